@@ -1,0 +1,136 @@
+"""What every input offers, whatever its format. Columns are addressed by position."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaldsl.diagnostics import Diagnostic
+
+# How a scan will use a column, so that a reader can pick the cheapest way to parse it.
+Form = Literal["labels", "numbers", "dates", "text", "search"]
+Wanted = Mapping[int, frozenset[Form]]
+# What a frame saw that only the whole file can settle, such as a decimal comma. Merged by union.
+Evidence = frozenset[Hashable]
+
+
+class ReadOptions(NamedTuple):
+    """The spec's settings for reading. None means that the file decides."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+
+
+class Labels(NamedTuple):
+    """Row `i` holds `values[codes[i]]`: a clean label, or None where the cell is missing.
+
+    `values` may repeat a label and hold unused ones. Neither part may be changed.
+    """
+
+    codes: NDArray[np.integer[Any]]
+    values: Sequence[str | None]
+
+
+class Numbers(NamedTuple):
+    """float64, or float32 where stored so. NaN where missing, and in the `bad` rows."""
+
+    values: NDArray[np.floating[Any]]
+    bad: NDArray[np.intp]  # ascending rows whose text is no number
+
+
+class Dates(NamedTuple):
+    """datetime64[us] as written, with no zone applied. NaT where missing, and in `bad` rows."""
+
+    values: NDArray[np.datetime64]
+    bad: NDArray[np.intp]
+
+
+class Frame(Protocol):
+    """Consecutive rows of one partition. A column offers the forms that it was wanted in."""
+
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def offset(self) -> int:
+        """How many rows of the partition come before this frame."""
+
+    def labels(self, column: int) -> Labels: ...
+
+    def numbers(self, column: int) -> Numbers: ...
+
+    def dates(self, column: int) -> Dates: ...
+
+    def text(self, column: int, rows: Sequence[int]) -> list[str | None]:
+        """These rows' cells as written, for showing to people."""
+
+    def search(self, column: int, keys: frozenset[str]) -> frozenset[str]:
+        """Which of these `LOOSELY.key`s some cell of the column has."""
+
+    def evidence(self) -> Evidence:
+        """What the calls so far saw that `Source.review` must hear of."""
+
+
+class Partition(Protocol):
+    """A picklable piece of a source. Its boundaries depend on the data alone."""
+
+    @property
+    def number(self) -> int:
+        """Its place in the source, from 0."""
+
+    @property
+    def progress(self) -> float:
+        """The share of the source that is done once this piece is."""
+
+
+class Place(NamedTuple):
+    """Where a cell is: the physical line of a text file, else the row. Both count from 1."""
+
+    file: str
+    line: int
+    column: int | None
+
+
+class Source(Protocol):
+    """A replayable table."""
+
+    @property
+    def name(self) -> str:
+        """The path as the user gave it, for messages."""
+
+    @property
+    def columns(self) -> Sequence[str]:
+        """Clean names, which may repeat."""
+
+    @property
+    def description(self) -> str:
+        """How it is read: `CSV, GB18030, separated by ";"`."""
+
+    @property
+    def notes(self) -> Sequence[Diagnostic]:
+        """What a reader should know about guesses that were made, complete after `review`."""
+
+    @property
+    def local_because(self) -> str | None:
+        """Why only this process can read it (`standard input`), or None if any worker can."""
+
+    def partitions(self) -> Iterator[Partition]: ...
+
+    def reader(self, wanted: Wanted) -> Callable[[Partition], Iterator[Frame]]:
+        """A thread-safe function that reads a partition, picklable unless `local_because`.
+
+        It raises `DataError` for the partition's first damaged row, and `Reread`.
+        """
+
+    def review(self, evidence: Evidence) -> None:
+        """Hear what a whole scan saw. Raises `Reread` or `DataError` if a guess did not hold."""
+
+    def locate(self, partition: int, rows: Sequence[int], column: int | None) -> list[Place]:
+        """Where these rows of a partition are; in a join, in the file that holds `column`."""
+
+
+class Reread(Exception):
+    """The data contradicted a guess. `Files.attempt` remembers why and starts the job again."""

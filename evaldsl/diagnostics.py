@@ -1,0 +1,123 @@
+"""Mistakes and notes as plain data, and the errors that carry them."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "note"]
+
+
+class Diagnostic(NamedTuple):
+    """One mistake or note.
+
+    `line` and `column` count from 1. In a spec the column counts characters, and `length`
+    characters of `excerpt` are underlined from there. In data it counts cells, and `length` is 0.
+    """
+
+    severity: Severity
+    code: str
+    message: str
+    hint: str | None = None
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    excerpt: str | None = None
+    length: int = 0
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
+        text = f"{self.severity}[{self.code}]: {self.message}"
+        return (f"{place}: " if place else "") + text + (f" ({self.hint})" if self.hint else "")
+
+
+class Span(NamedTuple):
+    """A stretch of a spec's text. Line ends in `source` are always a single `\\n`."""
+
+    file: str | None
+    source: str
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.count("\n", 0, self.start) + 1
+
+    def to(self, last: "Span") -> "Span":
+        return Span(self.file, self.source, self.start, last.end)
+
+    def __repr__(self) -> str:
+        return f"Span({self.text!r})"
+
+
+def error(code: str, message: str, hint: str | None = None, at: Span | None = None) -> Diagnostic:
+    return _placed(Diagnostic("error", code, message, hint), at)
+
+
+def note(code: str, message: str, hint: str | None = None, at: Span | None = None) -> Diagnostic:
+    return _placed(Diagnostic("note", code, message, hint), at)
+
+
+def _placed(diagnostic: Diagnostic, at: Span | None) -> Diagnostic:
+    if at is None:
+        return diagnostic
+    first = at.source.rfind("\n", 0, at.start) + 1
+    last = at.source.find("\n", at.start)
+    last = len(at.source) if last < 0 else last
+    return diagnostic._replace(
+        file=at.file,
+        line=at.line,
+        column=at.start - first + 1,
+        excerpt=at.source[first:last],
+        length=max(1, min(at.end, last) - at.start),
+    )
+
+
+class Error(Exception):
+    """A mistake in a spec, its data or the call. `diagnostics` says what and where."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics: tuple[Diagnostic, ...] = diagnostics
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+class SpecError(Error):
+    """The spec is wrong, or asks for something that the data does not have."""
+
+
+class DataError(Error):
+    """The data cannot be read without guessing."""
+
+
+def nearest(word: str, choices: Iterable[str], most: int = 1) -> list[str]:
+    """The choices that `word` may be a misspelling of, best first."""
+    import difflib
+
+    spellings = {choice.casefold(): choice for choice in choices}
+    # Two-character Chinese words that share one character are only half alike.
+    cutoff = 0.6 if word.isascii() else 0.5
+    found = difflib.get_close_matches(word.casefold()[:200], spellings, most, cutoff)
+    return [spellings[match] for match in found]
+
+
+def listing(items: Iterable[str], most: int = 8, last: str = "and") -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    words = list(items)
+    if len(words) > most:
+        return f"{', '.join(words[:most])} and {len(words) - most:,} more"
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def quoted(text: str) -> str:
+    """`text` as a string of the language, ready to paste into a spec."""
+    return '"' + text.replace('"', '""') + '"'

@@ -1,0 +1,56 @@
+"""One spelling for a label, whether a spec or a cell holds it."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+YES = frozenset({"1", "yes", "y", "是"})
+NO = frozenset({"0", "no", "n", "否"})
+LOOKS_MISSING = frozenset({"na", "n/a", "#n/a", "nan", "none", "null", "nil", "<na>", "\\n"})
+
+_NARROW = {
+    wide: wide - 0xFEE0
+    for first, last in ("０９", "ＡＺ", "ａｚ")
+    for wide in range(ord(first), ord(last) + 1)
+}
+_WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
+_BOOLEANS = {"true": "1", "false": "0"}
+_SIGNED = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
+_DIGITS = re.compile(r"([0-9]{1,30})")
+
+
+def clean_label(text: str) -> str:
+    """Trimmed and normalised, with `1.0` as `1`. Letter case, `007` and `1.10` are kept."""
+    text = text.strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_NARROW)).strip("\ufeff\u200b").strip()
+    if text.endswith("0") and (whole := _WHOLE.fullmatch(text)):
+        return "0" if whole[1] == "-0" else whole[1]
+    return text
+
+
+class Matching(NamedTuple):
+    """Which clean labels count as the same."""
+
+    ignore_case: bool = True
+    booleans: bool = True  # `true` is `1` and `false` is `0`
+
+    def key(self, label: str) -> str:
+        folded = label.casefold()
+        if self.booleans and folded in _BOOLEANS:
+            return _BOOLEANS[folded]
+        return folded if self.ignore_case else label
+
+
+LOOSELY = Matching()
+
+
+def natural_order(label: str | None) -> tuple[object, ...]:
+    """A sort key: numbers by value, `cam2` before `cam10`, missing last."""
+    if label is None:
+        return (2,)
+    if _SIGNED.fullmatch(label):
+        return (0, float(label), label)
+    parts: list[object] = list(_DIGITS.split(label.casefold()))
+    parts[1::2] = [int(str(digits)) for digits in parts[1::2]]
+    return (1, parts, label)
