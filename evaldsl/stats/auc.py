@@ -1,0 +1,184 @@
+"""Bounds on AUC, and on its difference between two models, from DeLong's placement values.
+
+A row's placement is the share of the other class that it is ranked correctly against, and AUC is
+the mean placement of either class. Each bound imagines one more row, with the worst placement.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaldsl.stats.beta import beta_quantile
+from evaldsl.stats.bounds import Bounds
+
+Scores = NDArray[np.number]
+Floats = NDArray[np.float64]
+
+_BLOCK = 1 << 15
+
+
+def auc_bounds(positives: Scores, negatives: Scores) -> Bounds:
+    """Bound the AUC of these raw scores."""
+    _require_both_classes(positives, negatives)
+    positives, negatives = np.sort(positives), np.sort(negatives)
+    return _PlacementBounds(
+        _moments(_shares_below(positives, negatives)),
+        _moments(_shares_below(negatives, positives)).mirrored(),
+        floor=0.0,
+    )
+
+
+def auc_difference_bounds(
+    positives: Scores, negatives: Scores, other_positives: Scores, other_negatives: Scores
+) -> Bounds:
+    """Bound this model's AUC minus the other's, from their scores for the same rows."""
+    _require_both_classes(positives, negatives)
+    if (len(positives), len(negatives)) != (len(other_positives), len(other_negatives)):
+        raise ValueError("the two models must score the same rows")
+    # (1 + difference) / 2 lies between 0 and 1, like a placement.
+    of_positives, of_negatives = np.full(len(positives), 0.5), np.full(len(negatives), 0.5)
+    _add_shares_below(of_positives, of_negatives, positives, negatives, factor=0.5)
+    _add_shares_below(of_positives, of_negatives, other_positives, other_negatives, factor=-0.5)
+    return _PlacementBounds(
+        _moments(_blocks(of_positives)), _moments(_blocks(of_negatives)).mirrored(), floor=-1.0
+    )
+
+
+class _Moments(NamedTuple):
+    """The mean of some placements, and their sums of squared and cubed deviations from it."""
+
+    rows: int
+    mean: float
+    squares: float = 0.0
+    cubes: float = 0.0
+
+    def mirrored(self) -> "_Moments":
+        return _Moments(self.rows, 1 - self.mean, self.squares, -self.cubes)
+
+    def merged(self, other: "_Moments") -> "_Moments":
+        a, b, rows = self.rows, other.rows, self.rows + other.rows
+        step = other.mean - self.mean
+        return _Moments(
+            rows,
+            (a * self.mean + b * other.mean) / rows,
+            self.squares + other.squares + step**2 * a * b / rows,
+            self.cubes
+            + other.cubes
+            + step**3 * a * b * (a - b) / rows**2
+            + 3 * step * (a * other.squares - b * self.squares) / rows,
+        )
+
+
+class _Beta(NamedTuple):
+    """A Beta distribution stretched over [0, top]; with `a` = 0, all of it is at 0."""
+
+    a: float
+    b: float
+    top: float
+
+    def quantile(self, alpha: float) -> float:
+        return self.top * beta_quantile(self.a, self.b, alpha) if self.a else 0.0
+
+    def cdf(self, x: float) -> float:
+        from scipy.special import betainc
+
+        if x < 0:
+            return 0.0
+        return float(betainc(self.a, self.b, min(x / self.top, 1.0))) if self.a else 1.0
+
+
+class _PlacementBounds:
+    """Bounds on a mean placement, whose range [0, 1] is reported as [floor, 1]."""
+
+    method = "DeLong with a worst-case row"
+    exact = False
+
+    def __init__(self, positives: _Moments, negatives: _Moments, floor: float) -> None:
+        self._floor, self._span = floor, 1 - floor
+        self._reached = [*_pessimistic(positives, negatives), *_pessimistic(negatives, positives)]
+        positives, negatives = positives.mirrored(), negatives.mirrored()
+        self._missed = [*_pessimistic(positives, negatives), *_pessimistic(negatives, positives)]
+
+    def lower(self, alpha: float) -> float:
+        return self._floor + self._span * min(beta.quantile(alpha) for beta in self._reached)
+
+    def upper(self, alpha: float) -> float:
+        return 1 - self._span * min(beta.quantile(alpha) for beta in self._missed)
+
+    def p_at_most(self, limit: float) -> float:
+        return max(beta.cdf((limit - self._floor) / self._span) for beta in self._reached)
+
+    def p_at_least(self, limit: float) -> float:
+        return max(beta.cdf((1 - limit) / self._span) for beta in self._missed)
+
+
+def _pessimistic(own: _Moments, other: _Moments) -> Iterator[_Beta]:
+    """Distributions of the mean placement once a row placed at 0 joins the class `own`."""
+    rows, mean, squares, cubes = own.merged(_Moments(1, 0.0))
+    variance = squares / rows / (rows + 1)
+    if other.rows > 1:
+        variance += (own.rows / rows) ** 2 * other.squares / other.rows / (other.rows - 1)
+    yield _beta_with(mean, variance, top=1.0)
+
+    # A few badly placed rows among many alike, as between two near-identical models, give a longer
+    # lower tail than a Beta over [0, 1] has. Lowering its top matches the third moment too.
+    third = 2 * cubes / rows / ((rows + 1) * (rows + 2))
+    if third < 0:
+        top = (third * (mean**2 - variance) - 4 * mean * variance**2) / (
+            third * mean - 2 * variance**2
+        )
+        if mean < top < 1:
+            yield _beta_with(mean, variance, top)
+
+
+def _beta_with(mean: float, variance: float, top: float) -> _Beta:
+    size = mean * (top - mean) / variance - 1 if variance > 0 else 0.0
+    if size <= 0:
+        return _Beta(0.0, 1.0, top)
+    return _Beta(size * mean / top, size * (top - mean) / top, top)
+
+
+def _require_both_classes(positives: Scores, negatives: Scores) -> None:
+    if not len(positives) or not len(negatives):
+        raise ValueError("AUC needs both positives and negatives")
+
+
+def _shares_below(scores: Scores, others: Scores) -> Iterator[Floats]:
+    """The share of `others` below each score, ties counting half. Both are sorted."""
+    for start in range(0, len(scores), _BLOCK):
+        block = scores[start : start + _BLOCK]
+        # Searching only the stretch that the block spans stays within the processor's cache.
+        first = np.searchsorted(others, block[0], side="left")
+        nearby = others[first : np.searchsorted(others, block[-1], side="right")]
+        halves = np.searchsorted(nearby, block, "left") + np.searchsorted(nearby, block, "right")
+        yield (2 * first + halves) / (2.0 * len(others))
+
+
+def _add_shares_below(
+    of_positives: Floats, of_negatives: Floats, positives: Scores, negatives: Scores, factor: float
+) -> None:
+    positive_order, negative_order = np.argsort(positives), np.argsort(negatives)
+    positives, negatives = positives[positive_order], negatives[negative_order]
+    for totals, order, scores, others in (
+        (of_positives, positive_order, positives, negatives),
+        (of_negatives, negative_order, negatives, positives),
+    ):
+        for block, shares in enumerate(_shares_below(scores, others)):
+            totals[order[block * _BLOCK : (block + 1) * _BLOCK]] += factor * shares
+
+
+def _blocks(values: Floats) -> Iterator[Floats]:
+    return (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK))
+
+
+def _moments(blocks: Iterable[Floats]) -> _Moments:
+    total = _Moments(0, 0.0)
+    for block in blocks:
+        mean = float(block.mean())
+        deviations = block - mean
+        squared = deviations * deviations
+        cubed = squared * deviations
+        total = total.merged(_Moments(len(block), mean, float(squared.sum()), float(cubed.sum())))
+    return total
