@@ -1,0 +1,88 @@
+"""Mistakes and notes for the terminal, with the place quoted and underlined."""
+
+from collections.abc import Iterable
+
+from evaldsl.diagnostics import Diagnostic, counted
+from evaldsl.render.escaping import visible
+from evaldsl.render.terminal import (
+    NARROWEST,
+    clipped,
+    finished,
+    fitting,
+    hanging,
+    paint,
+    paragraphs,
+    width_of,
+)
+from evaldsl.render.wording import place_of
+
+_TAB = "    "
+
+
+def render_diagnostics(
+    diagnostics: Iterable[Diagnostic], *, colour: bool = False, width: int = 100
+) -> str:
+    width = max(width, NARROWEST)
+    found = list(diagnostics)
+    blocks = [(_error if each.severity == "error" else _note)(each, width) for each in found]
+    errors = sum(each.severity == "error" for each in found)
+    if errors > 1:
+        blocks.append([paint(f"{counted(errors, 'error')} found.", "bold")])
+    return finished(paragraphs(blocks), colour)
+
+
+def _error(error: Diagnostic, width: int) -> list[str]:
+    label = paint(f"error[{visible(error.code)}]", "bold", "red") + ": "
+    # Messages stay unbroken, as compilers print them, so that a search of the log finds them.
+    lines = [label + paint(visible(error.message), "bold")]
+    number = str(error.line or "")
+    margin = " " * max(len(number), 1)
+    if place := place_of(error):
+        lines.append(f"{margin}{paint('-->', 'blue')} {visible(place)}")
+    if error.excerpt is not None:
+        bar = paint(f"{margin} |", "blue")
+        quote, underline = quotation(error, width - len(margin) - 3)
+        lines += [bar, f"{paint(f'{number or margin} |', 'blue')} {quote}"]
+        lines.append(f"{bar} {paint(underline, 'bold', 'red')}")
+    return lines + _help(error, f"{margin} {paint('=', 'blue')} ", width)
+
+
+def _note(note: Diagnostic, width: int) -> list[str]:
+    label = paint(f"note[{visible(note.code)}]", "bold", "cyan") + ": "
+    lines = [label + visible(note.message)]
+    if place := place_of(note):
+        line = f" {paint('-->', 'blue')} {visible(place)}"
+        room = width - width_of(line) - 2
+        if note.excerpt and note.length and room >= 10:
+            start = (note.column or 1) - 1
+            marked = note.excerpt[start : start + note.length].replace("\t", " ")
+            line += "  " + paint(clipped(marked, room), "dim")
+        lines.append(line)
+    return lines + _help(note, f"  {paint('=', 'blue')} ", width)
+
+
+def _help(diagnostic: Diagnostic, margin: str, width: int) -> list[str]:
+    if not diagnostic.hint:
+        return []
+    return hanging(f"{margin}{paint('help', 'bold')}: ", diagnostic.hint, width)
+
+
+def quotation(diagnostic: Diagnostic, width: int) -> tuple[str, str]:
+    """The part of the line around the mistake that fits in `width`, and its underline."""
+    line = diagnostic.excerpt or ""
+    if not diagnostic.length:
+        return clipped(line, width), ""
+    start = (diagnostic.column or 1) - 1
+    end = start + diagnostic.length
+    # Escaped as prefixes of one line, since an escape can depend on what precedes it.
+    whole, first, last = (visible(line[:stop].replace("\t", _TAB)) for stop in (None, start, end))
+    before, marked, after = first, whole[len(first) : len(last)], whole[len(last) :]
+    if width_of(whole) >= width:
+        room = max(width // 4, width - width_of(marked) - min(width_of(after), width // 3) - 1)
+        if width_of(before) > room:
+            before = "…" + before[len(before) - fitting(before[::-1], room - 1) :]
+    quote = before + marked + after
+    if width_of(quote) > width:
+        quote = quote[: fitting(quote, width - 1)] + "…"
+    indent = width_of(before)
+    return quote, " " * indent + "^" * max(1, min(width_of(marked), width - indent))

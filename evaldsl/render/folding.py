@@ -1,0 +1,152 @@
+"""Choosing what to say about many groups or several models, so that a report stays short."""
+
+import heapq
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evaldsl.diagnostics import counted, listing
+from evaldsl.formatting import to_float
+from evaldsl.render import wording
+from evaldsl.render.escaping import shortened
+from evaldsl.report import Fact, ModelReport, Requirement, Result, Status
+
+TROUBLES: tuple[Status, ...] = ("fail", "undefined", "inconclusive")
+
+
+class Groups(NamedTuple):
+    """The results of a `for each`, by status and in their natural order."""
+
+    by_status: dict[Status, list[Result]]
+    ungrouped: list[Result]  # the undefined result that follows where no group is left
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.by_status.values()))
+
+    def worst(self, status: Status, most: int) -> list[Result]:
+        return heapq.nsmallest(most, self.by_status[status], key=slack)
+
+    def tally(self) -> str:
+        """`12 groups: 2 fail, 8 pass, 2 skipped`."""
+        parts = [f"{len(found):,} {status}" for status, found in self.by_status.items() if found]
+        return f"{counted(self.size, 'group')}: {', '.join(parts)}"
+
+    def passing(self, condition: str) -> str:
+        """One line for all the groups that pass, naming the closest call."""
+        passed = self.by_status["pass"]
+        if not passed:
+            return ""
+        closest = min(passed, key=slack)
+        if len(passed) > 1 and slack(closest) == math.inf:
+            return _names(passed)
+        details = wording.joined(wording.explanation(closest, condition))
+        text = wording.joined([_name(closest), details], ": ")
+        return text if len(passed) == 1 else f"{len(passed):,} groups; closest is {text}"
+
+    def skipped(self) -> str:
+        """One line for all the groups that `where` left out."""
+        skipped = self.by_status["skipped"]
+        reasons = {result.reason for result in skipped}
+        reason = reasons.pop() if len(reasons) == 1 else None
+        return _names(skipped) + (f" ({reason})" if reason else "")
+
+
+def groups_of(requirement: Requirement) -> Groups | None:
+    """None for a requirement that is judged once."""
+    groups = Groups({status: [] for status in (*TROUBLES, "pass", "skipped")}, [])
+    for result in requirement.results:
+        (groups.by_status[result.status] if result.group else groups.ungrouped).append(result)
+    return groups if groups.size else None
+
+
+def slack(result: Result) -> float:
+    """How far a result is on the right side of its limit; infinite where that is unknown."""
+    if result.value is None:
+        return math.inf
+    lowest = highest = to_float(result.value)
+    confidence = result.confidence
+    # Under confidence it is the bound, and not the value, that has to clear the limit.
+    if confidence and not confidence.of and result.status != "fail":
+        lowest, highest = confidence.bounds
+    least = math.inf
+    for operator, limit in result.limits:
+        above, below = lowest - to_float(limit), to_float(limit) - highest
+        distance = {">": above, "<": below, "=": -abs(above), "!": abs(above)}[operator[0]]
+        least = min(least, distance)
+    return least
+
+
+def _name(result: Result) -> str:
+    return shortened(wording.group_name(result), 120)
+
+
+def _names(results: Sequence[Result], most: int = 6) -> str:
+    """`camera = a, b and 7 more`."""
+    if not results:
+        return ""
+    keys = list(results[0].group or ())
+    names = []
+    for result in results[:most]:
+        values = (shortened(wording.group_value(v), 40) for v in (result.group or {}).values())
+        names.append(" / ".join(values))
+    more = len(results) - len(names)
+    listed = f"{', '.join(names)} and {more:,} more" if more else listing(names)
+    return f"{' / '.join(keys)} = {listed}"
+
+
+def summary_lines(requirement: Requirement, most: int) -> list[str]:
+    """A requirement's results as plain lines, with at most `most` groups of each kind."""
+    groups = groups_of(requirement)
+    single = requirement.results if groups is None else groups.ungrouped
+    lines = [line for result in single for line in wording.explanation(result, requirement.text)]
+    if groups is None:
+        return lines
+    lines.append(groups.tally())
+    for status in TROUBLES:
+        for result in groups.worst(status, most):
+            details = wording.joined(wording.explanation(result, requirement.text))
+            lines.append(wording.joined([status, _name(result), details], ": "))
+        if (more := len(groups.by_status[status]) - most) > 0:
+            lines.append(f"{status}: and {more:,} more")
+    folded = {"pass": groups.passing(requirement.text), "skipped": groups.skipped()}
+    return lines + [f"{status}: {text}" for status, text in folded.items() if text]
+
+
+def brief(requirement: Requirement) -> str:
+    """What fits beside the status in a table of models: `60%`, or `2 of 12 groups`."""
+    groups = groups_of(requirement)
+    if groups is None:
+        return wording.value_text(requirement.results[0]) if requirement.results else ""
+    judged = groups.size - len(groups.by_status["skipped"])
+    alike = len(groups.by_status[requirement.status])
+    return ("" if alike == judged else f"{alike:,} of ") + counted(judged, "group")
+
+
+def side_by_side(models: Sequence[ModelReport]) -> list[tuple[Requirement, ...]]:
+    """Each requirement as every model met it. All judged models are held to the same ones."""
+    return list(zip(*(model.requirements for model in models), strict=False))
+
+
+def facts_of(model: ModelReport) -> list[Fact]:
+    """How the data was read, with the rows and the threshold unless that already names them."""
+    facts = list(model.reading)
+    subjects = {fact.subject for fact in facts}
+    rows = counted(model.rows, "row")
+    if "rows" not in subjects and not any(rows in fact.text for fact in facts):
+        facts.insert(0, Fact("rows", f"{model.rows:,}"))
+    if model.threshold is not None and "threshold" not in subjects:
+        facts.append(Fact("threshold", str(model.threshold)))
+    return facts
+
+
+def readings(models: Sequence[ModelReport]) -> tuple[list[Fact], list[tuple[str, list[Fact]]]]:
+    """The facts that all models share, and by name those of each model that has others."""
+    every = [facts_of(model) for model in models]
+    common = set.intersection(*map(set, every)) if every else set()
+    own = [
+        (model.name, [fact for fact in facts if fact not in common])
+        for model, facts in zip(models, every, strict=True)
+    ]
+    shared = [fact for facts in every[:1] for fact in facts if fact in common]
+    return shared, [(name, facts) for name, facts in own if facts]

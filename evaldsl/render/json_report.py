@@ -1,0 +1,153 @@
+"""The JSON report. Every key here is public, and stays in every later release."""
+
+import json
+import math
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+from evaldsl.diagnostics import Diagnostic
+from evaldsl.formatting import Number, to_float
+from evaldsl.render.escaping import LOG_COMMAND, UNSAFE
+from evaldsl.report import Confidence, Fact, Findings, ModelReport, Result, ShownValue, Table
+
+FORMAT = 1
+_MOST_BITS = 1000  # about 300 digits, which a reader that has only doubles can still take
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+_TO_ESCAPE = re.compile(f"[{UNSAFE}]")
+
+
+def render_json(findings: Findings) -> str:
+    return dumps(to_dict(findings))
+
+
+def to_dict(findings: Findings) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "verdict": findings.verdict,
+        "models": [_model(model) for model in findings.models],
+        "diagnostics": [_diagnostic(each) for each in findings.diagnostics],
+        "given": _facts(findings.given),
+    }
+
+
+def dumps(report: dict[str, Any]) -> str:
+    """JSON with a line per result, so that it can be grepped and diffed. Ends in a newline."""
+    text = _laid_out(report, "")
+    # Both can occur only inside strings, where an escape changes nothing for a parser.
+    text = _TO_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return (re.sub(LOG_COMMAND, r"\\u005b", text) if "##" in text else text) + "\n"
+
+
+def _laid_out(value: Any, indent: str) -> str:
+    inner = indent + "  "
+    if _is_list_of_entries(value):
+        brackets, parts = "[]", [_laid_out(entry, inner) for entry in value]
+    elif isinstance(value, dict) and (not indent or _holds_entries(value)):
+        brackets = "{}"
+        parts = [f"{_encode(key)}: {_laid_out(entry, inner)}" for key, entry in value.items()]
+    else:
+        return _encode(value)
+    return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{brackets[1]}"
+
+
+def _is_list_of_entries(value: Any) -> bool:
+    return type(value) is list and bool(value) and isinstance(value[0], dict | list)
+
+
+def _holds_entries(entry: dict[str, Any]) -> bool:
+    return any(_is_list_of_entries(value) for value in entry.values() if type(value) is list)
+
+
+def _model(model: ModelReport) -> dict[str, Any]:
+    return {
+        "name": model.name,
+        "verdict": model.verdict,
+        "rows": _number(model.rows),
+        "threshold": _number(model.threshold),
+        "results": [
+            _result(result, requirement.file)
+            for requirement in model.requirements
+            for result in requirement.results
+        ],
+        "shown": [
+            _table(item) if isinstance(item, Table) else _value(item) for item in model.shown
+        ],
+        "reading": _facts(model.reading),
+        "choice": model.choice and _table(model.choice),
+    }
+
+
+def _result(result: Result, file: str | None) -> dict[str, Any]:
+    return {
+        "name": result.name,
+        "level": result.level,
+        "file": file,
+        "line": result.line,
+        "group": None if result.group is None else dict(result.group),
+        "status": result.status,
+        "value": _number(result.value),
+        "exact": _exact(result.value),
+        "bounds": _bounds(result.confidence),
+        "method": result.confidence and result.confidence.method,
+        "reason": result.reason,
+        "working": result.working,
+        "rows": _number(result.rows),
+        "margin": result.margin,
+    }
+
+
+def _value(shown: ShownValue) -> dict[str, Any]:
+    return {
+        "name": shown.name,
+        "value": _number(shown.value),
+        "exact": _exact(shown.value),
+        "bounds": _bounds(shown.confidence),
+        "reason": shown.reason,
+    }
+
+
+def _table(table: Table) -> dict[str, Any]:
+    return {
+        "name": table.name,
+        "columns": list(table.columns),
+        "rows": [
+            [cell if isinstance(cell, str) else _number(cell) for cell in row] for row in table.rows
+        ],
+        "remarks": list(table.remarks),
+        "more": table.more,
+    }
+
+
+def _diagnostic(diagnostic: Diagnostic) -> dict[str, Any]:
+    keys = ("severity", "code", "message", "hint", "file", "line", "column")
+    return {key: getattr(diagnostic, key) for key in keys}
+
+
+def _facts(facts: Iterable[Fact]) -> list[dict[str, str]]:
+    return [{"subject": fact.subject, "text": fact.text} for fact in facts]
+
+
+def _bounds(confidence: Confidence | None) -> list[int | float | str | None] | None:
+    return None if confidence is None else [_number(bound) for bound in confidence.bounds]
+
+
+def _number(number: Number | None) -> int | float | str | None:
+    if number is None:
+        return None
+    if type(number) is int and number.bit_length() <= _MOST_BITS:
+        return number
+    if type(number) is Fraction and number.denominator == 1:
+        return _number(int(number))
+    rounded = to_float(number)
+    if math.isfinite(rounded):
+        return int(rounded) if rounded.is_integer() and abs(rounded) < 2**53 else rounded
+    return None if math.isnan(rounded) else str(rounded)
+
+
+def _exact(number: Number | None) -> str | None:
+    if not isinstance(number, int | Fraction):
+        return None
+    longest = max(abs(int(number.numerator)), int(number.denominator))
+    return str(number) if longest.bit_length() <= _MOST_BITS else None

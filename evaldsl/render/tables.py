@@ -1,0 +1,145 @@
+"""Tables as strings, cut to size and saying what was cut. They hold users' text unescaped."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evaldsl.diagnostics import counted, listing
+from evaldsl.formatting import Number, Style
+from evaldsl.render.escaping import shortened
+from evaldsl.render.wording import MISSING, number_text
+from evaldsl.report import Cell, Table
+
+TRUE_AXIS = "true class"
+PREDICTED_AXIS = "predicted class"
+OTHERS = "(others)"
+TOTAL = "total"
+
+
+class Sheet(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]  # by column
+    remarks: list[str]
+
+    def first_columns(self, most: int) -> "Sheet":
+        dropped = [shortened(name, 30) for name in self.header[most:]]
+        if not dropped:
+            return self
+        remark = f"{counted(len(dropped), 'more column')} not shown: {listing(dropped)}."
+        rows = [row[:most] for row in self.rows]
+        return Sheet(self.header[:most], rows, self.numeric[:most], [remark, *self.remarks])
+
+
+class Matrix(NamedTuple):
+    """Counts by true class (down) and predicted class (across)."""
+
+    true: list[str]
+    predicted: list[str]
+    counts: list[list[Number]]
+    lumped: bool  # the last row and column each stand for all the other classes
+    remarks: list[str]
+
+    @property
+    def true_totals(self) -> list[Number]:
+        return [sum(row) for row in self.counts]
+
+    @property
+    def predicted_totals(self) -> list[Number]:
+        return [sum(row[at] for row in self.counts) for at in range(len(self.predicted))]
+
+    def sheet(self) -> Sheet:
+        body = [*self.counts, self.predicted_totals]
+        rows = [
+            [name, *(number_text(count, "number") for count in (*row, sum(row)))]
+            for name, row in zip([*self.true, TOTAL], body, strict=True)
+        ]
+        header = [TRUE_AXIS, *self.predicted, TOTAL]
+        return Sheet(header, rows, [at > 0 for at in range(len(header))], self.remarks)
+
+
+def sheet_of(table: Table, most_rows: int) -> Sheet:
+    rows = table.rows[:most_rows]
+    if table.plot and len(table.rows) > most_rows:
+        # The start of a curve says little about the rest of it.
+        last = len(table.rows) - 1
+        rows = tuple(table.rows[at * last // (most_rows - 1)] for at in range(most_rows))
+        remarks = [f"{most_rows} of {len(table.rows):,} rows are shown, evenly spaced."]
+        remarks += _left_out(table.more)
+    else:
+        remarks = _left_out(len(table.rows) - len(rows) + table.more)
+    if not table.rows and not table.more and not table.remarks:
+        remarks.append("No rows.")
+    blank = MISSING if table.kind == "groups" else ""
+    columns = [
+        _column([row[at] for row in rows], style, blank) for at, style in enumerate(table.styles)
+    ]
+    return Sheet(
+        list(table.columns),
+        [list(row) for row in zip(*columns, strict=True)],
+        [style != "text" for style in table.styles],
+        [*remarks, *table.remarks],
+    )
+
+
+def _left_out(rows: int) -> list[str]:
+    return [f"{counted(rows, 'more row')} not shown."] if rows else []
+
+
+def _column(cells: Sequence[Cell], style: Style, blank: str) -> list[str]:
+    if style == "text":
+        return [blank if cell is None else _plain(cell) for cell in cells]
+    texts = [cell if isinstance(cell, str) else number_text(cell, style) for cell in cells]
+    if style == "share" and any("." in text for text in texts):
+        # 90.0% under 66.7%, so that the digits line up.
+        return [
+            f"{t[:-1]}.0%" if t[:-1].lstrip("-").isdigit() and t[-1] == "%" else t for t in texts
+        ]
+    return texts
+
+
+def _plain(cell: str | Number) -> str:
+    return cell if isinstance(cell, str) else number_text(cell, "number")
+
+
+def matrix_of(table: Table, most_classes: int) -> Matrix:
+    """Beyond `most_classes`, those with the most mistakes are kept and the rest are added up."""
+    true = [MISSING if row[0] is None else _plain(row[0]) for row in table.rows]
+    predicted = list(table.columns[1:])
+    counts: list[list[Number]] = [
+        [0 if cell is None or isinstance(cell, str) else cell for cell in row[1:]]
+        for row in table.rows
+    ]
+    whole = Matrix(true, predicted, counts, False, [*_left_out(table.more), *table.remarks])
+    if max(len(true), len(predicted)) <= most_classes:
+        return whole
+    mistakes = _mistakes_by_class(whole)
+    kept = set(sorted(mistakes, key=lambda name: -mistakes[name])[: most_classes - 1])
+    across = [at for at, name in enumerate(predicted) if name in kept]
+    other_columns = [at for at, name in enumerate(predicted) if name not in kept]
+    rows: list[list[Number]] = []
+    other_rows: list[list[Number]] = []
+    for name, row in zip(true, counts, strict=True):
+        narrow = [*(row[at] for at in across), sum(row[at] for at in other_columns)]
+        (rows if name in kept else other_rows).append(narrow)
+    rows.append([sum(row[at] for row in other_rows) for at in range(len(across) + 1)])
+    remark = (
+        f"Of {len(mistakes):,} classes, the {len(kept):,} with the most mistakes are shown; "
+        f"{OTHERS} adds up the rest, right or wrong."
+    )
+    return Matrix(
+        [*(name for name in true if name in kept), OTHERS],
+        [*(predicted[at] for at in across), OTHERS],
+        rows,
+        True,
+        [remark, *whole.remarks],
+    )
+
+
+def _mistakes_by_class(matrix: Matrix) -> dict[str, Number]:
+    mistakes: dict[str, Number] = dict.fromkeys([*matrix.true, *matrix.predicted], 0)
+    for true, row in zip(matrix.true, matrix.counts, strict=True):
+        for predicted, count in zip(matrix.predicted, row, strict=True):
+            if count and true != predicted:
+                mistakes[true] += count
+                mistakes[predicted] += count
+    return mistakes

@@ -1,0 +1,94 @@
+"""The report for the terminal. Whatever is not empty ends in a newline."""
+
+from evaldsl.render import folding, wording
+from evaldsl.render.diagnostics import render_diagnostics
+from evaldsl.render.terminal import (
+    GAP,
+    NARROWEST,
+    clipped,
+    finished,
+    hanging,
+    indented,
+    labelled,
+    paint,
+    paragraphs,
+)
+from evaldsl.render.text_requirements import INKS, comparison_lines, requirements_lines
+from evaldsl.render.text_shown import shown_lines, table_lines
+from evaldsl.report import Findings, ModelReport, Requirement, ShownValue, Table
+
+
+def render_whole(findings: Findings) -> str:
+    parts = [render_text(findings), render_diagnostics(findings.diagnostics)]
+    return wording.joined(parts, "\n") or (wording.why(findings) or wording.NOTHING_FOUND) + "\n"
+
+
+def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -> str:
+    """Everything but the diagnostics."""
+    if not findings.models:
+        return ""
+    width = max(width, NARROWEST)
+    blocks = []
+    if findings.verdict:
+        label = paint(findings.verdict.upper(), "bold", INKS.get(findings.verdict, "yellow"))
+        blocks.append(hanging(label + GAP, wording.why(findings), width))
+    if len(findings.models) == 1:
+        [model] = findings.models
+        blocks.append(
+            requirements_lines(model.requirements, findings.strict, findings.spec_file, width)
+        )
+        blocks.append(_views_lines(model, width))
+    else:
+        if any(model.requirements for model in findings.models):
+            blocks.append(comparison_lines(findings.models, findings.strict, width))
+        blocks += [_model_lines(model, findings, width) for model in findings.models]
+    blocks.append(_reading_lines(findings, width))
+    return finished(paragraphs(blocks), colour)
+
+
+def render_requirement(
+    requirement: Requirement, *, colour: bool = False, width: int = 100, strict: bool = False
+) -> str:
+    lines = requirements_lines([requirement], strict, None, max(width, NARROWEST))
+    return finished(lines, colour)
+
+
+def render_shown(item: ShownValue | Table, *, colour: bool = False, width: int = 100) -> str:
+    return finished(shown_lines([item], max(width, NARROWEST)), colour)
+
+
+def render_reading(model: ModelReport, *, colour: bool = False, width: int = 100) -> str:
+    return finished(labelled(folding.facts_of(model), max(width, NARROWEST), "dim"), colour)
+
+
+def _views_lines(model: ModelReport, width: int) -> list[str]:
+    choice = table_lines(model.choice, width) if model.choice else []
+    return paragraphs([choice, shown_lines(model.shown, width)])
+
+
+def _model_lines(model: ModelReport, findings: Findings, width: int) -> list[str]:
+    """What the table of models has no room for: what did not pass, and what the spec shows."""
+    inner = width - len(GAP)
+    troubled = [each for each in model.requirements if each.status != "pass"]
+    blocks = [
+        requirements_lines(troubled, findings.strict, findings.spec_file, inner),
+        _views_lines(model, inner),
+    ]
+    if wording.held_by_notes(model, findings.strict):
+        blocks.insert(0, hanging("", wording.why_model(model, findings.strict), inner))
+    body = indented(paragraphs(blocks))
+    return hanging("", f"Model {model.name}", width, "bold") + body if body else []
+
+
+def _reading_lines(findings: Findings, width: int) -> list[str]:
+    shared, own = folding.readings(findings.models)
+    inner = width - len(GAP)
+    lines = labelled(shared, inner, "dim")
+    for name, facts in own:
+        lines.append(clipped(f"model {name}", inner))
+        lines += indented(labelled(facts, inner - len(GAP), "dim"))
+    blocks = [[paint("How the data was read", "bold"), *indented(lines)]]
+    if findings.given:
+        given = labelled(findings.given, inner, "dim")
+        blocks.append([paint("Given for this run", "bold"), *indented(given)])
+    return paragraphs(blocks)

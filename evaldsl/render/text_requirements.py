@@ -1,0 +1,161 @@
+"""Requirements in the terminal: one by one, and as a table of models."""
+
+from collections.abc import Sequence
+
+from evaldsl.render import folding, wording
+from evaldsl.render.escaping import visible
+from evaldsl.render.folding import Groups
+from evaldsl.render.terminal import (
+    GAP,
+    Ink,
+    aligned,
+    beside,
+    clipped,
+    column_widths,
+    hanging,
+    padded,
+    paint,
+    paragraphs,
+    width_of,
+)
+from evaldsl.report import ModelReport, Requirement, Result, Status
+
+INKS: dict[str | None, Ink] = {
+    "approved": "green",
+    "pass": "green",
+    "rejected": "red",
+    "fail": "red",
+    "error": "red",
+    "skipped": "dim",
+}
+_MOST_GROUPS = 10
+
+
+def requirements_lines(
+    requirements: Sequence[Requirement], strict: bool, spec_file: str | None, width: int
+) -> list[str]:
+    labels = [_label(each, strict) for each in requirements]
+    column = max(map(width_of, labels), default=0)
+    inner = width - column - len(GAP)
+    return paragraphs(
+        beside(padded(label, column) + GAP, _body(each, strict, spec_file, inner))
+        for label, each in zip(labels, requirements, strict=True)
+    )
+
+
+def _label(requirement: Requirement, strict: bool) -> str:
+    """Capitals are kept for what stands in the way of approval."""
+    status = requirement.status
+    if status == "pass":
+        return paint(f"{wording.MARKS[status]} {status}", "green")
+    if not wording.counts(requirement, strict):
+        return paint(f"! {status}", "yellow")
+    return paint(f"{wording.MARKS[status]} {status.upper()}", "bold", INKS.get(status, "yellow"))
+
+
+def _body(requirement: Requirement, strict: bool, spec_file: str | None, width: int) -> list[str]:
+    lines = hanging("", requirement.name, width, "bold")
+    # A line number helps only where there is a file to open.
+    place = wording.line_of(requirement, spec_file) if requirement.file else ""
+    if aside := wording.joined([wording.level_remark(requirement, strict), place]):
+        if width_of(lines[-1]) + width_of(visible(aside)) + 4 <= width:
+            lines[-1] += GAP + paint(f"({visible(aside)})", "dim")
+        else:
+            lines += hanging("", f"({aside})", width, "dim")
+    if requirement.text != requirement.name:
+        lines += hanging("", requirement.text, width)
+    groups = folding.groups_of(requirement)
+    for result in requirement.results if groups is None else groups.ungrouped:
+        for line in wording.explanation(result, requirement.text):
+            lines += hanging("", line, width)
+    return lines + (_groups_lines(groups, requirement.text, width) if groups else [])
+
+
+def _groups_lines(groups: Groups, condition: str, width: int) -> list[str]:
+    statuses = [status for status, found in groups.by_status.items() if found]
+    column = max(map(len, statuses)) + len(GAP)
+
+    def label(status: Status) -> str:
+        return padded(paint(status, INKS.get(status, "yellow")), column)
+
+    lines = [] if statuses == ["pass"] else hanging("", groups.tally(), width)
+    worst = {status: groups.worst(status, _MOST_GROUPS) for status in folding.TROUBLES}
+    listed = [result for results in worst.values() for result in results]
+    described = iter(_group_rows(listed, condition, width - column))
+    for status, results in worst.items():
+        for _ in results:
+            lines += beside(label(status), next(described))
+        if more := len(groups.by_status[status]) - len(results):
+            lines.append(f"{label(status)}and {more:,} more")
+    if passing := groups.passing(condition):
+        lines += hanging(label("pass"), passing, width)
+    if skipped := groups.skipped():
+        lines += hanging(label("skipped"), skipped, width)
+    # The bounds of every group were found alike, so how is said once.
+    methods = (
+        f"{wording.bounds_name(confidence)} in brackets ({wording.method_text(confidence)})"
+        for result in listed
+        if (confidence := result.confidence)
+    )
+    return lines + [line for text in dict.fromkeys(methods) for line in hanging("", text, width)]
+
+
+def _group_rows(results: Sequence[Result], condition: str, width: int) -> list[list[str]]:
+    """The lines for each group: name, working and rows in columns, then whatever else is known."""
+    names = [clipped(wording.group_name(result), max(width // 2, 16)) for result in results]
+    figures = [
+        [
+            visible(wording.working_text(result)),
+            f"[{wording.range_text(result)}]" if result.confidence else "",
+            wording.rows_text(result),
+        ]
+        for result in results
+    ]
+    used = [at for at, size in enumerate(column_widths(figures)) if size]
+    cells = [[name, *(row[at] for at in used)] for name, row in zip(names, figures, strict=True)]
+    heads = aligned(cells, right=[used.index(2) + 1] if 2 in used else [])
+    rows = []
+    for result, name, head, row in zip(results, names, heads, figures, strict=True):
+        limit = wording.computed_limit_text(result, condition)
+        rest = wording.joined([limit, result.reason, result.margin])
+        room = width - width_of(head) - len(GAP)
+        if width_of(head) > width:
+            rows.append([name, *hanging(GAP, wording.joined([*row, rest]), width)])
+        elif not rest:
+            rows.append([head])
+        elif room >= min(width_of(visible(rest)), 30):
+            rows.append(hanging(head + GAP, rest, width))
+        else:
+            rows.append([head, *hanging(GAP, rest, width)])
+    return rows
+
+
+def comparison_lines(models: Sequence[ModelReport], strict: bool, width: int) -> list[str]:
+    """Requirements down and models across, in as many bands as the width calls for."""
+    rows = folding.side_by_side(models)
+    columns = [
+        [
+            paint(clipped(model.name, width // 3), "bold"),
+            *(f"{_label(row[at], strict)} {folding.brief(row[at])}".rstrip() for row in rows),
+            paint(str(model.verdict).upper(), "bold", INKS.get(model.verdict, "yellow")),
+        ]
+        for at, model in enumerate(models)
+    ]
+    sizes = [max(map(width_of, column)) + len(GAP) for column in columns]
+    room = max(width - sum(sizes), width // 3)
+    titles = [("warn " if row[0].level == "warn" else "") + row[0].name for row in rows]
+    names = ["", *(clipped(title, room) for title in titles), "verdict"]
+    bands: list[list[list[str]]] = []
+    left = 0
+    for column, size in zip(columns, sizes, strict=True):
+        if size > left:
+            bands.append([names])
+            left = width - max(map(width_of, names))
+        bands[-1].append(column)
+        left -= size
+    return paragraphs(_band_lines(list(zip(*band, strict=True))) for band in bands)
+
+
+def _band_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    rule = [paint("─" * size, "dim") for size in column_widths(rows)]
+    return aligned([rows[0], rule, *rows[1:-1], rule, rows[-1]])

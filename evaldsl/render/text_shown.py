@@ -1,0 +1,124 @@
+"""Shown values, tables and the confusion matrix in the terminal."""
+
+import re
+from collections.abc import Iterable
+from itertools import accumulate, groupby
+
+from evaldsl.render import tables
+from evaldsl.render.tables import Sheet
+from evaldsl.render.terminal import (
+    GAP,
+    aligned,
+    clipped,
+    column_widths,
+    hanging,
+    indented,
+    labelled,
+    paint,
+    paragraphs,
+)
+from evaldsl.render.text_plot import plot_lines
+from evaldsl.render.wording import shown_text
+from evaldsl.report import ShownValue, Table
+
+_MOST_ROWS = 50
+_MOST_PLOTTED_ROWS = 12
+_MOST_CLASSES = 20
+_WIDEST_CLASS = 16
+_NARROWEST_TEXT = 16
+_DECIMAL = re.compile(r"-?[\d,]+(\.\d+)?")
+
+
+def shown_lines(items: Iterable[ShownValue | Table], width: int) -> list[str]:
+    """Values that follow one another line up as one block."""
+    blocks = []
+    for _, run in groupby(items, type):
+        alike = list(run)
+        values = [(item.name, shown_text(item)) for item in alike if isinstance(item, ShownValue)]
+        blocks.append(labelled(values, width, "bold"))
+        blocks += [table_lines(item, width) for item in alike if isinstance(item, Table)]
+    return paragraphs(blocks)
+
+
+def table_lines(table: Table, width: int) -> list[str]:
+    inner = width - len(GAP)
+    if table.kind == "matrix" and table.rows:
+        body = _matrix_lines(table, inner)
+    elif table.plot:
+        sheet = tables.sheet_of(table, _MOST_PLOTTED_ROWS)
+        body = paragraphs([plot_lines(table.plot, inner), _sheet_lines(sheet, inner)])
+    else:
+        body = _sheet_lines(tables.sheet_of(table, _MOST_ROWS), inner)
+    return hanging("", table.name, width, "bold") + indented(body)
+
+
+def _sheet_lines(sheet: Sheet, width: int) -> list[str]:
+    if not sheet.rows:
+        return _remark_lines(sheet, width)
+    sheet = sheet._replace(rows=_points_aligned(sheet))
+    natural = [[clipped(cell, width) for cell in row] for row in (sheet.header, *sheet.rows)]
+    widths = _shrunk(column_widths(natural), natural[1:], sheet.numeric, width)
+    sheet = sheet.first_columns(len(widths))
+    header, *rows = (
+        [clipped(cell, size) for cell, size in zip(row, widths, strict=True)]
+        for row in (sheet.header, *sheet.rows)
+    )
+    rule = [paint("─" * size, "dim") for size in widths]
+    right = [at for at, numeric in enumerate(sheet.numeric) if numeric]
+    return aligned([header, rule, *rows], right) + _remark_lines(sheet, width)
+
+
+def _shrunk(natural: list[int], rows: list[list[str]], numeric: list[bool], room: int) -> list[int]:
+    """Widths for the columns that fit. Text is clipped before a column goes; numbers never are."""
+    least = [
+        max(min(whole, _NARROWEST_TEXT), cells if is_number else 0)
+        for whole, cells, is_number in zip(natural, column_widths(rows), numeric, strict=True)
+    ]
+    ends = accumulate(size + len(GAP) for size in least)
+    widths = least[: max(1, sum(end - len(GAP) <= room for end in ends))]
+    for _ in range(room - sum(widths) - len(GAP) * (len(widths) - 1)):
+        short = [at for at, size in enumerate(widths) if size < natural[at]]
+        if not short:
+            break
+        widths[min(short, key=widths.__getitem__)] += 1
+    return widths
+
+
+def _points_aligned(sheet: Sheet) -> list[list[str]]:
+    columns = []
+    for cells, numeric in zip(zip(*sheet.rows, strict=True), sheet.numeric, strict=True):
+        numbers = (_DECIMAL.fullmatch(cell) for cell in cells if numeric)
+        tails = {number[0]: len(number[1] or "") for number in numbers if number}
+        longest = max(tails.values(), default=0)
+        columns.append([cell + " " * (longest - tails.get(cell, longest)) for cell in cells])
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _matrix_lines(table: Table, width: int) -> list[str]:
+    most = _MOST_CLASSES
+    while True:
+        matrix = tables.matrix_of(table, most)
+        sheet = matrix.sheet()
+        header, *rows = (
+            [clipped(row[0], _WIDEST_CLASS), *row[1:]] for row in (sheet.header, *sheet.rows)
+        )
+        header = [clipped(name, _WIDEST_CLASS) for name in header]
+        widths = column_widths([header, *rows])
+        needed = sum(widths) + len(GAP) * (len(widths) - 1)
+        classes = min(most, max(len(matrix.true), len(matrix.predicted)))
+        if needed <= width or classes <= 2:
+            break
+        most = max(2, min(classes - 1, classes * width // needed))
+    for true, row in zip(matrix.true, rows, strict=False):
+        for at, predicted in enumerate(matrix.predicted, 1):
+            right = true == predicted and not (matrix.lumped and at == len(matrix.predicted))
+            row[at] = paint(row[at], "dim" if row[at] == "0" else "green" if right else "plain")
+    header[0] = paint(header[0], "dim")
+    rule = [paint("─" * size, "dim") for size in widths]
+    lines = aligned([header, rule, *rows[:-1], rule, rows[-1]], range(1, len(header)))
+    above = " " * (widths[0] + len(GAP)) + paint(tables.PREDICTED_AXIS, "dim")
+    return [above, *lines, *_remark_lines(sheet, width)]
+
+
+def _remark_lines(sheet: Sheet, width: int) -> list[str]:
+    return [line for remark in sheet.remarks for line in hanging("", remark, width)]
