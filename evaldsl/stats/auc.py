@@ -5,7 +5,7 @@ the mean placement of either class. Each bound imagines one more row, with the w
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +24,8 @@ def auc_bounds(positives: Scores, negatives: Scores) -> Bounds:
     _require_both_classes(positives, negatives)
     positives, negatives = np.sort(positives), np.sort(negatives)
     return _PlacementBounds(
-        _moments(_shares_below(positives, negatives)),
-        _moments(_shares_below(negatives, positives)).mirrored(),
+        _moments(_shares_below(block, negatives) for block in _blocks(positives)),
+        _moments(_shares_below(block, positives) for block in _blocks(negatives)).mirrored(),
         floor=0.0,
     )
 
@@ -39,8 +39,10 @@ def auc_difference_bounds(
         raise ValueError("the two models must score the same rows")
     # (1 + difference) / 2 lies between 0 and 1, like a placement.
     of_positives, of_negatives = np.full(len(positives), 0.5), np.full(len(negatives), 0.5)
-    _add_shares_below(of_positives, of_negatives, positives, negatives, factor=0.5)
-    _add_shares_below(of_positives, of_negatives, other_positives, other_negatives, factor=-0.5)
+    _add_shares_below(of_positives, positives, negatives, factor=0.5)
+    _add_shares_below(of_negatives, negatives, positives, factor=0.5)
+    _add_shares_below(of_positives, other_positives, other_negatives, factor=-0.5)
+    _add_shares_below(of_negatives, other_negatives, other_positives, factor=-0.5)
     return _PlacementBounds(
         _moments(_blocks(of_positives)), _moments(_blocks(of_negatives)).mirrored(), floor=-1.0
     )
@@ -145,31 +147,36 @@ def _require_both_classes(positives: Scores, negatives: Scores) -> None:
         raise ValueError("AUC needs both positives and negatives")
 
 
-def _shares_below(scores: Scores, others: Scores) -> Iterator[Floats]:
-    """The share of `others` below each score, ties counting half. Both are sorted."""
-    for start in range(0, len(scores), _BLOCK):
-        block = scores[start : start + _BLOCK]
-        # Searching only the stretch that the block spans stays within the processor's cache.
-        first = np.searchsorted(others, block[0], side="left")
-        nearby = others[first : np.searchsorted(others, block[-1], side="right")]
-        halves = np.searchsorted(nearby, block, "left") + np.searchsorted(nearby, block, "right")
-        yield (2 * first + halves) / (2.0 * len(others))
+def _shares_below(scores: Scores, others: Scores) -> Floats:
+    """The share of the sorted `others` below each score, ties counting half."""
+    # Searching only the stretch that the scores span stays within the processor's cache.
+    first = np.searchsorted(others, scores.min(), side="left")
+    nearby = others[first : np.searchsorted(others, scores.max(), side="right")]
+    halves = np.searchsorted(nearby, scores, "left") + np.searchsorted(nearby, scores, "right")
+    return np.asarray((2 * first + halves) / (2.0 * len(others)))
 
 
-def _add_shares_below(
-    of_positives: Floats, of_negatives: Floats, positives: Scores, negatives: Scores, factor: float
-) -> None:
-    positive_order, negative_order = np.argsort(positives), np.argsort(negatives)
-    positives, negatives = positives[positive_order], negatives[negative_order]
-    for totals, order, scores, others in (
-        (of_positives, positive_order, positives, negatives),
-        (of_negatives, negative_order, negatives, positives),
-    ):
-        for block, shares in enumerate(_shares_below(scores, others)):
-            totals[order[block * _BLOCK : (block + 1) * _BLOCK]] += factor * shares
+def _add_shares_below(totals: Floats, scores: Scores, others: Scores, factor: float) -> None:
+    order, others = _alike_together(scores), np.sort(others)
+    for rows in _blocks(order):
+        totals[rows] += factor * _shares_below(scores[rows], others)
 
 
-def _blocks(values: Floats) -> Iterator[Floats]:
+def _alike_together(scores: Scores) -> NDArray[np.int64]:
+    """An order of the rows in which neighbours have close scores. Only speed depends on it.
+
+    Sorting the scores with the row in their last bits is several times quicker than `argsort`.
+    """
+    row_bits = (1 << len(scores).bit_length()) - 1
+    keys = scores.astype(np.float64).view(np.int64)
+    keys &= ~row_bits
+    keys |= np.arange(len(scores))
+    keys.sort()
+    keys &= row_bits
+    return keys
+
+
+def _blocks(values: NDArray[Any]) -> Iterator[NDArray[Any]]:
     return (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK))
 
 

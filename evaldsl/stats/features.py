@@ -1,0 +1,111 @@
+"""The columns that weak spots and stand-ins are found in, and conditions on them."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Categories(NamedTuple):
+    """Row `i` holds `values[codes[i]]`. The values are distinct, and None means missing."""
+
+    name: str
+    codes: NDArray[np.integer]
+    values: Sequence[str | None]
+
+
+class Quantities(NamedTuple):
+    """A column of numbers, in which NaN means missing."""
+
+    name: str
+    values: NDArray[np.floating]
+
+
+Feature = Categories | Quantities
+
+
+class Test(NamedTuple):
+    """`column == value`, or `low <= column < high` with either end open, or `column is missing`.
+
+    As in a spec, a missing cell passes neither a comparison nor its negation.
+    """
+
+    column: str
+    value: str | None = None
+    low: float | None = None
+    high: float | None = None
+    missing: bool = False
+    negated: bool = False
+
+
+def value_test(column: str, value: str | None) -> Test:
+    return Test(column, value=value, missing=value is None)
+
+
+def passes(test: Test, feature: Feature) -> NDArray[np.bool_]:
+    """The rows of `feature` that pass `test`."""
+    if isinstance(feature, Categories):
+        absent = np.array([value is None for value in feature.values], dtype=bool)
+        holds = np.array([value == test.value for value in feature.values], dtype=bool)
+    else:
+        absent = np.isnan(feature.values)
+        holds = np.ones(len(absent), dtype=bool)
+        # A plain float would be rounded to the column's precision before the comparison.
+        if test.low is not None:
+            holds &= feature.values >= np.float64(test.low)
+        if test.high is not None:
+            holds &= feature.values < np.float64(test.high)
+    passed = absent ^ test.negated if test.missing else (holds ^ test.negated) & ~absent
+    return np.asarray(passed[feature.codes] if isinstance(feature, Categories) else passed)
+
+
+def take(feature: Feature, rows: NDArray[np.intp]) -> Feature:
+    if isinstance(feature, Categories):
+        return feature._replace(codes=feature.codes[rows])
+    return feature._replace(values=feature.values[rows])
+
+
+def commonest_codes(feature: Categories, fewest_rows: int) -> list[int]:
+    """Codes by falling frequency. Ties go by value, since codes depend on the order of rows."""
+    counts = np.bincount(feature.codes, minlength=len(feature.values))
+    common: list[int] = np.flatnonzero(counts >= fewest_rows).tolist()
+    return sorted(common, key=lambda code: (-counts[code], feature.values[code] or ""))
+
+
+def is_identifier(feature: Feature) -> bool:
+    """Whether the column names rows instead of describing them."""
+    if isinstance(feature, Categories):
+        return bool(np.count_nonzero(np.bincount(feature.codes)) > len(feature.codes) / 2)
+    # Measurements are nearly unique too, so only a close run of whole numbers counts.
+    values = feature.values
+    if not len(values) or not np.isfinite(values).all():
+        return False
+    lowest = float(values.min())
+    span = float(values.max()) - lowest + 1
+    if not 0.95 * len(values) <= span <= 4 * len(values) or (values != np.floor(values)).any():
+        return False
+    distinct = np.count_nonzero(np.bincount((values - lowest).astype(np.intp)))
+    return bool(distinct >= 0.95 * len(values))
+
+
+def roundest_between(above: float, up_to: float) -> float:
+    """The roundest number in (above, up_to], and the most central if there are several."""
+    if above < 0 <= up_to:
+        return 0.0
+    if math.isinf(above):
+        return up_to
+    if math.isinf(up_to):
+        up_to = min(2 * above + 1, float(np.finfo(float).max))
+    middle = (Fraction(above) + Fraction(up_to)) / 2
+    largest = math.floor(math.log10(max(abs(above), abs(up_to))))
+    for exponent in range(min(largest, 307), largest - 17, -1):
+        for step in (5 * Fraction(10) ** exponent, Fraction(10) ** exponent):
+            below = math.floor(middle / step) * step
+            nearest_first = sorted((below + step, below), key=lambda cut: abs(cut - middle))
+            for cut in nearest_first:
+                if abs(cut) < 1e308 and above < float(cut) <= up_to:
+                    return float(cut)
+    return up_to
