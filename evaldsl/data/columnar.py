@@ -1,0 +1,28 @@
+"""What typed tables share: structs become columns with dotted names."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from evaldsl.data.arrays import Array
+
+
+class Leaf(NamedTuple):
+    name: str
+    route: tuple[int, ...]  # positions from the table's column down through its structs
+    type: Any
+
+
+def leaves(fields: Iterable[Any], prefix: str = "", route: tuple[int, ...] = ()) -> Iterator[Leaf]:
+    for at, field in enumerate(fields):
+        if pa.types.is_struct(field.type):
+            yield from leaves(field.type, f"{prefix}{field.name}.", (*route, at))
+        else:
+            yield Leaf(prefix + field.name, (*route, at), field.type)
+
+
+def descend(array: Array, route: Iterable[int]) -> Array:
+    for at in route:
+        array = array.flatten()[at]
+    return array

@@ -1,0 +1,55 @@
+"""Spellings that only a whole column can settle: its decimal mark, and day against month.
+
+A frame follows what is settled, else its own cells, and reports what it proved and assumed.
+"""
+
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+Topic = Literal["numbers", "dates"]
+Convention = Literal["point", "comma", "day", "month"]
+
+
+class Clue(NamedTuple):
+    """`proved` by a cell, `assumed` for a cell that reads both ways, or taken by `default`.
+
+    `1.234` has a decimal point by default, whereas `1,234` and `01/02/2026` have no default.
+    `unseen` is for cells that were parsed without a look at their spelling.
+    """
+
+    strength: Literal["proved", "assumed", "default", "unseen"]
+    convention: Convention
+    row: int = 0
+
+
+class Sighting(NamedTuple):
+    """A clue and where it was, as evidence."""
+
+    column: int
+    topic: Topic
+    clue: Clue
+    partition: int = 0
+    text: str = ""
+
+
+class Unsettled(Exception):
+    def __init__(self, first: Sighting, mixed: bool) -> None:
+        self.first = first
+        self.mixed = mixed
+
+
+def convention_to_reread(seen: Collection[Sighting]) -> Convention | None:
+    """What one column must be read with instead, or None if it was read rightly."""
+    by_strength = {
+        strength: [s for s in seen if s.clue.strength == strength]
+        for strength in ("proved", "assumed", "default", "unseen")
+    }
+    proved = {s.clue.convention for s in by_strength["proved"]}
+    if by_strength["unseen"] and ("comma" in proved or by_strength["assumed"]):
+        return "comma" if proved == {"comma"} else "point"
+    guesses = by_strength["assumed"] + by_strength["default"]
+    if len(proved) == 1:
+        return proved.pop() if any(s.clue.convention not in proved for s in guesses) else None
+    if doubtful := guesses if proved else by_strength["assumed"]:
+        raise Unsettled(min(doubtful, key=lambda s: (s.partition, s.clue.row)), bool(proved))
+    return None

@@ -1,0 +1,177 @@
+"""One source from one or more parts, whose columns are matched by name."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from evaldsl.data import arrays
+from evaldsl.data.conventions import Sighting, Topic, Unsettled, convention_to_reread
+from evaldsl.data.frame import ArrowFrame, Conventions
+from evaldsl.data.part import Context, Part
+from evaldsl.data.problems import check_width, problem, unreadable
+from evaldsl.data.source import Evidence, Frame, Partition, Place, Wanted
+from evaldsl.diagnostics import DataError, Diagnostic, counted, listing, quoted
+from evaldsl.labels import clean_label
+
+_Key = tuple[str, int]  # a column's name, and how many before it have that name
+
+
+class Member(NamedTuple):
+    """A part and its `key=value` folders."""
+
+    part: Part
+    constants: Mapping[str, str | None]
+    size: int = 1
+
+
+class _Slice(NamedTuple):
+    number: int
+    progress: float
+    part: Part
+    piece: Any
+    # For each column: its position in the part, or else the one text that all rows have.
+    origins: Sequence[int | str | None]
+
+
+class _Reader(NamedTuple):
+    wanted: Wanted
+    missing: frozenset[str]
+    conventions: Conventions
+
+    def __call__(self, partition: Partition) -> Iterator[Frame]:
+        assert isinstance(partition, _Slice)
+        origins = {column: partition.origins[column] for column in self.wanted}
+        stored = {at: self._forms(column) for column, at in origins.items() if isinstance(at, int)}
+        offset = 0
+        try:
+            for batch in partition.part.read(partition.piece, stored):
+                if not batch.rows:
+                    continue
+                columns = {
+                    column: batch.columns[at]
+                    if isinstance(at, int)
+                    else arrays.repeated(at, batch.rows)
+                    for column, at in origins.items()
+                }
+                batch = batch._replace(columns=columns)
+                yield ArrowFrame(batch, partition.number, offset, self.missing, self.conventions)
+                offset += batch.rows
+        except OSError as cause:
+            raise unreadable(partition.part.name, cause) from None
+
+    def _forms(self, column: int) -> Any:
+        """Once a decimal mark is in question, the format must hand over the cells as text."""
+        forms = self.wanted[column]
+        return forms | {"text"} if (column, "numbers") in self.conventions else forms
+
+
+class Dataset:
+    def __init__(
+        self, name: str, members: Sequence[Member], context: Context, local_because: str | None
+    ) -> None:
+        self.name = name
+        self.local_because = local_because
+        self._members = members
+        self._context = context
+        keys = _all_columns(members)
+        check_width(name, len(keys))
+        self.columns = tuple(column for column, _ in keys)
+        self._origins = [_origins(member, keys) for member in members]
+        self.description = listing(dict.fromkeys(member.part.description for member in members), 3)
+        if len(members) > 1:
+            self.description += f", {counted(len(members), 'part')}"
+        firsts: dict[str, Diagnostic] = {}
+        for member in members:
+            for note in member.part.notes:
+                firsts.setdefault(note.code, note)
+        self.notes = tuple(firsts.values())
+
+    def partitions(self) -> Iterator[_Slice]:
+        total, done, number = sum(member.size for member in self._members) or 1, 0, 0
+        for (part, _, size), origins in zip(self._members, self._origins, strict=True):
+            try:
+                for piece, share in part.pieces():
+                    yield _Slice(number, (done + share * size) / total, part, piece, origins)
+                    number += 1
+            except OSError as cause:
+                raise unreadable(part.name, cause) from None
+            done += size
+
+    def reader(self, wanted: Wanted) -> Callable[[Partition], Iterator[Frame]]:
+        missing = frozenset(map(clean_label, self._context.options.missing))
+        conventions: Conventions = {
+            (column, topic): self._context.settled[self.columns[column], topic]
+            for column in wanted
+            for topic in ("numbers", "dates")
+            if (self.columns[column], topic) in self._context.settled
+        }
+        return _Reader(dict(wanted), missing, conventions)
+
+    def review(self, evidence: Evidence) -> None:
+        by_column: dict[tuple[int, Topic], list[Sighting]] = defaultdict(list)
+        for seen in evidence:
+            if isinstance(seen, Sighting):
+                by_column[seen.column, seen.topic].append(seen)
+        doubts = []
+        for (column, topic), sightings in sorted(by_column.items()):
+            try:
+                if convention := convention_to_reread(sightings):
+                    raise self._context.reread((self.columns[column], topic), convention)
+            except Unsettled as doubt:
+                doubts.append(doubt)
+        if doubts:
+            raise self._unsettled(min(doubts, key=lambda d: (d.first.partition, d.first.clue.row)))
+
+    def locate(self, partition: int, rows: Sequence[int], column: int | None) -> list[Place]:
+        found = next(islice(self.partitions(), partition, None))
+        origin = None if column is None else found.origins[column]
+        cell = origin + 1 if isinstance(origin, int) else None
+        return [Place(found.part.name, line, cell) for line in found.part.lines(found.piece, rows)]
+
+    def _unsettled(self, doubt: Unsettled) -> DataError:
+        seen = doubt.first
+        place = self.locate(seen.partition, [seen.clue.row], seen.column)[0]
+        cell = f"{quoted(seen.text)} on line {place.line}, column `{self.columns[seen.column]}`,"
+        others = "the column has both" if doubt.mixed else "no other cell of the column tells which"
+        if seen.topic == "dates":
+            message = f"{cell} may have the day or the month first, and {others}"
+            return problem("bad-date", message, "write the dates as 2026-01-31", *place)
+        message = f"{cell} may have a decimal mark or a thousands separator, and {others}"
+        hint = "write the numbers with a decimal point and no thousands separators"
+        return problem("bad-number", message, hint, *place)
+
+
+def _keys(names: Sequence[str]) -> list[_Key]:
+    earlier: Counter[str] = Counter()
+    keys = []
+    for name in names:
+        keys.append((name, earlier[name]))
+        earlier[name] += 1
+    return keys
+
+
+def _own_keys(member: Member) -> list[_Key]:
+    stored = member.part.columns
+    return _keys([*stored, *(name for name in member.constants if name not in stored)])
+
+
+def _all_columns(members: Sequence[Member]) -> list[_Key]:
+    owners: dict[_Key, str] = {}
+    for member in members:
+        for key in _own_keys(member):
+            owners.setdefault(key, member.part.name)
+    for member in members:
+        own = set(_own_keys(member))
+        lacking = [key for key in owners if key not in own]
+        if lacking and not member.part.sparse:
+            names = listing(f"`{key[0]}`" for key in lacking if owners[key] == owners[lacking[0]])
+            message = f"{member.part.name} has no column {names}, but {owners[lacking[0]]} has"
+            hint = 'the parts of one data set need the same columns; pick some with "part-*.csv"'
+            raise problem("bad-file", message, hint, member.part.name)
+    return list(owners)
+
+
+def _origins(member: Member, keys: Sequence[_Key]) -> list[int | str | None]:
+    stored = {key: at for at, key in enumerate(_keys(member.part.columns))}
+    return [stored[key] if key in stored else member.constants.get(key[0]) for key in keys]

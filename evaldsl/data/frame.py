@@ -1,0 +1,108 @@
+"""A frame over Arrow arrays, which is what every format is read into."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from evaldsl.data import arrays, cells
+from evaldsl.data.arrays import Array
+from evaldsl.data.conventions import Clue, Convention, Sighting, Topic
+from evaldsl.data.numbers import UNSEEN, numbers_of
+from evaldsl.data.source import Dates, Evidence, Labels, Numbers
+
+Conventions = Mapping[tuple[int, Topic], Convention]
+
+
+class Deferred(NamedTuple):
+    """A column that is read only if its type does not already answer a search."""
+
+    type: Any
+    load: Callable[[], Array]
+
+
+class Batch(NamedTuple):
+    rows: int
+    columns: Mapping[int, Array | Deferred]
+    from_text: bool = False  # floats in it were parsed from text, with a decimal point
+
+
+class ArrowFrame:
+    def __init__(
+        self,
+        batch: Batch,
+        partition: int,
+        offset: int,
+        missing: frozenset[str],
+        conventions: Conventions,
+    ) -> None:
+        self.rows = batch.rows
+        self.offset = offset
+        self._batch = batch
+        self._partition = partition
+        self._missing = missing
+        self._conventions = conventions
+        self._converted: dict[tuple[int, str], Any] = {}
+        self._seen: set[Sighting] = set()
+
+    def labels(self, column: int) -> Labels:
+        if (column, "labels") not in self._converted:
+            self._converted[column, "labels"] = cells.labels_of(self._array(column), self._missing)
+        labels: Labels = self._converted[column, "labels"]
+        return labels
+
+    def numbers(self, column: int) -> Numbers:
+        numbers: Numbers = self._by_convention(column, "numbers", numbers_of)
+        if self._batch.from_text and pa.types.is_floating(self._array(column).type):
+            self._seen.add(Sighting(column, "numbers", UNSEEN))
+        return numbers
+
+    def dates(self, column: int) -> Dates:
+        from evaldsl.data.dates import dates_of
+
+        dates: Dates = self._by_convention(column, "dates", dates_of)
+        return dates
+
+    def text(self, column: int, rows: Sequence[int]) -> list[str | None]:
+        array = self._array(column)
+        if pa.types.is_string_view(array.type) or pa.types.is_run_end_encoded(array.type):
+            array = cells.plain(array)
+        chosen = cells.as_text(arrays.take(array, rows))
+        return [text or None for text in arrays.to_strings(chosen)]
+
+    def all_text(self, column: int) -> Array:
+        """Every cell as written, in an Arrow array, for joins."""
+        return cells.as_text(self._array(column))
+
+    def ids(self, column: int) -> Array:
+        """Every cell's clean label, in an Arrow array; the empty text where it is missing."""
+        return cells.blanked(cells.cleaned(self.all_text(column)), self._missing)
+
+    def search(self, column: int, keys: frozenset[str]) -> frozenset[str]:
+        if not cells.may_hold(self._batch.columns[column].type, keys):
+            return frozenset()
+        return cells.search(self._array(column), keys, self._missing)
+
+    def evidence(self) -> Evidence:
+        return frozenset(self._seen)
+
+    def _array(self, column: int) -> Array:
+        array = self._batch.columns[column]
+        return array.load() if isinstance(array, Deferred) else array
+
+    def _by_convention(
+        self, column: int, topic: Topic, convert: Callable[..., tuple[Any, list[Clue]]]
+    ) -> Any:
+        if (column, topic) not in self._converted:
+            settled = self._conventions.get((column, topic))
+            converted, clues = convert(self._array(column), settled, self._missing)
+            self._converted[column, topic] = converted
+            self._seen.update(self._sighting(column, topic, clue) for clue in clues)
+        return self._converted[column, topic]
+
+    def _sighting(self, column: int, topic: Topic, clue: Clue) -> Sighting:
+        if clue.strength in ("proved", "unseen"):
+            return Sighting(column, topic, clue)
+        text = self.text(column, [clue.row])[0] or ""
+        placed = clue._replace(row=self.offset + clue.row)
+        return Sighting(column, topic, placed, self._partition, text.strip())

@@ -1,0 +1,96 @@
+"""Which of a table's first rows is its header, in delimited text and in workbooks."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from evaldsl.data.problems import remark, shortened
+from evaldsl.diagnostics import Diagnostic, counted, quoted
+
+Row = Sequence[str]
+
+SAMPLE_ROWS = 120
+_MOST_TITLE_ROWS = 60
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?%?")
+_TOTALS = (
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "summe",
+    "gesamt",
+    "合计",
+    "总计",
+    "总和",
+    "汇总",
+)
+
+
+def extent(row: Row) -> int:
+    """How many cells there are up to the last that holds something."""
+    return next((len(row) - at for at, cell in enumerate(reversed(row)) if cell), 0)
+
+
+def find_header(rows: Sequence[Row]) -> int | None:
+    """The first row that holds anything, unless it is a title above what is plainly a header."""
+    filled = [at for at, row in enumerate(rows) if any(row)]
+    if not filled:
+        return None
+    lower_half = Counter(extent(rows[at]) for at in reversed(filled[len(filled) // 2 :]))
+    usual = lower_half.most_common(1)[0][0]
+    for place, at in enumerate(filled[:_MOST_TITLE_ROWS]):
+        beneath = [rows[later] for later in filled[place + 1 :]]
+        if not _may_be_header(rows[at], usual, beneath):
+            continue
+        titles = [rows[earlier] for earlier in filled[:place]]
+        set_apart = at > 0 and not any(rows[at - 1])
+        plainly_titles = all(_is_comment(row) or _filled(row) == 1 for row in titles)
+        if titles and _names_columns(rows[at], beneath, set_apart or plainly_titles):
+            return at
+        break
+    return filled[0]
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _is_comment(row: Row) -> bool:
+    return row[0].startswith(("#", "//"))
+
+
+def _may_be_header(row: Row, usual: int, beneath: Sequence[Row]) -> bool:
+    following = beneath[0] if beneath else row
+    if _is_comment(row) and (_is_comment(following) or extent(row) != usual):
+        return not beneath
+    if _filled(row) == 1 and row[0]:
+        return usual == 1 and _filled(following) == 1
+    return extent(row) >= usual and (_filled(row) > 1 or _filled(following) <= 2)
+
+
+def _names_columns(row: Row, beneath: Sequence[Row], expected: bool) -> bool:
+    """A data row must never be taken for the header, so look for what sets a header apart."""
+    columns = [[later[at] for later in beneath if at < len(later)] for at in range(len(row))]
+    words = [at for at, cell in enumerate(row) if cell and not _NUMBER.fullmatch(cell)]
+    if not words or any(row[at] in columns[at] for at in words):
+        return False
+    if any(columns[at] and all(map(_NUMBER.fullmatch, columns[at])) for at in words):
+        return True
+    repeating = any(2 * len(set(columns[at])) <= len(columns[at]) > 0 for at in words)
+    return len(words) == _filled(row) and (expected or repeating)
+
+
+def title_notes(file: str, above: Sequence[Row]) -> tuple[Diagnostic, ...]:
+    titles = [next(filter(None, row)) for row in above if any(row)]
+    if not titles:
+        return ()
+    skipped = f"{counted(len(titles), 'row')} above the header of {file}"
+    message = f"skipped {skipped}, starting with {quoted(shortened(titles[0]))}"
+    return (remark("title-rows", message, None, file),)
+
+
+def is_total(row: Row) -> bool:
+    """Whether a table's last row sums up the others, as spreadsheets often have it."""
+    cells = [cell for cell in row if cell]
+    named = bool(cells) and cells[0].rstrip(":： ").casefold() in _TOTALS
+    return named and len(cells) < len(row) and all(map(_NUMBER.fullmatch, cells[1:]))

@@ -1,0 +1,163 @@
+"""Parquet, a row group or a few small ones at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+# `pyarrow.parquet` wraps this reader, and importing it loads every file system that Arrow knows.
+from pyarrow._parquet import ParquetReader
+
+from evaldsl.data import arrays, problems
+from evaldsl.data.arrays import Array
+from evaldsl.data.columnar import leaves
+from evaldsl.data.frame import Batch, Deferred
+from evaldsl.data.part import Context, column_names
+from evaldsl.data.source import Wanted
+from evaldsl.diagnostics import Diagnostic
+
+_FRAME_BYTES = 32 << 20
+_BUFFER_BYTES = 1 << 20
+
+
+class _Groups(NamedTuple):
+    numbers: range
+    first_row: int
+    rows: int
+
+
+class Parquet:
+    description = "Parquet"
+    notes: Sequence[Diagnostic] = ()
+    sparse = False
+
+    def __init__(self, name: str, path: str, context: Context) -> None:
+        self.name = name
+        self._path = path
+        self._frame_rows = context.frame_rows
+        self._metadata = None
+        with self._opened() as reader:
+            self._metadata = reader.metadata
+            found = list(leaves(reader.schema_arrow))
+        self.columns = column_names(name, (leaf.name for leaf in found))
+        self._types = [leaf.type for leaf in found]
+        # The file numbers the columns of plain values, and a list or map may take several.
+        self._stored: list[range] = []
+        for kind in self._types:
+            start = self._stored[-1].stop if self._stored else 0
+            self._stored.append(range(start, start + _plain_columns(kind)))
+
+    def has_rows(self) -> bool:
+        return any(self.pieces())
+
+    def pieces(self) -> Iterator[tuple[_Groups, float]]:
+        metadata: Any = self._metadata
+        first = done = rows = 0
+        for number in range(metadata.num_row_groups):
+            rows += metadata.row_group(number).num_rows
+            if rows and (2 * rows >= self._frame_rows or number == metadata.num_row_groups - 1):
+                share = (done + rows) / max(metadata.num_rows, 1)
+                yield _Groups(range(first, number + 1), done, rows), share
+                first, done, rows = number + 1, done + rows, 0
+
+    def read(self, piece: _Groups, wanted: Wanted) -> Iterator[Batch]:
+        size = self._rows_per_frame(piece)
+        cursors = {at: _Cursor(partial(self._arrays, piece, at, wanted, size)) for at in wanted}
+        for start in range(0, piece.rows, size):
+            rows = min(size, piece.rows - start)
+            columns = {
+                at: Deferred(self._types[at], partial(cursor.take, start, rows))
+                if wanted[at] == {"search"}
+                else cursor.take(start, rows)
+                for at, cursor in cursors.items()
+            }
+            yield Batch(rows, columns)
+
+    def lines(self, piece: _Groups, rows: Sequence[int]) -> list[int]:
+        return [piece.first_row + row + 1 for row in rows]
+
+    def _groups(self, piece: _Groups) -> list[Any]:
+        metadata: Any = self._metadata
+        return [metadata.row_group(number) for number in piece.numbers]
+
+    def _rows_per_frame(self, piece: _Groups) -> int:
+        """The same whatever is wanted, so that sums are added up in one order."""
+        size = sum(group.total_byte_size for group in self._groups(piece))
+        return max(1, min(self._frame_rows, int(_FRAME_BYTES * piece.rows // max(size, 1))))
+
+    def _is_coded(self, piece: _Groups, column: int, wanted: Wanted) -> bool:
+        """Whether to keep the file's dictionary. Ids overflow it, and then it grows with them."""
+        if not arrays.is_text(self._types[column]) or wanted[column] == {"text"}:
+            return False
+        stored = self._stored[column].start
+        size = sum(group.column(stored).total_uncompressed_size for group in self._groups(piece))
+        return bool(size < 4 * piece.rows + (1 << 16))
+
+    def _arrays(self, piece: _Groups, column: int, wanted: Wanted, size: int) -> Iterator[Array]:
+        stored = list(self._stored[column])
+        with self._opened(stored if self._is_coded(piece, column, wanted) else None) as reader:
+            for batch in reader.iter_batches(size, list(piece.numbers), stored, use_threads=False):
+                array = batch.column(0)
+                while pa.types.is_struct(array.type):
+                    array = array.flatten()[0]
+                _validate(array)
+                yield array
+            raise pa.ArrowInvalid(f"column {self.columns[column]} has too few rows")
+
+    @contextmanager
+    def _opened(self, coded: list[int] | None = None) -> Iterator[Any]:
+        with pa.OSFile(self._path) as file:
+            try:
+                reader = ParquetReader()
+                reader.open(
+                    file,
+                    metadata=self._metadata,
+                    read_dictionary=coded,
+                    buffer_size=_BUFFER_BYTES,
+                    pre_buffer=False,
+                    coerce_int96_timestamp_unit="us",
+                    page_checksum_verification=True,
+                )
+                yield reader
+            except (pa.ArrowException, OSError, ValueError) as cause:
+                raise problems.damaged(self.name, "Parquet", cause) from None
+
+
+class _Cursor:
+    """Rows of one column, read no further than someone asks."""
+
+    def __init__(self, begin: "partial[Iterator[Array]]") -> None:
+        self._begin = begin
+        self._arrays = begin()
+        self._start = 0
+        self._held: Array = ()
+
+    def take(self, start: int, rows: int) -> Array:
+        if start < self._start:
+            self._arrays, self._start, self._held = self._begin(), 0, ()
+        while self._start + len(self._held) <= start:
+            self._start += len(self._held)
+            self._held = next(self._arrays)
+        held, self._start = [self._held.slice(start - self._start)], start
+        while sum(map(len, held)) < rows:
+            held.append(next(self._arrays))
+        self._held = held[0] if len(held) == 1 else pa.concat_arrays(held)
+        return self._held.slice(0, rows)
+
+
+def _validate(array: Array) -> None:
+    """Arrow trusts the file's text to be UTF-8, and its codes to be in the dictionary."""
+    if not isinstance(array, pa.DictionaryArray):
+        array.validate(full=arrays.is_text(array.type))
+        return
+    array.dictionary.validate(full=True)
+    codes = arrays.values_of(array.indices)
+    if codes.view(f"u{codes.itemsize}").max(initial=0) >= len(array.dictionary):
+        array.validate(full=True)
+
+
+def _plain_columns(kind: Any) -> int:
+    kind = getattr(kind, "storage_type", kind)
+    return sum(_plain_columns(kind.field(at).type) for at in range(kind.num_fields)) or 1
