@@ -41,9 +41,10 @@ def _error(error: Diagnostic, width: int) -> list[str]:
         lines.append(f"{margin}{paint('-->', 'blue')} {visible(place)}")
     if error.excerpt is not None:
         bar = paint(f"{margin} |", "blue")
-        quote, underline = quotation(error, width - len(margin) - 3)
-        lines += [bar, f"{paint(f'{number or margin} |', 'blue')} {quote}"]
-        lines.append(f"{bar} {paint(underline, 'bold', 'red')}")
+        before, marked, after = excerpt_parts(error, width - len(margin) - 3)
+        lines += [bar, f"{paint(f'{number or margin} |', 'blue')} {before}{marked}{after}"]
+        underline = "^" * max(width_of(marked), 1) if error.length else ""
+        lines.append(f"{bar} {' ' * width_of(before)}{paint(underline, 'bold', 'red')}")
     return lines + _help(error, f"{margin} {paint('=', 'blue')} ", width)
 
 
@@ -67,22 +68,20 @@ def _help(diagnostic: Diagnostic, margin: str, width: int) -> list[str]:
     return hanging(f"{margin}{paint('help', 'bold')}: ", diagnostic.hint, width)
 
 
-def quotation(diagnostic: Diagnostic, width: int) -> tuple[str, str]:
-    """The part of the line around the mistake that fits in `width`, and its underline."""
+def excerpt_parts(diagnostic: Diagnostic, width: int) -> tuple[str, str, str]:
+    """What is before the mistake, the mistake and what is after it, cut to `width` in all."""
     line = diagnostic.excerpt or ""
-    if not diagnostic.length:
-        return clipped(line, width), ""
-    start = (diagnostic.column or 1) - 1
+    start = (diagnostic.column or 1) - 1 if diagnostic.length else 0
     end = start + diagnostic.length
     # Escaped as prefixes of one line, since an escape can depend on what precedes it.
     whole, first, last = (visible(line[:stop].replace("\t", _TAB)) for stop in (None, start, end))
     before, marked, after = first, whole[len(first) : len(last)], whole[len(last) :]
-    if width_of(whole) >= width:
-        room = max(width // 4, width - width_of(marked) - min(width_of(after), width // 3) - 1)
-        if width_of(before) > room:
-            before = "…" + before[len(before) - fitting(before[::-1], room - 1) :]
-    quote = before + marked + after
-    if width_of(quote) > width:
-        quote = quote[: fitting(quote, width - 1)] + "…"
-    indent = width_of(before)
-    return quote, " " * indent + "^" * max(1, min(width_of(marked), width - indent))
+    if width_of(whole) < width:
+        return before, marked, after
+    room = max(width // 4, width - width_of(marked) - min(width_of(after), width // 3) - 1)
+    if width_of(before) > room:
+        before = "…" + before[len(before) - fitting(before[::-1], room - 1) :]
+    rest, room = marked + after, width - width_of(before)
+    if width_of(rest) > room:
+        rest = rest[: fitting(rest, room - 1)] + "…"
+    return before, rest[: len(marked)], rest[len(marked) :]

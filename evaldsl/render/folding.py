@@ -30,7 +30,8 @@ class Groups(NamedTuple):
     def tally(self) -> str:
         """`12 groups: 2 fail, 8 pass, 2 skipped`."""
         parts = [f"{len(found):,} {status}" for status, found in self.by_status.items() if found]
-        return f"{counted(self.size, 'group')}: {', '.join(parts)}"
+        alike = [status for status, found in self.by_status.items() if len(found) == self.size > 1]
+        return f"{counted(self.size, 'group')}: {f'all {alike[0]}' if alike else ', '.join(parts)}"
 
     def passing(self, condition: str) -> str:
         """One line for all the groups that pass, naming the closest call."""

@@ -91,13 +91,9 @@ def _groups_lines(groups: Groups, condition: str, width: int) -> list[str]:
         lines += hanging(label("pass"), passing, width)
     if skipped := groups.skipped():
         lines += hanging(label("skipped"), skipped, width)
-    # The bounds of every group were found alike, so how is said once.
-    methods = (
-        f"{wording.bounds_name(confidence)} in brackets ({wording.method_text(confidence)})"
-        for result in listed
-        if (confidence := result.confidence)
-    )
-    return lines + [line for text in dict.fromkeys(methods) for line in hanging("", text, width)]
+    for key in wording.bracket_keys(listed):
+        lines += hanging("", key, width)
+    return lines
 
 
 def _group_rows(results: Sequence[Result], condition: str, width: int) -> list[list[str]]:
@@ -116,8 +112,7 @@ def _group_rows(results: Sequence[Result], condition: str, width: int) -> list[l
     heads = aligned(cells, right=[used.index(2) + 1] if 2 in used else [])
     rows = []
     for result, name, head, row in zip(results, names, heads, figures, strict=True):
-        limit = wording.computed_limit_text(result, condition)
-        rest = wording.joined([limit, result.reason, result.margin])
+        rest = wording.remarks_text(result, condition)
         room = width - width_of(head) - len(GAP)
         if width_of(head) > width:
             rows.append([name, *hanging(GAP, wording.joined([*row, rest]), width)])
@@ -143,7 +138,7 @@ def comparison_lines(models: Sequence[ModelReport], strict: bool, width: int) ->
     ]
     sizes = [max(map(width_of, column)) + len(GAP) for column in columns]
     room = max(width - sum(sizes), width // 3)
-    titles = [("warn " if row[0].level == "warn" else "") + row[0].name for row in rows]
+    titles = [wording.title_with_level(row[0]) for row in rows]
     names = ["", *(clipped(title, room) for title in titles), "verdict"]
     bands: list[list[list[str]]] = []
     left = 0

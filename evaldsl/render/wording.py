@@ -105,6 +105,10 @@ def level_remark(requirement: Requirement, strict: bool) -> str:
     return "a warning, which counts under --strict" if strict else "only a warning"
 
 
+def title_with_level(requirement: Requirement) -> str:
+    return ("warn " if requirement.level == "warn" else "") + requirement.name
+
+
 def group_name(result: Result) -> str:
     """`camera = a, light = (missing)`."""
     pairs = (result.group or {}).items()
@@ -191,6 +195,17 @@ def bounds_text(result: Result) -> str:
     if confidence.of and confidence.estimate is not None:
         text += f", observed {number_text(confidence.estimate, result.style, confidence.limit)}"
     return f"{text} ({method_text(confidence)})"
+
+
+def bracket_keys(results: Iterable[Result]) -> list[str]:
+    """What the brackets in a table of groups hold, said once for all that were bounded alike."""
+    found = (result.confidence for result in results if result.confidence)
+    return list(dict.fromkeys(f"{bounds_name(c)} in brackets ({method_text(c)})" for c in found))
+
+
+def remarks_text(result: Result, condition: str) -> str:
+    """What a table of groups has no column for."""
+    return joined([computed_limit_text(result, condition), result.reason, result.margin])
 
 
 def explanation(result: Result, condition: str) -> list[str]:

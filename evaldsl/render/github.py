@@ -1,0 +1,96 @@
+"""For a step of GitHub Actions: the text report for the log, then annotations on the spec."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from evaldsl.diagnostics import Diagnostic
+from evaldsl.render import folding, wording
+from evaldsl.render.escaping import safe_in_logs, shortened, visible
+from evaldsl.render.text import render_whole
+from evaldsl.report import Findings
+
+Kind = Literal["error", "warning", "notice"]
+# GitHub silently drops what follows the tenth of a kind in a step, and the runner adds an error
+# of its own for the exit status.
+_MOST: dict[Kind, int] = {"error": 9, "warning": 10, "notice": 10}
+_LONGEST_MESSAGE = 4000
+_LONGEST_TITLE = 200
+_MOST_GROUPS = 5
+
+
+class _Annotation(NamedTuple):
+    kind: Kind
+    title: str
+    lines: Sequence[str]
+    file: str | None = None
+    line: int | None = None
+    columns: tuple[int, int] | None = None
+
+
+def render_github(findings: Findings) -> str:
+    annotations = list(_annotations(findings))
+    commands: list[str] = []
+    for kind, most in _MOST.items():
+        alike = [each for each in annotations if each.kind == kind]
+        if len(alike) > most:
+            rest = f"{len(alike) - most + 1:,} more {kind}s are in the log of this step."
+            alike[most - 1 :] = [_Annotation(kind, "evaldsl", [rest])]
+        commands += map(_command, alike)
+    return render_whole(findings) + "".join(f"{command}\n" for command in commands)
+
+
+def _annotations(findings: Findings) -> Iterator[_Annotation]:
+    """Most important first, since only the first of each kind are shown."""
+    if findings.verdict:
+        kind: Kind = "notice" if findings.verdict == "approved" else "error"
+        yield _Annotation(kind, f"evaldsl: {findings.verdict}", [wording.why(findings)])
+    for diagnostic in findings.diagnostics:
+        yield _from_diagnostic(diagnostic)
+    judged = [(model, each) for model in findings.models for each in model.requirements]
+    for status in folding.TROUBLES:
+        for model, requirement in judged:
+            if requirement.status != status:
+                continue
+            owner = model.name if len(findings.models) > 1 else ""
+            yield _Annotation(
+                "error" if wording.counts(requirement, findings.strict) else "warning",
+                wording.joined([owner, status, wording.title_with_level(requirement)], ": "),
+                [requirement.text, *folding.summary_lines(requirement, _MOST_GROUPS)],
+                requirement.file,
+                requirement.line,
+            )
+
+
+def _from_diagnostic(diagnostic: Diagnostic) -> _Annotation:
+    first = diagnostic.column
+    return _Annotation(
+        "error" if diagnostic.severity == "error" else "notice",
+        f"{diagnostic.severity}[{diagnostic.code}]",
+        [diagnostic.message, *([f"help: {diagnostic.hint}"] if diagnostic.hint else [])],
+        diagnostic.file,
+        diagnostic.line,
+        (first, first + diagnostic.length - 1) if first and diagnostic.length else None,
+    )
+
+
+def _command(annotation: _Annotation) -> str:
+    properties: dict[str, object] = {}
+    if annotation.file:
+        properties["file"] = annotation.file
+        if annotation.line:
+            properties["line"] = annotation.line
+        if annotation.columns:
+            properties["col"], properties["endColumn"] = annotation.columns
+    properties["title"] = shortened(annotation.title, _LONGEST_TITLE)
+    listed = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
+    # The message is shown in the log, which a later step may print again.
+    message = safe_in_logs(shortened("\n".join(map(visible, annotation.lines)), _LONGEST_MESSAGE))
+    return f"::{annotation.kind} {listed}::{_data(message)}"
+
+
+def _data(text: str) -> str:
+    return text.replace("%", "%25").replace("\n", "%0A")
+
+
+def _property(text: str) -> str:
+    return _data(visible(text)).replace(":", "%3A").replace(",", "%2C")

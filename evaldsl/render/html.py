@@ -1,0 +1,77 @@
+"""A report to sign: one HTML file that needs no network and no scripts."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from evaldsl.diagnostics import counted
+from evaldsl.render import folding, html_figures, tables, wording
+from evaldsl.render.diagnostics import excerpt_parts
+from evaldsl.render.escaping import safe_in_logs, shortened, visible
+from evaldsl.report import Findings, ModelReport, ShownValue, Table
+from evaldsl.version import __version__
+
+
+def render_html(findings: Findings, *, record: Mapping[str, Any] | None = None) -> str:
+    """`record` has the `version`, the `time`, and `files`, each with `path` and `sha256`."""
+    record = record or {}
+    return _rendered(
+        "page.html",
+        findings=findings,
+        version=record.get("version", __version__),
+        time=record.get("time"),
+        files=record.get("files") or [{"path": path, "sha256": None} for path in findings.files],
+    )
+
+
+def render_fragment(item: Findings | ShownValue | Table) -> str:
+    """For a notebook. Its styles reach nothing outside it."""
+    if isinstance(item, Findings):
+        return _rendered("fragment.html", findings=item, item=None)
+    return _rendered("fragment.html", findings=None, item=item)
+
+
+def _rendered(template: str, **context: object) -> str:
+    return safe_in_logs(_environment().get_template(template).render(context).strip() + "\n")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("evaldsl.render"),
+        autoescape=True,
+        finalize=_made_visible,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {
+        "wording": wording,
+        "folding": folding,
+        "tables": tables,
+        "figures": html_figures,
+        "counted": counted,
+        "views_of": _views_of,
+        "excerpt_parts": excerpt_parts,
+        "map": map,
+        "zip": zip,
+    }
+    environment.filters["shortened"] = shortened
+    environment.tests["table"] = lambda item: isinstance(item, Table)
+    return environment
+
+
+def _made_visible(value: object) -> object:
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _views_of(model: ModelReport) -> list[ShownValue | Table]:
+    """What the spec shows, with the confusion matrix unless that is among it."""
+    views = [model.choice, *model.shown] if model.choice else list(model.shown)
+    confusion = model.confusion
+    if confusion and not any(isinstance(v, Table) and v.rows == confusion.rows for v in views):
+        views.append(confusion)
+    return views

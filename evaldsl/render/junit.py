@@ -1,0 +1,136 @@
+"""JUnit XML: a suite per model and a case per result.
+
+CI systems follow a case by its class name and name, and GitLab drops a case that repeats both. So
+names are unique, and hold nothing that was measured.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import Literal, NamedTuple
+
+from evaldsl.diagnostics import Diagnostic
+from evaldsl.render import wording
+from evaldsl.render.escaping import safe_in_logs, visible
+from evaldsl.report import Findings, ModelReport, Requirement, Result
+
+
+class _Case(NamedTuple):
+    name: str
+    outcome: Literal["failure", "error", "skipped"] | None
+    kind: str = ""
+    lines: Sequence[str] = ()  # the first is the summary
+    file: str | None = None
+    line: int | None = None
+
+
+def render_junit(findings: Findings) -> str:
+    spec = findings.spec_file or "evaldsl"
+    suites = [(f"{spec}: {model.name}", _model_cases(model, findings)) for model in findings.models]
+    errors = [_error_case(each) for each in findings.diagnostics if each.severity == "error"]
+    failing = any(_is_red(case) for _, cases in suites for case in cases)
+    if findings.verdict not in ("approved", None) and not errors and not failing:
+        errors = [_Case("verdict", "error", findings.verdict or "", [wording.why(findings)])]
+    if errors or not suites:
+        suites.append((spec, errors))
+    notes = [str(each) for each in findings.diagnostics if each.severity == "note"]
+    everything = [case for _, cases in suites for case in cases]
+    lines = ['<?xml version="1.0" encoding="UTF-8"?>']
+    lines.append(f'<testsuites name="evaldsl" {_totals(everything)}>')
+    for name, (_, cases) in zip(_unique(name for name, _ in suites), suites, strict=True):
+        lines.append(f'  <testsuite name="{name}" {_totals(cases)}>')
+        names = _unique(case.name for case in cases)
+        lines += [_element(case, unique, name) for case, unique in zip(cases, names, strict=True)]
+        if notes:
+            lines.append(f"    <system-err>{_body(notes)}</system-err>")
+        lines.append("  </testsuite>")
+    return safe_in_logs("\n".join([*lines, "</testsuites>", ""]))
+
+
+def _model_cases(model: ModelReport, findings: Findings) -> list[_Case]:
+    cases = [
+        _result_case(result, requirement, findings.strict)
+        for requirement in model.requirements
+        for result in requirement.results
+    ]
+    if model.verdict not in ("approved", None) and not any(map(_is_red, cases)):
+        notes = [str(each) for each in findings.diagnostics if each.severity == "note"]
+        why = wording.why_model(model, findings.strict)
+        cases.append(_Case("verdict", "failure", model.verdict or "", [why, *notes]))
+    return cases
+
+
+def _result_case(result: Result, requirement: Requirement, strict: bool) -> _Case:
+    name = wording.title_with_level(requirement)
+    if result.group:
+        name += f" [{wording.group_name(result)}]"
+    case = _Case(name, None, result.status, (), requirement.file, result.line)
+    if result.status == "skipped":
+        return case._replace(outcome="skipped", lines=[result.reason or "left out by `where`"])
+    if result.status == "pass" and result.group:
+        # Without their working, 100,000 groups stay under the 30 MB that GitLab reads.
+        return case
+    details = wording.joined(wording.explanation(result, requirement.text))
+    remark = wording.level_remark(requirement, strict)
+    summary = wording.joined([result.status + (f" ({remark})" if remark else ""), details], ": ")
+    failed = result.status != "pass" and wording.counts(requirement, strict)
+    lines = [summary, f"{requirement.level} {requirement.text}"]
+    return case._replace(outcome="failure" if failed else None, lines=lines)
+
+
+def _error_case(error: Diagnostic) -> _Case:
+    lines = [error.message, wording.place_of(error), error.hint and f"help: {error.hint}"]
+    said = [line for line in lines if line]
+    return _Case(f"error[{error.code}]", "error", error.code, said, error.file, error.line)
+
+
+def _is_red(case: _Case) -> bool:
+    return case.outcome in ("failure", "error")
+
+
+def _unique(names: Iterable[str]) -> list[str]:
+    """The names escaped, with ` (2)` after one that came before."""
+    taken: dict[str, None] = {}
+    copies: Counter[str] = Counter()
+    for name in map(_text, names):
+        unique = name
+        while unique in taken:
+            copies[name] += 1
+            unique = f"{name} ({copies[name] + 1})"
+        taken[unique] = None
+    return list(taken)
+
+
+def _totals(cases: Sequence[_Case]) -> str:
+    found = Counter(case.outcome for case in cases)
+    return (
+        f'tests="{len(cases)}" failures="{found["failure"]}" errors="{found["error"]}" '
+        f'skipped="{found["skipped"]}" time="0"'
+    )
+
+
+def _element(case: _Case, name: str, suite: str) -> str:
+    start = f'    <testcase classname="{suite}" name="{name}"'
+    start += f' file="{_text(case.file)}"' if case.file else ""
+    start += f' line="{case.line}"' if case.file and case.line else ""
+    start += ' time="0"'
+    message = _text(case.lines[0]) if case.lines else ""
+    if case.outcome == "skipped":
+        inside = f'<skipped message="{message}"/>'
+    elif case.outcome:
+        # GitLab shows the body and not the message, so the body repeats it.
+        inside = f'<{case.outcome} type="{_text(case.kind)}" message="{message}">'
+        inside += f"{_body(case.lines)}</{case.outcome}>"
+    elif case.lines:
+        inside = f"<system-out>{_body(case.lines)}</system-out>"
+    else:
+        return start + "/>"
+    return f"{start}>\n      {inside}\n    </testcase>"
+
+
+def _body(lines: Iterable[str]) -> str:
+    return "\n".join(map(_text, lines))
+
+
+def _text(text: str) -> str:
+    return escape(visible(text))

@@ -1,0 +1,180 @@
+"""Markdown for a comment on a pull request, or the summary of a CI step."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from evaldsl.diagnostics import Diagnostic, counted
+from evaldsl.render import folding, tables, wording
+from evaldsl.render.diagnostics import render_diagnostics
+from evaldsl.render.escaping import shortened, visible
+from evaldsl.report import Fact, Findings, ModelReport, Requirement, ShownValue, Table
+
+# GitHub refuses a comment of more than 65,536 characters; this leaves room for a preface.
+MOST_BYTES = 60_000
+_CUT = "*The report is cut here to fit a comment. The HTML and JSON reports have the rest.*"
+_MOST_REQUIREMENTS = 60
+_MOST_DIAGNOSTICS = 20
+_MOST_GROUPS = 5
+_MOST_ROWS = 25
+_MOST_COLUMNS = 12
+_MOST_MODELS = 6
+_LONGEST_CELL = 80
+_LONGEST_TEXT = 500
+_ICONS = {"pass": "✅", "approved": "✅", "fail": "❌", "rejected": "❌", "error": "❌"}
+
+# A backtick is an entity, since beside a code span an escaped one would lengthen the fence.
+_ESCAPES = str.maketrans({sign: f"\\{sign}" for sign in "\\*_[]<|~&$#"} | {"`": "&#96;"})
+# What would start a list, a quote, a GitLab quick action or a workflow command.
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=>/:]))")
+_WORD = re.compile(r"([^\s|`\\]+)")
+# GitHub and GitLab find mentions, issue numbers, addresses and emoji in the rendered text, where
+# no backslash is left to stop them. They leave code alone.
+_LINKED = re.compile(r"@|[#!~%&$^]\w|://|www\.|:[\w+-]+:|GH-\d", re.IGNORECASE)
+
+
+def render_markdown(findings: Findings) -> str:
+    kept, room = [], MOST_BYTES - len(_CUT) - 3
+    for block in filter(None, _blocks(findings)):
+        encoded = block.encode()
+        if len(encoded) + 2 > room:
+            # A table can end after any row; other blocks are left out whole.
+            rows = encoded[: max(room - 2, 0)].split(b"\n")[:-1]
+            if block.startswith("|") and len(rows) > 2:
+                kept.append(b"\n".join(rows).decode())
+            kept.append(_CUT)
+            break
+        kept.append(block)
+        room -= len(encoded) + 2
+    return "\n\n".join(kept or [wording.NOTHING_FOUND]) + "\n"
+
+
+def _blocks(findings: Findings) -> Iterator[str]:
+    """Most important first, since the end may be cut."""
+    models, several = findings.models, len(findings.models) > 1
+    if findings.verdict:
+        yield f"## {_ICONS.get(findings.verdict, '❓')} {findings.verdict.capitalize()}"
+        yield _text(wording.why(findings))
+    yield from _errors([each for each in findings.diagnostics if each.severity == "error"])
+    if several and any(model.requirements for model in models):
+        for first in range(0, len(models), _MOST_MODELS):
+            yield from _comparison(models[first : first + _MOST_MODELS], findings.strict)
+    for model in models:
+        listed = [each for each in model.requirements if not several or each.status != "pass"]
+        if several and listed:
+            yield f"### Not met by {_text(model.name)}"
+        yield from _requirements(listed, findings.strict)
+    yield from _notes([each for each in findings.diagnostics if each.severity == "note"])
+    for model in models:
+        if model.choice or model.shown:
+            yield "### Measurements" + (f" of {_text(model.name)}" if several else "")
+        yield from _shown([model.choice, *model.shown] if model.choice else model.shown)
+    if models:
+        shared, own = folding.readings(models)
+        yield "### How the data was read"
+        yield _facts(shared)
+        for name, facts in own:
+            yield from (f"Model {_text(name)}:", _facts(facts))
+    if findings.given:
+        yield from ("### Given for this run", _facts(findings.given))
+
+
+def _requirements(requirements: Sequence[Requirement], strict: bool) -> Iterator[str]:
+    listed = list(requirements)
+    if len(listed) > _MOST_REQUIREMENTS:
+        listed.sort(key=lambda each: (each.status == "pass", not wording.counts(each, strict)))
+    rows = []
+    for each in listed[:_MOST_REQUIREMENTS]:
+        title = [_text(each.name)] if each.name != each.text else []
+        title += [_code(each.text), _text(wording.level_remark(each, strict))]
+        result = map(_text, folding.summary_lines(each, _MOST_GROUPS))
+        rows.append([_status(each, strict), wording.joined(title, "<br>"), "<br>".join(result)])
+    yield _table(["Status", "Requirement", "Result"], rows)
+    yield _left_out(len(listed) - len(rows), "requirement")
+
+
+def _comparison(models: Sequence[ModelReport], strict: bool) -> Iterator[str]:
+    every = folding.side_by_side(models)
+    verdicts = (f"{_ICONS.get(str(m.verdict), '❓')} **{m.verdict}**" for m in models)
+    rows = [["**Verdict**", *verdicts]] + [
+        [
+            _text(wording.title_with_level(row[0])),
+            *(f"{_status(each, strict)} {_text(folding.brief(each))}" for each in row),
+        ]
+        for row in every[:_MOST_REQUIREMENTS]
+    ]
+    yield _table(["Requirement", *(_text(model.name, _LONGEST_CELL) for model in models)], rows)
+    yield _left_out(len(every) - _MOST_REQUIREMENTS, "requirement")
+
+
+def _status(requirement: Requirement, strict: bool) -> str:
+    status = requirement.status
+    if status == "pass":
+        return f"{_ICONS[status]}&nbsp;{status}"
+    if not wording.counts(requirement, strict):
+        return f"⚠️&nbsp;{status}"
+    return f"{_ICONS.get(status, '❓')}&nbsp;**{status}**"
+
+
+def _errors(errors: Sequence[Diagnostic]) -> Iterator[str]:
+    for error in errors[:_MOST_DIAGNOSTICS]:
+        text = render_diagnostics([error])
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        yield f"{fence}text\n{text}{fence}"
+    yield _left_out(len(errors) - _MOST_DIAGNOSTICS, "error")
+
+
+def _notes(notes: Sequence[Diagnostic]) -> Iterator[str]:
+    items = []
+    for note in notes[:_MOST_DIAGNOSTICS]:
+        place = wording.place_of(note)
+        item = f"- {_code(note.code)}{f' ({_text(place)})' if place else ''}: {_text(note.message)}"
+        items.append(item + (f"<br>Help: {_text(note.hint)}" if note.hint else ""))
+    if items:
+        yield from ("### Notes", "\n".join(items))
+    yield _left_out(len(notes) - len(items), "note")
+
+
+def _shown(items: Sequence[ShownValue | Table]) -> Iterator[str]:
+    values = [item for item in items if isinstance(item, ShownValue)]
+    yield _table(
+        ["Name", "Value"], [[_code(v.name), _text(wording.shown_text(v))] for v in values]
+    )
+    for table in (item for item in items if isinstance(item, Table)):
+        if table.kind == "matrix" and table.rows:
+            sheet = tables.matrix_of(table, _MOST_COLUMNS - 2).sheet()
+            sheet.header[0] = f"{tables.TRUE_AXIS} ↓, {tables.PREDICTED_AXIS} →"
+        else:
+            sheet = tables.sheet_of(table, _MOST_ROWS).first_columns(_MOST_COLUMNS)
+        header, *rows = (
+            [_text(cell, _LONGEST_CELL) for cell in row] for row in (sheet.header, *sheet.rows)
+        )
+        yield f"#### {_text(table.name)}"
+        yield _table(header, rows, sheet.numeric)
+        yield from map(_text, sheet.remarks)
+
+
+def _facts(facts: Iterable[Fact]) -> str:
+    return "\n".join(f"- {_code(fact.subject)}: {_text(fact.text)}" for fact in facts)
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[bool] = ()) -> str:
+    rule = ["--:" if numeric else ":--" for numeric in right or [False] * len(header)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows)) if rows else ""
+
+
+def _left_out(number: int, noun: str) -> str:
+    return f"{counted(number, f'more {noun}')} not shown." if number > 0 else ""
+
+
+def _code(text: str) -> str:
+    shown = visible(shortened(text, _LONGEST_TEXT)).strip()
+    return _text(text) if not shown or "`" in shown or "|" in shown else f"`{shown}`"
+
+
+def _text(text: str, most: int = _LONGEST_TEXT) -> str:
+    """Users' text, safe at the start of a line and inside a table."""
+    pieces = _WORD.split(visible(shortened(text, most)).strip())
+    safe = (
+        f"`{piece}`" if _LINKED.search(piece) else piece.translate(_ESCAPES) for piece in pieces
+    )
+    return _BLOCK_START.sub(r"\1\\", "".join(safe))
