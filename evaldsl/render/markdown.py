@@ -136,9 +136,7 @@ def _notes(notes: Sequence[Diagnostic]) -> Iterator[str]:
 
 def _shown(items: Sequence[ShownValue | Table]) -> Iterator[str]:
     values = [item for item in items if isinstance(item, ShownValue)]
-    yield _table(
-        ["Name", "Value"], [[_code(v.name), _text(wording.shown_text(v))] for v in values]
-    )
+    yield _table(["Name", "Value"], [[_code(v.name), _text(wording.shown_text(v))] for v in values])
     for table in (item for item in items if isinstance(item, Table)):
         if table.kind == "matrix" and table.rows:
             sheet = tables.matrix_of(table, _MOST_COLUMNS - 2).sheet()

@@ -17,9 +17,13 @@ NARROWEST = 40
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
 _CODES |= {"blue": 34, "magenta": 35, "cyan": 36}
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-# Chinese has no spaces, so a line may end after any of its characters, but not before a stop.
 _CHINESE = r"\u2e80-\u9fff\uff00-\uff60"
-_WORD = re.compile(rf" *(?:[^ {_CHINESE}]+|[{_CHINESE}][，。、；：！？）】”’\"',.;:)\]]*)")
+# Chinese has no spaces, so a line may end after any of its characters, but not before a stop, nor
+# inside a short label.
+_WORD = re.compile(
+    r" +[^ ]{1,12}(?![^ ])"
+    rf"| *(?:[^ {_CHINESE}]+|[{_CHINESE}][，。、；：！？）】”’\"',.;:)\]]*)"
+)
 
 
 def paint(text: str, *inks: Ink) -> str:

@@ -95,14 +95,12 @@ def _points_aligned(sheet: Sheet) -> list[list[str]]:
 
 
 def _matrix_lines(table: Table, width: int) -> list[str]:
-    most = _MOST_CLASSES
+    most, widest = _MOST_CLASSES, min(_WIDEST_CLASS, max(width // 4, len(tables.TRUE_AXIS)))
     while True:
         matrix = tables.matrix_of(table, most)
         sheet = matrix.sheet()
-        header, *rows = (
-            [clipped(row[0], _WIDEST_CLASS), *row[1:]] for row in (sheet.header, *sheet.rows)
-        )
-        header = [clipped(name, _WIDEST_CLASS) for name in header]
+        header, *rows = ([clipped(row[0], widest), *row[1:]] for row in (sheet.header, *sheet.rows))
+        header = [clipped(name, widest) for name in header]
         widths = column_widths([header, *rows])
         needed = sum(widths) + len(GAP) * (len(widths) - 1)
         classes = min(most, max(len(matrix.true), len(matrix.predicted)))

@@ -1,0 +1,48 @@
+import json
+import math
+from fractions import Fraction
+
+import pytest
+
+from evaldsl.render import render
+from evaldsl.render.json_report import dumps, to_dict
+from evaldsl.report import ShownValue
+from tests.render import samples
+
+
+def test_every_key(snapshot):
+    snapshot("rejected.json", render(samples.REJECTED, "json"))
+
+
+@pytest.mark.parametrize("name", samples.ALL)
+def test_reads_back_with_keys_added_by_a_record(name):
+    record = {**to_dict(samples.ALL[name]), "files": [{"path": "a"}], "options": {"set": {}}}
+    assert json.loads(dumps(record)) == record
+
+
+def test_an_error_report():
+    report = json.loads(render(samples.BROKEN, "json"))
+    assert (report["verdict"], report["models"]) == ("error", [])
+    assert report["diagnostics"][0]["column"] == 17
+
+
+@pytest.mark.parametrize(
+    ("number", "value", "exact"),
+    [
+        (Fraction(6, 10), 0.6, "3/5"),
+        (Fraction(6, 2), 3, "3"),
+        (2**70 + 1, 2**70 + 1, str(2**70 + 1)),
+        (3.0, 3, None),
+        (0.25, 0.25, None),
+        (math.inf, "inf", None),
+        (-math.inf, "-inf", None),
+        (math.nan, None, None),
+        (None, None, None),
+        pytest.param(1 + Fraction(1, 7**9000), 1, None, id="long fraction"),
+        pytest.param(7**9000, "inf", None, id="long whole number"),
+    ],
+)
+def test_numbers(number, value, exact):
+    report = json.loads(render(samples.showing(ShownValue("x", number)), "json"))
+    [shown] = report["models"][0]["shown"]
+    assert (shown["value"], type(shown["value"]), shown["exact"]) == (value, type(value), exact)
