@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from evaldsl.diagnostics import counted
+from evaldsl.diagnostics import counted, listing
 from evaldsl.render import folding, html_figures, tables, wording
 from evaldsl.render.diagnostics import excerpt_parts
 from evaldsl.render.escaping import safe_in_logs, shortened, visible
@@ -54,6 +54,7 @@ def _environment() -> jinja2.Environment:
         "tables": tables,
         "figures": html_figures,
         "counted": counted,
+        "listing": listing,
         "views_of": _views_of,
         "excerpt_parts": excerpt_parts,
         "map": map,

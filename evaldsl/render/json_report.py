@@ -14,7 +14,7 @@ from evaldsl.report import Confidence, Fact, Findings, ModelReport, Result, Show
 
 FORMAT = 1
 _MOST_BITS = 1000  # about 300 digits, which a reader that has only doubles can still take
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 _TO_ESCAPE = re.compile(f"[{UNSAFE}]")
 
 
@@ -57,7 +57,9 @@ def _is_list_of_entries(value: Any) -> bool:
 
 
 def _holds_entries(entry: dict[str, Any]) -> bool:
-    return any(_is_list_of_entries(value) for value in entry.values() if type(value) is list)
+    values = entry.values()
+    # The first test runs in C, and settles nearly every result.
+    return list in map(type, values) and any(map(_is_list_of_entries, values))
 
 
 def _model(model: ModelReport) -> dict[str, Any]:
