@@ -18,7 +18,7 @@ WithExtraWeight = Callable[[Mapping[int, Floats]], Floats]
 
 DRAWS = 20_000
 _SEED = 0
-_MOST_CELLS_FOR_PAIRS = 4
+_MOST_CELLS_FOR_ALL_PAIRS = 4
 
 
 def worst_case_bounds(
@@ -27,7 +27,7 @@ def worst_case_bounds(
     """Bound a statistic of the table `counts`, which lists every possible cell, zeros included.
 
     `statistic` is called once, with weights of shape (cells, DRAWS). It returns a function from
-    extra weight in some cells to the statistic of each draw, NaN where that is undefined.
+    extra weight in any cells to the statistic of each draw, NaN where that is undefined.
     """
     if not len(counts):
         raise ValueError("a table needs at least one cell")
@@ -40,17 +40,41 @@ def worst_case_bounds(
 
     with_extra = statistic(weights)
     lowest, highest = np.full(DRAWS, np.inf), np.full(DRAWS, -np.inf)
-    for cells in _placements(len(counts)):
+
+    def place_row(cells: Sequence[int]) -> Floats:
         values = with_extra(dict.fromkeys(cells, imagined_row / len(cells)))
         np.minimum(lowest, values, out=lowest)
         np.maximum(highest, values, out=highest)
+        return values
+
+    cells = range(len(counts))
+    if len(cells) <= _MOST_CELLS_FOR_ALL_PAIRS:
+        for placement in (*combinations(cells, 1), *combinations(cells, 2)):
+            place_row(placement)
+    else:
+        without_row = _finite_mean(with_extra({0: np.zeros(DRAWS)}))
+        effects = np.array([_finite_mean(place_row([cell])) - without_row for cell in cells])
+        for split in (*_splits(harms=-effects), *_splits(harms=effects)):
+            place_row(split)
     return _DrawnBounds(lowest, highest)
 
 
-def _placements(cells: int) -> Iterator[tuple[int, ...]]:
-    yield from combinations(range(cells), 1)
-    if cells <= _MOST_CELLS_FOR_PAIRS:
-        yield from combinations(range(cells), 2)
+def _splits(harms: Floats) -> Iterator[Sequence[int]]:
+    """The 2, 4, 8, … cells where the row does most harm, up to all in which it does any.
+
+    An average over small classes suffers more from a little in each than from all of it in one.
+    """
+    harmful = np.count_nonzero(harms > 1e-9 * np.abs(harms).max())
+    worst_first: list[int] = np.argsort(-harms, kind="stable")[:harmful].tolist()
+    size = 1
+    while size < harmful:
+        size *= 2
+        yield worst_first[:size]
+
+
+def _finite_mean(draws: Floats) -> float:
+    finite = np.extract(np.isfinite(draws), draws)
+    return float(finite.mean()) if len(finite) else 0.0
 
 
 class _DrawnBounds:
