@@ -48,8 +48,7 @@ def value_test(column: str, value: str | None) -> Test:
 def passes(test: Test, feature: Feature) -> NDArray[np.bool_]:
     """The rows of `feature` that pass `test`."""
     if isinstance(feature, Categories):
-        absent = np.array([value is None for value in feature.values], dtype=bool)
-        holds = np.array([value == test.value for value in feature.values], dtype=bool)
+        absent, holds = _rows_holding(None, feature), _rows_holding(test.value, feature)
     else:
         absent = np.isnan(feature.values)
         holds = np.ones(len(absent), dtype=bool)
@@ -58,8 +57,13 @@ def passes(test: Test, feature: Feature) -> NDArray[np.bool_]:
             holds &= feature.values >= np.float64(test.low)
         if test.high is not None:
             holds &= feature.values < np.float64(test.high)
-    passed = absent ^ test.negated if test.missing else (holds ^ test.negated) & ~absent
-    return np.asarray(passed[feature.codes] if isinstance(feature, Categories) else passed)
+    return absent ^ test.negated if test.missing else (holds ^ test.negated) & ~absent
+
+
+def _rows_holding(value: str | None, feature: Categories) -> NDArray[np.bool_]:
+    if value not in feature.values:
+        return np.zeros(len(feature.codes), dtype=bool)
+    return np.asarray(feature.codes == feature.values.index(value))
 
 
 def take(feature: Feature, rows: NDArray[np.intp]) -> Feature:

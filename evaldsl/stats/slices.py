@@ -123,6 +123,9 @@ def _cuts(ordered: NDArray[np.float64]) -> list[float]:
     by_position = {}
     for rise, leeway in zip(rises, leeways, strict=True):
         low, high = ordered[np.clip([rise - 1 - leeway, rise + leeway], 0, len(ordered) - 1)]
+        if low == ordered[rise - 1] or high == ordered[rise]:
+            # A value that very many rows share, such as an amount of 0, is cut off cleanly.
+            low, high = ordered[rise - 1], ordered[rise]
         cut = roundest_between(float(low), float(high))
         by_position[int(np.searchsorted(ordered, cut))] = cut
     return sorted(by_position.values())
