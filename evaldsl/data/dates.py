@@ -18,7 +18,10 @@ from evaldsl.data.source import Dates
 Moments = NDArray[np.datetime64]
 
 _NO_DATE = np.datetime64("NaT", "us")
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]  # fmt: skip
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
+)
 # Patterns are for shapes, in which every digit is 9.
 _ROUGHLY = r"^[^9]{0,24}9[^9]{0,12}(9[^9]{0,12}){3,40}$"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"

@@ -152,7 +152,8 @@ class TextFile(NamedTuple):
 
         try:
             if self.compression == "xz":
-                yield lzma.LZMAFile(file)
+                with lzma.LZMAFile(file) as stream:
+                    yield stream
             else:
                 yield pa.CompressedInputStream(pa.PythonFile(file, "r"), self.compression)
         except (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zlib.error) as cause:

@@ -1,0 +1,122 @@
+"""The ids of a whole source in one Arrow array, and what can be asked of them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from evaldsl.data import arrays
+from evaldsl.data.arrays import Array, Mask, Rows, compute
+from evaldsl.data.problems import shortened
+from evaldsl.data.source import Partition, Place, Source
+from evaldsl.diagnostics import quoted
+from evaldsl.parallel import Executor
+
+_BETWEEN_PARTS = "\x1f"
+_MOST_EXAMPLES = 3
+
+
+class Ids(NamedTuple):
+    source: Source
+    columns: Sequence[int]
+    values: Array  # a composite id's parts are joined; null where any part is blank
+    starts: Rows  # the first row of each partition, and then the number of rows
+
+    def place(self, row: int) -> Place:
+        partition = int(np.searchsorted(self.starts, row, "right")) - 1
+        column = self.columns[0] if self.columns else None
+        return self.source.locate(partition, [row - int(self.starts[partition])], column)[0]
+
+    def examples(self, rows: Rows) -> list[str]:
+        chosen = arrays.take(self.values, rows[:_MOST_EXAMPLES]).to_pylist()
+        return [shortened(value.replace(_BETWEEN_PARTS, ", ")) for value in chosen]
+
+    def quoted_examples(self, rows: Rows) -> str:
+        return ", ".join(map(quoted, self.examples(rows))) + ", …" * (len(rows) > _MOST_EXAMPLES)
+
+
+def read_ids(source: Source, columns: Sequence[int], executor: Executor) -> Ids:
+    """With no columns, only the rows are counted."""
+    found = list(_by_partition(source, columns, executor))
+    starts = np.cumsum([0, *(sum(map(len, chunks)) for chunks in found)])
+    chunks = [chunk for chunks in found for chunk in chunks]
+    values = pa.concat_arrays(chunks) if chunks else pa.nulls(0, pa.large_string())
+    return Ids(source, columns, values, starts)
+
+
+def _by_partition(
+    source: Source, columns: Sequence[int], executor: Executor
+) -> Iterator[list[Array]]:
+    read = source.reader(dict.fromkeys(columns, frozenset({"text"})))
+
+    def ids_in(partition: Partition) -> list[Array]:
+        return [_composite(frame, columns) for frame in read(partition)]
+
+    return executor.map(ids_in, source.partitions())
+
+
+def _composite(frame: Any, columns: Sequence[int]) -> Array:
+    parts = []
+    for column in columns:
+        offsets, data = arrays.text_buffers(frame.ids(column))
+        parts.append(arrays.from_buffers(offsets.astype(np.int64), data, np.diff(offsets) == 0))
+    if len(parts) < 2:
+        return parts[0] if parts else pa.nulls(frame.rows)
+    return compute().binary_join_element_wise(*parts, arrays.from_strings([_BETWEEN_PARTS])[0])
+
+
+def number_ids(first: Array, second: Array) -> tuple[Rows, Rows, int]:
+    """A code for each id of both, equal where the ids are, and how many codes there may be."""
+    both = pa.chunked_array([first, second])
+    if _are_plain_integers(first) and _are_plain_integers(second):
+        both = both.cast(pa.int64())
+        numbers = [arrays.values_of(chunk) for chunk in both.chunks]
+        least, most = min(n.min() for n in numbers), max(n.max() for n in numbers)
+        if most - least < 2 * len(both):
+            return numbers[0] - least, numbers[1] - least, int(most - least) + 1
+    coded = both.dictionary_encode().chunks
+    codes = np.concatenate([arrays.NO_ROWS, *(arrays.values_of(chunk.indices) for chunk in coded)])
+    return codes[: len(first)], codes[len(first) :], int(codes.max(initial=-1)) + 1
+
+
+def _are_plain_integers(ids: Array) -> bool:
+    """Whether no two would become one as numbers, as `007` and `7` would."""
+    offsets, data = arrays.text_buffers(ids)
+    if not len(data) or data.min() < ord("0") or data.max() > ord("9"):
+        return False
+    lengths = np.diff(offsets)
+    return bool(lengths.max() <= 18 and not (data[offsets[:-1]][lengths > 1] == ord("0")).any())
+
+
+def among(codes: Rows, others: Rows, size: int) -> Mask:
+    present = np.zeros(size, bool)
+    present[others] = True
+    return present[codes]
+
+
+def counts_up(source: Source, column: int, executor: Executor) -> bool:
+    """Whether the column merely numbers the rows, from 0 or from 1."""
+    expected = None
+    for chunks in _by_partition(source, [column], executor):
+        for ids in chunks:
+            if ids.null_count or not _are_plain_integers(ids):
+                return False
+            numbers = arrays.values_of(ids.cast(pa.int64()))
+            expected = min(int(numbers[0]), 1) if expected is None else expected
+            if not np.array_equal(numbers, np.arange(expected, expected + len(numbers))):
+                return False
+            expected += len(numbers)
+    return expected is not None
+
+
+def shared_ids(
+    a: Source, a_columns: Sequence[int], b: Source, b_columns: Sequence[int], executor: Executor
+) -> tuple[int, list[str]]:
+    """How many distinct ids both hold, and the first few. Blank ones do not count."""
+    ours, theirs = read_ids(a, a_columns, executor), read_ids(b, b_columns, executor)
+    ours = ours._replace(values=ours.values.drop_null())
+    our_codes, their_codes, size = number_ids(ours.values, theirs.values.drop_null())
+    shared = among(our_codes, their_codes, size).nonzero()[0]
+    firsts = np.unique(our_codes[shared], return_index=True)[1]
+    return len(firsts), ours.examples(shared[np.sort(firsts)])

@@ -1,0 +1,106 @@
+"""The fields that JSON rows have been seen to hold, and their types."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+Route = tuple[str, ...]
+
+_DEEPEST = 100
+_EXACT_DIGITS = 18
+
+
+class Whole(str):
+    """A whole number as it was written."""
+
+
+class Fractional(str):
+    """Any other number as it was written."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        twice = Counter(name for name, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"it has the field `{twice}` twice")
+    return fields
+
+
+parse_row = json.JSONDecoder(
+    object_pairs_hook=_object,
+    parse_int=Whole,
+    parse_float=Fractional,
+    parse_constant=lambda word: None if word == "NaN" else word,
+    strict=False,
+).decode
+
+
+class Field:
+    def __init__(self) -> None:
+        self.kinds: set[type] = set()
+        self.fields: dict[str, Field] = {}
+        self.item: Field | None = None
+
+    def add(self, value: Any, depth: int = 0) -> None:
+        kind = type(value)
+        if depth > _DEEPEST:
+            raise RecursionError
+        if kind is dict:
+            for name, inner in value.items():
+                if name not in self.fields:
+                    self.fields[name] = Field()
+                self.fields[name].add(inner, depth + 1)
+        elif kind is list:
+            self.item = self.item or Field()
+            for inner in value:
+                self.item.add(inner, depth + 1)
+        elif kind is Whole and len(value) > _EXACT_DIGITS:
+            kind = str
+        if value is not None:
+            self.kinds.add(kind)
+
+    def leaves(self, route: Route = ()) -> Iterator[tuple[Route, "Field"]]:
+        """The fields that are columns: those that hold anything but objects."""
+        if route and (self.kinds - {dict} or not self.fields):
+            yield route, self
+        for name, field in self.fields.items():
+            yield from field.leaves((*route, name))
+
+    def arrow_type(self, as_text: bool) -> Any:
+        if dict in self.kinds:
+            fields = self.fields.items()
+            return pa.struct([(_safe(name), field.arrow_type(as_text)) for name, field in fields])
+        if self.item:
+            return pa.list_(self.item.arrow_type(as_text))
+        return pa.string() if as_text else _scalar_type(self.kinds)
+
+
+def _safe(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
+def _scalar_type(kinds: Collection[type]) -> Any:
+    if kinds == {bool}:
+        return pa.bool_()
+    if kinds == {Whole}:
+        return pa.int64()
+    return pa.float64() if kinds in ({Fractional}, {Whole, Fractional}) else pa.string()
+
+
+def text_at(row: Any, route: Route) -> str | None:
+    for name in route:
+        row = row.get(name) if isinstance(row, dict) else None
+    if row is None or isinstance(row, dict):
+        return None
+    return row if isinstance(row, str) else _written(row)
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_written, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_written(k)}: {_written(v)}' for k, v in value.items())}}}"
+    return value if isinstance(value, Whole | Fractional) else json.dumps(value, ensure_ascii=False)
