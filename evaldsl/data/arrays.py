@@ -114,6 +114,12 @@ def repeated(text: str | None, rows: int) -> Array:
     return pa.DictionaryArray.from_arrays(codes, from_strings([text]), safe=False)
 
 
+def ranges(starts: Rows, lengths: Rows) -> Rows:
+    """`range(start, start + length)` for each pair, one after another."""
+    shifts = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+    return np.asarray(shifts + np.arange(len(shifts)))
+
+
 def byte_set(members: bytes) -> Mask:
     """A table that says of each byte whether it is among `members`."""
     table = np.zeros(256, bool)

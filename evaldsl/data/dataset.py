@@ -39,7 +39,7 @@ class _Reader(NamedTuple):
     missing: frozenset[str]
     conventions: Conventions
 
-    def __call__(self, partition: Partition) -> Iterator[Frame]:
+    def read(self, partition: Partition) -> Iterator[Frame]:
         assert isinstance(partition, _Slice)
         origins = {column: partition.origins[column] for column in self.wanted}
         stored = {at: self._forms(column) for column, at in origins.items() if isinstance(at, int)}
@@ -106,7 +106,7 @@ class Dataset:
             for topic in ("numbers", "dates")
             if (self.columns[column], topic) in self._context.settled
         }
-        return _Reader(dict(wanted), missing, conventions)
+        return _Reader(dict(wanted), missing, conventions).read
 
     def review(self, evidence: Evidence) -> None:
         by_column: dict[tuple[int, Topic], list[Sighting]] = defaultdict(list)

@@ -68,14 +68,13 @@ def _composite(frame: Any, columns: Sequence[int]) -> Array:
 
 def number_ids(first: Array, second: Array) -> tuple[Rows, Rows, int]:
     """A code for each id of both, equal where the ids are, and how many codes there may be."""
-    both = pa.chunked_array([first, second])
     if _are_plain_integers(first) and _are_plain_integers(second):
-        both = both.cast(pa.int64())
-        numbers = [arrays.values_of(chunk) for chunk in both.chunks]
+        first, second = first.cast(pa.int64()), second.cast(pa.int64())
+        numbers = [arrays.values_of(first), arrays.values_of(second)]
         least, most = min(n.min() for n in numbers), max(n.max() for n in numbers)
-        if most - least < 2 * len(both):
+        if most - least < 2 * (len(first) + len(second)):
             return numbers[0] - least, numbers[1] - least, int(most - least) + 1
-    coded = both.dictionary_encode().chunks
+    coded = pa.chunked_array([first, second]).dictionary_encode().chunks
     codes = np.concatenate([arrays.NO_ROWS, *(arrays.values_of(chunk.indices) for chunk in coded)])
     return codes[: len(first)], codes[len(first) :], int(codes.max(initial=-1)) + 1
 

@@ -45,7 +45,7 @@ def between(objects: Objects) -> Rows:
     """The positions outside the complete objects, up to the end of the last."""
     gap_starts = np.concatenate(([0], objects.ends))[: len(objects.ends)]
     widths = objects.starts[: len(objects.ends)] - gap_starts
-    return np.repeat(gap_starts - np.cumsum(widths) + widths, widths) + np.arange(widths.sum())
+    return arrays.ranges(gap_starts, widths)
 
 
 def one_per_line(content: bytes, objects: Objects, gaps: Rows) -> bytes:

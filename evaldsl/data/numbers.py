@@ -103,7 +103,7 @@ def _parsed(
 
 def declared_missing(texts: Array, missing: frozenset[str]) -> arrays.Mask:
     codes, labels = cells.labels_of(texts, missing)
-    return np.array([label is None for label in labels], bool)[codes]
+    return np.array([label is None for label in labels], bool).take(codes)
 
 
 def _cast(texts: Array) -> Array | None:

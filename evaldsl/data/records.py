@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaldsl.data.arrays import NO_ROWS, Bytes, Mask, Rows, byte_set
+from evaldsl.data.arrays import NO_ROWS, Bytes, Mask, Rows, byte_set, ranges
 
 _QUOTE, _FEED, _RETURN, _SPACE = b'"\n\r '
 _MOST_PADDING = 200
@@ -26,7 +26,7 @@ class Quotes(NamedTuple):
         return len(self.edges) % 2 == 1
 
     def inside(self, positions: Rows) -> Mask:
-        return np.searchsorted(self.edges, positions) & 1 == 1
+        return (np.searchsorted(self.edges, positions) & 1).astype(bool)
 
 
 NO_QUOTES = Quotes(NO_ROWS, NO_ROWS, NO_ROWS)
@@ -61,7 +61,7 @@ def _irregular_quotes(data: Bytes, marks: Rows, delimiter: bytes) -> Quotes:
     _, at_end = _past_spaces(data, edges[1::2] + 1, 1, delimiter)
     opening = at_start & ~open_before
     widths = (starts - previous - 1)[opening]
-    padding = np.repeat(starts[opening] - np.cumsum(widths), widths) + np.arange(widths.sum())
+    padding = ranges(starts[opening] - widths, widths)
     return Quotes(edges, 2 * np.flatnonzero(~at_end), padding)
 
 

@@ -44,7 +44,7 @@ class Shapes:
     def letters(self, rows: Rows, width: int) -> Bytes:
         """The bytes of these cells of one shape, a cell a row."""
         windows = np.lib.stride_tricks.sliding_window_view(self._data, width)
-        return windows[self._offsets[rows]]
+        return np.asarray(windows[self._offsets[rows]])
 
 
 _NO_VALUE = r"(?i)^[\s\pZ]*(na|n/a|#n/a|[-+]?nan|nat|null|<na>|\\n)?[\s\pZ]*$"

@@ -1,4 +1,4 @@
-"""What calamine does not say about an xlsx file: its size, its error cells and its bare formulas."""
+"""What calamine does not say about an xlsx file: its size, error cells and bare formulas."""
 
 import re
 import zipfile
@@ -14,12 +14,11 @@ Cell = tuple[int, int]  # row and column, from 0
 _MOST_CELLS = problems.MOST_UNPACKED_BYTES // 32
 _CELL = rb'<(?:\w+:)?c (?=[^>]*?\br="([A-Z]{1,3})(\d{1,9})")'
 _FILLED = re.compile(_CELL + rb"[^>]*[^/>]>")
-_ERROR = re.compile(
-    _CELL + rb'[^>]*\bt="e"[^>]*[^/]?>(?:<(?:\w+:)?f\b[^<]*(?:</[^>]*>)?)?<[\w:]*v>([^<]*)'
-)
+_FORMULA = rb"\s*<(?:\w+:)?f\b[^<]*(?:</(?:\w+:)?f>)?\s*"
+_ERROR = re.compile(_CELL + rb'[^>]*\bt="e"[^>]*>(?:' + _FORMULA + rb")?\s*<[\w:]*v>([^<]*)")
+# A formula may rightly give the empty text, and then its type says so.
 _BARE_FORMULA = re.compile(
-    _CELL + rb'(?![^>]*\bt="str")[^>]*(?<!/)>\s*<(?:\w+:)?f\b[^<]*(?:</(?:\w+:)?f>)?\s*'
-    rb"(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v></(?:\w+:)?v>)?\s*</(?:\w+:)?c>"
+    _CELL + rb'(?![^>]*\bt="str")[^>]*>' + _FORMULA + rb"(?:<[\w:]*v ?/>|<[\w:]*v></[\w:]*v>)?\s*</"
 )
 
 
