@@ -62,15 +62,19 @@ def is_valid(content: bytes, encoding: str) -> bool:
 
 
 def is_surely_utf8(content: bytes) -> bool:
+    if content.isascii():
+        return False
     return re.search(_SURELY_UTF8, content) is not None and is_valid(content, "utf-8")
 
 
 def legacy_encoding(content: bytes) -> str:
     """The encoding that makes plausible text of whole lines that are not all UTF-8."""
     lines = [line for line in content.splitlines() if not line.isascii()]
-    if any(map(is_surely_utf8, lines)):
-        raise ValueError("only part of it is UTF-8")
     sample = b"\n".join(lines)
+    runs = set(re.findall(rb"[\x80-\xff]+", sample))
+    valid = sum(is_valid(run, "utf-8") for run in runs)
+    if valid > max(2, len(runs) // 2) or any(map(is_surely_utf8, lines)):
+        raise ValueError("only part of it is UTF-8")
     if is_valid(sample, "gb18030") and _reads_as_chinese(sample.decode("gb18030")):
         return "gb18030"
     if is_valid(sample, "cp1252") and _reads_as_western(sample):

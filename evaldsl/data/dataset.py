@@ -101,10 +101,10 @@ class Dataset:
     def reader(self, wanted: Wanted) -> Callable[[Partition], Iterator[Frame]]:
         missing = frozenset(map(clean_label, self._context.options.missing))
         conventions: Conventions = {
-            (column, topic): self._context.settled[self.columns[column], topic]
+            (column, topic): self._context.settled[self.columns[column], column, topic]
             for column in wanted
             for topic in ("numbers", "dates")
-            if (self.columns[column], topic) in self._context.settled
+            if (self.columns[column], column, topic) in self._context.settled
         }
         return _Reader(dict(wanted), missing, conventions).read
 
@@ -117,7 +117,7 @@ class Dataset:
         for (column, topic), sightings in sorted(by_column.items()):
             try:
                 if convention := convention_to_reread(sightings):
-                    raise self._context.reread((self.columns[column], topic), convention)
+                    raise self._context.reread((self.columns[column], column, topic), convention)
             except Unsettled as doubt:
                 doubts.append(doubt)
         if doubts:

@@ -155,12 +155,25 @@ class Delimited(NamedTuple):
             skipped = self._skipped(records)
             if skipped.all():
                 return Batch(0, {})
-            if columns is None or len(next(iter(columns.values()))) != np.count_nonzero(~skipped):
-                columns = self._parse(records.without(skipped), checked)
-            if columns is None or len(next(iter(columns.values()))) != np.count_nonzero(~skipped):
+            columns = self._without_skipped(records, skipped, columns, checked)
+            if columns is None or _rows_in(columns) != np.count_nonzero(~skipped):
                 raise self._error(block, records, 0, "starts rows that cannot be told apart", None)
-        rows = len(next(iter(columns.values())))
+        rows = _rows_in(columns)
         return Batch(rows, {at: self._decoded(block, records, columns[at]) for at in types}, True)
+
+    def _without_skipped(
+        self,
+        records: Records,
+        skipped: Mask,
+        parsed: dict[int, Array] | None,
+        types: dict[int, Any],
+    ) -> dict[int, Array] | None:
+        kept = ~skipped[~records.empty]
+        if parsed is None or _rows_in(parsed) != len(kept):
+            return self._parse(records.without(skipped), types)
+        if kept.all():
+            return parsed
+        return {at: cells.filter(arrays.from_numpy(kept)) for at, cells in parsed.items()}
 
     def _type_for(self, column: int, forms: frozenset[Form]) -> Any:
         if forms == {"numbers"} and column in self.dialect.numeric:
@@ -282,6 +295,8 @@ class Delimited(NamedTuple):
         repeated = np.zeros(len(records.bounds) - 1, bool)
         # A row of numbers, or a lone word, may well equal the header by chance.
         if len(self.columns) > 1 and re.search(rb"[A-Za-z\x80-\xff]", self.dialect.header):
+            if self.dialect.header not in records.content:
+                return repeated
             header = re.escape(self.dialect.header)
             for found in re.finditer(header + rb"(?![^\r\n])", records.content):
                 row = records.row_at(found.start())
@@ -340,6 +355,10 @@ class Delimited(NamedTuple):
         raise problems.wrong_encoding(
             self.name, self.encoding.name, line, records.column_at(position)
         )
+
+
+def _rows_in(columns: dict[int, Array]) -> int:
+    return len(next(iter(columns.values())))
 
 
 def _may_have_blank(cells: Array) -> bool:

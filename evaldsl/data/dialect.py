@@ -41,10 +41,12 @@ class _Reading(NamedTuple):
     def body(self) -> list[list[str]]:
         return [row for row in self.rows[self.header + 1 :] if any(row)]
 
-    def merit(self) -> tuple[bool, float, int]:
-        names, body = self.rows[self.header], self.body
-        fitting = sum(len(row) in (len(names), extent(names), len(names) + 1) for row in body)
-        return extent(names) > 1, round(fitting / len(body), 1) if body else 1, extent(names)
+    def merit(self) -> tuple[bool, float, bool, int, int]:
+        """The right delimiter splits the header, and the rows like it, with no need of titles."""
+        names = self.rows[self.header]
+        fits = [len(row) in (len(names), extent(names), len(names) + 1) for row in self.body]
+        share = round(sum(fits) / max(len(fits), 1), 1)
+        return extent(names) > 1, share, fits[:1] == [True], -self.header, extent(names)
 
 
 def find_dialect(

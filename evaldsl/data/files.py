@@ -12,8 +12,9 @@ from evaldsl.data import problems
 from evaldsl.data.dataset import Dataset, Member
 from evaldsl.data.formats import open_part
 from evaldsl.data.part import PARTITION_BYTES, Context
-from evaldsl.data.paths import expand, folder_columns, not_found
+from evaldsl.data.paths import expand, folder_columns, not_found, refuse_table_formats
 from evaldsl.data.source import ReadOptions, Reread, Source
+from evaldsl.diagnostics import listing
 from evaldsl.parallel import Executor
 
 if TYPE_CHECKING:
@@ -60,12 +61,7 @@ class Files:
         given = os.fspath(data) if isinstance(data, str | os.PathLike) else None
         subject = (id(data) if given is None else (given, os.path.abspath(given)), options)
         if subject not in self._opened:
-            settled = dict(self._settled.get(subject, {}))
-            context = Context(subject, options, self._partition_bytes, settled)
-            try:
-                opened = _open_table(data, context) if given is None else self._read(given, context)
-            except OSError as cause:
-                raise problems.unreadable(str(cause.filename or given), cause) from None
+            opened = self.attempt(partial(self._open, subject, given, data, options))
             self._opened[subject] = opened._replace(source=self._kept(opened.source))
         return self._opened[subject].source
 
@@ -136,26 +132,44 @@ class Files:
 
         return Kept(source)
 
+    def _open(
+        self, subject: Hashable, given: str | None, data: object, options: ReadOptions
+    ) -> _Opened:
+        settled = dict(self._settled.get(subject, {}))
+        context = Context(subject, options, self._partition_bytes, settled)
+        try:
+            return _open_table(data, context) if given is None else self._read(given, context)
+        except OSError as cause:
+            raise problems.unreadable(str(cause.filename or given), cause) from None
+
     def _read(self, given: str, context: Context) -> _Opened:
         if given == "-" or given in self._streams or _is_pipe(given):
             name = _STDIN if given == "-" else given
             part = open_part(name, self._spooled_stream(given), context, self._spool)
             members = [Member(part, {})] if part else []
             return _Opened(_dataset(name, members, context, name), given, None)
+        refuse_table_formats(given)
         files = expand(given)
         if not files:
             raise not_found(given)
         stamp, spooled = _stamp(files), len(self._temporary)
         context = context._replace(several=len(files) > 1)
-        members = []
+        members, empty = [], []
         for file, (path, size, *_) in zip(files, stamp, strict=True):
             name = given if file == Path(given) else str(file)
             if part := open_part(name, str(path), context, self._spool):
                 members.append(Member(part, folder_columns(given, file), size))
+            else:
+                empty.append(name)
         local = "a file that had to be unpacked" if len(self._temporary) > spooled else None
         if any(member.part.description.startswith("workbook") for member in members):
             local = "a workbook"
-        return _Opened(_dataset(given, members, context, local), given, stamp)
+        source = _dataset(given, members, context, local)
+        if empty:
+            message = f"found nothing in {listing(empty, 3)}"
+            hint = "check that the job that wrote the parts finished"
+            source.notes += (problems.remark("empty-part", message, hint, given),)
+        return _Opened(source, given, stamp)
 
     def _spooled_stream(self, given: str) -> str:
         """A pipe gives its bytes once, and a source must be replayable."""
@@ -186,7 +200,7 @@ def _open_table(table: object, context: Context) -> _Opened:
     return _Opened(_dataset(part.name, [Member(part, {})], context, "a table"), table, None)
 
 
-def _dataset(name: str, members: list[Member], context: Context, local: str | None) -> Source:
+def _dataset(name: str, members: list[Member], context: Context, local: str | None) -> Dataset:
     if not any(member.part.has_rows() for member in members):
         raise problems.no_rows(name)
     return Dataset(name, members, context, local)

@@ -1,5 +1,6 @@
 """Which format a file has. Its first bytes decide, since extensions are often wrong."""
 
+import re
 from collections.abc import Callable, Iterable
 
 from evaldsl.data import problems
@@ -46,8 +47,9 @@ def _open_text(file: TextFile, head: bytes, context: Context) -> Part | None:
         raise problems.damaged(file.name, "Parquet", ValueError("its first page is wrong"))
     encoding = find_encoding(file, head, context)
     opening = "".join(head[encoding.start :][:4096].decode(encoding.name, "ignore").split())
+    named_json = re.search(r"\.(nd)?jsonl?(\.\w+)?$", file.name, re.IGNORECASE)
     if opening.startswith(('{"', "{}", "[{", "[]", "[[")) or (
-        opening.startswith(("{", "[")) and ".json" in file.name.lower()
+        named_json and (opening.startswith(("{", "[")) or '{"' in opening)
     ):
         from evaldsl.data.jsonfile import open_json
 

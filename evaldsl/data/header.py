@@ -45,6 +45,10 @@ def find_header(rows: Sequence[Row]) -> int | None:
         titles = [rows[earlier] for earlier in filled[:place]]
         set_apart = at > 0 and not any(rows[at - 1])
         plainly_titles = all(_is_comment(row) or _filled(row) == 1 for row in titles)
+        # A header may leave some of its columns unnamed.
+        gappy = any(len(row) == len(rows[at]) < 2 * _filled(row) for row in titles)
+        if gappy and not (set_apart or plainly_titles):
+            break
         if titles and _names_columns(rows[at], beneath, set_apart or plainly_titles):
             return at
         break

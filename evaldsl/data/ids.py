@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Mask, Rows, compute
@@ -15,6 +16,7 @@ from evaldsl.parallel import Executor
 
 _BETWEEN_PARTS = "\x1f"
 _MOST_EXAMPLES = 3
+_BUCKETS = 32
 
 
 class Ids(NamedTuple):
@@ -74,9 +76,25 @@ def number_ids(first: Array, second: Array) -> tuple[Rows, Rows, int]:
         least, most = min(n.min() for n in numbers), max(n.max() for n in numbers)
         if most - least < 2 * (len(first) + len(second)):
             return numbers[0] - least, numbers[1] - least, int(most - least) + 1
-    coded = pa.chunked_array([first, second]).dictionary_encode().chunks
-    codes = np.concatenate([arrays.NO_ROWS, *(arrays.values_of(chunk.indices) for chunk in coded)])
-    return codes[: len(first)], codes[len(first) :], int(codes.max(initial=-1)) + 1
+    # One hash table for millions of ids would be slow, and several times their size.
+    both = (first, second)
+    codes = [np.empty(len(ids), np.intp) for ids in both]
+    buckets, size = [_buckets(ids) for ids in both], 0
+    for bucket in range(_BUCKETS):
+        ours, theirs = ((found == bucket).nonzero()[0] for found in buckets)
+        chosen = pa.concat_arrays([arrays.take(first, ours), arrays.take(second, theirs)])
+        coded = chosen.dictionary_encode()
+        numbered = arrays.values_of(coded.indices).astype(np.intp) + size
+        codes[0][ours], codes[1][theirs] = numbered[: len(ours)], numbered[len(ours) :]
+        size += len(coded.dictionary)
+    return codes[0], codes[1], size
+
+
+def _buckets(ids: Array) -> NDArray[Any]:
+    if not arrays.is_text(ids.type):
+        return arrays.values_of(ids) % 1_000_003 % _BUCKETS
+    offsets, data = arrays.text_buffers(ids)
+    return np.asarray(np.add.reduceat(data, offsets[:-1], dtype=np.uint8) % _BUCKETS)
 
 
 def _are_plain_integers(ids: Array) -> bool:

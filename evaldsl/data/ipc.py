@@ -30,7 +30,7 @@ class ArrowFile:
         self.name = name
         self._path = path
         self._frame_rows = context.frame_rows
-        with self._mapped() as file:
+        with self._opened() as file:
             self._is_stream = file.read_at(6, 0) != b"ARROW1"
             # A stream that is cut off between batches would otherwise look whole.
             if self._is_stream and file.read_at(8, max(file.size() - 8, 0)) != _END_OF_STREAM:
@@ -45,7 +45,7 @@ class ArrowFile:
         if self._is_stream:
             yield _Batches(None, 0), 1.0
             return
-        with self._mapped() as file:
+        with self._opened() as file:
             reader = self._reader(file, [0])
             first = done = rows = 0
             for end in range(1, reader.num_record_batches + 1):
@@ -70,7 +70,7 @@ class ArrowFile:
         return [piece.first_row + row + 1 for row in rows]
 
     def _batches(self, numbers: range | None, fields: list[int]) -> Iterator[Any]:
-        with self._mapped() as file:
+        with self._opened() as file:
             batches = reader = self._reader(file, fields)
             if not self._is_stream:
                 batches = map(reader.get_batch, numbers or range(reader.num_record_batches))
@@ -97,8 +97,8 @@ class ArrowFile:
         return opener(file, options=options)
 
     @contextmanager
-    def _mapped(self) -> Iterator[Any]:
-        with pa.memory_map(self._path) as file:
+    def _opened(self) -> Iterator[Any]:
+        with pa.OSFile(self._path) as file:
             try:
                 yield file
             except (pa.ArrowException, OSError, ValueError) as cause:

@@ -58,7 +58,7 @@ class Field:
             for inner in value:
                 self.item.add(inner, depth + 1)
         elif kind is Whole and len(value) > _EXACT_DIGITS:
-            kind = str
+            self.kinds.add(str)
         if value is not None:
             self.kinds.add(kind)
 
@@ -68,6 +68,12 @@ class Field:
             yield route, self
         for name, field in self.fields.items():
             yield from field.leaves((*route, name))
+
+    def is_mixed(self) -> bool:
+        """Whether some field holds scalars that no one Arrow type takes."""
+        own = len(self.kinds) > 1 and self.kinds != {Whole, Fractional}
+        inner = [*self.fields.values(), *filter(None, [self.item])]
+        return own or any(field.is_mixed() for field in inner)
 
     def arrow_type(self, as_text: bool) -> Any:
         if dict in self.kinds:

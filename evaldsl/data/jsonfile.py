@@ -21,7 +21,7 @@ from evaldsl.data.frame import Batch
 from evaldsl.data.jsonfields import Field, Route, parse_row, text_at
 from evaldsl.data.part import Context, column_names
 from evaldsl.data.records import Records
-from evaldsl.data.source import Wanted
+from evaldsl.data.source import Form, Wanted
 from evaldsl.data.textfile import Block, TextFile, last_line_end
 from evaldsl.decoding import encoding_name
 from evaldsl.diagnostics import DataError
@@ -190,17 +190,14 @@ class JsonFile:
         # Some versions of Arrow crash on a line that holds only null.
         if self._layout == "lines" and not _all_objects(rows):
             return None
-        # As floats, 1.10 would be the label 1.1, and a long id would lose digits.
-        as_written = any(
-            wanted[at] - {"numbers", "search"} and field.arrow_type(False) == pa.float64()
-            for at, (_, field) in leaves.items()
-        )
-        table = None if as_written else self._parse(rows.lines, as_text=False)
-        if table is None and (quoted := jsontext.with_scalars_quoted(rows.lines)):
-            table = self._parse(quoted, as_text=True)
-        if table is None or table.num_rows != len(rows.starts):
-            return None
-        return {at: _column(table, route) for at, (route, _) in leaves.items()}
+        for as_text in (False, True)[self._root.is_mixed() :]:
+            lines = jsontext.with_scalars_quoted(rows.lines) if as_text else rows.lines
+            table = self._parse(lines, as_text) if lines else None
+            if table is not None and table.num_rows == len(rows.starts):
+                columns = {at: _column(table, route) for at, (route, _) in leaves.items()}
+                if all(_is_faithful(columns[at], forms) for at, forms in wanted.items()):
+                    return columns
+        return None
 
     def _parse(self, lines: bytes, as_text: bool) -> Any:
         if not self._root.fields or not (lines.isascii() or arrays.is_utf8(lines)):
@@ -270,6 +267,15 @@ def _holds_table(row: dict[str, Any]) -> bool:
     """Whether a lone object is columns of values, or wraps the rows."""
     wraps = any(isinstance(v, list) and len(v) > 1 and isinstance(v[0], dict) for v in row.values())
     return wraps or (bool(row) and all(isinstance(v, list | dict) for v in row.values()))
+
+
+def _is_faithful(column: Array, forms: frozenset[Form]) -> bool:
+    """As floats, 1.10 would be the label 1.1, and a long id would lose digits."""
+    if not pa.types.is_floating(column.type) or forms <= {"numbers", "search"}:
+        return True
+    values = arrays.values_of(column)[~arrays.nulls_of(column)]
+    whole = "labels" not in forms or (values == np.rint(values)).all()
+    return bool(whole and np.abs(values).max(initial=0) < 2**53)
 
 
 def _column(table: Any, route: Route) -> Array:

@@ -6,8 +6,9 @@ import numpy as np
 
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Bytes, Mask, Rows, compute
+from evaldsl.data.shapes import shape_of
 
-_SCALAR = r"^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|true|false|null|NaN|-?Infinity)$"
+_SCALAR = r"^(-?9+(\.9+)?([eE][-+]?9+)?|true|false|null|NaN|-?Infinity)$"
 _IS_BARE = bytes(byte not in b'{}[]:," \t\r\n' for byte in range(256))
 
 
@@ -26,7 +27,8 @@ def _quotes(content: bytes) -> Mask:
 
 
 def _in_strings(content: bytes) -> Mask:
-    return np.bitwise_xor.accumulate(_quotes(content).view(np.uint8)).view(bool)
+    lengths = np.diff(np.flatnonzero(_quotes(content)), prepend=0, append=len(content))
+    return np.repeat((np.arange(len(lengths)) & 1).astype(bool), lengths)
 
 
 def find_objects(content: bytes) -> Objects:
@@ -66,8 +68,9 @@ def with_scalars_quoted(content: bytes) -> bytes | None:
     bare = np.frombuffer(content.translate(_IS_BARE), bool) & ~_in_strings(content)
     edges = np.flatnonzero(np.diff(bare, prepend=False, append=False))
     starts, ends = edges[::2], edges[1::2]
-    words = arrays.from_buffers(np.concatenate(([0], np.cumsum(ends - starts))), data[bare])
-    if not arrays.values_of(compute().match_substring_regex(words, _SCALAR)).all():
+    offsets = np.concatenate(([0], np.cumsum(ends - starts)))
+    shapes = arrays.from_buffers(offsets, shape_of(data[bare].tobytes())).unique()
+    if not arrays.values_of(compute().match_substring_regex(shapes, _SCALAR)).all():
         return None
     first = data[starts]
     if len(not_numbers := starts[first == ord("N")]):

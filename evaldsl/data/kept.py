@@ -137,4 +137,4 @@ class _KeptFrame:
 
 def narrowed(labels: Labels) -> Labels:
     kind = next(k for k in (np.int8, np.int16, np.int32) if len(labels.values) <= np.iinfo(k).max)
-    return Labels(labels.codes.astype(kind), labels.values)
+    return Labels(labels.codes.astype(kind, copy=False), labels.values)

@@ -19,7 +19,8 @@ from evaldsl.data.source import Wanted
 from evaldsl.diagnostics import Diagnostic
 
 _FRAME_BYTES = 32 << 20
-_BUFFER_BYTES = 1 << 20
+_BUFFER_BYTES = 1 << 18
+_DICTIONARY_BYTES = 1 << 20
 
 
 class _Groups(NamedTuple):
@@ -37,8 +38,8 @@ class Parquet:
         self.name = name
         self._path = path
         self._frame_rows = context.frame_rows
-        self._metadata = None
-        with self._opened() as reader:
+        with self._damage_reported():
+            reader = self._reader(None, [])
             self._metadata = reader.metadata
             found = list(leaves(reader.schema_arrow))
         self.columns = column_names(name, (leaf.name for leaf in found))
@@ -49,11 +50,15 @@ class Parquet:
             start = self._stored[-1].stop if self._stored else 0
             self._stored.append(range(start, start + _plain_columns(kind)))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The footer describes every row group, too much to send along with each of them."""
+        return self.__dict__ | {"_metadata": None}
+
     def has_rows(self) -> bool:
         return any(self.pieces())
 
     def pieces(self) -> Iterator[tuple[_Groups, float]]:
-        metadata: Any = self._metadata
+        metadata = self._metadata
         first = done = rows = 0
         for number in range(metadata.num_row_groups):
             rows += metadata.row_group(number).num_rows
@@ -61,10 +66,20 @@ class Parquet:
                 share = (done + rows) / max(metadata.num_rows, 1)
                 yield _Groups(range(first, number + 1), done, rows), share
                 first, done, rows = number + 1, done + rows, 0
+        if done != metadata.num_rows:
+            raise problems.damaged(self.name, "Parquet", ValueError("its row counts disagree"))
 
     def read(self, piece: _Groups, wanted: Wanted) -> Iterator[Batch]:
-        size = self._rows_per_frame(piece)
-        cursors = {at: _Cursor(partial(self._arrays, piece, at, wanted, size)) for at in wanted}
+        with self._damage_reported():
+            if self._metadata is None:
+                self._metadata = self._reader(None, []).metadata
+            groups = [self._metadata.row_group(number) for number in piece.numbers]
+            coded = [self._stored[at].start for at in wanted if self._is_coded(groups, at)]
+            reader = self._reader(self._metadata, coded)
+        # Frames are the same whatever is wanted, so that sums are added up in one order.
+        fitting = _FRAME_BYTES * piece.rows // max(sum(g.total_byte_size for g in groups), 1)
+        size = max(1, min(self._frame_rows, fitting))
+        cursors = {at: _Cursor(partial(self._arrays, reader, piece, at, size)) for at in wanted}
         for start in range(0, piece.rows, size):
             rows = min(size, piece.rows - start)
             columns = {
@@ -78,26 +93,17 @@ class Parquet:
     def lines(self, piece: _Groups, rows: Sequence[int]) -> list[int]:
         return [piece.first_row + row + 1 for row in rows]
 
-    def _groups(self, piece: _Groups) -> list[Any]:
-        metadata: Any = self._metadata
-        return [metadata.row_group(number) for number in piece.numbers]
-
-    def _rows_per_frame(self, piece: _Groups) -> int:
-        """The same whatever is wanted, so that sums are added up in one order."""
-        size = sum(group.total_byte_size for group in self._groups(piece))
-        return max(1, min(self._frame_rows, int(_FRAME_BYTES * piece.rows // max(size, 1))))
-
-    def _is_coded(self, piece: _Groups, column: int, wanted: Wanted) -> bool:
+    def _is_coded(self, groups: Sequence[Any], column: int) -> bool:
         """Whether to keep the file's dictionary. Ids overflow it, and then it grows with them."""
-        if not arrays.is_text(self._types[column]) or wanted[column] == {"text"}:
+        if not arrays.is_text(self._types[column]):
             return False
         stored = self._stored[column].start
-        size = sum(group.column(stored).total_uncompressed_size for group in self._groups(piece))
-        return bool(size < 4 * piece.rows + (1 << 16))
+        size = sum(group.column(stored).total_uncompressed_size for group in groups)
+        return bool(size < 4 * sum(group.num_rows for group in groups) + _DICTIONARY_BYTES)
 
-    def _arrays(self, piece: _Groups, column: int, wanted: Wanted, size: int) -> Iterator[Array]:
+    def _arrays(self, reader: Any, piece: _Groups, column: int, size: int) -> Iterator[Array]:
         stored = list(self._stored[column])
-        with self._opened(stored if self._is_coded(piece, column, wanted) else None) as reader:
+        with self._damage_reported():
             for batch in reader.iter_batches(size, list(piece.numbers), stored, use_threads=False):
                 array = batch.column(0)
                 while pa.types.is_struct(array.type):
@@ -106,23 +112,28 @@ class Parquet:
                 yield array
             raise pa.ArrowInvalid(f"column {self.columns[column]} has too few rows")
 
+    def _reader(self, metadata: Any, coded: list[int]) -> Any:
+        """It closes its file when the last frame that may still need it is gone."""
+        reader = ParquetReader()
+        reader.open(
+            pa.OSFile(self._path),
+            metadata=metadata,
+            read_dictionary=coded,
+            buffer_size=_BUFFER_BYTES,
+            pre_buffer=False,
+            coerce_int96_timestamp_unit="us",
+            page_checksum_verification=True,
+        )
+        return reader
+
     @contextmanager
-    def _opened(self, coded: list[int] | None = None) -> Iterator[Any]:
-        with pa.OSFile(self._path) as file:
-            try:
-                reader = ParquetReader()
-                reader.open(
-                    file,
-                    metadata=self._metadata,
-                    read_dictionary=coded,
-                    buffer_size=_BUFFER_BYTES,
-                    pre_buffer=False,
-                    coerce_int96_timestamp_unit="us",
-                    page_checksum_verification=True,
-                )
-                yield reader
-            except (pa.ArrowException, OSError, ValueError) as cause:
-                raise problems.damaged(self.name, "Parquet", cause) from None
+    def _damage_reported(self) -> Iterator[None]:
+        try:
+            yield
+        except (FileNotFoundError, PermissionError) as cause:
+            raise problems.unreadable(self.name, cause) from None
+        except (pa.ArrowException, OSError, ValueError) as cause:
+            raise problems.damaged(self.name, "Parquet", cause) from None
 
 
 class _Cursor:

@@ -9,6 +9,7 @@ from evaldsl.diagnostics import DataError, listing, nearest, quoted
 from evaldsl.labels import clean_label, natural_order
 
 _WILDCARD = re.compile(r"[*?[]")
+_TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -24,11 +25,11 @@ def expand(data: str | os.PathLike[str]) -> list[Path]:
         return []
     import glob
 
-    by_wildcard = not _is_hidden(os.path.basename(given))
+    named = set(Path(given).parts)
     found = [
         match
         for match in sorted(glob.glob(given, recursive=True), key=natural_order)
-        if not (by_wildcard and _is_hidden(Path(match).name))
+        if not any(map(_is_hidden, set(Path(match).parts) - named))
     ]
     files = (file for m in found for file in (_files_in(m) if os.path.isdir(m) else [Path(m)]))
     return list(dict.fromkeys(files))
@@ -66,6 +67,14 @@ def folder_columns(given: str, file: Path) -> dict[str, str | None]:
         clean_label(unquote(key)): None if value == _HIVE_NULL else unquote(value)
         for key, _, value in pairs
     }
+
+
+def refuse_table_formats(given: str) -> None:
+    """Such folders also keep the files of deleted and replaced rows."""
+    for log, kind in _TABLE_LOGS.items():
+        if os.path.exists(os.path.join(given, log)):
+            message = f"{given} is a {kind} table, whose files may hold rows that were deleted"
+            raise problem("bad-file", message, "export its current rows as Parquet", given)
 
 
 def not_found(given: str) -> DataError:

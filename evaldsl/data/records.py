@@ -130,12 +130,24 @@ class Records:
             blank &= filler[self.data[np.minimum(starts + step, ends - 1)]]
         if not blank.any():
             return blank
-        filled = ~filler.take(self.data)
+        if not blank.all() and 4 * (ends - starts)[blank].sum() < len(self.data):
+            likely = self.data[ranges(starts[blank], (ends - starts)[blank])].tobytes()
+            # A row that ends in a lone \r must not join one that starts with \n.
+            if len(found := Records(likely, self.delimiter, self.quoting).blank) == blank.sum():
+                blank[blank.copy()] = found
+                return blank
+        filled = np.frombuffer(self.content.translate((~filler).tobytes()), bool).copy()
         if self.quoting and b'"' in self.content:
             quote = self.data == _QUOTE
             filled[2:] |= quote[2:] & quote[1:-1] & quote[:-2]
             filled[self.separators[self.quotes.inside(self.separators)]] = True
         return ~np.logical_or.reduceat(filled, starts)
+
+    @property
+    def empty(self) -> Mask:
+        """Rows of nothing but a line end, which Arrow skips by itself."""
+        first = self.data[self.bounds[:-1]]
+        return np.isin(first, (_FEED, _RETURN))
 
     def text(self, row: int) -> bytes:
         return self.content[self.bounds[row] : self.bounds[row + 1]].rstrip(b"\r\n")

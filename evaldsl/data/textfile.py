@@ -89,10 +89,15 @@ class TextFile(NamedTuple):
         """Blocks of a seekable file, found without reading it."""
         with open(self.path, "rb") as file:
             total = os.fstat(file.fileno()).st_size
+            file.seek(max(start, total - 4096))
+            filled = file.tell() + len(file.read().rstrip())
+            # The first block is small, because it is also read for rehearsals.
+            step = max(size // 8, 1)
             while start < total:
-                end = _line_end_from(file, min(start + size - 1, total))
-                yield Block(start, end, end >= total), end / total
-                start = end
+                end = _line_end_from(file, min(start + step - 1, total))
+                end = total if end >= filled else end
+                yield Block(start, end, end == total), end / total
+                start, step = end, size
 
     def blocks(
         self, start: int, size: int, cut: Callable[[bytes], int]
@@ -102,7 +107,9 @@ class TextFile(NamedTuple):
         try:
             for chunk, share in self.chunks(start, size):
                 # Waiting for twice the bytes keeps a long row from taking quadratic time.
-                if len(pending) >= max(size, min(2 * tried, problems.MOST_ROW_BYTES + 1)):
+                enough = len(pending) >= max(size, min(2 * tried, problems.MOST_ROW_BYTES + 1))
+                # Blank lines at the end stay with the last row, so that it is known to be the last.
+                if enough and (not chunk.isspace() or len(pending) > size + 4096):
                     end = cut(pending)
                     if not end and len(pending) > problems.MOST_ROW_BYTES:
                         yield Block(start, start + len(pending), False, pending), share

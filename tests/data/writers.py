@@ -140,7 +140,7 @@ def _columnar(table: Table, style: Style) -> bytes:
     for cells in zip(*table.rows, strict=True):
         typed = [_typed(cell, style) for cell in cells]
         column = pa.array(cells if any(isinstance(cell, str) for cell in typed) else typed)
-        columns.append(column.dictionary_encode() if style.quote_all else column)
+        columns.append(column.dictionary_encode() if style.quote_all and any(cells) else column)
     stored, sink = pa.table(columns, names=list(table.names)), io.BytesIO()
     rows_together = 2 if style.empty_rows else None
     if style.format == "parquet":
