@@ -22,6 +22,8 @@ _DIGITS = re.compile(r"([0-9]{1,30})")
 def clean_label(text: str) -> str:
     """Trimmed and normalised, with `1.0` as `1`. Letter case, `007` and `1.10` are kept."""
     text = text.strip()
+    if "\0" in text:  # fixed-width exports pad with it
+        text = text.strip("\0").strip()
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_NARROW)).strip("\ufeff\u200b").strip()
     if text.endswith("0") and (whole := _WHOLE.fullmatch(text)):
