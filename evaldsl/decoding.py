@@ -89,6 +89,8 @@ def _reads_as_chinese(text: str) -> bool:
 
 def _is_chinese_word(before: str, run: str, after: str) -> bool:
     """`Zürich` reads as a rare character inside a Latin word, and `ação` as a common one."""
+    if run.isalpha() and max(run) < "\u0250":
+        return True  # accented Latin, as GB18030 itself writes it
     raw = run.encode("gb18030")
     western = before + raw.decode("cp1252", "replace") + after
     spells_a_word = western.isalpha() and (western[1:].islower() or western.isupper())

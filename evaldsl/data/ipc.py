@@ -92,6 +92,7 @@ class ArrowFile:
             yield from pa.Table.from_batches(held).combine_chunks().to_batches()
 
     def _reader(self, file: Any, fields: list[int] | None) -> Any:
+        file.seek(0)
         options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields)
         opener = pa.ipc.open_stream if self._is_stream else pa.ipc.open_file
         return opener(file, options=options)

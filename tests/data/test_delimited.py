@@ -62,7 +62,7 @@ def test_one_column_keeps_its_blank_lines(save, size):
         ('text,a,b\n"two\nlines",1,1\nok,0,0\ncut,1\n', 5, "has 2 cells, but the header has 3"),
         ("a,b\n1,1\n1,1,1\n1\n", 3, "has 3 cells"),
         ("a,b\n1,1\n0,0\n2 rows selected\n", 4, "has 1 cell"),
-        ("a,b,c\n1,1,1\n0,0,0\nTotal,1,\n", 4, "total"),
+        ("a,b,c\n1,1,1\n0,0,0\nTotal,1,\n\n\n", 4, "total"),
         ("a,b\n1,1,\n0,0,\n0,0,0\n", 4, "has 3 cells"),
         ('a,b\n1,fine\n0,"open\n1,lost\n1,lost\n', 3, "quote"),
         ('a,b\n1,"open\n1,lost\n0,"open\n1,x\n', 2, "quote"),
@@ -164,6 +164,29 @@ def test_a_folder_of_parts(save, tmp_path, size):
     assert len(expand(tmp_path / "out")) == 4
     odd = save("a,c\n1,2\n", "out/site=west/part-0.csv")
     assert str(odd) in refusal(tmp_path / "out").message
+
+
+def test_folders_whose_files_are_not_the_whole_truth(save, tmp_path):
+    save("a,b\n1,2\n", "out/day/part-0.csv")
+    save("a,b\n1,2\n", "out/_temporary/part-0.csv")
+    save("", "out/day/part-1.csv")
+    assert read(tmp_path / "out/**/*.csv") == {"a": ["1"], "b": ["2"]}
+    assert notes(tmp_path / "out") == ["empty-part"]
+    save("{}", "out/_delta_log/0.json")
+    assert "Delta Lake" in refusal(tmp_path / "out").message
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("id;p;q;r;c\nk1;0,5;0,2;0,3;x\nk2;0,1;0,7;0,2;y\n", ["id", "p", "q", "r", "c"]),
+        ("Results, run 7\nid;p\n" + "k;0,5\n" * 30, ["id", "p"]),
+        ("id,tags\nk1,a;b;c\nk2,d;e;f\n", ["id", "tags"]),
+        ("id\ttext, long\n1\ta, b\n2\tc\n", ["id", "text, long"]),
+    ],
+)
+def test_other_marks_are_not_taken_for_the_separator(save, text, names):
+    assert list(read(save(text))) == names
 
 
 def test_a_missing_file_suggests_a_near_one(save):

@@ -43,6 +43,14 @@ def test_nested_fields_are_dotted_columns(save, tmp_path, size):
         assert read(data, size=size) == FLAT
 
 
+@pytest.mark.parametrize("compression", [None, "gz", "bz2", "zst"])
+@pytest.mark.parametrize("name", ["csv", "jsonl", "json", "parquet", "arrow", "arrows", "xlsx"])
+def test_every_format_is_known_by_its_content(tmp_path, name, compression):
+    table = Table(["a", "b"], [["1", "x"], ["2", None]])
+    path = write(table, Style(name, compression=compression), tmp_path).rename(tmp_path / "p.dat")
+    assert read(path) == {"a": ["1", "2"], "b": ["x", None]}
+
+
 def test_a_json_field_may_change_type(save, size):
     values = ["1", "1.0", '"1"', "true", "1.10", "NaN", "null", "12345678901234567890123", "[1]"]
     labels = ["1", "1", "1", "true", "1.10", None, None, "12345678901234567890123", "[1]"]
