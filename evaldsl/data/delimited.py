@@ -143,10 +143,8 @@ class Delimited(NamedTuple):
     def _batch(self, block: Block, records: Records, wanted: Wanted) -> Batch:
         dialect = self.dialect
         types = {at: self._type_for(at, forms) for at, forms in wanted.items()}
-        checked = types or {0: pa.binary()}
-        checked = checked | dict.fromkeys(
-            range(dialect.width - dialect.spare, dialect.width), _CODED
-        )
+        spare = range(dialect.width - dialect.spare, dialect.width)
+        checked = (types or {0: pa.binary()}) | dict.fromkeys(spare, _CODED)
         columns = None
         if dialect.width > 1 and self._quotes_are_sound(records):
             columns = self._parse(records.without(None), checked)

@@ -69,12 +69,12 @@ def find_dialect(
         head = head if len(head) < size else head[: last_line_end(head)]
         present = [delimiter for delimiter in delimiters if delimiter in head]
         tried = [Records(head, mark, quoting) for mark in present or _lone_column(delimiters)]
-        if complete or all(len(records.bounds) > 30 for records in tried):
+        if complete or (head.strip() and all(len(records.bounds) > 30 for records in tried)):
             break
         size = min(size * 8, problems.MOST_ROW_BYTES + 2)
     readings = [reading for records in tried if (reading := _reading(file, records, encoding))]
     if not readings:
-        if len(head) < size - problems.MOST_ROW_BYTES // 2 or size < problems.MOST_ROW_BYTES:
+        if len(head) < problems.MOST_ROW_BYTES:
             return None
         raise problems.row_too_long(file.name, 1)
     best = max(readings, key=_Reading.merit)

@@ -67,6 +67,7 @@ class JsonFile:
         self._file, self._start, self._layout = file, start, layout
         self._encoding, self._context = encoding, context
         self._root = Field()
+        self._width = 0
         self._surveyed = self._find_fields()
         self._leaves = list(self._root.leaves())
         self.columns = column_names(self.name, (".".join(route) for route, _ in self._leaves))
@@ -133,11 +134,10 @@ class JsonFile:
                 self._root = Field()
                 message = f"{self.name} holds one JSON object, not a list of rows"
                 raise problems.problem("bad-file", message, _AS_ROWS, self.name)
-            if len(self._root.fields) > problems.MOST_COLUMNS:
-                break
-        if len(self._root.fields) > problems.MOST_COLUMNS:
-            width, self._root = len(self._root.fields), Field()
-            problems.check_width(self.name, width)
+        self._width = sum(1 for _ in self._root.leaves())
+        if self._width > problems.MOST_COLUMNS:
+            self._root = Field()
+            problems.check_width(self.name, self._width)
 
     def _rows(self, block: Block) -> _Rows:
         content = self._file.content(block)
@@ -184,6 +184,9 @@ class JsonFile:
     def _by_arrow(self, rows: _Rows, wanted: Wanted) -> dict[int, Array] | None:
         leaves = {at: self._leaves[at] for at in wanted}
         if (rows.ends - rows.starts).max(initial=0) > problems.MOST_ROW_BYTES:
+            return None
+        # Arrow gives every row a cell in every column, however few of them the row has.
+        if len(rows.starts) * self._width > 4 * len(rows.lines):
             return None
         if any(field.item and wanted[at] != {"search"} for at, (_, field) in leaves.items()):
             return None

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 # `pyarrow.parquet` wraps this reader, and importing it loads every file system that Arrow knows.
@@ -97,9 +98,17 @@ class Parquet:
         """Whether to keep the file's dictionary. Ids overflow it, and then it grows with them."""
         if not arrays.is_text(self._types[column]):
             return False
-        stored = self._stored[column].start
-        size = sum(group.column(stored).total_uncompressed_size for group in groups)
-        return bool(size < 4 * sum(group.num_rows for group in groups) + _DICTIONARY_BYTES)
+        chunks = [group.column(self._stored[column].start) for group in groups]
+        rows = sum(group.num_rows for group in groups)
+        if sum(chunk.total_uncompressed_size for chunk in chunks) < 4 * rows + _DICTIONARY_BYTES:
+            return True
+        # A few long texts, repeated, would fill the memory if each row got its own copy.
+        return all(
+            chunk.has_dictionary_page
+            and chunk.dictionary_page_offset + chunk.total_compressed_size - chunk.data_page_offset
+            < chunk.num_values // 4
+            for chunk in chunks
+        )
 
     def _arrays(self, reader: Any, piece: _Groups, column: int, size: int) -> Iterator[Array]:
         stored = list(self._stored[column])
@@ -109,6 +118,8 @@ class Parquet:
                 while pa.types.is_struct(array.type):
                     array = array.flatten()[0]
                 _validate(array)
+                if _longest_cell(array) > problems.MOST_ROW_BYTES:
+                    raise problems.cell_too_long(self.name, self.columns[column])
                 yield array
             raise pa.ArrowInvalid(f"column {self.columns[column]} has too few rows")
 
@@ -167,6 +178,13 @@ def _validate(array: Array) -> None:
     codes = arrays.values_of(array.indices)
     if codes.view(f"u{codes.itemsize}").max(initial=0) >= len(array.dictionary):
         array.validate(full=True)
+
+
+def _longest_cell(array: Array) -> int:
+    texts = array.dictionary if isinstance(array, pa.DictionaryArray) else array
+    if not arrays.is_text(texts.type):
+        return 0
+    return int(np.diff(arrays.text_buffers(texts)[0]).max(initial=0))
 
 
 def _plain_columns(kind: Any) -> int:

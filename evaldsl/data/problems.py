@@ -56,6 +56,11 @@ def row_too_long(file: str, line: int) -> DataError:
     return problem("limit", message, hint, file, line)
 
 
+def cell_too_long(file: str, column: str) -> DataError:
+    message = f"column `{column}` has a cell of more than {MOST_ROW_BYTES >> 20} MiB, the limit"
+    return problem("limit", message, "leave that column out of the file", file)
+
+
 def too_big_unpacked(file: str) -> DataError:
     message = f"{file} unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB, the limit"
     return problem("limit", message, "save the rows as CSV or Parquet, which have no limit", file)

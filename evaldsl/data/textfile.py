@@ -103,26 +103,31 @@ class TextFile(NamedTuple):
         self, start: int, size: int, cut: Callable[[bytes], int]
     ) -> Iterator[tuple[Block, float]]:
         """Blocks found by reading. `cut` gives the end of the last whole row, or 0."""
-        pending, tried, share = b"", 0, 0.0
+        pending: list[bytes] = []
+        held, enough, share = 0, size, 0.0
         try:
             for chunk, share in self.chunks(start, size):
-                # Waiting for twice the bytes keeps a long row from taking quadratic time.
-                enough = len(pending) >= max(size, min(2 * tried, problems.MOST_ROW_BYTES + 1))
                 # Blank lines at the end stay with the last row, so that it is known to be the last.
-                if enough and (not chunk.isspace() or len(pending) > size + 4096):
-                    end = cut(pending)
-                    if not end and len(pending) > problems.MOST_ROW_BYTES:
-                        yield Block(start, start + len(pending), False, pending), share
+                if held >= enough + 4096 * chunk.isspace():
+                    content = b"".join(pending)
+                    end = cut(content)
+                    if not end and held > problems.MOST_ROW_BYTES:
+                        yield Block(start, start + held, False, content), share
                         raise problems.row_too_long(self.name, self.lines_at([start])[0])
                     if end:
-                        content = None if self.seekable else pending[:end]
-                        yield Block(start, start + end, False, content), share
-                    start, pending, tried = start + end, pending[end:], 0 if end else len(pending)
-                pending += chunk
+                        yield self._block(start, content, end, last=False), share
+                    start, pending, held = start + end, [content[end:]], held - end
+                    # Waiting for twice the bytes keeps a long row from taking quadratic time.
+                    enough = size if end else min(2 * held, problems.MOST_ROW_BYTES + 1)
+                pending.append(chunk)
+                held += len(chunk)
         except DataError as failure:
             yield Block(start, start, True, failure=failure), share
             return
-        yield Block(start, start + len(pending), True, None if self.seekable else pending), 1.0
+        yield self._block(start, b"".join(pending), held, last=True), 1.0
+
+    def _block(self, start: int, content: bytes, size: int, last: bool) -> Block:
+        return Block(start, start + size, last, None if self.seekable else content[:size])
 
     def lines_at(self, positions: Sequence[int]) -> list[int]:
         """The physical line of each position, counting from 1."""

@@ -183,6 +183,14 @@ def test_workbooks_that_would_fill_the_memory(workbook, monkeypatch):
     assert refusal(workbook(one=[["a"], [1]])).code == "limit"
 
 
+def test_other_limits(save, tmp_path, monkeypatch):
+    monkeypatch.setattr(problems, "MOST_ROW_BYTES", 1000)
+    monkeypatch.setattr(problems, "MOST_COLUMNS", 10)
+    pq.write_table(pa.table({"a": ["x" * 1001]}), tmp_path / "p")
+    assert refusal(tmp_path / "p").code == "limit"
+    assert refusal(save("".join(f'{{"m": {{"k{n}": 1}}}}\n' for n in range(11)))).code == "limit"
+
+
 def test_a_zip_that_is_no_workbook(tmp_path):
     with zipfile.ZipFile(tmp_path / "p.zip", "w") as archive:
         archive.writestr("p.csv", "a\n1\n")
