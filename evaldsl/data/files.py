@@ -35,6 +35,8 @@ class _Opened(NamedTuple):
 
 
 class Files:
+    """`executor` runs the scans of joins, which stay in this process."""
+
     def __init__(
         self,
         executor: Executor,

@@ -97,7 +97,8 @@ class ArrowFrame:
             settled = self._conventions.get((column, topic))
             converted, clues = convert(self._array(column), settled, self._missing)
             self._converted[column, topic] = converted
-            self._seen.update(self._sighting(column, topic, clue) for clue in clues)
+            earliest = {clue[:2]: clue for clue in sorted(clues, reverse=True)}
+            self._seen.update(self._sighting(column, topic, clue) for clue in earliest.values())
         return self._converted[column, topic]
 
     def _sighting(self, column: int, topic: Topic, clue: Clue) -> Sighting:

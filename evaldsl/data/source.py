@@ -133,4 +133,7 @@ class Source(Protocol):
 
 
 class Reread(Exception):
-    """The data contradicted a guess. `Files.attempt` remembers why and starts the job again."""
+    """The data contradicted a guess. `Files.attempt` remembers why and starts the job again.
+
+    Its arguments name the source, the fact that is now settled, and that fact's value.
+    """

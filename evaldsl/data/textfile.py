@@ -153,7 +153,8 @@ class TextFile(NamedTuple):
             file.seek(start)
             with self._unpacking(file) as stream:
                 while chunk := stream.read(size):
-                    yield chunk, min(file.tell() / total, 1.0)
+                    # Unpacking reads ahead, and only the last block may claim to be done.
+                    yield chunk, min(file.tell() / total, 0.999)
 
     @contextmanager
     def _unpacking(self, file: IO[bytes]) -> Iterator[Any]:
