@@ -1,6 +1,7 @@
 """CSV and TSV. Arrow parses each block; `Records` looks closer only where something is odd."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -101,7 +102,7 @@ class Delimited(NamedTuple):
         starts = []
         for block in self._blocks_of(piece):
             records = self._records(block)
-            starts.append(block.start + records.bounds[:-1][~self._skipped(records)])
+            starts.append(block.start + records.bounds[:-1][~self._skipped(block, records)])
         return self.file.lines_at(np.concatenate(starts)[list(rows)].tolist())
 
     @property
@@ -134,11 +135,12 @@ class Delimited(NamedTuple):
     def _records(self, block: Block) -> Records:
         return Records(self.file.content(block), self.dialect.delimiter, self.dialect.quoting)
 
-    def _skipped(self, records: Records) -> Mask:
+    def _skipped(self, block: Block, records: Records) -> Mask:
         if self.dialect.width > 1:
             return records.blank
         # With one column, a blank line between rows is how many tools write a missing value.
-        return records.bounds[:-1] >= len(records.content.rstrip(b" \t\r\n\x1a"))
+        rows = records.content.rstrip(b" \t\r\n\x1a") if block.last else records.content
+        return records.bounds[:-1] >= len(rows)
 
     def _batch(self, block: Block, records: Records, wanted: Wanted) -> Batch:
         dialect = self.dialect
@@ -150,7 +152,7 @@ class Delimited(NamedTuple):
             columns = self._parse(records.without(None), checked)
         if columns is None or self._needs_a_look(block, records, columns):
             self._check(block, records)
-            skipped = self._skipped(records)
+            skipped = self._skipped(block, records)
             if skipped.all():
                 return Batch(0, {})
             columns = self._without_skipped(records, skipped, columns, checked)
@@ -186,14 +188,14 @@ class Delimited(NamedTuple):
     def _parse(self, content: bytes, types: dict[int, Any]) -> dict[int, Array] | None:
         """None if some row has too few or too many cells."""
         has_quotes = self.dialect.quoting and b'"' in content
-        # Arrow drops a byte-order mark at the start of any block, and with it a row of only that.
-        content = b" " + content if content.startswith(b"\xef\xbb\xbf") else content
+        # Arrow drops one byte-order mark from the start of any block, so give it a spare one.
+        marked = BOM_UTF8 + content if content.startswith(BOM_UTF8) else content
         try:
             table = csv.read_csv(
-                pa.BufferReader(content),
+                pa.BufferReader(marked),
                 csv.ReadOptions(
                     use_threads=False,
-                    block_size=len(content) + 1,
+                    block_size=len(marked) + 1,
                     column_names=list(map(str, range(self.dialect.width))),
                 ),
                 csv.ParseOptions(
@@ -249,7 +251,7 @@ class Delimited(NamedTuple):
         runaway = records.runaway_quote()
         sound = len(sizes) if runaway is None else records.row_at(runaway)
         cut_in_cell = records.quotes.unclosed and not block.last and self._cuts_anywhere
-        ragged = (records.widths != dialect.width) & ~self._skipped(records)
+        ragged = (records.widths != dialect.width) & ~self._skipped(block, records)
         if dialect.spare:
             ragged |= self._overflowing(records)
         faults = ragged | (sizes > problems.MOST_ROW_BYTES) | self._repeated_headers(records)
@@ -298,7 +300,7 @@ class Delimited(NamedTuple):
             header = re.escape(self.dialect.header)
             for found in re.finditer(header + rb"(?![^\r\n])", records.content):
                 row = records.row_at(found.start())
-                repeated[row] = records.text(row).removeprefix(b"\xef\xbb\xbf") == found[0]
+                repeated[row] = records.text(row).removeprefix(BOM_UTF8) == found[0]
         return repeated
 
     def _fault(self, block: Block, records: Records, row: int, ragged: bool) -> DataError:

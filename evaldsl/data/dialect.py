@@ -69,7 +69,9 @@ def find_dialect(
         head = head if len(head) < size else head[: last_line_end(head)]
         present = [delimiter for delimiter in delimiters if delimiter in head]
         tried = [Records(head, mark, quoting) for mark in present or _lone_column(delimiters)]
-        if complete or (head.strip() and all(len(records.bounds) > 30 for records in tried)):
+        if complete or (
+            head.strip() and all(len(records.bounds) > SAMPLE_ROWS for records in tried)
+        ):
             break
         size = min(size * 8, problems.MOST_ROW_BYTES + 2)
     readings = [reading for records in tried if (reading := _reading(file, records, encoding))]

@@ -9,8 +9,8 @@ from evaldsl.diagnostics import Diagnostic, counted, quoted
 
 Row = Sequence[str]
 
-SAMPLE_ROWS = 120
-_MOST_TITLE_ROWS = 60
+SAMPLE_ROWS = 64
+_MOST_TITLE_ROWS = 32
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?%?")
 _TOTALS = (
     "total",
@@ -28,6 +28,8 @@ _TOTALS = (
 
 def extent(row: Row) -> int:
     """How many cells there are up to the last that holds something."""
+    if row and row[-1]:
+        return len(row)
     return next((len(row) - at for at, cell in enumerate(reversed(row)) if cell), 0)
 
 
@@ -44,7 +46,7 @@ def find_header(rows: Sequence[Row]) -> int | None:
             continue
         titles = [rows[earlier] for earlier in filled[:place]]
         set_apart = at > 0 and not any(rows[at - 1])
-        plainly_titles = all(_is_comment(row) or _filled(row) == 1 for row in titles)
+        plainly_titles = all(map(_is_title, titles))
         # A header may leave some of its columns unnamed.
         gappy = any(len(row) == len(rows[at]) < 2 * _filled(row) for row in titles)
         if gappy and not (set_apart or plainly_titles):
@@ -63,6 +65,10 @@ def _is_comment(row: Row) -> bool:
     return row[0].startswith(("#", "//"))
 
 
+def _is_title(row: Row) -> bool:
+    return _is_comment(row) or (_filled(row) == 1 and not _NUMBER.fullmatch("".join(row)))
+
+
 def _may_be_header(row: Row, usual: int, beneath: Sequence[Row]) -> bool:
     following = beneath[0] if beneath else row
     if _is_comment(row) and (_is_comment(following) or extent(row) != usual):
@@ -76,6 +82,8 @@ def _names_columns(row: Row, beneath: Sequence[Row], expected: bool) -> bool:
     """A data row must never be taken for the header, so look for what sets a header apart."""
     columns = [[later[at] for later in beneath if at < len(later)] for at in range(len(row))]
     words = [at for at, cell in enumerate(row) if cell and not _NUMBER.fullmatch(cell)]
+    if not expected and len(beneath) < 3:
+        return False
     if not words or any(row[at] in columns[at] for at in words):
         return False
     if any(columns[at] and all(map(_NUMBER.fullmatch, columns[at])) for at in words):

@@ -83,6 +83,14 @@ def test_one_stray_mark_never_loses_a_row(table, delimiter, size, data):
         assert len(found["truth"]) == len(table.rows)
 
 
+@given(st.integers(1, 3), st.sampled_from(",\t"), st.data())
+def test_partitions_never_change_what_is_read(width, delimiter, data):
+    cell = st.sampled_from(["x", "1", "", " ", '"q"', '""', '"', '"a', 'b"', ' "c"', '"m\nn"'])
+    rows = data.draw(st.lists(st.lists(cell, min_size=width, max_size=width), max_size=5))
+    written = "".join(delimiter.join(row) + "\n" for row in [["a", "b", "c"][:width], *rows])
+    assert read_or_refuse(written.encode(), 1) == read_or_refuse(written.encode(), 1 << 22)
+
+
 @given(st.text('a,"\n', max_size=30))
 def test_rows_are_found_where_a_plain_parser_finds_them(text):
     expected = [max(len(row), 1) for row in csv.reader(io.StringIO(text))]

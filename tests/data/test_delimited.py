@@ -53,6 +53,7 @@ def test_a_header_with_gaps_is_not_a_title(save):
 def test_one_column_keeps_its_blank_lines(save, size):
     assert read(save('a\n\n1\n\n""\n2\n\n\n'), size=size) == {"a": [None, "1", None, None, "2"]}
     assert look(save("a\n1\n\n2\n"), lines_of, size) == [2, 3, 4]
+    assert read(save('a\n1\n\n"two\nlines"\n'), size=size) == {"a": ["1", None, "two\nlines"]}
     assert read(save("score\n0,5\n0,25\n"), "numbers", size) == {"score": [0.5, 0.25]}
 
 
