@@ -92,7 +92,7 @@ def number_ids(first: Array, second: Array) -> tuple[Rows, Rows, int]:
 
 def _buckets(ids: Array) -> NDArray[Any]:
     if not arrays.is_text(ids.type):
-        return arrays.values_of(ids) % 1_000_003 % _BUCKETS
+        return np.asarray(arrays.values_of(ids) % 1_000_003 % _BUCKETS)
     offsets, data = arrays.text_buffers(ids)
     return np.asarray(np.add.reduceat(data, offsets[:-1], dtype=np.uint8) % _BUCKETS)
 
