@@ -1,9 +1,17 @@
 """Mistakes and notes as plain data, and the errors that carry them."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "note"]
+
+# A string, which stays as it is, or a line break with the comment and the spaces around it.
+_LINE_BREAK = re.compile(
+    r"""(".*?"|'.*?'|“.*?”|‘.*?’|`.*?`)|(?<![ \t])(?:[ \t]*(?:[#＃].*)?\n)+[ \t]*"""
+)
 
 
 class Diagnostic(NamedTuple):
@@ -42,14 +50,24 @@ class Span(NamedTuple):
         return self.source[self.start : self.end]
 
     @property
+    def words(self) -> str:
+        """The text on one line, without comments."""
+        return _LINE_BREAK.sub(lambda found: found[1] or " ", self.text).strip()
+
+    @property
     def line(self) -> int:
-        return self.source.count("\n", 0, self.start) + 1
+        return bisect_right(_line_starts(self.source), self.start)
 
     def to(self, last: "Span") -> "Span":
         return Span(self.file, self.source, self.start, last.end)
 
     def __repr__(self) -> str:
         return f"Span({self.text!r})"
+
+
+@lru_cache(maxsize=16)
+def _line_starts(source: str) -> list[int]:
+    return [0, *(end.end() for end in re.finditer("\n", source))]
 
 
 def error(code: str, message: str, hint: str | None = None, at: Span | None = None) -> Diagnostic:

@@ -1,0 +1,3 @@
+from evaldsl.cli import run
+
+run()

@@ -1,0 +1,179 @@
+"""The rows themselves: `mistakes` and `rows(…)`."""
+
+from contextlib import suppress
+
+from evaldsl.analysis.looks import Look, is_regression
+from evaldsl.binding.columns import column_key
+from evaldsl.binding.models import Model
+from evaldsl.diagnostics import SpecError, counted
+from evaldsl.evaluate.scope import Scope
+from evaldsl.formatting import Style
+from evaldsl.ir import rows as ir
+from evaldsl.ir.queries import Pick, Query
+from evaldsl.metrics.paired import is_right
+from evaldsl.metrics.ranking import Ranking
+from evaldsl.report import Table
+
+_USUAL_LIMIT = 20
+_MOST_COLUMNS = 100
+
+
+def mistakes(look: Look) -> list[Table]:
+    model = look.rows.model
+    if is_regression(model):
+        size = abs(model.predicted_number() - model.true_number())
+        return _listed(look, look.rows, ir.holds(size, ">", 0), size, "the largest error first", {})
+    return _of_count(look, look.rows, "errors")
+
+
+def rows(look: Look) -> list[Table]:
+    measure = look.rows.option("count")
+    return _of_count(look, look.evaluator.scope(measure, look.group), measure.name)
+
+
+def wrong_rows(model: Model) -> ir.Condition:
+    if len(model.labels) > 2 and model.threshold is not None:
+        positive = model.table.classes.positive
+        truly, flagged = (
+            model.truly(positive),
+            model.is_label(model.predicted_label(positive), positive),
+        )
+        return ir.any_of([ir.all_of([truly, ir.Not(flagged)]), ir.all_of([ir.Not(truly), flagged])])
+    return ir.Not(is_right(model))
+
+
+def _of_count(look: Look, scope: Scope, name: str) -> list[Table]:
+    model, arguments = scope.model, scope.probe.arguments
+    of_one_class = name in ("TP", "FP", "FN", "TN", "alerts")
+    narrow = of_one_class or (len(model.labels) > 2 and model.threshold is not None)
+    predicted = _prediction(scope, scope.positive if narrow else None)
+    derived = {"prediction": predicted}
+    right = ir.SameLabel(model.true_label(), predicted, model.matching)
+    if narrow:
+        truly, flagged = model.truly(scope.positive), model.is_label(predicted, scope.positive)
+        right = ir.any_of(
+            [ir.all_of([truly, flagged]), ir.all_of([ir.Not(truly), ir.Not(flagged)])]
+        )
+    if name == "alerts":
+        picked = flagged
+    elif of_one_class:
+        picked = ir.all_of(
+            [
+                right if name[0] == "T" else ir.Not(right),
+                flagged if name[1] == "P" else ir.Not(flagged),
+            ]
+        )
+    elif name == "confused":
+        picked = ir.all_of([model.truly(arguments[0]), model.is_label(predicted, arguments[1])])
+    elif name in ("broke", "fixed"):
+        other = is_right(arguments[0])
+        picked = ir.all_of([other, ir.Not(right)] if name == "broke" else [ir.Not(other), right])
+        derived[f"{arguments[0].name}.prediction"] = arguments[0].predicted_label()
+    else:
+        picked = right if name == "correct" else ir.Not(right)
+    doubt = _doubt(model)
+    order = "in file order" if doubt is None else "the lowest score for the true class first"
+    return _listed(look, scope, picked, doubt, order, derived)
+
+
+def _prediction(scope: Scope, about: str | None) -> ir.LabelExpr:
+    point = scope.option("point")
+    if point is None:
+        return scope.model.predicted_label(about)
+    threshold = point[1] if point[0] == "threshold" else Ranking.of(scope).threshold_for(*point)
+    flags_none = threshold is None or isinstance(threshold, str)
+    return scope.model.predicted_label(
+        about, ir.Fixed(float("inf") if flags_none else float(threshold))
+    )
+
+
+def _doubt(model: Model) -> ir.NumberExpr | None:
+    """Highest where the model was most sure of something else."""
+    with suppress(SpecError):
+        scores = model.unguarded(model.scores)
+        keys = tuple(map(model.matching.key, scores))
+        return -ir.NumberOf(model.true_label(), keys, tuple(scores.values()), model.matching)
+    return None
+
+
+def _listed(
+    look: Look,
+    scope: Scope,
+    picked: ir.Condition,
+    by: ir.NumberExpr | None,
+    order: str,
+    derived: dict[str, ir.LabelExpr],
+) -> list[Table]:
+    table = scope.probe.table
+    most = look.rows.option("limit") or _USUAL_LIMIT
+    picks = scope.tallies.answer(
+        Query(ir.all_of([scope.condition, picked]), reducer=Pick(most, by))
+    )
+    if picks is None:
+        return []
+    columns = _columns(scope.model, derived)
+    shown = dict(list(columns.items())[:_MOST_COLUMNS])
+    own = scope.model.files[0].first
+    places = table.counter.locate(picks.places, own)
+    cells = table.counter.cells(picks.places, list(shown.values()))
+    several = len({place.file for place in places} | {scope.model.files[0].name}) > 1
+    heads = ("file", "line") if several else ("line",)
+    listed = tuple(
+        (*((place.file,) if several else ()), place.line, *row)
+        for place, row in zip(places, cells, strict=True)
+    )
+    styles: tuple[Style, ...] = tuple(
+        "number" if at == len(heads) - 1 else "text" for at in range(len(heads) + len(shown))
+    )
+    unit = "line" if table.times else "row"
+    remarks = [
+        f"{counted(picks.total, unit)} of {scope.model.files[0].name}, {order}."
+        if picks.total
+        else "There is no such row."
+    ]
+    if len(columns) > len(shown):
+        remarks.append(f"Only the first {len(shown)} of {len(columns):,} columns are listed.")
+    return [
+        Table(
+            look.name,
+            (*heads, *shown),
+            listed,
+            styles,
+            remarks=tuple(remarks),
+            more=picks.total - len(listed),
+        )
+    ]
+
+
+def _columns(model: Model, derived: dict[str, ir.LabelExpr]) -> dict[str, int | ir.LabelExpr]:
+    """Ids first, then truth and outputs, then the rest. A column that joined files share comes once."""
+    table = model.table
+    ids: tuple[int, ...] = ()
+    with suppress(SpecError):
+        ids = model.files[0].ids(model.settings)
+    columns: dict[str, int | ir.LabelExpr] = {}
+
+    def add(name: str, column: int | ir.LabelExpr, role: str | None = None) -> None:
+        taken = {column_key(each) for each in (*columns, "line")}
+        if column not in columns.values() and (
+            role or column_key(name) not in taken or name == "line"
+        ):
+            columns[f"{name} ({role or 'column'})" if column_key(name) in taken else name] = column
+
+    for column in ids:
+        add(table.name_of(column), column)
+    add(table.name_of(table.truth_column), table.truth_column, "truth")
+    for name, label in derived.items():
+        if isinstance(label, ir.AsLabel) and isinstance(label.column, ir.Column):
+            add(
+                table.name_of(label.column.index) if name == "prediction" else name,
+                label.column.index,
+                "prediction",
+            )
+        else:
+            add(name, label, "by the spec")
+    for column in sorted(model.output_columns()):
+        add(table.name_of(column), column)
+    for column in (at for file in model.files for at in file.positions[: _MOST_COLUMNS + 1]):
+        add(table.name_of(column), column)
+    return columns

@@ -1,0 +1,215 @@
+"""Opens the files of a run, and joins them row to row."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from evaldsl.binding.columns import File, HeaderError, listed
+from evaldsl.counting.counter import Counter
+from evaldsl.data.files import Files
+from evaldsl.data.source import ReadOptions, Source
+from evaldsl.diagnostics import DataError, Span, SpecError, error, listing, quoted
+from evaldsl.ir.queries import Query
+from evaldsl.ir.rows import AsLabel, Column, IsTrue, Not, SameLabel
+from evaldsl.ir.spec import ModelSpec, Settings, Spec
+from evaldsl.parallel import Executor
+from evaldsl.report import Fact
+
+OUTPUTS = ("prediction", "score", "scores")
+
+
+class Inputs(NamedTuple):
+    source: Source  # all of them, joined
+    data: File
+    labels: File | None
+    companion: File | None  # the first of several files, which lends the others its columns
+    of_model: Mapping[str, File]
+    facts: tuple[Fact, ...]
+
+    @property
+    def files(self) -> list[File]:
+        every = (self.data, self.labels, self.companion, *self.of_model.values())
+        return list(dict.fromkeys(file for file in every if file))
+
+    @property
+    def shared(self) -> list[File]:
+        """The files whose columns every model may read, in the order in which they are tried."""
+        return list(
+            dict.fromkeys(file for file in (self.data, self.labels, self.companion) if file)
+        )
+
+    def file_of(self, column: int) -> File:
+        return next(file for file in self.files if column in file.positions)
+
+
+def settings_of(model: ModelSpec, spec: Spec) -> Settings:
+    """Its own and the inherited ones. It never turns into the candidate, nor takes its threshold."""
+    has_outputs = any(key in model.settings for key in OUTPUTS)
+    dropped = (*OUTPUTS, "threshold") if has_outputs else ("threshold",) if model.file else ()
+    inherited = {key: each for key, each in spec.settings.items() if key not in dropped}
+    return Settings(inherited | model.settings)
+
+
+def read_options(settings: Settings) -> ReadOptions:
+    values = (settings.value(key) for key in ("encoding", "delimiter", "sheet"))
+    return ReadOptions(*values, missing=settings.value("missing", ()))
+
+
+class _Side(NamedTuple):
+    file: File
+    settings: Settings
+
+
+class Opener:
+    def __init__(
+        self, spec: Spec, files: Files, executor: Executor, tables: Mapping[str, object]
+    ) -> None:
+        """`tables` holds the data of models that the caller has in memory."""
+        self._spec, self._files, self._executor, self._tables = spec, files, executor, tables
+
+    def open(self, data: object, settings: Settings, at: Span | None = None) -> Source:
+        try:
+            return self._files.open(data, read_options(settings))
+        except DataError as problem:
+            first = problem.diagnostics[0]
+            if first.code == "file-not-found" and at is not None:
+                raise DataError(error(first.code, first.message, first.hint, at)) from None
+            raise
+
+    def alone(self, source: Source) -> Inputs:
+        facts = (Fact("data", f"{source.name} ({source.description})"),)
+        return Inputs(source, File(source), None, None, {}, facts)
+
+    def inputs(self, data: object | None, companion: object | None = None) -> Inputs:
+        spec = self._spec
+        with_files = {key: model for key, model in spec.models.items() if model.file is not None}
+        opened = {
+            key: self.open(self._tables.get(key, model.file), settings_of(model, spec), model.span)
+            for key, model in with_files.items()
+        }
+        settings = spec.settings
+        if data is not None:
+            main = self.open(data, settings)
+        elif "data" in settings:
+            main = self.open(settings.value("data"), settings, settings.span("data"))
+        elif spec.judged and opened:
+            first = next(iter(opened))
+            main, settings = opened[first], settings_of(spec.models[first], spec)
+        else:
+            hint = 'name the prediction file after the spec, or add `data = "predictions.csv"`'
+            raise SpecError(error("missing-setting", "there is no data to read", hint))
+        sides = {main: _Side(File(main), settings)}
+
+        def beside(source: Source, own: Settings) -> File:
+            first = sum(len(each.columns) for each in sides)
+            return sides.setdefault(source, _Side(File(source, first), own)).file
+
+        labels = lender = None
+        if "labels" in spec.settings:
+            source = self.open(
+                spec.settings.value("labels"), spec.settings, spec.settings.span("labels")
+            )
+            labels = beside(source, spec.settings)
+        if companion is not None:
+            lender = beside(self.open(companion, spec.settings), spec.settings)
+        of_model = {
+            key: beside(source, settings_of(spec.models[key], spec))
+            for key, source in opened.items()
+        }
+        first_side, *others = sides.values()
+        joined, facts = self._join(first_side, others) if others else (main, [])
+        return Inputs(
+            joined, first_side.file, labels, lender, of_model, (*self.alone(main).facts, *facts)
+        )
+
+    def can_pair(self, first: object, second: object) -> bool:
+        """Whether two files say which of their rows go together."""
+        settings = self._spec.settings
+        main, side = (_Side(File(self.open(each, settings)), settings) for each in (first, second))
+        if "id" in settings or "pair" in settings:
+            return True
+        try:
+            return not self._only_numbered(main, side, *self._ids(main, side))
+        except SpecError:
+            return False
+
+    def _join(self, main: _Side, others: list[_Side]) -> tuple[Source, list[Fact]]:
+        from evaldsl.data.join import Side
+
+        sides, facts, unproven = [], [], []
+        for other in others:
+            ours, theirs = self._ids(main, other)
+            if self._only_numbered(main, other, ours, theirs):
+                if self._truths(main, other) is None:
+                    raise self._only_numbers(main, other, ours)
+                unproven.append((other, ours))
+            sides.append(
+                Side(other.file.source, ours, tuple(at - other.file.first for at in theirs))
+            )
+            how = (
+                f"joined by {listed(map(other.file.name_of, theirs))}"
+                if theirs
+                else "paired by position"
+            )
+            facts.append(
+                Fact("with", f"{other.file.name} ({other.file.source.description}), {how}")
+            )
+        joined = self._files.join(main.file.source, sides)
+        for other, ours in unproven:
+            a, b = (AsLabel(Column(at)) for at in self._truths(main, other) or ())
+            if Counter(joined, self._executor).total(Query(Not(IsTrue(SameLabel(a, b))))):
+                raise self._only_numbers(main, other, ours, ", and their truths disagree")
+        return joined, facts
+
+    def _ids(self, main: _Side, other: _Side) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        if "position" in (other.settings.value("pair"), main.settings.value("pair")):
+            return (), ()
+        ours, theirs = main.file.ids(main.settings), other.file.ids(other.settings)
+        if ours and len(ours) == len(theirs):
+            return ours, theirs
+        lacking = listing(
+            side.file.name for side, ids in ((main, ours), (other, theirs)) if not ids
+        )
+        message = f"nothing says which row of {other.file.name} goes with which of {main.file.name}"
+        message += (
+            f": no id column was found in {lacking}" if lacking else ": their ids differ in length"
+        )
+        both = [name for name in main.file.source.columns if other.file.has(name)]
+        likely = next((name for name in both if "id" in name.lower()), "COLUMN")
+        hint = f'add `id = {quoted(likely)}`, or `pair = "position"` if their rows are in the same order'
+        raise HeaderError(error("missing-setting", message, hint))
+
+    def _only_numbered(
+        self, main: _Side, other: _Side, ours: tuple[int, ...], theirs: tuple[int, ...]
+    ) -> bool:
+        from evaldsl.data.join import counts_up
+
+        return (
+            bool(ours)
+            and not any(key in side.settings for side in (main, other) for key in ("id", "pair"))
+            and counts_up(main.file.source, ours[0], self._executor)
+            and counts_up(other.file.source, theirs[0] - other.file.first, self._executor)
+        )
+
+    def _truths(self, *sides: _Side) -> list[int] | None:
+        found = [own_truth(side.file, side.settings) for side in sides]
+        known = [column for column in found if column is not None]
+        return known if len(known) == len(found) else None
+
+    def _only_numbers(
+        self, main: _Side, other: _Side, ids: tuple[int, ...], more: str = ""
+    ) -> SpecError:
+        name = quoted(main.file.name_of(ids[0]))
+        message = f"{name} only numbers the rows of {main.file.name} and {other.file.name}{more}"
+        hint = f'add `pair = "position"` if their rows are in the same order, or `id = {name}` if it is a real id'
+        return SpecError(error("missing-setting", message, hint))
+
+
+def own_truth(file: File, settings: Settings) -> int | None:
+    """The truth of a file that need not have one."""
+    outputs = {file.find(settings.value(key), None) for key in OUTPUTS[:2] if key in settings}
+    if "truth" in settings and file.has(settings.value("truth")):
+        found = [file.find(settings.value("truth"), settings.span("truth"))]
+    else:
+        found = [] if "truth" in settings else [*file.named_like("truth")]
+    free = [column for column in found if column not in outputs]
+    return free[0] if len(free) == 1 else None

@@ -1,0 +1,91 @@
+"""What each command does."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from evaldsl.data.files import Files
+from evaldsl.diagnostics import Diagnostic, SpecError, error, note
+from evaldsl.engine.running import Engine, Request
+from evaldsl.language import tree
+from evaldsl.language.checking import check as check_spec
+from evaldsl.language.given import Given
+from evaldsl.language.loading import Document, load_file, load_text
+from evaldsl.parallel import Threads
+from evaldsl.report import Findings
+
+
+@contextmanager
+def engine_for(options: argparse.Namespace) -> Iterator[Engine]:
+    executor = Threads(options.jobs)
+    with Files(executor) as files:
+        yield Engine(files, executor)
+
+
+def _given(options: argparse.Namespace) -> Given:
+    return Given(dict(options.values), dict(options.models))
+
+
+def check(options: argparse.Namespace) -> Findings:
+    if options.text is not None:
+        document, data = load_text("\n".join(options.text)), options.paths
+    elif options.paths:
+        document, data = _load_spec(options.paths[0]), options.paths[1:]
+    else:
+        hint = "write `evaldsl check SPEC DATA`, or `evaldsl check -e TEXT DATA`"
+        raise SpecError(error("usage", "there is no spec to check", hint))
+    with engine_for(options) as engine:
+        return engine.run(Request(document, data, _given(options), strict=options.strict))
+
+
+def _load_spec(path: str, looking: bool = False) -> Document:
+    if path.lower().endswith((".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx", ".xls")):
+        hint = "the spec comes first: `evaldsl check SPEC DATA`, or `evaldsl check -e TEXT DATA`"
+        raise SpecError(error("usage", f"{path} looks like data, not a spec", hint))
+    return load_file(path, looking=looking)
+
+
+def show(options: argparse.Namespace) -> Findings:
+    document, data = load_text("\n".join(options.text or []), looking=True), options.paths
+    if data and data[0].lower().endswith(".eval"):
+        spec, data = _load_spec(data[0], looking=True), data[1:]
+        # With -e, the spec lends its settings and names, and the text says what to show.
+        lent = (
+            each for each in spec.statements if not (options.text and isinstance(each, tree.Show))
+        )
+        document = spec._replace(
+            statements=(*lent, *document.statements),
+            mistakes=spec.mistakes + document.mistakes,
+            files=spec.files + document.files,
+        )
+    with engine_for(options) as engine:
+        findings = engine.run(Request(document, data, _given(options), judging=False))
+    typed = (
+        each
+        for each in document.statements
+        if isinstance(each, tree.Requirement) and each.span.file is None
+    )
+    unjudged = [
+        note(
+            "not-judged",
+            "`show` gives no verdict on requirements",
+            "use `evaldsl check`",
+            each.span,
+        )
+        for each in typed
+    ]
+    return findings._replace(diagnostics=(*findings.diagnostics, *unjudged[:1]))
+
+
+def lint(options: argparse.Namespace) -> Findings:
+    found: dict[Diagnostic, None] = {}
+    files: list[str] = []
+    for path in options.paths:
+        try:
+            document = _load_spec(path)
+            files += document.files
+            found |= dict.fromkeys(check_spec(document).notes)
+        except SpecError as problem:
+            found |= dict.fromkeys(problem.diagnostics)
+    failed = any(each.severity == "error" for each in found)
+    return Findings("error" if failed else None, diagnostics=tuple(found), files=tuple(files))

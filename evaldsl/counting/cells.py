@@ -1,0 +1,83 @@
+"""Gives each combination of keys a number, so that one `bincount` counts them all."""
+
+import math
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaldsl.data.source import Labels
+
+Codes = NDArray[np.integer[Any]]
+
+# Up to this many combinations a table of them all is quicker than sorting the ones that occur.
+_ALWAYS_DENSE = 1 << 16
+_DENSE_PER_ITEM = 16
+
+
+class Numbering:
+    """`codes` gives each item's combination of keys, as a number below `space`."""
+
+    def __init__(self, keys: Sequence[Labels], size: int) -> None:
+        self._keys = keys
+        self._examples: Codes | None = None
+        self.space = math.prod(len(key.values) for key in keys)
+        if self.space <= max(_ALWAYS_DENSE, _DENSE_PER_ITEM * size):
+            self.codes = _mixed(keys, size, np.min_scalar_type(self.space))
+            return
+        codes, space = np.zeros(size, np.int64), 1
+        for key in keys:
+            if space * len(key.values) >= 2**63:
+                distinct, codes = np.unique(codes, return_inverse=True)
+                space = len(distinct)
+            codes, space = codes * len(key.values) + key.codes, space * len(key.values)
+        _, self._examples, self.codes = np.unique(codes, return_index=True, return_inverse=True)
+        self.space = len(self._examples)
+
+    def keys_of(self, used: Codes) -> tuple[Labels, ...]:
+        if self._examples is not None:
+            examples = self._examples[used]
+            return tuple(Labels(key.codes[examples], key.values) for key in self._keys)
+        if not self._keys or not len(used):
+            return tuple(Labels(used, key.values) for key in self._keys)
+        keys = []
+        for key in reversed(self._keys):
+            used, codes = np.divmod(used, len(key.values))
+            keys.append(Labels(codes, key.values))
+        return tuple(reversed(keys))
+
+
+def _mixed(keys: Sequence[Labels], size: int, dtype: np.dtype[Any]) -> Codes:
+    # The narrowest type that fits makes this several times faster.
+    dtype = np.dtype(np.int64) if dtype.itemsize == 8 else dtype
+    varied = [key for key in keys if len(key.values) > 1]
+    codes = varied[0].codes.astype(dtype) if varied else np.zeros(size, dtype)
+    for key in varied[1:]:
+        codes *= len(key.values)
+        np.add(codes, key.codes, out=codes, dtype=dtype, casting="unsafe")
+    return codes
+
+
+def joined(parts: Sequence[Labels]) -> Labels:
+    """The parts end to end, with each value once."""
+    values = list(dict.fromkeys(chain.from_iterable(part.values for part in parts)))
+    places = dict(zip(values, range(len(values)), strict=True))
+    codes = [
+        np.fromiter(map(places.__getitem__, part.values), np.int32, len(part.values)).take(
+            part.codes
+        )
+        for part in parts
+    ]
+    return Labels(np.concatenate(codes), values)
+
+
+def taken(key: Labels, items: Any) -> Labels:
+    return Labels(key.codes[items], key.values)
+
+
+def spelled_out(keys: Sequence[Labels], size: int) -> list[tuple[Any, ...]]:
+    """Each item's values."""
+    columns = [list(map(key.values.__getitem__, key.codes.tolist())) for key in keys]
+    return list(zip(*columns, strict=True)) if keys else [()] * size

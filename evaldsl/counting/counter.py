@@ -1,0 +1,256 @@
+"""Answers queries about one source, with as few scans as it can."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+from evaldsl.counting.kept import Kept, Runs
+from evaldsl.counting.planning import Dimensions, NotCovered, is_tallied, plan
+from evaldsl.counting.row_values import TRUE, RowValues, columns_read
+from evaldsl.counting.scan import Accumulator, Scanned, Task, run_jobs, wanted_by
+from evaldsl.counting.tally import Tally
+from evaldsl.data.source import Evidence, Frame, Partition, Place, Source, Wanted
+from evaldsl.diagnostics import DataError, error
+from evaldsl.ir.queries import Query
+from evaldsl.ir.rows import LabelExpr, RowExpr
+from evaldsl.parallel import Executor
+
+Progress = Callable[[str, float], None]  # the source's name, and the share of one scan that is done
+
+_SEARCHED_JOBS = 32
+
+
+class TooManyKeys(Exception):
+    def __init__(self, query: Query) -> None:
+        self.query = query
+
+
+class _Table:
+    """A job's result, from which queries are answered."""
+
+    def __init__(self, job: Query, result: Tally | Runs) -> None:
+        self.job, self._result = job, result
+        self.dimensions = Dimensions(job.keys)
+        cells = result.cells if isinstance(result, Runs) else result
+        self._values = RowValues(cells.size)
+        for dimension, key in zip(job.keys, cells.keys, strict=True):
+            self._values.know(dimension, key)
+
+    def covers(self, query: Query) -> bool:
+        if (query.reducer, query.times) != (self.job.reducer, self.job.times):
+            return False
+        try:
+            for expr in (query.where, *query.keys):
+                self.dimensions.expressed(expr)
+        except NotCovered:
+            return False
+        return True
+
+    def answer(self, query: Query) -> Tally | Kept:
+        only = self._values.truth(self.dimensions.expressed(query.where)) == TRUE
+        keys = [self._values.key(self.dimensions.expressed(key)) for key in query.keys]
+        if isinstance(self._result, Runs):
+            return Kept.of(self._result, keys, only)
+        tally = self._result.regrouped(keys, only)
+        if query.most is not None and tally.size > query.most:
+            raise TooManyKeys(query)
+        return tally
+
+
+class Counter:
+    def __init__(
+        self, source: Source, executor: Executor, progress: Progress | None = None
+    ) -> None:
+        self.source, self.executor, self._progress = source, executor, progress
+        self.scans = 0
+        self._first = FirstRows(source)
+        self._tables: list[_Table] = []
+        self._homes: dict[Query, _Table] = {}
+        self._answers: dict[Query, Any] = {}
+
+    def __getitem__(self, query: Query) -> Any:
+        """A `Tally`, or what the query's reducer keeps. Scans if it must."""
+        if query not in self._answers:
+            self.fetch([query])
+            if query in self._homes:
+                self._answers[query] = self._homes[query].answer(query)
+        return self._answers[query]
+
+    def total(self, query: Query) -> int:
+        return int(self[query].rows.sum())
+
+    def fetch(self, queries: Iterable[Query]) -> None:
+        """Makes all of them ready, in one scan or none."""
+        missing = [query for query in dict.fromkeys(queries) if not self._is_ready(query)]
+        if not missing:
+            return
+        job_of = plan(missing, self._sizes)
+        jobs = tuple(dict.fromkeys(job_of.values()))
+        results = dict(zip(jobs, self._run(jobs, job_of), strict=True))
+        tables = {job: _Table(job, results[job]) for job in jobs if is_tallied(job)}
+        self._tables += tables.values()
+        for query, job in job_of.items():
+            if job in tables:
+                self._homes[query] = tables[job]
+            else:
+                self._answers[query] = results[job]
+
+    def _is_ready(self, query: Query) -> bool:
+        if query in self._answers or query in self._homes:
+            return True
+        for table in self._tables[:_SEARCHED_JOBS]:
+            if table.covers(query):
+                self._homes[query] = table
+                return True
+        return False
+
+    def _sizes(self, labels: list[RowExpr]) -> list[int]:
+        values = self.first_values(labels)
+        return [len(values.key(label).values) for label in labels]
+
+    def first_values(self, exprs: Sequence[RowExpr]) -> RowValues:
+        """The first rows only: good for a guess or a hint, never for a verdict."""
+        frame = self._first.frame(
+            {at: frozenset(forms) for at, forms in columns_read(exprs).items()}
+        )
+        return RowValues(frame.rows, frame)
+
+    def _run(self, jobs: tuple[Query, ...], job_of: dict[Query, Query]) -> list[Any]:
+        self.scans += 1
+        accumulators = [Accumulator(job) for job in jobs]
+        checked = dict.fromkeys(jobs, 0)
+        evidence: Evidence = frozenset()
+        task = Task(self.source.reader(wanted_by(jobs)), jobs)
+        outcomes: Any = self.executor.map(task, self.source.partitions())
+        with closing(outcomes):
+            scanned: Scanned
+            for scanned in outcomes:
+                for job, accumulator, parts in zip(jobs, accumulators, scanned.parts, strict=True):
+                    for so_far in filter(None, map(accumulator.add, parts)):
+                        if so_far.size > 2 * checked[job]:
+                            checked[job] = so_far.size
+                            _check_limits(_Table(job, so_far), job_of)
+                evidence |= scanned.evidence
+                if self._progress:
+                    self._progress(self.source.name, scanned.progress)
+        self.source.review(evidence)
+        if not accumulators[0].parts:
+            raise no_rows(self.source)
+        return [accumulator.result() for accumulator in accumulators]
+
+    def locate(self, places: Sequence[tuple[int, int]], column: int | None = None) -> list[Place]:
+        found = {}
+        for partition, rows in _by_partition(places).items():
+            located = self.source.locate(partition, rows, column)
+            found.update({(partition, row): at for row, at in zip(rows, located, strict=True)})
+        return [found[place] for place in places]
+
+    def cells(
+        self, places: Sequence[tuple[int, int]], columns: Sequence[int | LabelExpr]
+    ) -> list[list[str | None]]:
+        """These rows as they are written. A column may also be a label that is worked out."""
+        wanted = _by_partition(places)
+        forms = columns_read(each for each in columns if isinstance(each, LabelExpr))
+        for column in (each for each in columns if isinstance(each, int)):
+            forms.setdefault(column, set()).add("text")
+        read = self.source.reader({column: frozenset(each) for column, each in forms.items()})
+        found = {}
+        for partition in _numbered(self.source, set(wanted)):
+            for frame in read(partition):
+                rows = [
+                    row for row in wanted[partition.number] if 0 <= row - frame.offset < frame.rows
+                ]
+                texts = [
+                    _texts(frame, at, [row - frame.offset for row in rows])
+                    for at in columns
+                    if rows
+                ]
+                for index, row in enumerate(rows):
+                    found[partition.number, row] = [column[index] for column in texts]
+        return [found[place] for place in places]
+
+    def rehearsal(self) -> "Rehearsal":
+        return Rehearsal(self)
+
+
+class Rehearsal(Counter):
+    """Answers from the first rows alone, and remembers what it was asked."""
+
+    def __init__(self, whole: Counter) -> None:
+        super().__init__(whole.source, whole.executor)
+        self._first = whole._first
+        self.asked: dict[Query, None] = {}
+
+    @property
+    def is_partial(self) -> bool:
+        return self._first.progress < 1
+
+    def fetch(self, queries: Iterable[Query]) -> None:
+        queries = dict.fromkeys(queries)
+        self.asked |= queries
+        super().fetch(queries)
+
+    def _sizes(self, labels: list[RowExpr]) -> list[int]:
+        return [1] * len(labels)
+
+    def _run(self, jobs: tuple[Query, ...], job_of: dict[Query, Query]) -> list[Any]:
+        frame = self._first.frame(wanted_by(jobs))
+        accumulators = [Accumulator(job) for job in jobs]
+        for accumulator, part in zip(accumulators, run_jobs(jobs, frame, 0), strict=True):
+            accumulator.add(part)
+        return [accumulator.result() for accumulator in accumulators]
+
+
+class FirstRows:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._frames: list[tuple[Wanted, Frame]] = []
+        self.progress = 0.0
+
+    def frame(self, wanted: Wanted) -> Frame:
+        for held, frame in self._frames:
+            if all(forms <= held.get(column, frozenset()) for column, forms in wanted.items()):
+                return frame
+        read = self._source.reader(wanted)
+        for partition in self._source.partitions():
+            for frame in read(partition):
+                if frame.rows:
+                    self._frames = [*self._frames[-2:], (wanted, frame)]
+                    self.progress = partition.progress
+                    return frame
+        raise no_rows(self._source)
+
+
+def _texts(frame: Frame, column: int | LabelExpr, rows: list[int]) -> list[str | None]:
+    if isinstance(column, int):
+        return frame.text(column, rows)
+    codes, values = RowValues(frame.rows, frame).labels(column)
+    return [values[code] for code in codes[rows]]
+
+
+def no_rows(source: Source) -> DataError:
+    hint = "check that the predictions were written to it"
+    return DataError(
+        error("no-rows", f"{source.name} has no rows", hint)._replace(file=source.name)
+    )
+
+
+def _check_limits(table: _Table, job_of: dict[Query, Query]) -> None:
+    for query, job in job_of.items():
+        if job == table.job and query.most is not None:
+            table.answer(query)
+
+
+def _by_partition(places: Iterable[tuple[int, int]]) -> dict[int, list[int]]:
+    rows: dict[int, list[int]] = {}
+    for partition, row in sorted(places):
+        rows.setdefault(partition, []).append(row)
+    return rows
+
+
+def _numbered(source: Source, numbers: set[int]) -> Iterator[Partition]:
+    for partition in source.partitions() if numbers else ():
+        if partition.number in numbers:
+            yield partition
+        if partition.number >= max(numbers):
+            return

@@ -1,0 +1,286 @@
+"""Works out `RowExpr`s for many rows at once. Python only ever loops over distinct labels."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaldsl.counting.periods import period_labels
+from evaldsl.data.source import Form, Frame, Labels
+from evaldsl.ir import rows as ir
+from evaldsl.labels import Matching
+from evaldsl.values import COMPARISONS
+
+# In this order, `and` is the minimum and `or` the maximum.
+FALSE, UNKNOWN, TRUE = 0, 1, 2
+TRUTHS: Any = (False, None, True)
+Truth = NDArray[np.int8]
+Floats = NDArray[Any]
+
+_ROUNDING_STEPS = 4
+_FEW_POINTS = 6
+_CALCULATIONS: dict[str, Callable[..., Any]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": lambda top, bottom: np.where(bottom == 0, np.nan, top / bottom),
+    "min": np.minimum,
+    "max": np.maximum,
+    "coalesce": lambda value, fallback: np.where(np.isnan(value), fallback, value),
+    "negative": np.negative,
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "log": np.log,
+    "floor": np.floor,
+}
+
+
+def columns_read(exprs: Iterable[ir.RowExpr]) -> dict[int, set[Form]]:
+    wanted: dict[int, set[Form]] = {}
+    for part in ir.And(tuple(exprs)).find(ir.RowExpr):  # type: ignore[arg-type]
+        match part:
+            case ir.AsLabel(ir.Column(index)):
+                wanted.setdefault(index, set()).add("labels")
+            case ir.AsNumber(ir.Column(index), dates):
+                wanted.setdefault(index, set()).add("dates" if dates else "numbers")
+    return wanted
+
+
+class RowValues:
+    """The rows are a frame's, or a tally's cells, whose keys are then `known`."""
+
+    def __init__(self, size: int, frame: Frame | None = None) -> None:
+        self.size, self._frame = size, frame
+        self._known: dict[ir.RowExpr, Any] = {}
+
+    def know(self, expr: ir.RowExpr, key: Labels) -> None:
+        if isinstance(expr, ir.LabelExpr):
+            self._known[expr] = key
+        elif isinstance(expr, ir.Condition):
+            self._known[expr] = _per_label(key, TRUTHS.index, np.int8)
+        else:
+            self._known[expr] = _per_label(key, lambda at: np.nan if at is None else at, float)
+
+    def key(self, expr: ir.RowExpr) -> Labels:
+        """Any expression as codes into its distinct values."""
+        if isinstance(expr, ir.LabelExpr):
+            return self.labels(expr)
+        if isinstance(expr, ir.Condition):
+            truth = self.truth(expr)
+            # Most guards are the same on every row, and then cost nothing to count by.
+            low, high = (int(truth.min()), int(truth.max())) if self.size else (0, 0)
+            return Labels(truth - np.int8(low) if low else truth, TRUTHS[low : high + 1])
+        assert isinstance(expr, ir.Position)
+        places: Any = [*range(2 * len(expr.points) + 1), None]
+        return Labels(
+            np.nan_to_num(self.numbers(expr), nan=len(places) - 1).astype(np.int32), places
+        )
+
+    def numbers(self, expr: ir.NumberExpr) -> Floats:
+        return np.broadcast_to(self._number(expr), self.size)
+
+    def labels(self, expr: ir.LabelExpr) -> Labels:
+        return self._once(expr, self._labels)  # type: ignore[no-any-return]
+
+    def truth(self, expr: ir.Condition) -> Truth:
+        return self._once(expr, self._truth)  # type: ignore[no-any-return]
+
+    def _number(self, expr: ir.NumberExpr) -> Any:
+        # A constant stays a Python float, which NumPy compares at the column's own precision.
+        return expr.value if isinstance(expr, ir.Fixed) else self._once(expr, self._numbers)
+
+    def _once(self, expr: Any, work_out: Callable[[Any], Any]) -> Any:
+        if expr not in self._known:
+            with np.errstate(all="ignore"):
+                self._known[expr] = work_out(expr)
+        return self._known[expr]
+
+    def _cells(self, number: ir.AsNumber) -> tuple[Any, NDArray[np.intp]]:
+        assert self._frame is not None and isinstance(number.column, ir.Column)
+        if not number.dates:
+            return self._frame.numbers(number.column.index)
+        dates, bad = self._frame.dates(number.column.index)
+        return np.where(np.isnat(dates), np.nan, dates.view(np.int64)), bad
+
+    def _numbers(self, expr: ir.NumberExpr) -> Any:
+        match expr:
+            case ir.AsNumber(lenient=lenient):
+                values, bad = self._cells(expr)
+                if lenient and len(bad):
+                    values = values.copy()
+                    values[bad] = np.inf
+                return values
+            case ir.Calculation(operation, operands):
+                numbers = [self._number(operand) for operand in operands]
+                if operation not in ("negative", "abs", "min", "max", "coalesce"):
+                    numbers = [np.asarray(number, float) for number in numbers]
+                calculate = _CALCULATIONS[operation]
+                return reduce(calculate, numbers) if numbers[1:] else _alone(operation, numbers[0])
+            case ir.Indicator(condition):
+                return np.array([0.0, np.nan, 1.0])[self.truth(condition)]
+            case ir.NumberOf(label, keys, numbers, matching):
+                table = np.stack([self.numbers(number) for number in numbers])
+                places = {key: place for place, key in enumerate(keys)}
+                own = _per_label(self.labels(label), _looked_up(places, matching), np.intp)
+                chosen = np.where(own < 0, np.nan, table[own, np.arange(self.size)])
+                if not isinstance(expr, ir.RankOf):
+                    return chosen
+                later = np.arange(len(keys))[:, None] >= own
+                ahead = ((table > chosen) | ((table == chosen) & later)).sum(axis=0)
+                return np.where(np.isnan(table).any(axis=0) | (own < 0), np.nan, ahead)
+            case ir.Position(number, points):
+                values = self.numbers(number)
+                places = _passed(values, points, "left") + _passed(values, points, "right")
+                return np.where(np.isnan(values), np.nan, places)
+        raise AssertionError(f"{expr!r} was never bound")
+
+    def _labels(self, expr: ir.LabelExpr) -> Labels:
+        match expr:
+            case ir.AsLabel(ir.Column(index)) if self._frame is not None:
+                return self._frame.labels(index)
+            case ir.FixedLabel(label):
+                return Labels(np.zeros(self.size, np.int8), [label])
+            case ir.Either(condition, yes, no):
+                return Labels(self.truth(condition), [no, None, yes])
+            case ir.Highest(numbers, labels):
+                table = np.stack([self.numbers(number) for number in numbers])
+                return _unless_missing(table.argmax(axis=0), np.isnan(table).any(axis=0), labels)
+            case ir.Vote(members, matching):
+                return self._vote([self.labels(member) for member in members], matching)
+            case ir.Bin(number, edges, names, closed_right):
+                values = self.numbers(number)
+                codes = _passed(values, edges, "left" if closed_right else "right")
+                return _unless_missing(codes, np.isnan(values), names)
+            case ir.Period(date, unit):
+                return period_labels(self.numbers(date), unit)
+            case ir.Among(label, keys, matching):
+                codes, values = self.labels(label)
+                kept = [text and (text if matching.key(text) in keys else "") for text in values]
+                places = {text: place for place, text in enumerate(dict.fromkeys(kept))}
+                return Labels(_per_label(Labels(codes, kept), places.get, np.int32), list(places))
+        raise AssertionError(f"{expr!r} was never bound")
+
+    def _vote(self, members: list[Labels], matching: Matching) -> Labels:
+        votes, spellings = _shared_codes(members, matching)
+        support = np.stack([sum(vote == other for other in votes) for vote in votes])
+        winners = np.stack(votes)[support.argmax(axis=0), np.arange(self.size)]
+        return _unless_missing(winners, reduce(np.minimum, votes) < 0, spellings)
+
+    def _truth(self, expr: ir.Condition) -> Any:
+        match expr:
+            case ir.And(parts) | ir.Or(parts) if not parts:
+                return np.full(self.size, TRUE if isinstance(expr, ir.And) else FALSE, np.int8)
+            case ir.And(parts):
+                return reduce(np.minimum, map(self.truth, parts))
+            case ir.Or(parts):
+                return reduce(np.maximum, map(self.truth, parts))
+            case ir.Not(inner):
+                return TRUE - self.truth(inner)
+            case ir.IsTrue(inner):
+                return _certain(self.truth(inner) == TRUE)
+            case ir.Matches(label, keys, matching):
+
+                def matches(text: str | None) -> int:
+                    return UNKNOWN if text is None else TRUE * (matching.key(text) in keys)
+
+                return _per_label(self.labels(label), matches, np.int8)
+            case ir.SameLabel(left, right, matching):
+                (a, b), _ = _shared_codes([self.labels(left), self.labels(right)], matching)
+                return _three_valued(a == b, np.minimum(a, b) < 0)
+            case ir.Compare(sign, left, right):
+                return self._compare(sign, left, right)
+            case ir.IsBad(number):
+                bad = np.zeros(self.size, np.int8)
+                bad[self._cells(number)[1]] = TRUE
+                return bad
+            case ir.IsMissing(ir.LabelExpr() as label):
+                return _per_label(self.labels(label), lambda text: TRUE * (text is None), np.int8)
+            case ir.IsMissing(ir.Condition() as condition):
+                return _certain(self.truth(condition) == UNKNOWN)
+            case ir.IsMissing(ir.NumberExpr() as number):
+                missing = _certain(np.isnan(self.numbers(number)))
+                if isinstance(number, ir.AsNumber):
+                    missing[self._cells(number)[1]] = FALSE
+                return missing
+        raise AssertionError(f"{expr!r} was never bound")
+
+    def _compare(self, sign: str, left: ir.NumberExpr, right: ir.NumberExpr) -> Truth:
+        a, b = self.numbers(left), self._number(right)
+        holds = COMPARISONS[sign](a, b)
+        if isinstance(left, ir.Calculation) or isinstance(right, ir.Calculation):
+            # Cells are decimals, so 1.1 - 1.0 is on the limit 0.1 whatever floats make of it.
+            slack = _ROUNDING_STEPS * (self._rounding(left) + self._rounding(right))
+            holds = np.where(
+                (np.abs(a - b) <= slack) & np.isfinite(slack), COMPARISONS[sign](0, 0), holds
+            )
+        return _three_valued(
+            holds, np.isnan(a) if isinstance(b, float) else np.isnan(a) | np.isnan(b)
+        )
+
+    def _rounding(self, expr: ir.NumberExpr) -> Any:
+        """About how far the float may be from the value that the cells spell."""
+        value = np.asarray(self._number(expr))
+        if not isinstance(expr, ir.Calculation):
+            # Whole numbers are stored exactly, however large they are.
+            return np.where(value == np.rint(value), 0, np.spacing(np.abs(value)) / 2).astype(float)
+        errors = [self._rounding(operand) for operand in expr.operands]
+        if expr.operation in ("*", "/", "sqrt"):
+            sizes = (np.abs(self._number(operand)) for operand in expr.operands)
+            shares = (
+                error / np.where(size == 0, 1, size)
+                for error, size in zip(errors, sizes, strict=True)
+            )
+            errors = [np.abs(value) * share for share in shares]
+        return sum(map(np.nan_to_num, errors))
+
+
+def _alone(operation: str, number: Any) -> Any:
+    is_function = operation in ("negative", "abs", "sqrt", "log", "floor")
+    return _CALCULATIONS[operation](number) if is_function else number
+
+
+def _passed(values: Floats, points: tuple[float, ...], side: Any) -> Any:
+    """How many of the points lie below each value; with "right", below or on it."""
+    if len(points) > _FEW_POINTS:
+        return np.searchsorted(np.array(points, values.dtype), values, side)
+    passes = np.greater_equal if side == "right" else np.greater
+    return sum(
+        (passes(values, point).view(np.int8) for point in points), np.zeros(len(values), np.int8)
+    )
+
+
+def _per_label(labels: Labels, function: Callable[[Any], Any], dtype: Any) -> Any:
+    return np.array(list(map(function, labels.values)), dtype).take(labels.codes)
+
+
+def _looked_up(places: dict[str, int], matching: Matching) -> Callable[[str | None], int]:
+    return lambda text: -1 if text is None else places.get(matching.key(text), -1)
+
+
+def _shared_codes(columns: list[Labels], matching: Matching) -> tuple[list[Any], list[str]]:
+    """Codes that are equal where labels match and -1 where missing, and a spelling for each."""
+    spellings = {
+        matching.key(text): text for each in columns for text in each.values if text is not None
+    }
+    code_of = _looked_up({key: code for code, key in enumerate(spellings)}, matching)
+    return [_per_label(each, code_of, np.int32) for each in columns], list(spellings.values())
+
+
+def _unless_missing(codes: Any, missing: Any, names: Sequence[str]) -> Labels:
+    if not missing.any():
+        return Labels(codes, names)
+    return Labels(np.where(missing, len(names), codes), [*names, None])
+
+
+def _certain(holds: Any) -> Truth:
+    doubled: Truth = holds.view(np.int8) + holds.view(np.int8)
+    return doubled
+
+
+def _three_valued(holds: Any, unknown: Any) -> Truth:
+    truth = _certain(holds)
+    if unknown.any():
+        truth[unknown] = UNKNOWN
+    return truth

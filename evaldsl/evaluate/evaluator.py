@@ -1,0 +1,208 @@
+"""The value of a term. One evaluator serves exact scalars and arrays of floats alike."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from evaldsl import values
+from evaldsl.evaluate.groups import Group, groups_of
+from evaldsl.evaluate.probes import Probes
+from evaldsl.evaluate.scope import Scope
+from evaldsl.evaluate.tallies import Tallies
+from evaldsl.ir import terms
+from evaldsl.ir.terms import Each, Measure, Term
+from evaldsl.metrics import METRICS
+from evaldsl.metrics.matrix import NoSuchPoint
+from evaldsl.metrics.readings import Reading
+from evaldsl.undefined import Undefined
+from evaldsl.values import Value
+
+_MOST_RECALLED = 200
+
+
+class Seen(NamedTuple):
+    """A metric that went into a value."""
+
+    measure: Measure
+    group: Group
+    reading: Reading
+
+
+class Member(NamedTuple):
+    group: Group
+    skipped: bool
+
+
+def _gap(each: Sequence[Value]) -> Value:
+    gap = values.subtract(values.largest(each), values.smallest(each))
+    return values.provided(len(each) > 1, gap, "a gap needs two groups")
+
+
+def _ratio(each: Sequence[Value]) -> Value:
+    low = values.smallest(each)
+    ratio = values.divide(low, values.largest(each), "it is 0 in every group")
+    if not isinstance(low, Undefined):
+        ratio = values.provided(low >= 0, ratio, "a ratio needs values that are not negative")
+    return values.provided(len(each) > 1, ratio, "a ratio needs two groups")
+
+
+_COMBINATIONS: dict[str, Callable[[Sequence[Value]], Value]] = values.OPERATIONS | {
+    "mean": lambda each: values.divide(values.total(each), len(each)),
+    "gap": _gap,
+    "ratio": _ratio,
+}
+
+
+class Evaluator:
+    def __init__(self, probes: Probes, tallies: Tallies, exact: "Evaluator | None" = None) -> None:
+        """Groups, and which of them `where` keeps, always come from `exact`."""
+        self.probes, self.tallies, self.exact = probes, tallies, exact or self
+        self.seen: list[Seen] = []
+        self._is_limit = True
+        self._readings: dict[tuple[Measure, object, str | None], Reading] = {}
+        self._members: dict[tuple[Each, object, str | None], list[Member]] = {}
+        self._folds: dict[tuple[Term, object, str | None], tuple[Value, list[Seen]]] = {}
+
+    def value(self, term: Term, group: Group) -> Value:
+        """Each metric that it reads is added to `seen`."""
+        match term:
+            case terms.Measure():
+                reading = self.reading(term, group)
+                self.seen.append(Seen(term, group, reading))
+                return reading.value
+            case terms.Constant():
+                return term.value
+            case terms.Comparison():
+                return self.compared(term, group)[0]
+            case terms.Arithmetic(operands=operands, signs=signs):
+                result = self.value(operands[0], group)
+                for sign, operand in zip(signs, operands[1:], strict=True):
+                    result = values.ARITHMETIC[sign](result, self.value(operand, group))
+                return result
+            case terms.Operation(name=name, operands=operands):
+                return self.combined(term, name, [(operand, group) for operand in operands])
+            case terms.Fold():
+                return self._fold(term, group)
+        raise AssertionError(f"{term!r} has no value")
+
+    def compared(self, term: terms.Comparison, group: Group) -> tuple[Value, list[Value]]:
+        """Whether the comparison holds, and the value of each of its sides."""
+        first = len(self.seen)
+        sides = [self.value(operand, group) for operand in term.operands]
+        if self._is_limit and (untested := _untested(term, self.seen[first:])):
+            return Undefined(f"{untested}, so this tests nothing"), sides
+        links = [
+            values.compare(sign, *pair)
+            for sign, pair in zip(term.signs, pairwise(sides), strict=True)
+        ]
+        return links[0] if len(links) == 1 else values.every(links), sides
+
+    def combined(self, term: Term, name: str, parts: Sequence[tuple[Term, Group]]) -> Value:
+        results = [self.value(*part) for part in parts]
+        if isinstance(term, terms.Fold):
+            for (_, group), result in zip(parts, results, strict=True):
+                if isinstance(result, Undefined):
+                    return Undefined(f"for {group}, {result.reason}")
+        return _COMBINATIONS[name](results)
+
+    def _fold(self, term: terms.Fold, group: Group) -> Value:
+        key = (term, *_relevant(term.each.around, group))
+        if key in self._folds:
+            # The next group to read it need not hear of all the others again.
+            value, examples = self._folds[key]
+            self.seen += examples
+            return value
+        kept = [
+            (term.body, each.group) for each in self.members(term.each, group) if not each.skipped
+        ]
+        first = len(self.seen)
+        value = self.combined(term, term.name, kept) if kept else Undefined(no_group(term.each))
+        self._folds[key] = value, self.seen[first : first + _MOST_RECALLED]
+        return value
+
+    def members(self, each: Each, around: Group) -> list[Member]:
+        if self.exact is not self:
+            return self.exact.members(each, around)
+        key = (each, *_relevant(each.around, around))
+        if key not in self._members:
+            groups = groups_of(each, around, self.probes, self.tallies)
+            self._members[key] = [Member(group, self._is_skipped(each, group)) for group in groups]
+        return self._members[key]
+
+    def _is_skipped(self, each: Each, group: Group) -> bool:
+        if each.where is None or group.listed:
+            return False
+        first = len(self.seen)
+        with self.filtering():
+            holds = self.value(each.where, group)
+        del self.seen[first:]
+        return holds is False
+
+    @contextmanager
+    def filtering(self) -> Iterator[None]:
+        """In `where FN > 0`, having no positives simply means having no misses."""
+        before, self._is_limit = self._is_limit, False
+        try:
+            yield
+        finally:
+            self._is_limit = before
+
+    def reading(self, measure: Measure, group: Group) -> Reading:
+        key = (measure, *_relevant(measure.context, group))
+        reading = self._readings.get(key)
+        if reading is None:
+            reading = self._readings[key] = self.read(self.scope(measure, group))
+        return reading
+
+    def scope(self, use: terms.Use, group: Group, weighted: bool = True) -> Scope:
+        return Scope(self.probes, self.probes[use], group, self.tallies, weighted)
+
+    def read(self, scope: Scope) -> Reading:
+        metric, rows = METRICS[scope.probe.use.name], scope.n
+        is_empty = not values.is_array(rows) and rows == 0
+        if is_empty and not metric.of_nothing and not self.tallies.is_rehearsal:
+            return Reading(Undefined(f"there is no row{scope.where}"), rows=0)
+        try:
+            given = metric.takes.of(scope) if hasattr(metric.takes, "of") else scope
+        except NoSuchPoint as problem:
+            return Reading(Undefined(str(problem)), rows=rows)
+        result = metric.formula(given, *scope.probe.arguments)
+        reading = result if type(result) is Reading else Reading(result)
+        if isinstance(reading.value, float) and math.isnan(reading.value):
+            reading = Reading(Undefined("it works with infinite values"))
+        if values.is_array(rows) and not metric.of_nothing:
+            return reading._replace(value=values.provided(rows > 0, reading.value, ""))
+        if scope.weight is not None and reading.rows is not None and self.exact is self:
+            unweighted = Scope(self.probes, scope.probe, scope.group, self.tallies, weighted=False)
+            reading = reading._replace(rows=self.read(unweighted).rows)
+        remark = getattr(given, "remark", None)
+        if reading.rows is None or remark:
+            reading = reading._replace(
+                rows=rows if reading.rows is None else reading.rows, remark=reading.remark or remark
+            )
+        return reading
+
+
+def _relevant(context: terms.Context, group: Group) -> tuple[object, str | None]:
+    """The part of the group that matters in this context."""
+    inside = group.values[len(group.values) - len(context.groups) :]
+    return inside, group.positive if context.classes else None
+
+
+def _untested(term: terms.Comparison, seen: Sequence[Seen]) -> str | None:
+    """Why a limit on misses alone could not have been broken."""
+    for each in seen:
+        reading = each.reading
+        if reading.untested is None or np.any(reading.bottom):
+            return None
+    if not seen or any(each.name == "coalesce" for each in term.find(terms.Operation)):
+        return None
+    return seen[0].reading.untested
+
+
+def no_group(each: Each) -> str:
+    return f"no group has {each.where.span.words}" if each.where else "there is no group"

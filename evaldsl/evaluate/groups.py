@@ -1,0 +1,148 @@
+"""The groups of a `for each`."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from evaldsl.diagnostics import SpecError, error
+from evaldsl.evaluate.probes import Probes
+from evaldsl.evaluate.tallies import Tallies
+from evaldsl.ir import rows as ir
+from evaldsl.ir.queries import MOST_KEYS, Query
+from evaldsl.ir.terms import Each, Grouping
+from evaldsl.labels import LOOSELY, natural_order
+from evaldsl.metrics.inputs import Key
+
+# The other columns of a group that `in` names but no row has.
+ANY_VALUE = "(any)"
+
+
+class Group(NamedTuple):
+    values: Key = ()  # one for each enclosing column of groups, the outermost first
+    positive: str | None = None
+    names: tuple[tuple[str, str | None], ...] = ()  # of the innermost `for each`
+    listed: bool = False  # named by `in`, so never skipped
+
+    def __str__(self) -> str:
+        return ", ".join(
+            f"{name} = {'(missing)' if value is None else value}" for name, value in self.names
+        )
+
+
+EVERYTHING = Group()
+
+
+def groups_query(each: Each, probes: Probes) -> Query:
+    keys = probes.keys_of((*each.around.groups, *each.groupings))
+    if any(key.has(ir.Pending) for key in keys):
+        hint = "group by a column, which no threshold changes"
+        raise SpecError(
+            error("type", "these groups change with the threshold", hint, each.groupings[0].span)
+        )
+    return probes.binder.table.query(probes.rows_of(each.around), keys, most=MOST_KEYS)
+
+
+def classes_of(grouping: Grouping, probes: Probes) -> Sequence[str]:
+    classes = probes.binder.table.classes
+    if grouping.listed is None:
+        return classes.labels
+    named = {classes.named(each.text, each.span) for each in grouping.listed}
+    return [label for label in classes.labels if (label in named) != grouping.negated]
+
+
+def groups_of(each: Each, around: Group, probes: Probes, tallies: Tallies) -> list[Group]:
+    columns = [grouping for grouping in each.groupings if grouping.key]
+    of_class = next((grouping for grouping in each.groupings if not grouping.key), None)
+    outer = around.values[len(around.values) - len(each.around.groups) :]
+    occurring = list(tallies.cells(groups_query(each, probes), outer)) if columns else [()]
+    keys = probes.keys_of(tuple(columns))
+    chosen = dict(_chosen(occurring, columns, keys, probes))
+    orders = [_order(key) for key in keys]
+    in_order = sorted(
+        chosen, key=lambda values: [order(v) for order, v in zip(orders, values, strict=True)]
+    )
+    classes = classes_of(of_class, probes) if of_class else [around.positive]
+    if len(in_order) * len(classes) > MOST_KEYS:
+        raise too_many_groups(each)
+    class_listed = of_class is None or (of_class.listed is not None and not of_class.negated)
+    pairs = product(in_order, classes)
+    if each.groupings[0] is of_class:
+        pairs = ((values, label) for label, values in product(classes, in_order))  # type: ignore[assignment]
+    names = [grouping.name for grouping in each.groupings]
+    at = each.groupings.index(of_class) if of_class else None
+    return [
+        Group(
+            around.values + values,
+            label,
+            tuple(
+                zip(
+                    names,
+                    values if at is None else (*values[:at], label, *values[at:]),
+                    strict=True,
+                )
+            ),
+            chosen[values] and class_listed,
+        )
+        for values, label in pairs
+    ]
+
+
+def too_many_groups(each: Each) -> SpecError:
+    message = f"this makes more than {MOST_KEYS:,} groups, the most that one `for each` may have"
+    hint = "group by a coarser column, or by bins(…)"
+    return SpecError(
+        error("limit", message, hint, each.groupings[0].span.to(each.groupings[-1].span))
+    )
+
+
+def _chosen(
+    occurring: list[Key], columns: list[Grouping], keys: Sequence[ir.LabelExpr], probes: Probes
+) -> Iterator[tuple[Key, bool]]:
+    """Each group, and whether `in` names it."""
+    table = probes.binder.table
+    named: dict[int, list[str]] = {}
+    for at, (grouping, key) in enumerate(zip(columns, keys, strict=True)):
+        if grouping.listed is None:
+            continue
+        matching = table.role_matching if key in table.class_labels else LOOSELY
+        present = {values[at] for values in occurring}
+        wanted = {matching.key(each.text): each.text for each in grouping.listed}
+        found = {value for value in present if value is not None and matching.key(value) in wanted}
+        matched = set(map(matching.key, found))
+        absent = [text for folded, text in wanted.items() if folded not in matched]
+        occurring = [values for values in occurring if (values[at] in found) != grouping.negated]
+        if not grouping.negated:
+            named[at] = [*found, *absent]
+        elif absent and isinstance(key, ir.AsLabel):
+            table.notes[probes.binder.unknown_value(key, absent, grouping.span)] = None
+    for values in occurring:
+        yield values, len(named) == len(columns)
+    seen = {tuple(values[at] for at in named) for values in occurring}
+    for count, combination in enumerate(product(*named.values()) if named else ()):
+        if count > MOST_KEYS:
+            return
+        if combination not in seen:
+            given = dict(zip(named, combination, strict=True))
+            yield tuple(given.get(at, ANY_VALUE) for at in range(len(columns))), True
+
+
+def _order(key: ir.LabelExpr) -> Any:
+    if not isinstance(key, ir.Bin):
+        return natural_order
+    places = {name: place for place, name in enumerate(key.names)}
+    return lambda value: (places.get(value, len(places)), natural_order(value))
+
+
+def membership(keys: Sequence[ir.LabelExpr], values: Key, probes: Probes) -> ir.Condition:
+    """The rows of one group, as a condition."""
+    table = probes.binder.table
+
+    def test(key: ir.LabelExpr, value: str | None) -> ir.Condition:
+        matching = table.role_matching if key in table.class_labels else LOOSELY
+        return (
+            ir.IsMissing(key)
+            if value is None
+            else ir.Matches(key, frozenset({matching.key(value)}), matching)
+        )
+
+    return ir.all_of(map(test, keys, values))

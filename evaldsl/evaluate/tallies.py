@@ -1,0 +1,104 @@
+"""Where a formula's counts come from: the data's tallies, or a stand-in for them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaldsl.binding.table import DataTable
+from evaldsl.counting.kept import Kept
+from evaldsl.counting.tally import Tally
+from evaldsl.data.source import Labels
+from evaldsl.diagnostics import SpecError, error
+from evaldsl.ir.queries import Keep, Query
+from evaldsl.ir.rows import Pending
+from evaldsl.metrics.inputs import Cells, Key
+
+NO_CELLS: Cells = {}
+
+
+class Tallies:
+    """The first keys of each query are those of the groups, and `group` holds their values."""
+
+    is_rehearsal = False
+
+    def __init__(self, table: DataTable) -> None:
+        self.table = table
+        self.memory: dict[Any, Any] = {}
+        self._grouped: dict[tuple[Query, int], dict[Key, Any]] = {}
+
+    def cells(self, query: Query, group: Key) -> Cells:
+        return self.by_group(query, len(group)).get(group, NO_CELLS)
+
+    def by_group(self, query: Query, depth: int) -> dict[Key, Cells]:
+        if (query, depth) not in self._grouped:
+            tally: Tally = self.answer(query)
+            keys = self._respelled(query, tally.keys)
+            if any(new.values != old.values for new, old in zip(keys, tally.keys, strict=True)):
+                tally = tally.regrouped(keys)
+            self._grouped[query, depth] = _split(tally.as_dict(), depth)
+        return self._grouped[query, depth]
+
+    def kept(self, query: Query, group: Key) -> tuple[NDArray[Any], ...]:
+        spans = self.spans(query).get(group, [])
+        kept: Kept = self.table.counter[query]
+        return kept.gathered(spans)
+
+    def spans(self, query: Query) -> dict[Key, list[slice]]:
+        if (query, -1) not in self._grouped:
+            kept: Kept = self.answer(query)
+            self._grouped[query, -1] = kept._replace(
+                keys=self._respelled(query, kept.keys)
+            ).spans_by_key()
+        return self._grouped[query, -1]
+
+    def answer(self, query: Query) -> Any:
+        """The result as it was counted, or None in a rehearsal."""
+        if query.has(Pending):
+            message = (
+                "only counts can follow the threshold: not ranks, and not which groups are kept"
+            )
+            raise SpecError(
+                error("type", message, "use counts and rates, and a `where` on `n` or `positives`")
+            )
+        return self.table.counter[query]
+
+    def _respelled(self, query: Query, keys: tuple[Labels, ...]) -> tuple[Labels, ...]:
+        respellings = [self.table.respelling(expr) for expr in query.keys]
+        return tuple(
+            key
+            if respell is None
+            else Labels(key.codes, [text and respell(text) for text in key.values])
+            for key, respell in zip(keys, respellings, strict=True)
+        )
+
+
+def _split(cells: Cells, depth: int) -> dict[Key, Any]:
+    if not depth:
+        return {(): cells}
+    groups: dict[Key, dict[Key, Any]] = {}
+    for key, value in cells.items():
+        groups.setdefault(key[:depth], {})[key[depth:]] = value
+    return groups
+
+
+class Asked(Tallies):
+    """Has no rows, and notes what it is asked, so that one scan can answer it all."""
+
+    is_rehearsal = True
+
+    def __init__(self, table: DataTable) -> None:
+        super().__init__(table)
+        self.queries: dict[Query, None] = {}
+
+    def by_group(self, query: Query, depth: int) -> dict[Key, Cells]:
+        self.queries[query] = None
+        return {}
+
+    def kept(self, query: Query, group: Key) -> tuple[NDArray[Any], ...]:
+        assert isinstance(query.reducer, Keep)
+        self.queries[query] = None
+        return tuple(np.empty(0) for _ in query.reducer.numbers)
+
+    def answer(self, query: Query) -> None:
+        self.queries[query] = None

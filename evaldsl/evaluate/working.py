@@ -1,0 +1,154 @@
+"""Shows how a value came about: `60/100 = 60%`."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from evaldsl.diagnostics import listing
+from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.evaluate.groups import Group
+from evaldsl.formatting import Number, Style, format_number
+from evaldsl.ir import terms
+from evaldsl.ir.terms import Term
+from evaldsl.metrics import METRICS
+from evaldsl.undefined import Undefined
+from evaldsl.values import Value
+
+_MOST_PARTS = 6
+
+
+@lru_cache(maxsize=4096)
+def style_of(term: Term) -> Style:
+    """Whether it reads best in percent."""
+    match term:
+        case terms.Measure(name=name):
+            return METRICS[name].style
+        case terms.Constant(percent=percent):
+            return "share" if percent else "number"
+        case terms.Fold(name=name, body=body):
+            return "share" if name == "ratio" else style_of(body)
+        case terms.Comparison(operands=operands):
+            varying = [style_of(each) for each in operands if not isinstance(each, terms.Constant)]
+            written = [each.percent for each in operands if isinstance(each, terms.Constant)]
+            return "share" if any(written) or (varying and "number" not in varying) else "number"
+        case terms.Arithmetic(operands=operands) | terms.Operation(operands=operands):
+            varying = [style_of(each) for each in operands if not isinstance(each, terms.Constant)]
+            scaled = isinstance(term, terms.Arithmetic) and "*" in term.signs
+            scaled &= any(
+                isinstance(each, terms.Constant) and each.value >= 10 for each in operands
+            )
+            return "share" if varying and "number" not in varying and not scaled else "number"
+    return "number"
+
+
+def figure(value: Value, style: Style, beside: Number | None = None) -> str:
+    return "undefined" if isinstance(value, Undefined) else format_number(value, style, beside)
+
+
+def working(
+    evaluator: Evaluator, term: Term, group: Group, style: Style, beside: Number | None = None
+) -> str:
+    if isinstance(term, terms.Measure):
+        return _of_measure(evaluator, term, group, style, beside)
+    if terms.is_condition(term):
+        return of_condition(evaluator, term, group)
+    text = figure(evaluator.value(term, group), style, beside)
+    if isinstance(term, terms.Fold):
+        return text + _of_fold(evaluator, term, group)
+    parts = [
+        f"{_label(part)} = {figure(evaluator.value(part, group), style_of(part))}"
+        + (_skipped(evaluator, part, group) if isinstance(part, terms.Fold) else "")
+        for part in _leaves(term)[: _MOST_PARTS + 1]
+    ]
+    more = ", …" if parts[_MOST_PARTS:] else ""
+    return f"{text} ({', '.join(parts[:_MOST_PARTS])}{more})" if parts else text
+
+
+def of_condition(evaluator: Evaluator, term: Term, group: Group) -> str:
+    """Each comparison of an `and`, `or` or `not`, with its outcome."""
+    if isinstance(term, terms.Operation):
+        return "; ".join(
+            of_condition(evaluator, part, group) for part in term.operands[:_MOST_PARTS]
+        )
+    assert isinstance(term, terms.Comparison)
+    holds, sides = evaluator.compared(term, group)
+    if isinstance(holds, Undefined):
+        return f"{term.span.words} is undefined"
+    return f"{term.span.words} {'holds' if holds else 'does not hold'}: {of_comparison(evaluator, term, group, sides)}"
+
+
+def of_comparison(
+    evaluator: Evaluator, term: terms.Comparison, group: Group, sides: Sequence[Value]
+) -> str:
+    known = [side for side in sides if not isinstance(side, Undefined)]
+    texts = []
+    for operand, side in zip(term.operands, sides, strict=True):
+        if isinstance(operand, terms.Constant):
+            continue
+        others = [] if isinstance(side, Undefined) else [each for each in known if each != side]
+        nearest = (
+            min(others, key=lambda other: abs(other - side))
+            if others[1:]
+            else next(iter(others), None)
+        )
+        texts.append(working(evaluator, operand, group, style_of(term), nearest))
+    named = [each for each in term.operands if isinstance(each, terms.Constant) and each.param]
+    limits = [f"{each.span.words} = {format_number(each.value, style_of(term))}" for each in named]
+    return " against ".join(texts + limits)
+
+
+def _of_measure(
+    evaluator: Evaluator, measure: terms.Measure, group: Group, style: Style, beside: Number | None
+) -> str:
+    reading, metric = evaluator.reading(measure, group), METRICS[measure.name]
+    text = figure(reading.value, style, beside)
+    if isinstance(reading.value, Undefined):
+        return text
+    if reading.shape in ("proportion", "quotient"):
+        text = f"{format_number(reading.top)}/{format_number(reading.bottom)} = {text}"
+    elif reading.shape == "count" and metric.counts and type(reading.value) is int:
+        text = f"{text} {plural(metric.counts, reading.value)}"
+    elif metric.unit.startswith("target") and (
+        unit := evaluator.probes[measure].model.settings.value("unit")
+    ):
+        text = f"{text} {unit}{metric.unit.removeprefix('target')}"
+    return f"{text}, {reading.remark}" if reading.remark else text
+
+
+def plural(noun: str, number: int) -> str:
+    return noun if number == 1 else noun + ("es" if noun.endswith("s") else "s")
+
+
+def _of_fold(evaluator: Evaluator, fold: terms.Fold, group: Group) -> str:
+    kept = [member.group for member in evaluator.members(fold.each, group) if not member.skipped]
+    found = [(evaluator.value(fold.body, each), each) for each in kept]
+    ends = []
+    if found and not any(isinstance(value, Undefined) for value, _ in found):
+        for word, pick, unless in (("lowest", min, "max"), ("highest", max, "min")):
+            if fold.name != unless:
+                where = pick(found, key=lambda pair: pair[0])[1]
+                ends.append(
+                    f"{word} {working(evaluator, fold.body, where, style_of(fold.body))} for {where}"
+                )
+    text = f" over {len(kept):,} {plural('group', len(kept))}" + (
+        f": {'; '.join(ends)}" if ends else ""
+    )
+    return text + _skipped(evaluator, fold, group)
+
+
+def _skipped(evaluator: Evaluator, fold: terms.Fold, group: Group) -> str:
+    skipped = [
+        str(member.group) for member in evaluator.members(fold.each, group) if member.skipped
+    ]
+    return f"; skipped {listing(skipped, 5)}" if skipped else ""
+
+
+def _label(term: Term) -> str:
+    return term.label if isinstance(term, terms.Measure) else term.span.words
+
+
+@lru_cache(maxsize=4096)
+def _leaves(term: Term) -> tuple[Term, ...]:
+    if isinstance(term, terms.Arithmetic | terms.Operation):
+        found = {_label(leaf): leaf for operand in term.operands for leaf in _leaves(operand)}
+        return tuple(found.values())
+    return () if isinstance(term, terms.Constant) else (term,)

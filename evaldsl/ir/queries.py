@@ -1,0 +1,67 @@
+"""What a scan is asked. Equal queries run once."""
+
+from evaldsl.ir.rows import ALWAYS, Condition, NumberExpr, RowExpr
+from evaldsl.nodes import Node
+
+MOST_KEYS = 100_000  # classes, or groups in one `for each`
+
+
+class Reducer(Node):
+    pass
+
+
+class Count(Reducer):
+    """Only the number of rows, which every tally has."""
+
+
+class Sum(Reducer):
+    number: NumberExpr
+    weight: NumberExpr | None = None
+
+
+class Largest(Reducer):
+    number: NumberExpr
+
+
+class Spread(Reducer):
+    """The weighted sum of squared distances from the weighted mean."""
+
+    number: NumberExpr
+    weight: NumberExpr | None
+
+
+class Keep(Reducer):
+    """The numbers themselves, aligned, for ranks."""
+
+    numbers: tuple[NumberExpr, ...]
+
+
+class Pick(Reducer):
+    """Where the first rows are: those with the highest `by`, or else the earliest."""
+
+    most: int
+    by: NumberExpr | None = None
+
+
+class Collect(Reducer):
+    """Whole columns in file order."""
+
+    values: tuple[RowExpr, ...]
+
+
+class Search(Reducer):
+    """Which of the keys occur in which of the columns."""
+
+    columns: tuple[int, ...]
+    keys: frozenset[str]
+
+
+COUNT = Count()
+
+
+class Query(Node):
+    where: Condition = ALWAYS
+    keys: tuple[RowExpr, ...] = ()
+    reducer: Reducer = COUNT
+    times: NumberExpr | None = None  # how many rows each line stands for
+    most: int | None = None  # stop the scan once there are more distinct keys than this

@@ -1,0 +1,257 @@
+"""Values of one row: a label, a number or a three-valued condition."""
+
+from collections.abc import Iterable
+
+from evaldsl.diagnostics import Span
+from evaldsl.labels import LOOSELY, Matching
+from evaldsl.nodes import Node
+
+
+class RowExpr(Node):
+    pass
+
+
+class Column(RowExpr):
+    """A column of the source, by position."""
+
+    index: int
+
+
+# Numbers. NaN is a missing one.
+
+
+class NumberExpr(RowExpr):
+    def __add__(self, other: "NumberExpr | float") -> "NumberExpr":
+        return calculate("+", self, other)
+
+    def __sub__(self, other: "NumberExpr | float") -> "NumberExpr":
+        return calculate("-", self, other)
+
+    def __rsub__(self, other: float) -> "NumberExpr":
+        return calculate("-", other, self)
+
+    def __mul__(self, other: "NumberExpr | float") -> "NumberExpr":
+        return calculate("*", self, other)
+
+    def __truediv__(self, other: "NumberExpr | float") -> "NumberExpr":
+        return calculate("/", self, other)
+
+    def __neg__(self) -> "NumberExpr":
+        return calculate("negative", self)
+
+    def __abs__(self) -> "NumberExpr":
+        return calculate("abs", self)
+
+
+class Fixed(NumberExpr):
+    value: float
+
+
+class Pending(NumberExpr):
+    """A threshold that stands for many candidates at once. No scan ever sees it."""
+
+
+class AsNumber(NumberExpr):
+    """A column's cells as numbers, or as dates in microseconds since 1970."""
+
+    column: RowExpr
+    dates: bool = False
+    lenient: bool = False  # other text then equals nothing, where it would be an error
+
+
+class Calculation(NumberExpr):
+    operation: str
+    operands: tuple[NumberExpr, ...]
+
+
+class Indicator(NumberExpr):
+    """1 where the condition holds, 0 where it does not."""
+
+    condition: "Condition"
+
+
+class NumberOf(NumberExpr):
+    """The number that goes with the row's label, such as the score of its true class."""
+
+    label: "LabelExpr"
+    keys: tuple[str, ...]
+    numbers: tuple[NumberExpr, ...]
+    matching: Matching
+
+
+class RankOf(NumberOf):
+    """The place of that number among all of them, from 1. Of equals, the last comes first."""
+
+
+class Position(NumberExpr):
+    """Where a number falls among ascending points: 0 below the first, 1 on it, 2 above it, …"""
+
+    number: NumberExpr
+    points: tuple[float, ...]
+
+
+# Labels. None is a missing one.
+
+
+class LabelExpr(RowExpr):
+    pass
+
+
+class FixedLabel(LabelExpr):
+    label: str
+
+
+class AsLabel(LabelExpr):
+    column: RowExpr
+
+
+class Either(LabelExpr):
+    condition: "Condition"
+    yes: str
+    no: str
+
+
+class Highest(LabelExpr):
+    """The label whose number is highest, the earliest on a tie."""
+
+    numbers: tuple[NumberExpr, ...]
+    labels: tuple[str, ...]
+
+
+class Vote(LabelExpr):
+    """The most common label, the earliest member's on a tie."""
+
+    members: tuple[LabelExpr, ...]
+    matching: Matching
+
+
+class Bin(LabelExpr):
+    number: NumberExpr
+    edges: tuple[float, ...]
+    names: tuple[str, ...]  # one more than the edges
+    closed_right: bool = False
+
+
+class Period(LabelExpr):
+    date: NumberExpr
+    unit: str  # day, week, month or year
+
+
+class Among(LabelExpr):
+    """The label if it is one of the keys, and otherwise the empty string."""
+
+    label: LabelExpr
+    keys: frozenset[str]
+    matching: Matching
+
+
+# Conditions: true, false, or unknown where a cell is missing.
+
+
+class Condition(RowExpr):
+    pass
+
+
+class Compare(Condition):
+    sign: str
+    left: NumberExpr
+    right: NumberExpr
+
+
+class Matches(Condition):
+    label: LabelExpr
+    keys: frozenset[str]
+    matching: Matching = LOOSELY
+
+
+class SameLabel(Condition):
+    left: LabelExpr
+    right: LabelExpr
+    matching: Matching = LOOSELY
+
+
+class IsMissing(Condition):
+    """Of a condition: whether it is unknown."""
+
+    value: RowExpr
+
+
+class IsBad(Condition):
+    """Whether the cell holds text that is no number, or no date."""
+
+    number: AsNumber
+
+
+class IsTrue(Condition):
+    """The condition, with unknown as false."""
+
+    condition: Condition
+
+
+class Not(Condition):
+    condition: Condition
+
+
+class And(Condition):
+    conditions: tuple[Condition, ...]
+
+
+class Or(Condition):
+    conditions: tuple[Condition, ...]
+
+
+ALWAYS = And(())
+NEVER = Or(())
+
+
+# What a spec can say but only the data can settle. Binding replaces all of these.
+
+
+class ColumnName(RowExpr):
+    name: str
+    quoted: bool  # in backticks, so never a role or a param
+    span: Span
+
+
+class Word(Condition):
+    """A bare word, as in `accuracy[night]`."""
+
+    text: str
+    span: Span
+
+
+class OneOf(Condition):
+    """A label compared with texts of the spec."""
+
+    label: LabelExpr
+    texts: tuple[str, ...]
+    span: Span
+
+
+class Written(Condition):
+    """A condition with its place in the spec, for messages about it."""
+
+    condition: Condition
+    span: Span
+
+
+def calculate(operation: str, *operands: NumberExpr | float) -> NumberExpr:
+    return Calculation(operation, tuple(map(_number, operands)))
+
+
+def holds(left: NumberExpr, sign: str, right: NumberExpr | float) -> Condition:
+    return Compare(sign, left, _number(right))
+
+
+def _number(value: NumberExpr | float) -> NumberExpr:
+    return value if isinstance(value, NumberExpr) else Fixed(float(value))
+
+
+def all_of(conditions: Iterable[Condition]) -> Condition:
+    parts = tuple(dict.fromkeys(each for each in conditions if each != ALWAYS))
+    return parts[0] if len(parts) == 1 else And(parts)
+
+
+def any_of(conditions: Iterable[Condition]) -> Condition:
+    parts = tuple(dict.fromkeys(each for each in conditions if each != NEVER))
+    return parts[0] if len(parts) == 1 else Or(parts)

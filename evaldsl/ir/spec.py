@@ -1,0 +1,83 @@
+"""A checked spec: everything that can be known without data."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from evaldsl.diagnostics import Diagnostic, Span
+from evaldsl.ir.rows import Written
+from evaldsl.ir.terms import CANDIDATE, Each, Term
+from evaldsl.nodes import Node
+from evaldsl.report import Fact, Level
+
+
+class Rule(Node):
+    """A `require`, a `warn` or a constraint on a threshold."""
+
+    level: Level
+    title: str | None
+    condition: Term
+    each: Each | None
+    confidence: Fraction | None
+    written: Span  # the condition and its clauses
+    span: Span
+
+
+class Show(Node):
+    items: tuple[tuple[str, Term], ...]  # each with its source text
+    each: Each | None
+    confidence: Fraction | None
+    written: Span
+
+
+class Choice(Node):
+    """How to choose a threshold."""
+
+    maximize: bool
+    objective: Term
+    file: str
+    constraints: tuple[Rule, ...]
+    span: Span
+
+
+class Setting(NamedTuple):
+    value: Any
+    span: Span | None  # None: given by the caller
+
+
+class Settings(dict[str, Setting]):
+    def value(self, name: str, default: Any = None) -> Any:
+        return self[name].value if name in self else default
+
+    def span(self, name: str) -> Span | None:
+        return self[name].span if name in self else None
+
+
+class ModelSpec(NamedTuple):
+    name: str
+    span: Span
+    settings: Settings  # its own, before any are inherited
+    file: str | None = None
+    combination: str | None = None  # any, all, vote or average
+    members: tuple[str, ...] = ()
+
+
+class Spec(NamedTuple):
+    settings: Settings
+    models: Mapping[str, ModelSpec]  # by case-folded name, in spec order
+    judged: tuple[str, ...]
+    exclusions: tuple[Written, ...]
+    rules: tuple[Rule, ...]
+    shows: tuple[Show, ...]
+    slices: tuple[str, ...]  # their names, for suggestions
+    notes: tuple[Diagnostic, ...]
+    given: tuple[Fact, ...]
+
+    @property
+    def choices(self) -> dict[Choice, str]:
+        """Each way to choose a threshold, with the model that states it."""
+        owners = {CANDIDATE: self.settings} | {
+            key: each.settings for key, each in self.models.items()
+        }
+        thresholds = {key: settings.value("threshold") for key, settings in owners.items()}
+        return {value: key for key, value in thresholds.items() if isinstance(value, Choice)}

@@ -1,0 +1,119 @@
+"""Expressions with every name resolved, and slices and models pushed down to the metrics."""
+
+from fractions import Fraction
+
+from evaldsl.diagnostics import Span
+from evaldsl.ir.rows import LabelExpr, Written
+from evaldsl.nodes import Node
+
+CANDIDATE = "candidate"
+MAJORITY = "majority"
+LOGIC = ("and", "or", "not")
+
+
+class Term(Node):
+    span: Span
+
+
+class Constant(Term):
+    value: Fraction | float
+    percent: bool = False
+    param: bool = False  # the caller may change it
+
+
+class Unknown(Term):
+    """A mistake that is already reported, or a param that `lint` has no value for."""
+
+
+class Arithmetic(Term):
+    """Worked from left to right: one sign between each pair of operands."""
+
+    operands: tuple[Term, ...]
+    signs: tuple[str, ...]
+
+
+class Operation(Term):
+    name: str  # a function such as abs, or one of LOGIC
+    operands: tuple[Term, ...]
+
+
+class Comparison(Term):
+    operands: tuple[Term, ...]
+    signs: tuple[str, ...]
+
+
+class ClassName(Node):
+    text: str
+    span: Span
+
+
+class ModelName(Node):
+    key: str  # case-folded
+
+
+class Amount(Node):
+    """A number that may be a count or a share, as in `top = 500` and `top = 1%`."""
+
+    value: Fraction
+    share: bool
+
+
+class Grouping(Node):
+    """One column of a `for each`. Without a key it is `for each class`."""
+
+    name: str
+    key: LabelExpr | None
+    model: str | None
+    listed: tuple[ClassName, ...] | None
+    negated: bool
+    span: Span
+
+
+class Context(Node):
+    """What an expression is about, gathered from everything around it."""
+
+    model: str | None = None  # None: the model being judged
+    rows: tuple[Written, ...] = ()
+    groups: tuple[Grouping, ...] = ()
+    classes: Grouping | None = None
+
+
+class Each(Node):
+    groupings: tuple[Grouping, ...]
+    around: Context
+    where: Term | None
+
+
+class Use(Term):
+    """A metric or a view with its arguments."""
+
+    name: str
+    arguments: tuple[tuple[str, object], ...]
+    positive: ClassName | None
+    context: Context
+    label: str  # how to name it in a report: `baseline.recall[night]`
+
+    def argument(self, name: str) -> object:
+        return dict(self.arguments).get(name)
+
+
+class Measure(Use):
+    pass
+
+
+class View(Use):
+    pass
+
+
+class Fold(Term):
+    name: str
+    body: Term
+    each: Each
+
+
+def is_condition(term: Term) -> bool:
+    return isinstance(term, Comparison) or (isinstance(term, Operation) and term.name in LOGIC)
+
+
+def is_constant(term: Term) -> bool:
+    return not term.has(Use) and not term.has(Fold)

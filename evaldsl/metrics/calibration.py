@@ -1,0 +1,83 @@
+"""Calibration"""
+
+import math
+from itertools import pairwise
+
+from evaldsl.ir.rows import (
+    Bin,
+    Highest,
+    Indicator,
+    NumberExpr,
+    NumberOf,
+    SameLabel,
+    calculate,
+    holds,
+)
+from evaldsl.metrics.inputs import Rows
+from evaldsl.metrics.readings import Reading
+from evaldsl.metrics.registry import Parameter, metric
+from evaldsl.values import Value, divide
+
+BINS = Parameter("bins", "whole", "10", required=False)
+
+
+def claim_and_outcome(rows: Rows) -> tuple[NumberExpr, NumberExpr]:
+    """A probability, and 1 or 0 for whether it came true: of the positive class, or the top one."""
+    model = rows.model
+    each = model.probabilities()
+    if len(each) <= 2:
+        return model.probability(rows.positive), Indicator(model.truly(rows.positive))
+    top = Highest(tuple(each.values()), tuple(each))
+    came_true = SameLabel(model.true_label(), top, model.matching)
+    return calculate("max", *each.values()), Indicator(came_true)
+
+
+def equal_bins(probability: NumberExpr, bins: int) -> Bin:
+    edges = [step / bins for step in range(bins + 1)]
+    names = tuple(f"{low:.4g} to {high:.4g}" for low, high in pairwise(edges))
+    return Bin(probability, tuple(edges[1:-1]), names, closed_right=True)
+
+
+@metric("number", "lower", range=(0, 2))
+def brier(rows: Rows) -> Value:
+    """The mean squared distance between probability and outcome.
+
+    Of the positive class for two classes, and summed over the classes for more.
+    """
+    model = rows.model
+    each = model.probabilities()
+    misses = [p - Indicator(model.truly(label)) for label, p in each.items()]
+    squares = [miss * miss for miss in misses[: 1 if len(each) <= 2 else None]]
+    return rows.mean(calculate("+", *squares))
+
+
+@metric("number", "lower", range=(0, math.inf))
+def log_loss(rows: Rows) -> Reading:
+    """The mean of −ln(probability given to the true class).
+
+    Not clipped: probability 0 on the true class gives infinity.
+    """
+    model = rows.model
+    each = model.probabilities()
+    keys = tuple(map(model.matching.key, each))
+    given = NumberOf(model.true_label(), keys, tuple(each.values()), model.matching)
+    loss = rows.mean(-calculate("log", given))
+    if loss != math.inf:
+        return Reading(loss)
+    remark = f"{rows.first(holds(given, '==', 0))} gives its true class probability 0"
+    rows.note("infinite-loss", f"log_loss is infinite: {remark}", "brier stays finite")
+    return Reading(loss, remark=remark)
+
+
+@metric("number", "lower", range=(0, 1), parameters=(BINS,))
+def ECE(rows: Rows, bins: int = 10) -> Value:
+    """Expected calibration error: how far probabilities are from how often they come true.
+
+    Equal bins, closed on the right. For three or more classes, of the top class.
+    """
+    claim, outcome = claim_and_outcome(rows)
+    gaps = rows.sums(outcome - claim, equal_bins(claim, bins))
+    weight = sum(rows.counts().values())
+    return divide(
+        math.fsum(map(abs, gaps.values())), weight, f"the rows{rows.where} have no weight"
+    )

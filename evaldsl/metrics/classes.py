@@ -1,0 +1,126 @@
+"""All classes"""
+
+from collections.abc import Callable
+
+from evaldsl.metrics.matrix import Confusion, Matrix
+from evaldsl.metrics.rates import F1, precision, recall
+from evaldsl.metrics.readings import Reading, count, proportion
+from evaldsl.metrics.registry import Parameter, metric
+from evaldsl.values import Value, average, divide, present, provided, sqrt
+
+
+@metric("share", "higher", aliases=("准确率",), counts="correct row", spares="error")
+def accuracy(m: Matrix) -> Reading:
+    """Share of the rows whose prediction is the true class."""
+    return proportion(m.correct, m.n, m.no_weight)
+
+
+@metric("share", "lower", counts="error")
+def error_rate(m: Matrix) -> Reading:
+    """Share of the rows whose prediction is wrong."""
+    return proportion(m.errors, m.n, m.no_weight)
+
+
+@metric("share", "higher")
+def balanced_accuracy(m: Matrix) -> Value:
+    """The mean recall of the true classes.
+
+    Undefined below two true classes.
+    """
+    classes = sum(map(present, m.truly.values()))
+    return provided(classes >= 2, macro_recall(m), f"the rows{m.where} have only one true class")
+
+
+def _by_chance(m: Matrix) -> Value:
+    return sum(weight * m.predicted.get(label, 0) for label, weight in m.truly.items())
+
+
+@metric("number", "higher", range=(-1, 1))
+def MCC(m: Matrix) -> Value:
+    """Matthews correlation between truth and prediction.
+
+    Undefined where either has only one class.
+    """
+    truths, predictions = (
+        sum(weight * (m.n - weight) for weight in totals.values())
+        for totals in (m.truly, m.predicted)
+    )
+    reason = f"the truth or the predictions{m.where} have only one class"
+    return divide(m.correct * m.n - _by_chance(m), sqrt(truths * predictions), reason)
+
+
+@metric("number", "higher", range=(-1, 1))
+def kappa(m: Matrix) -> Value:
+    """Cohen's kappa: agreement with the truth beyond chance.
+
+    Undefined where the truth has only one class.
+    """
+    chance = _by_chance(m)
+    reason = f"the rows{m.where} have only one true class"
+    classes = sum(map(present, m.truly.values()))
+    return provided(
+        classes >= 2, divide(m.correct * m.n - chance, m.n * m.n - chance, reason), reason
+    )
+
+
+def _over_classes(
+    m: Matrix, rate: Callable[[Confusion], Reading], weight: Callable[[Confusion], Value]
+) -> Value:
+    return average(((rate(c).value, weight(c)) for c in m.each_class()), m.no_weight)
+
+
+@metric("share", "higher")
+def macro_precision(m: Matrix) -> Value:
+    """The mean precision of the classes that occur as truth or prediction.
+
+    Undefined if one of them is never predicted.
+    """
+    return _over_classes(m, precision, lambda c: present(c.positives + c.fp))
+
+
+@metric("share", "higher")
+def macro_recall(m: Matrix) -> Value:
+    """The mean recall of the true classes."""
+    return _over_classes(m, recall, lambda c: present(c.positives))
+
+
+@metric("share", "higher")
+def macro_F1(m: Matrix) -> Value:
+    """The mean F1 of the classes that occur as truth or prediction."""
+    return _over_classes(m, F1, lambda c: present(c.positives + c.fp))
+
+
+@metric("share", "higher")
+def weighted_precision(m: Matrix) -> Value:
+    """Each class's precision, weighted by its true rows.
+
+    Undefined if a true class is never predicted.
+    """
+    return _over_classes(m, precision, lambda c: c.positives)
+
+
+@metric("share", "higher")
+def weighted_recall(m: Matrix) -> Value:
+    """Each class's recall, weighted by its true rows. It equals accuracy."""
+    return _over_classes(m, recall, lambda c: c.positives)
+
+
+@metric("share", "higher")
+def weighted_F1(m: Matrix) -> Value:
+    """Each class's F1, weighted by its true rows."""
+    return _over_classes(m, F1, lambda c: c.positives)
+
+
+@metric(
+    "count",
+    "lower",
+    parameters=(Parameter("truth", "class", '"丙"'), Parameter("prediction", "class", '"乙"')),
+    counts="such row",
+)
+def confused(m: Matrix, truth: str, prediction: str) -> Reading:
+    """Rows of the first class that were predicted as the second.
+
+    A limit on it is undefined where no row is of the first class.
+    """
+    untested = f"no row{m.where} is truly {truth}"
+    return count(m.cells.get((truth, prediction), 0), m.truly.get(truth, 0), untested)

@@ -1,0 +1,41 @@
+"""Counts"""
+
+from evaldsl.metrics.matrix import Confusion
+from evaldsl.metrics.readings import Reading, count
+from evaldsl.metrics.registry import metric
+
+
+@metric("count", "higher", counts="caught positive")
+def TP(c: Confusion) -> Reading:
+    """True positives: real positives that the model caught."""
+    return count(c.tp, at_most=c.positives)
+
+
+@metric("count", "lower", aliases=("misses", "漏报"), counts="miss")
+def FN(c: Confusion) -> Reading:
+    """False negatives: real positives that the model missed.
+
+    A limit on it is undefined where there are no positives.
+    """
+    return count(c.fn, at_most=c.positives, untested=c.no_positives)
+
+
+@metric("count", "lower", aliases=("false_alarms", "误报"), counts="false alarm")
+def FP(c: Confusion) -> Reading:
+    """False positives: real negatives that the model flagged.
+
+    A limit on it is undefined where there are no negatives.
+    """
+    return count(c.fp, at_most=c.negatives, untested=c.no_negatives)
+
+
+@metric("count", "higher", counts="cleared negative")
+def TN(c: Confusion) -> Reading:
+    """True negatives: real negatives that the model cleared."""
+    return count(c.tn, at_most=c.negatives)
+
+
+@metric("count", counts="alert")
+def alerts(c: Confusion) -> Reading:
+    """Rows that the model flagged: TP + FP."""
+    return count(c.tp + c.fp, at_most=c.n)

@@ -1,0 +1,129 @@
+"""Truth against prediction, for all classes or for one against the rest."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from evaldsl.formatting import format_number
+from evaldsl.ir.rows import Fixed
+from evaldsl.metrics.inputs import Cells, Rows
+from evaldsl.metrics.ranking import Ranking
+from evaldsl.metrics.registry import POINTS
+from evaldsl.values import FLOAT_TOLERANCE, Value
+
+# Up to here, adding the cells one by one beats subtracting totals, and leaves no rounding.
+_FEW_CELLS = 64
+
+
+class Confusion:
+    """The four counts of one class against the rest."""
+
+    one_class = True
+    options = POINTS
+
+    def __init__(self, four: list[Value], positive: str, where: str) -> None:
+        self.tp, self.fn, self.fp, self.tn = four
+        self.positive, self.where = positive, where
+        self.remark: str | None = None
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Confusion":
+        positive = rows.positive
+        cells, remark = _outcomes(rows, positive)
+        if len(cells) > _FEW_CELLS and rows.option("point") is None:
+            # Only predicted classes make this many cells, and they are the same for every class.
+            matrix: Matrix = rows.remember(Matrix, lambda: Matrix(cells, rows.where))
+            return matrix.against_rest(positive)
+        four: list[Value] = [0, 0, 0, 0]
+        for (truth, prediction), weight in cells.items():
+            cell = 2 * (truth != positive) + (prediction != positive)
+            four[cell] = four[cell] + weight
+        confusion = cls(four, positive, rows.where)
+        confusion.remark = remark
+        return confusion
+
+    @property
+    def positives(self) -> Value:
+        return self.tp + self.fn
+
+    @property
+    def negatives(self) -> Value:
+        return self.fp + self.tn
+
+    @property
+    def n(self) -> Value:
+        return self.positives + self.negatives
+
+    @property
+    def no_positives(self) -> str:
+        return f"no row{self.where} is truly {self.positive}"
+
+    @property
+    def no_negatives(self) -> str:
+        return f"every row{self.where} is truly {self.positive}"
+
+
+class Matrix:
+    """Rows by true and predicted class, with the totals."""
+
+    options = POINTS
+
+    def __init__(self, cells: Cells, where: str, remark: str | None = None) -> None:
+        self.cells, self.where, self.remark = cells, where, remark
+        self.truly: dict[str, Value] = {}
+        self.predicted: dict[str, Value] = {}
+        self.n: Value = 0
+        self.correct: Value = 0
+        self.errors: Value = 0
+        for (truth, prediction), weight in cells.items():
+            self.truly[truth] = self.truly.get(truth, 0) + weight
+            self.predicted[prediction] = self.predicted.get(prediction, 0) + weight
+            self.n = self.n + weight
+            if truth == prediction:
+                self.correct = self.correct + weight
+            else:
+                self.errors = self.errors + weight
+
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        cells, remark = _outcomes(rows, None)
+        return cls(cells, rows.where, remark)
+
+    @property
+    def no_weight(self) -> str:
+        return f"the rows{self.where} have no weight"
+
+    def against_rest(self, label: str) -> Confusion:
+        tp = self.cells.get((label, label), 0)
+        fn, fp = self.truly.get(label, 0) - tp, self.predicted.get(label, 0) - tp
+        tn = self.n - tp - fn - fp
+        if isinstance(tn, float) and tn < self.n * FLOAT_TOLERANCE:
+            tn = 0.0
+        return Confusion([tp, fn, fp, tn], label, self.where)
+
+    def each_class(self) -> Iterator[Confusion]:
+        return map(self.against_rest, sorted(self.truly.keys() | self.predicted.keys()))
+
+
+class NoSuchPoint(Exception):
+    """The rows lack the class that a point on the curve is defined by."""
+
+
+def _outcomes(rows: Rows, about: str | None) -> tuple[Cells, str | None]:
+    model = rows.model
+    point = rows.option("point")
+    if point is None or point[0] == "threshold":
+        at = point and Fixed(float(point[1]))
+        return rows.counts(model.true_label(), model.predicted_label(about, at)), None
+    positive = rows.positive
+    model.predicted_label(about, Fixed(0.0))  # refuses what no threshold can answer
+    ranking = Ranking.of(rows)
+    threshold = ranking.threshold_for(*point)
+    if isinstance(threshold, str):
+        raise NoSuchPoint(threshold)
+    other = model.other_than(positive)
+    cells = {}
+    for truth, ranked in ((positive, ranking.positives), (other, ranking.negatives)):
+        cells[truth, positive] = ranked.flagged(threshold)
+        cells[truth, other] = ranked.total - cells[truth, positive]
+    flagged = "no row" if threshold is None else f"scores from {format_number(threshold)}"
+    return cells, f"a point on the curve, flagging {flagged}"

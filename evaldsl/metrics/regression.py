@@ -1,0 +1,115 @@
+"""Regression"""
+
+import math
+from fractions import Fraction
+from typing import Self
+
+from evaldsl.ir.rows import holds
+from evaldsl.metrics.columns import SHARE, quantile, share
+from evaldsl.metrics.inputs import Rows
+from evaldsl.metrics.ranking import Ranked
+from evaldsl.metrics.readings import Reading
+from evaldsl.metrics.registry import Parameter, metric
+from evaldsl.undefined import Undefined
+from evaldsl.values import Value, divide, provided, sqrt, subtract
+
+# Their limits are written in percent, though they can pass 100%.
+PERCENTAGES = ("MAPE", "WAPE")
+
+
+class Residuals:
+    """Truth and prediction as numbers."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.truth = rows.model.true_number()
+        self.error = rows.model.predicted_number() - self.truth
+
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        return cls(rows)
+
+
+@metric("target", "lower")
+def MAE(r: Residuals) -> Value:
+    """The mean absolute error."""
+    return r.rows.mean(abs(r.error))
+
+
+@metric("target²", "lower")
+def MSE(r: Residuals) -> Value:
+    """The mean squared error."""
+    return r.rows.mean(r.error * r.error)
+
+
+@metric("target", "lower")
+def RMSE(r: Residuals) -> Value:
+    """The square root of the mean squared error."""
+    return sqrt(MSE(r))
+
+
+@metric("number", "higher", range=(-math.inf, 1))
+def R2(r: Residuals) -> Value:
+    """Share of the truth's variance that the predictions explain.
+
+    Undefined where all truths are equal.
+    """
+    reason = f"every truth{r.rows.where} is the same"
+    return subtract(1, divide(r.rows.total(r.error * r.error), r.rows.spread(r.truth), reason))
+
+
+@metric("share", "lower", range=(0, math.inf))
+def MAPE(r: Residuals) -> Value:
+    """The mean of each absolute error as a share of its truth.
+
+    Undefined if any truth is 0.
+    """
+    nearest_to_zero = r.rows.largest(-abs(r.truth))
+    reason = f"a truth{r.rows.where} is 0; WAPE allows that"
+    return provided(nearest_to_zero != 0, r.rows.mean(abs(r.error / r.truth)), reason)
+
+
+@metric("share", "lower", range=(0, math.inf))
+def WAPE(r: Residuals) -> Value:
+    """The sum of absolute errors as a share of the sum of absolute truths.
+
+    Undefined if every truth is 0.
+    """
+    reason = f"every truth{r.rows.where} is 0"
+    return divide(r.rows.total(abs(r.error)), r.rows.total(abs(r.truth)), reason)
+
+
+@metric("target", range=(-math.inf, math.inf))
+def bias(r: Residuals) -> Value:
+    """The mean of prediction − truth."""
+    return r.rows.mean(r.error)
+
+
+@metric("target", "lower")
+def median_error(r: Residuals) -> Value:
+    """The median absolute error."""
+    ranked, half = Ranked(r.rows.kept(abs(r.error))), Fraction(1, 2)
+    if not ranked.total:
+        return Undefined(f"the rows{r.rows.where} have no weight")
+    return (ranked.quantile(half) + ranked.quantile(half, past_ties=True)) / 2
+
+
+@metric("target", "lower", weighted=False)
+def max_error(r: Residuals) -> Value:
+    """The largest absolute error. Weights never change it."""
+    return r.rows.largest(abs(r.error))
+
+
+@metric("target", "lower", parameters=(SHARE,))
+def error_quantile(r: Residuals, share: Fraction) -> Value:
+    """The absolute error that this share of the rows does not exceed."""
+    return quantile(r.rows, abs(r.error), share)
+
+
+@metric("share", "higher", parameters=(Parameter("limit", "distance", "0.5"),), counts="close row")
+def within(r: Residuals, limit: Fraction) -> Reading:
+    """Share of the rows whose absolute error is at most the limit.
+
+    An error on the limit is within it: 1.1 against 1.0 is within 0.1.
+    """
+    return share(r.rows, holds(abs(r.error), "<=", float(limit)))

@@ -1,0 +1,108 @@
+"""Scores"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from evaldsl.ir.rows import RankOf, holds
+from evaldsl.labels import natural_order
+from evaldsl.metrics.columns import share
+from evaldsl.metrics.inputs import Rows
+from evaldsl.metrics.ranking import Ranked, Ranking, distinct_in_sorted
+from evaldsl.metrics.readings import Reading
+from evaldsl.metrics.registry import Parameter, metric
+from evaldsl.stats.bounds import Bounds
+from evaldsl.undefined import Undefined
+from evaldsl.values import Value, average, divide, present
+
+_CHUNK = 1 << 18  # bounds the memory of the index arrays
+
+
+def _doubled_wins(ranked: Ranked, others: Ranked) -> Iterator[Any]:
+    """Twice the weight of the pairs in which the other scores higher, with a tie as a half."""
+    too_large = ranked.total * others.total >= 2**61
+    for start in range(0, len(ranked.values), _CHUNK):
+        chunk = ranked.values[start : start + _CHUNK]
+        wins = others.from_index(np.searchsorted(others.values, chunk, "left"))
+        wins = wins + others.from_index(np.searchsorted(others.values, chunk, "right"))
+        wins = wins.astype(float) if too_large else wins
+        if ranked.weights is not None:
+            wins = wins * ranked.weights[start : start + _CHUNK]
+        yield wins.sum().item()
+
+
+def _area(r: Ranking) -> Value:
+    pairs = 2 * r.positives.total * r.negatives.total
+    if len(r.positives.values) < len(r.negatives.values):
+        right = pairs - sum(_doubled_wins(r.positives, r.negatives))
+    else:
+        right = sum(_doubled_wins(r.negatives, r.positives))
+    return divide(right, pairs, r.no_negatives if r.positives.total else r.no_positives)
+
+
+@metric("number", "higher", range=(0, 1), aliases=("roc_auc",))
+def AUC(r: Ranking) -> Reading:
+    """The chance that a random positive scores above a random negative.
+
+    Exact, from scores of any range, with ties as one half. Undefined without both.
+    """
+    area, rows, positive = _area(r), r.rows, r.positive
+    if not isinstance(area, Undefined) and area < 0.5:
+        rows.note(
+            "score-reversed",
+            f"AUC is below 0.5: higher scores point away from {positive}",
+            f"check that the score is that of {positive}, and not of the other class",
+        )
+
+    def bounds() -> Bounds:
+        from evaldsl.stats.auc import auc_bounds
+
+        again = Ranking(rows, positive)  # so that no reading holds on to millions of scores
+        return auc_bounds(again.positives.expanded(), again.negatives.expanded())
+
+    return Reading(area, bounds=bounds)
+
+
+@metric("number", "higher", range=(0, 1), aliases=("AP",))
+def average_precision(r: Ranking) -> Value:
+    """The mean precision at the score of each real positive.
+
+    The step sum, with tied scores grouped. Undefined without positives.
+    """
+    if not r.positives.total:
+        return Undefined(r.no_positives)
+    scores = distinct_in_sorted(r.positives.values)
+    caught = r.positives.at_least(scores).astype(float)
+    steps = caught - np.append(caught[1:], 0)
+    flagged = caught + r.negatives.at_least(scores)
+    real = steps > 0
+    return float((steps[real] * caught[real] / flagged[real]).sum() / r.positives.total)
+
+
+@metric("number", "higher", range=(0, 1))
+def macro_AUC(rows: Rows) -> Value:
+    """The mean AUC of each true class against the rest.
+
+    Undefined below two true classes.
+    """
+    rankings = (Ranking(rows, label) for label in rows.model.scores())
+    areas = [(_area(r), present(r.positives.total)) for r in rankings]
+    return average(areas, f"the rows{rows.where} have no weight")
+
+
+@metric("share", "higher", parameters=(Parameter("k", "whole", "3"),), counts="hit", spares="error")
+def top_k_accuracy(rows: Rows, k: int) -> Reading:
+    """Share of the rows whose true class is among the k highest scores.
+
+    Of tied classes, the one that sorts last ranks first.
+    """
+    model = rows.model
+    scores = model.scores()
+    if k >= len(scores):
+        message = f"the top {k} of {len(scores)} classes always hold the true one"
+        rows.note("cannot-fail", message, "use a smaller k")
+    labels = sorted(scores, key=natural_order)
+    keys = tuple(map(model.matching.key, labels))
+    rank = RankOf(model.true_label(), keys, tuple(scores[each] for each in labels), model.matching)
+    return share(rows, holds(rank, "<=", k))
