@@ -1,6 +1,6 @@
 """The base of every tree in the package."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 Kind = TypeVar("Kind", bound="Node")
@@ -51,21 +51,25 @@ class Node:
         return type(self)(*[_changed(value, change) for value in self.__dict__["_values"]])
 
     def find(self, kind: type[Kind]) -> Iterator[Kind]:
-        """Each distinct node of that kind at or below this one, in reading order."""
-        seen: set[Node] = set()
-        pending: list[Any] = [self]
-        while pending:
-            item = pending.pop()
-            if type(item) is tuple:
-                pending.extend(reversed(item))
-            elif isinstance(item, Node) and item not in seen:
-                seen.add(item)
-                if isinstance(item, kind):
-                    yield item
-                pending.append(item.__dict__["_values"])
+        return find_all([self], kind)
 
     def has(self, kind: type["Node"]) -> bool:
         return next(self.find(kind), None) is not None
+
+
+def find_all(roots: Iterable[Node], kind: type[Kind]) -> Iterator[Kind]:
+    """Each distinct node of that kind at or below the roots, in reading order."""
+    seen: set[Node] = set()
+    pending: list[Any] = [tuple(roots)]
+    while pending:
+        item = pending.pop()
+        if type(item) is tuple:
+            pending.extend(reversed(item))
+        elif isinstance(item, Node) and item not in seen:
+            seen.add(item)
+            if isinstance(item, kind):
+                yield item
+            pending.append(item.__dict__["_values"])
 
 
 def _changed(value: Any, change: Callable[[Any], Any]) -> Any:

@@ -39,7 +39,8 @@ def weak_spots(look: Look) -> list[Table]:
         large = float(np.quantile(wrong, 0.9, method="inverted_cdf"))
         wrong = wrong > large
         remarks.append(
-            f"A row counts as an error if it is off by more than {format_number(large)}, the 90th percentile."
+            f"A row counts as an error if it is off by more than {format_number(large)}, "
+            "the 90th percentile."
         )
     spots, tried = (
         find_weak_spots(features, wrong.astype(bool)) if features and len(wrong) else ([], 0)
@@ -47,14 +48,17 @@ def weak_spots(look: Look) -> list[Table]:
     listed = spots[: look.rows.option("limit") or len(spots)]
     if spots:
         remarks.append(
-            f"Each is significantly worse than the rest, allowing for the {counted(tried, 'slice')} tried."
+            "Each is significantly worse than the rest, "
+            f"allowing for the {counted(tried, 'slice')} tried."
         )
         remarks.append(
-            f"To gate on one: require {'MAE' if regression else 'error_rate'}[{as_condition(spots[0].tests)}] <= …"
+            "To gate on one: require "
+            f"{'MAE' if regression else 'error_rate'}[{as_condition(spots[0].tests)}] <= …"
         )
     elif features:
         remarks.append(
-            f"None of the {counted(tried, 'slice')} of 30 rows or more is significantly worse than the rest."
+            f"None of the {counted(tried, 'slice')} of 30 rows or more is significantly worse "
+            "than the rest."
         )
     else:
         remarks.append("The file has no other columns to slice by.")
@@ -128,7 +132,10 @@ def explanation(look: Look) -> list[Table]:
     try:
         fitted = fit_stand_ins(features, output)
     except ImportError:
-        hint = 'install evaldsl with the extra: pip install ".[explain]" in its folder, or pip install scikit-learn'
+        hint = (
+            'install evaldsl with the extra: pip install ".[explain]" in its folder, '
+            "or pip install scikit-learn"
+        )
         raise SpecError(error("missing-extra", "`explanation` needs scikit-learn", hint)) from None
     if fitted.tree is None or fitted.linear is None:
         return [look.table({"rule": "text"}, [], f"There is no explanation: {fitted.cannot}.")]
@@ -145,7 +152,10 @@ def _fidelity(name: str, fidelity: Fidelity, fitted: StandIns) -> str:
     if fidelity.agreement is None:
         return f"On {held_out} the {name} follows the model with R² {figure(fidelity.r2)}."
     agreement = format_number(fidelity.agreement, "share")
-    return f"On {held_out} the {name} agrees with the model on {agreement}, with kappa {figure(fidelity.kappa)}."
+    return (
+        f"On {held_out} the {name} agrees with the model on {agreement}, "
+        f"with kappa {figure(fidelity.kappa)}."
+    )
 
 
 def _overall(look: Look, fitted: StandIns, with_weights: bool) -> Iterator[Table]:
@@ -174,7 +184,10 @@ def _overall(look: Look, fitted: StandIns, with_weights: bool) -> Iterator[Table
             columns, [], of_tree, f"That is below {LEAST_FIDELITY}, so no tree is shown."
         )
     else:
-        verdict = f"The columns do not explain the model: below {LEAST_FIDELITY}, a stand-in would mislead."
+        verdict = (
+            f"The columns do not explain the model: below {LEAST_FIDELITY}, "
+            "a stand-in would mislead."
+        )
         yield look.table(columns, [], verdict, of_tree, of_linear, _CAVEAT)
     if weights_shown:
         weights = [
@@ -213,6 +226,9 @@ def _path(
     elif rule.output == actual:
         outcome = f"The tree gives {rule.output} here, and so does the model."
     else:
-        outcome = f"The tree gives {rule.output} here but the model {actual}, so this path does not explain this row."
+        outcome = (
+            f"The tree gives {rule.output} here but the model {actual}, "
+            "so this path does not explain this row."
+        )
     fidelity = _fidelity("tree", fitted.tree.fidelity, fitted)
     return look.table({"step": "text", "this row": "text"}, steps, outcome, fidelity, _CAVEAT)

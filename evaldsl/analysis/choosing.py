@@ -171,7 +171,10 @@ def _no_threshold(
     if colliding is None:
         reason = at_threshold(evaluator, thresholds[-1]).value(choice.objective, EVERYTHING)
         why = f": {reason.reason}" if isinstance(reason, Undefined) else ""
-        message = f"`{choice.objective.span.words}` is undefined at every allowed threshold on {choice.file}{why}"
+        message = (
+            f"`{choice.objective.span.words}` is undefined at every allowed threshold on "
+            f"{choice.file}{why}"
+        )
         return SpecError(
             error("no-threshold", message, "check the validation data", choice.objective.span)
         )

@@ -56,14 +56,14 @@ def _measured(
 
 
 def _columns(names: Sequence[str]) -> dict[str, Style]:
-    return {"threshold": "number"} | {name: METRICS[name].style for name in names}
+    return {"threshold": "number", **{name: METRICS[name].style for name in names}}
 
 
 def _along_curve(ranking: Ranking) -> list[float]:
     """Scores from the highest down, evenly spread along the curve."""
     scores = ranking.distinct()
     if len(scores) > _CURVE_POINTS:
-        way = sum(
+        way: Any = sum(
             side.at_least(scores) / (side.total or 1)
             for side in (ranking.positives, ranking.negatives)
         )
@@ -79,7 +79,10 @@ def _points(rows: Sequence[Sequence[Value]], x: int, y: int) -> tuple[tuple[floa
 
 def _area(name: str, ranking: Ranking) -> str:
     area = value_of(METRICS[name].formula(ranking))
-    return f"{name} is {figure(area, 'number')}{f': {area.reason}' if hasattr(area, 'reason') else ''}."
+    return (
+        f"{name} is "
+        f"{figure(area, 'number')}{f': {area.reason}' if hasattr(area, 'reason') else ''}."
+    )
 
 
 def roc(look: Look) -> list[Table]:
@@ -130,7 +133,10 @@ def sweep(look: Look) -> list[Table]:
         for row in rows:
             row.append("yes" if _all_hold(at_threshold(evaluator, row[0]), rules) is True else "no")
     except SpecError as problem:
-        remark = f"The requirements cannot be tried at other thresholds: {problem.diagnostics[0].message}."
+        remark = (
+            "The requirements cannot be tried at other thresholds: "
+            f"{problem.diagnostics[0].message}."
+        )
         return [look.table(columns, [row[: len(columns)] for row in rows], remark, plot=plot)]
     which = f"the {counted(len(rules), 'requirement')} without a confidence"
     found = (

@@ -73,7 +73,10 @@ def features_and(look: Look, *extra: ir.RowExpr) -> tuple[list[Feature], list[An
     if table.times:
         times = columns.pop().astype(np.int64)
         if times.sum() > _MOST_EXPANDED_ROWS:
-            message = f"this view lists every row, and the counts stand for more than {_MOST_EXPANDED_ROWS:,}"
+            message = (
+                "this view lists every row, and the counts stand for more than "
+                f"{_MOST_EXPANDED_ROWS:,}"
+            )
             raise SpecError(error("limit", message, "look at a slice"))
         rows = np.repeat(np.arange(len(times)), times)
         columns = [
@@ -103,7 +106,8 @@ def as_condition(tests: Sequence[Test]) -> str:
 
 def _as_text(test: Test) -> str:
     if test.missing:
-        return f"{test.column.removeprefix('month(').removesuffix(')') if test.column.startswith('month(') else test.column} is {'not ' * test.negated}missing"
+        column = test.column[6:-1] if test.column.startswith("month(") else test.column
+        return f"{column} is {'not ' * test.negated}missing"
     if test.value is not None:
         return f"{test.column} {'!=' if test.negated else '=='} {quoted(test.value)}"
     low, high = (

@@ -31,7 +31,10 @@ def calibration(look: Look) -> list[Table]:
     if table and rows.weight is None and rows.n <= max(_MOST_EXPANDED_ROWS, len(kept.columns[0])):
         scores = kept.columns[0] if kept.times is None else np.repeat(kept.columns[0], kept.times)
         chance = format_number(round(chance_ece(scores, count), 4))
-        remark += f" A perfectly calibrated model would show about {chance} on these rows, by chance alone."
+        remark += (
+            f" A perfectly calibrated model would show about {chance} on these rows, "
+            "by chance alone."
+        )
     points = tuple((claimed, observed) for *_, claimed, observed in table[:_MOST_POINTS])
     plot = Plot(
         "probability",

@@ -48,7 +48,7 @@ def _of_count(look: Look, scope: Scope, name: str) -> list[Table]:
     narrow = of_one_class or (len(model.labels) > 2 and model.threshold is not None)
     predicted = _prediction(scope, scope.positive if narrow else None)
     derived = {"prediction": predicted}
-    right = ir.SameLabel(model.true_label(), predicted, model.matching)
+    right: ir.Condition = ir.SameLabel(model.true_label(), predicted, model.matching)
     if narrow:
         truly, flagged = model.truly(scope.positive), model.is_label(predicted, scope.positive)
         right = ir.any_of(
@@ -81,10 +81,9 @@ def _prediction(scope: Scope, about: str | None) -> ir.LabelExpr:
     if point is None:
         return scope.model.predicted_label(about)
     threshold = point[1] if point[0] == "threshold" else Ranking.of(scope).threshold_for(*point)
-    flags_none = threshold is None or isinstance(threshold, str)
-    return scope.model.predicted_label(
-        about, ir.Fixed(float("inf") if flags_none else float(threshold))
-    )
+    if threshold is None or isinstance(threshold, str):
+        threshold = float("inf")
+    return scope.model.predicted_label(about, ir.Fixed(float(threshold)))
 
 
 def _doubt(model: Model) -> ir.NumberExpr | None:
@@ -146,7 +145,7 @@ def _listed(
 
 
 def _columns(model: Model, derived: dict[str, ir.LabelExpr]) -> dict[str, int | ir.LabelExpr]:
-    """Ids first, then truth and outputs, then the rest. A column that joined files share comes once."""
+    """Ids first, then truth and outputs, then the rest. A shared column comes once."""
     table = model.table
     ids: tuple[int, ...] = ()
     with suppress(SpecError):

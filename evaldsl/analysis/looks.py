@@ -40,7 +40,7 @@ class Look(NamedTuple):
 
 
 def cell(value: Value) -> Cell:
-    return None if isinstance(value, Undefined) else value  # type: ignore[no-any-return]
+    return None if isinstance(value, Undefined) else value
 
 
 def is_regression(model: Model) -> bool:

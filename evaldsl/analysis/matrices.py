@@ -31,7 +31,10 @@ def _matrix(rows: Scope) -> tuple[Matrix, list[str]]:
 def confusion(look: Look) -> list[Table]:
     matrix, labels = _matrix(look.rows)
     if len(labels) > _MOST_CLASSES:
-        message = f"a matrix of {len(labels):,} classes is too large to show; the most is {_MOST_CLASSES:,}"
+        message = (
+            f"a matrix of {len(labels):,} classes is too large to show; "
+            f"the most is {_MOST_CLASSES:,}"
+        )
         raise SpecError(error("limit", message, "use `top_confusions`"))
     rows = tuple(
         (truth, *[matrix.cells.get((truth, label), 0) for label in labels]) for truth in labels

@@ -1,6 +1,6 @@
 """The view `summary`: a first look at any file, with whatever it allows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -61,7 +61,8 @@ def _measure(look: Look, name: str, model: str | None = None) -> Value:
 
 
 def _metrics(look: Look, names: tuple[str, ...], beside_majority: bool) -> Table:
-    rows, hints = [], {}
+    rows = []
+    hints: dict[str, None] = {}
     for name in ("n", *names):
         try:
             row = [name, _measure(look, name)]
@@ -113,7 +114,7 @@ def roles_of(model: Model) -> dict[int, str]:
     with suppress(SpecError):
         if not is_regression(model):
             roles = {next(score.find(ir.Column)).index: "scores" for score in model.raw_scores()}
-    finders = {
+    finders: dict[str, Callable[..., Iterable[int | None]]] = {
         "truth": lambda: [table.truth_column],
         "prediction": lambda: [model.raw_column("prediction")],
         "score": lambda: [model.raw_column("score")],
@@ -125,7 +126,7 @@ def roles_of(model: Model) -> dict[int, str]:
     }
     for role, find in finders.items():
         with suppress(SpecError):
-            roles |= {at: role for at in find() if at is not None}  # type: ignore[no-untyped-call]
+            roles |= {at: role for at in find() if at is not None}
     return roles
 
 

@@ -28,7 +28,7 @@ from evaldsl.ir.queries import Query
 from evaldsl.ir.spec import Choice, Settings, Spec
 from evaldsl.ir.terms import CANDIDATE, MAJORITY
 from evaldsl.labels import LOOSELY
-from evaldsl.nodes import Node
+from evaldsl.nodes import Node, find_all
 
 Thresholds = Mapping[Choice, ir.NumberExpr]
 _ROLES = ("truth", "prediction", "score")
@@ -87,7 +87,10 @@ class Binder:
             )
         has_outputs = any(output in declared.settings for output in OUTPUTS)
         if not has_outputs and "threshold" not in declared.settings:
-            hint = f'give it with --model {declared.name}=FILE, or write model {declared.name} = "FILE"'
+            hint = (
+                f"give it with --model {declared.name}=FILE, "
+                f'or write model {declared.name} = "FILE"'
+            )
             raise HeaderError(
                 error(
                     "missing-setting", f"the model {declared.name} has no file", hint, declared.span
@@ -130,7 +133,7 @@ class Binder:
     @cached_property
     def words(self) -> Words:
         roots = (*self.spec.exclusions, *self.spec.rules, *self.spec.shows, *self.spec.choices)
-        return Words(self.table, ir.And(roots).find(ir.Word), self.role_columns, self.spec.slices)  # type: ignore[arg-type]
+        return Words(self.table, find_all(roots, ir.Word), self.role_columns, self.spec.slices)
 
     # Rows
 
@@ -147,11 +150,17 @@ class Binder:
             if not found:
                 raise problems[0]
             if any(condition.has(ir.Pending) for condition in found):
-                message = "this `exclude` reads the prediction, which depends on the threshold being chosen"
+                message = (
+                    "this `exclude` reads the prediction, "
+                    "which depends on the threshold being chosen"
+                )
                 raise SpecError(error("type", message, "exclude by `score` instead", written.span))
             conditions += found
             if any(self.reads_output(condition) for condition in found):
-                message = "this `exclude` reads the model's output, so the model chooses what it is tested on"
+                message = (
+                    "this `exclude` reads the model's output, "
+                    "so the model chooses what it is tested on"
+                )
                 hint = "limit how many rows it may drop: require excluded <= …"
                 self.table.notes[note("model-picks-rows", message, hint, written.span)] = None
         self.table.excluded = ir.any_of(conditions)
@@ -170,8 +179,14 @@ class Binder:
                     as_written(table.name_of(each.index)) for each in condition.find(ir.Column)
                 )
                 lacking = listing(names, last="or")
-                message = f"{counted(rows, 'row')} fell outside `{written.span.words}` only because {lacking} is missing"
-                hint = f"judge them too, as in [{next(iter(names), 'x')} is missing], or `exclude` them"
+                message = (
+                    f"{counted(rows, 'row')} fell outside `{written.span.words}` only because "
+                    f"{lacking} is missing"
+                )
+                hint = (
+                    f"judge them too, as in [{next(iter(names), 'x')} is missing], "
+                    "or `exclude` them"
+                )
                 yield note("missing-values", message, hint, written.span)
 
         table.check(unknown, [unknown], verify)

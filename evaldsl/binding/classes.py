@@ -148,7 +148,10 @@ class Classes:
             message = f"{held}, but the truth has only {_named(self.rows)}"
             yield error("labels-differ", message, self._advice(undeclared))
         elif undeclared:
-            message = f"{held}, which no row truly is; {counted(sum(unseen.values()), 'row')} count as wrong"
+            message = (
+                f"{held}, which no row truly is; "
+                f"{counted(sum(unseen.values()), 'row')} count as wrong"
+            )
             yield note("unseen-prediction", message, self._advice(undeclared))
 
     def _advice(self, unseen: list[str]) -> str:
@@ -160,7 +163,10 @@ class Classes:
             )
         declare = f"declare them all: {_declaration([*self.rows, *unseen])}"
         if close := nearest(unseen[0], self.labels[:5000]):
-            return f"if {quoted(unseen[0])} is a misspelt {quoted(close[0])}, mend the file; else {declare}"
+            return (
+                f"if {quoted(unseen[0])} is a misspelt {quoted(close[0])}, mend the file; "
+                f"else {declare}"
+            )
         return f"write both in the same words; or, if these are classes of their own, {declare}"
 
     def _differing_in_case(self, labels: Iterable[str]) -> Iterator[Diagnostic]:
@@ -172,7 +178,10 @@ class Classes:
                 yield error(
                     "label-case",
                     f"the labels {quoted(other)} and {quoted(label)} differ only in letter case",
-                    'add `case = "ignore"` if they are one class, or `case = "keep"` if they are two',
+                    (
+                        'add `case = "ignore"` if they are one class, '
+                        'or `case = "keep"` if they are two'
+                    ),
                 )
                 return
 
@@ -185,5 +194,8 @@ class Classes:
             yield error("unknown-class", message, hint, self._settings.span("classes"))
         elif suspects := sorted(label for label in undeclared if label.casefold() in LOOKS_MISSING):
             message = f"{_named(suspects)} in {column} was taken as a class"
-            hint = f"if it means no value, add `missing = [{quoted(suspects[0])}]`; if it is a class, list it in `classes`"
+            hint = (
+                f"if it means no value, add `missing = [{quoted(suspects[0])}]`; if it is a class, "
+                "list it in `classes`"
+            )
             yield note("looks-missing", message, hint)

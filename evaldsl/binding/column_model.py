@@ -28,7 +28,7 @@ class ColumnModel(Model):
         declared: bool = False,
         by_name: bool = True,
     ) -> None:
-        """Without `by_name` it has only the columns that it sets: the others are the candidate's."""
+        """Without `by_name` it has only the columns that it sets; the rest are the candidate's."""
         super().__init__(name, table, settings, threshold)
         self.file, self._declared, self._by_name = file, declared, by_name
         self._scored: str | None = None
@@ -130,12 +130,18 @@ class ColumnModel(Model):
 
     def _needs_threshold(self) -> SpecError:
         place = f" in the braces of model {self.name}" if self._declared else ""
-        hint = f'add `threshold = 0.5`{place}, or choose one: `threshold = maximize F1 on "validation.csv"`'
+        hint = (
+            f"add `threshold = 0.5`{place}, or choose one: "
+            '`threshold = maximize F1 on "validation.csv"`'
+        )
         if (column := self.column("score")) is not None:
             number = ir.AsNumber(ir.Column(column))
             if np.isin(self.table.counter.first_values([number]).numbers(number), (0, 1)).all():
                 name = quoted(self.table.name_of(column))
-                hint = f"{name} holds only 0 and 1; if those are predictions, add `prediction = {name}`{place}"
+                hint = (
+                    f"{name} holds only 0 and 1; if those are predictions, "
+                    f"add `prediction = {name}`{place}"
+                )
         message = (
             f"{self.file.name} has scores but no predictions, and there is no default `threshold`"
         )
@@ -199,10 +205,14 @@ class ColumnModel(Model):
             cleared, negated = (table.counter[end].as_dict().get(()) for end in ends)
             if cleared is not None and negated is not None and cleared > -negated:
                 message = (
-                    f"{table.described(column)} is high whichever class is predicted, so it looks like "
+                    f"{table.described(column)} is high whichever class is predicted, "
+                    "so it looks like "
                     f"the confidence in the predicted class and not a score for {quoted(scored)}"
                 )
-                hint = f"save the probability of {quoted(scored)} for every row, and name that column as `score`"
+                hint = (
+                    f"save the probability of {quoted(scored)} for every row, "
+                    "and name that column as `score`"
+                )
                 yield error("ambiguous-column", message, hint)
 
         table.check(score, [others], verify)

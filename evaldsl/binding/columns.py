@@ -53,7 +53,7 @@ class File:
             places = listing(str(position - self.first + 1) for position in found)
             message = f"{self.name} has {len(found)} columns named {quoted(name)}: columns {places}"
             raise HeaderError(error("ambiguous-column", message, "rename all but one of them", at))
-        return (exact or found or [None])[0]
+        return next(iter(exact or found), None)
 
     def named_like(self, role: str) -> list[int]:
         return [self.first + at for at in named_like(role, self.source.columns)]

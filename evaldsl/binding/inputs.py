@@ -42,7 +42,7 @@ class Inputs(NamedTuple):
 
 
 def settings_of(model: ModelSpec, spec: Spec) -> Settings:
-    """Its own and the inherited ones. It never turns into the candidate, nor takes its threshold."""
+    """With the inherited ones. It never turns into the candidate, nor takes its threshold."""
     has_outputs = any(key in model.settings for key in OUTPUTS)
     dropped = (*OUTPUTS, "threshold") if has_outputs else ("threshold",) if model.file else ()
     inherited = {key: each for key, each in spec.settings.items() if key not in dropped}
@@ -50,8 +50,9 @@ def settings_of(model: ModelSpec, spec: Spec) -> Settings:
 
 
 def read_options(settings: Settings) -> ReadOptions:
-    values = (settings.value(key) for key in ("encoding", "delimiter", "sheet"))
-    return ReadOptions(*values, missing=settings.value("missing", ()))
+    return ReadOptions(
+        **{key: settings.value(key) for key in ReadOptions._fields if key in settings}
+    )
 
 
 class _Side(NamedTuple):
@@ -175,7 +176,10 @@ class Opener:
         )
         both = [name for name in main.file.source.columns if other.file.has(name)]
         likely = next((name for name in both if "id" in name.lower()), "COLUMN")
-        hint = f'add `id = {quoted(likely)}`, or `pair = "position"` if their rows are in the same order'
+        hint = (
+            f'add `id = {quoted(likely)}`, or `pair = "position"` if their rows are in '
+            "the same order"
+        )
         raise HeaderError(error("missing-setting", message, hint))
 
     def _only_numbered(
@@ -200,7 +204,10 @@ class Opener:
     ) -> SpecError:
         name = quoted(main.file.name_of(ids[0]))
         message = f"{name} only numbers the rows of {main.file.name} and {other.file.name}{more}"
-        hint = f'add `pair = "position"` if their rows are in the same order, or `id = {name}` if it is a real id'
+        hint = (
+            'add `pair = "position"` if their rows are in the same order, '
+            f"or `id = {name}` if it is a real id"
+        )
         return SpecError(error("missing-setting", message, hint))
 
 

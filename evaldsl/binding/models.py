@@ -13,6 +13,7 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Settings
 from evaldsl.labels import Matching
 
+Made = TypeVar("Made")
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 # Rounded probabilities may miss 1 by this much for each class.
@@ -137,7 +138,7 @@ class Model:
     def _only_class(self) -> str | None:
         return self.table.classes.positive if self.table.classes.has_positive else None
 
-    def unguarded(self, make: Callable[[], Any]) -> Any:
+    def unguarded(self, make: Callable[[], Made]) -> Made:
         table = self.table
         guards, checks = dict(table.guards), dict(table.checks)
         members = list(self.family())
@@ -195,7 +196,10 @@ class Model:
 
     def _needs_scores(self, scored: str | None) -> SpecError:
         has = f"only one for {quoted(scored)}" if scored else "none that are named after them"
-        message = f"this needs a score column for each of {listing(map(quoted, self.labels))}, and {self.name} has {has}"
+        message = (
+            f"this needs a score column for each of {listing(map(quoted, self.labels))}, "
+            f"and {self.name} has {has}"
+        )
         return SpecError(
             error(
                 "missing-column",
@@ -214,7 +218,10 @@ class Model:
             message = (
                 f"{self.table.described(column)} holds {{cell}} {{rows}}, which is no probability"
             )
-            hint = "calibration needs scores from 0 to 1, so save probabilities and not logits; AUC takes any score"
+            hint = (
+                "calibration needs scores from 0 to 1, so save probabilities and not logits; "
+                "AUC takes any score"
+            )
             self.table.guard(Guard(outside, column, "not-probability", message, hint))
         return score
 

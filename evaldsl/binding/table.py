@@ -199,8 +199,14 @@ class DataTable:
         def verify() -> Iterator[Diagnostic]:
             if not self.counter.total(others):
                 name = quoted(self.name_of(column))
-                message = f"{name} stands beside a score that is never below 0.5, so it looks like a predicted label and not the truth"
-                hint = f'if it is the truth, add `truth = {name}`; else add `prediction = {name}` and `labels = "FILE"`'
+                message = (
+                    f"{name} stands beside a score that is never below 0.5, "
+                    "so it looks like a predicted label and not the truth"
+                )
+                hint = (
+                    f"if it is the truth, add `truth = {name}`; "
+                    f'else add `prediction = {name}` and `labels = "FILE"`'
+                )
                 yield error("ambiguous-column", message, hint)
 
         self.check("label", [others], verify)
@@ -218,8 +224,14 @@ class DataTable:
 
     def insist_on_same_truth(self, same: Callable[[int], ir.Condition]) -> None:
         for column in self.other_truths():
-            message = f"the truth in {self.inputs.file_of(column).name} differs from that in {self.truth_file.name} {{rows}}, where it is {{cell}}"
-            hint = "models are compared on the same rows with the same truth; export both from one test set"
+            message = (
+                f"the truth in {self.inputs.file_of(column).name} differs from that in "
+                f"{self.truth_file.name} {{rows}}, where it is {{cell}}"
+            )
+            hint = (
+                "models are compared on the same rows with the same truth; "
+                "export both from one test set"
+            )
             self.guard(Guard(ir.Not(same(column)), column, "truth-differs", message, hint))
 
     @property
@@ -261,7 +273,10 @@ class DataTable:
                 pairs = listing(
                     (f"{quoted(old)} with {quoted(new)}" for old, new in sorted(changed.items())), 3
                 )
-                message = f"values of {self.described(key.column.index)} that differ only in letter case were merged: {pairs}"
+                message = (
+                    f"values of {self.described(key.column.index)} that differ only in letter case "
+                    f"were merged: {pairs}"
+                )
                 self.notes[note("case-merged", message)] = None
         changed = self._respellings[key]
         return (lambda label: changed.get(label, label)) if changed else None

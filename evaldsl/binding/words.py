@@ -101,11 +101,15 @@ class Words:
                 r"([\w.]+)\s*[\[［【]\s*$",
                 word.span.source[max(0, word.span.start - 80) : word.span.start],
             )
-            hint = f"for that class, write {before[1] if before else 'recall'}({quoted(text)}); for its rows, [truth == {quoted(text)}]"
+            hint = (
+                f"for that class, write {before[1] if before else 'recall'}({quoted(text)}); "
+                f"for its rows, [truth == {quoted(text)}]"
+            )
         elif close := nearest(
             text, [*self._slices, *values, *table.inputs.source.columns[:2000]], 3
         ):
-            hint = f"did you mean {listing((each if each.isidentifier() else quoted(each) for each in close), last='or')}?"
+            spelled = (each if each.isidentifier() else quoted(each) for each in close)
+            hint = f"did you mean {listing(spelled, last='or')}?"
         else:
             hint = f'declare it, as in `slice {as_written(text)} = COLUMN == "VALUE"`'
             hint += f"; values here include {listing(map(quoted, values), 6)}" if values else ""

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NoReturn
 
 from evaldsl.diagnostics import SpecError, error, nearest
@@ -54,7 +55,10 @@ def _command_parser(command: str) -> _Parser:
                 "paths",
                 nargs="*",
                 metavar="FILE",
-                help="the spec (unless -e gives it), then the data; several files are several models, a quoted glob is one",
+                help=(
+                    "the spec (unless -e gives it), then the data; "
+                    "several files are several models, a quoted glob is one"
+                ),
             )
             add(
                 "-e",
@@ -130,7 +134,10 @@ def _overview() -> _Parser:
         prog="evaldsl",
         usage="evaldsl [COMMAND] ...",
         description=f"Say when a model is good enough to ship.\n\ncommands:\n{commands}",
-        epilog=f"example:\n  evaldsl check -e 'require accuracy >= 90%' predictions.csv\n\n{_EXIT_STATUSES}",
+        epilog=(
+            "example:\n  evaldsl check -e 'require accuracy >= 90%' "
+            f"predictions.csv\n\n{_EXIT_STATUSES}"
+        ),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"evaldsl {__version__}")
@@ -162,6 +169,4 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 def values_after(flag: str, arguments: Sequence[str]) -> list[str]:
     """An option's values, even from a command line that does not parse."""
     found = [word.removeprefix(f"{flag}=") for word in arguments if word.startswith(f"{flag}=")]
-    return found + [
-        value for word, value in zip(arguments, arguments[1:], strict=False) if word == flag
-    ]
+    return found + [value for word, value in pairwise(arguments) if word == flag]

@@ -18,6 +18,7 @@ from evaldsl.parallel import Executor
 Progress = Callable[[str, float], None]  # the source's name, and the share of one scan that is done
 
 _SEARCHED_JOBS = 32
+_FEW_ROWS = 50_000  # a first frame of more may be followed by others of its partition
 
 
 class TooManyKeys(Exception):
@@ -183,7 +184,7 @@ class Rehearsal(Counter):
 
     @property
     def is_partial(self) -> bool:
-        return self._first.progress < 1
+        return self._first.is_partial
 
     def fetch(self, queries: Iterable[Query]) -> None:
         queries = dict.fromkeys(queries)
@@ -205,7 +206,7 @@ class FirstRows:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._frames: list[tuple[Wanted, Frame]] = []
-        self.progress = 0.0
+        self.is_partial = True
 
     def frame(self, wanted: Wanted) -> Frame:
         for held, frame in self._frames:
@@ -216,7 +217,7 @@ class FirstRows:
             for frame in read(partition):
                 if frame.rows:
                     self._frames = [*self._frames[-2:], (wanted, frame)]
-                    self.progress = partition.progress
+                    self.is_partial = partition.progress < 1 or frame.rows > _FEW_ROWS
                     return frame
         raise no_rows(self._source)
 

@@ -11,6 +11,7 @@ from evaldsl.counting.periods import period_labels
 from evaldsl.data.source import Form, Frame, Labels
 from evaldsl.ir import rows as ir
 from evaldsl.labels import Matching
+from evaldsl.nodes import Node, find_all
 from evaldsl.values import COMPARISONS
 
 # In this order, `and` is the minimum and `or` the maximum.
@@ -37,9 +38,9 @@ _CALCULATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def columns_read(exprs: Iterable[ir.RowExpr]) -> dict[int, set[Form]]:
+def columns_read(exprs: Iterable[Node]) -> dict[int, set[Form]]:
     wanted: dict[int, set[Form]] = {}
-    for part in ir.And(tuple(exprs)).find(ir.RowExpr):  # type: ignore[arg-type]
+    for part in find_all(exprs, ir.RowExpr):
         match part:
             case ir.AsLabel(ir.Column(index)):
                 wanted.setdefault(index, set()).add("labels")
@@ -156,8 +157,8 @@ class RowValues:
             case ir.Period(date, unit):
                 return period_labels(self.numbers(date), unit)
             case ir.Among(label, keys, matching):
-                codes, values = self.labels(label)
-                kept = [text and (text if matching.key(text) in keys else "") for text in values]
+                codes, texts = self.labels(label)
+                kept = [text and (text if matching.key(text) in keys else "") for text in texts]
                 places = {text: place for place, text in enumerate(dict.fromkeys(kept))}
                 return Labels(_per_label(Labels(codes, kept), places.get, np.int32), list(places))
         raise AssertionError(f"{expr!r} was never bound")

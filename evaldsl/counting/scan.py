@@ -21,7 +21,7 @@ _MOST_WAITING_PARTS = 512
 
 def wanted_by(jobs: Iterable[Query]) -> Wanted:
     jobs = tuple(jobs)
-    wanted = columns_read(expr for job in jobs for expr in job.find(ir.RowExpr))
+    wanted = columns_read(jobs)
     for job in jobs:
         for column in job.reducer.columns if isinstance(job.reducer, Search) else ():
             wanted.setdefault(column, set()).add("search")
@@ -70,11 +70,10 @@ def _collected(values: RowValues, exprs: Iterable[ir.RowExpr], rows: Any) -> tup
     def column(expr: ir.RowExpr) -> Any:
         if isinstance(expr, ir.NumberExpr):
             return values.numbers(expr)[rows]
-        return (
-            taken(values.labels(expr), rows)
-            if isinstance(expr, ir.LabelExpr)
-            else values.truth(expr)[rows] == TRUE
-        )  # type: ignore[arg-type]
+        if isinstance(expr, ir.LabelExpr):
+            return taken(values.labels(expr), rows)
+        assert isinstance(expr, ir.Condition)
+        return values.truth(expr)[rows] == TRUE
 
     return tuple(map(column, exprs))
 
@@ -143,11 +142,13 @@ class Scanned(NamedTuple):
     progress: float
 
 
-class Task(NamedTuple):
+class Task:
     """All that a worker needs, on this machine or another."""
 
-    read: Callable[[Partition], Iterator[Frame]]
-    jobs: tuple[Query, ...]
+    def __init__(
+        self, read: Callable[[Partition], Iterator[Frame]], jobs: tuple[Query, ...]
+    ) -> None:
+        self.read, self.jobs = read, jobs
 
     def __call__(self, partition: Partition) -> Scanned:
         accumulators = [Accumulator(job) for job in self.jobs]

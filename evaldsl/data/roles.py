@@ -23,7 +23,8 @@ ROLE_NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
         "预测概率", "评分", "分数",
     ),),
     "id": (
-        ("id", "row_id", "sample_id", "image_id", "entity_id", "filename", "编号", "样本编号", "文件名"),
+        ("id", "row_id", "sample_id", "image_id", "entity_id", "filename",
+         "编号", "样本编号", "文件名"),
         ("index", "序号"),
     ),
 }  # fmt: skip

@@ -35,18 +35,27 @@ def refuse_overlap(
         theirs = tuple(at - file.first for at in theirs)
         shared, examples = shared_ids(validation.source, ours, file.source, theirs, executor)
         if shared:
-            message = f"{validation.name} shares {counted(shared, what)} with {file.name}, such as {listing(map(quoted, examples), 5)}"
+            message = (
+                f"{validation.name} shares {counted(shared, what)} with {file.name}, "
+                f"such as {listing(map(quoted, examples), 5)}"
+            )
             raise SpecError(error("leakage", message, _HINT, choice.span))
     return checked
 
 
 def same_rows(choice: Choice, judged: File) -> SpecError:
-    message = f"the threshold would be chosen on the judged data: {choice.file} holds the same rows as {judged.name}"
+    message = (
+        "the threshold would be chosen on the judged data: "
+        f"{choice.file} holds the same rows as {judged.name}"
+    )
     return SpecError(error("leakage", message, _HINT, choice.span))
 
 
 def unchecked(choice: Choice) -> Diagnostic:
-    message = f"without real ids, it cannot be checked that {choice.file} shares no rows with the judged data"
+    message = (
+        f"without real ids, it cannot be checked that {choice.file} shares no rows with "
+        "the judged data"
+    )
     return note(
         "overlap-unchecked", message, "give both files an id column, or set `subject`", choice.span
     )

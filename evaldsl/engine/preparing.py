@@ -117,6 +117,12 @@ def _too_many(query: Query, planners: Iterable[Planner], inputs: Inputs) -> Spec
         if query in planner.groupings:
             return too_many_groups(planner.groupings[query])
     name = inputs.source.columns[next(query.keys[0].find(Column)).index]
-    message = f'the column "{name}" has more than {MOST_KEYS:,} different labels, the most classes that there may be'
-    hint = "if it holds scores, name it as `score` and add a `threshold`; for a regression, use a metric such as MAE"
+    message = (
+        f'the column "{name}" has more than {MOST_KEYS:,} different labels, '
+        "the most classes that there may be"
+    )
+    hint = (
+        "if it holds scores, name it as `score` and add a `threshold`; for a regression, "
+        "use a metric such as MAE"
+    )
     return DataError(error("limit", message, hint))

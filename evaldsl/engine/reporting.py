@@ -106,7 +106,10 @@ class Subject:
         if verdict_of(requirements, (), strict=False) == "approved" and self._trivial_passes(
             tallies
         ):
-            message = f"a model that always predicts {table.classes.majority} would meet every requirement too"
+            message = (
+                f"a model that always predicts {table.classes.majority} would meet every "
+                "requirement too"
+            )
             hint = "add one that it cannot meet, such as a floor on recall, F1 or balanced_accuracy"
             notes.append(note("trivial-model-passes", message, hint))
         threshold = self.model.threshold
@@ -155,7 +158,10 @@ class Subject:
             conditions = "; ".join(each.span.words for each in self._binder.spec.exclusions)
             yield Fact(
                 "excluded",
-                f"{counted(table.counter.total(self._excluded_query()), 'row')}, where {conditions}",
+                (
+                    f"{counted(table.counter.total(self._excluded_query()), 'row')}, "
+                    f"where {conditions}"
+                ),
             )
         judged = self._binder.spec.judged
         for key, model in self._binder.models.items():

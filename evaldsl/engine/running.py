@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from evaldsl.binding.binder import Binder
@@ -42,8 +42,16 @@ class Request(NamedTuple):
 
 
 class Engine:
-    def __init__(self, files: Files, executor: Executor, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        files: Files,
+        executor: Executor,
+        progress: Progress | None = None,
+        cluster: Executor | None = None,
+    ) -> None:
+        """A `cluster` does the counting of every source that its workers can read."""
         self._files, self._executor, self._progress = files, executor, progress
+        self._cluster = cluster
         self.counters: list[Counter] = []  # of the last run
         self.paths: dict[str, None] = {}  # the data files that it opened, also if it then failed
 
@@ -56,7 +64,7 @@ class Engine:
         return Findings(
             _overall([report.verdict for report in reports]),
             tuple(reports),
-            tuple(dict.fromkeys([*spec.notes, *notes])),
+            tuple(dict.fromkeys([*spec.notes, *notes, *self._not_spread()])),
             request.strict,
             spec.given,
             document.file,
@@ -97,9 +105,21 @@ class Engine:
             spec = spec._replace(shows=check(load_text("show summary")).shows)
         return spec
 
+    def _not_spread(self) -> Iterator[Diagnostic]:
+        for source in (counter.source for counter in self.counters if self._cluster):
+            if source.local_because:
+                message = (
+                    f"{source.name} was counted on this machine: "
+                    f"{source.local_because} cannot be spread over a cluster"
+                )
+                hint = "save all columns in Parquet or part files that every worker can read"
+                yield note("not-spread", message, hint)
+
     def _counter(self, inputs: Inputs) -> Counter:
+        executor = self._cluster if self._cluster and not inputs.source.local_because else None
+        executor = executor or self._executor
         self.paths.update(dict.fromkeys(map(_as_named, self._files.paths(inputs.source))))
-        self.counters.append(Counter(inputs.source, self._executor, self._progress))
+        self.counters.append(Counter(inputs.source, executor, self._progress))
         return self.counters[-1]
 
     def _judge_all(
@@ -115,7 +135,8 @@ class Engine:
                 opener.inputs(request.data[0] if request.data else None),
                 CANDIDATE,
             )
-        reports, notes, first = [], [], request.data[0]
+        reports, first = [], request.data[0]
+        notes: list[Diagnostic] = []
         unpaired = []
         for at, (data, name) in enumerate(zip(request.data, _names(request.data), strict=True)):
             paired = at > 0 and opener.can_pair(first, data)
@@ -127,7 +148,10 @@ class Engine:
             unpaired += [] if paired else found
         if len({report.rows for report in unpaired}) > 1:
             sizes = listing(f"{report.name} has {report.rows:,}" for report in unpaired)
-            message = f"the files have different rows ({sizes}), so each verdict stands alone and their figures do not compare"
+            message = (
+                f"the files have different rows ({sizes}), "
+                "so each verdict stands alone and their figures do not compare"
+            )
             notes.append(
                 note("rows-differ", message, "give them an id column to have their rows checked")
             )
@@ -157,7 +181,8 @@ class Engine:
         shared = [said for each in chosen.values() for said in each.notes]
         shared += (said for file in inputs.files for said in file.source.notes)
         shared += () if borrowed else _twins(spec, inputs)
-        tallies, reports, notes = Tallies(binder.table), [], []
+        tallies, reports = Tallies(binder.table), []
+        notes: list[Diagnostic] = []
         for subject in subjects:
             report, own = subject.report(tallies, request.strict, shared)
             reports.append(report)

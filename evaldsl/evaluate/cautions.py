@@ -40,13 +40,19 @@ class Cautions:
             smallest = min(self._small, key=lambda each: each.reading.rows)
             rows = smallest.reading.rows
             points = format_number(Fraction(round(1000 / rows), 10))
-            message = f"{_named(smallest)} rests on {counted(rows, 'row')}: one row moves this by {points} points"
+            message = (
+                f"{_named(smallest)} rests on {counted(rows, 'row')}: "
+                f"one row moves this by {points} points"
+            )
             message += _others(self._small, f"fewer than {FEWEST_ROWS} too")
             hint = "get more such rows, or add `at 95% confidence` to learn what these can show"
             yield note("small-group", message, hint, smallest.measure.span)
         if self._safe:
             first = self._safe[0]
-            message = f"no predictions could break this limit: {_named(first)} can be at most {format_number(first.reading.bottom)}"
+            message = (
+                "no predictions could break this limit: "
+                f"{_named(first)} can be at most {format_number(first.reading.bottom)}"
+            )
             message += _others(self._safe, "as few rows")
             hint = "test on more such rows, or limit a rate, such as recall"
             yield note("cannot-fail", message, hint, self._rule.condition.span)

@@ -115,5 +115,8 @@ def _what_would_settle(
         return "no number of rows can show a limit of 0% or 100%"
     text = f"at best {more:,} more {noun if more != 1 else noun[:-1]}, {flawless}, would show it"
     if fresh := fresh_sample_rows(good / rows, float(limit), alpha):
-        text += f"; if {format_number(reading.value, 'share')} is the true rate, plan a fresh sample of {fresh:,} {noun}"
+        text += (
+            f"; if {format_number(reading.value, 'share')} is the true rate, "
+            f"plan a fresh sample of {fresh:,} {noun}"
+        )
     return text

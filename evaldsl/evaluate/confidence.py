@@ -159,7 +159,10 @@ def plan_confidence(planner: Planner, quantity: Linear, each: Each | None, group
     with planner.mistakes.recording(measures[0].span):
         probes = [planner.probes[measure] for measure in measures]
         if any(probe.weight for probe in probes):
-            message = "weighted rows cannot be bounded honestly: one heavy row can move a rate any distance"
+            message = (
+                "weighted rows cannot be bounded honestly: "
+                "one heavy row can move a rate any distance"
+            )
             raise SpecError(
                 error(
                     "no-confidence",
@@ -197,8 +200,14 @@ def _insist_on_independence(
         if tally.size and (most := int(tally.rows.max())) > 1:
             subjects = tally.keys[0]
             name = min(subjects.values[code] for code in subjects.codes[tally.rows == most])
-            message = f"the subject {quoted(name)} has {counted(most, 'row')}, and rows of one subject are not independent"
-            hint = "judge one row per subject, by a slice or by combining them first, or remove the confidence"
+            message = (
+                f"the subject {quoted(name)} has {counted(most, 'row')}, "
+                "and rows of one subject are not independent"
+            )
+            hint = (
+                "judge one row per subject, by a slice or by combining them first, "
+                "or remove the confidence"
+            )
             yield error("no-confidence", message, hint, measures[0].span)
 
     table.check(query, [query], verify)

@@ -80,7 +80,10 @@ def _correct_for_chance(
     from evaldsl.stats.holm import holm
 
     survives = holm([each[2] for each in tested], [each[3] for each in tested])
-    reason = f"it would fail alone, but among {len(tested):,} results with confidence that may be chance (Holm)"
+    reason = (
+        f"it would fail alone, but among {len(tested):,} results with confidence that may be "
+        "chance (Holm)"
+    )
     for (found, at, *_), stands in zip(tested, survives, strict=True):
         if found[at].status == "fail" and not stands:
             found[at] = found[at]._replace(status="inconclusive", reason=reason)

@@ -1,6 +1,5 @@
 """A use of a metric or a view, with its model, rows and arguments found in the data."""
 
-from collections.abc import Callable
 from typing import Any
 
 from evaldsl.binding.binder import Binder
@@ -74,8 +73,14 @@ class Probe:
             and owners.isdisjoint({model.file, inputs.labels})
         ):
             names = listing(dict.fromkeys(map(self.table.name_of, columns)))
-            message = f"{model.file.name} has no column {names}, and `{self.use.label}` must not read another model's"
-            hint = "add the column to that file, or keep columns that all models share in the `labels` file"
+            message = (
+                f"{model.file.name} has no column {names}, "
+                f"and `{self.use.label}` must not read another model's"
+            )
+            hint = (
+                "add the column to that file, or keep columns that all models share in the "
+                "`labels` file"
+            )
             raise SpecError(error("missing-column", message, hint, self.use.span))
 
 
@@ -99,11 +104,17 @@ class Probes:
 
     def rows_of(self, context: Context) -> ir.Condition:
         model = self.model(context.model)
-        return ir.all_of(
-            _all_or_every_mistake(
-                [lambda r=row: self.binder.slice(r, model) for row in context.rows]
-            )
-        )  # type: ignore[misc]
+        conditions, mistakes = [], []
+        for row in context.rows:
+            try:
+                conditions.append(self.binder.slice(row, model))
+            except SpecError as problem:
+                mistakes.append(problem)
+        if mistakes[1:]:
+            raise SpecError(*(each for problem in mistakes for each in problem.diagnostics))
+        if mistakes:
+            raise mistakes[0]
+        return ir.all_of(conditions)
 
     def keys_of(self, groupings: tuple[Grouping, ...]) -> tuple[ir.LabelExpr, ...]:
         keys = tuple(
@@ -111,17 +122,3 @@ class Probes:
         )
         self.binder.table.class_labels.update(key for key in keys if key in self.binder.role_labels)
         return keys
-
-
-def _all_or_every_mistake(makers: list[Callable[[], Any]]) -> list[Any]:
-    made, mistakes = [], []
-    for make in makers:
-        try:
-            made.append(make())
-        except SpecError as problem:
-            mistakes.append(problem)
-    if mistakes:
-        kinds = {type(problem) for problem in mistakes}
-        kind = kinds.pop() if len(kinds) == 1 else SpecError
-        raise kind(*(each for problem in mistakes for each in problem.diagnostics))
-    return made

@@ -73,7 +73,10 @@ def of_condition(evaluator: Evaluator, term: Term, group: Group) -> str:
     holds, sides = evaluator.compared(term, group)
     if isinstance(holds, Undefined):
         return f"{term.span.words} is undefined"
-    return f"{term.span.words} {'holds' if holds else 'does not hold'}: {of_comparison(evaluator, term, group, sides)}"
+    return (
+        f"{term.span.words} {'holds' if holds else 'does not hold'}: "
+        f"{of_comparison(evaluator, term, group, sides)}"
+    )
 
 
 def of_comparison(
@@ -127,7 +130,8 @@ def _of_fold(evaluator: Evaluator, fold: terms.Fold, group: Group) -> str:
             if fold.name != unless:
                 where = pick(found, key=lambda pair: pair[0])[1]
                 ends.append(
-                    f"{word} {working(evaluator, fold.body, where, style_of(fold.body))} for {where}"
+                    f"{word} "
+                    f"{working(evaluator, fold.body, where, style_of(fold.body))} for {where}"
                 )
     text = f" over {len(kept):,} {plural('group', len(kept))}" + (
         f": {'; '.join(ends)}" if ends else ""

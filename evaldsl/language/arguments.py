@@ -113,7 +113,10 @@ class ArgumentChecker:
                 term = term_of(expr)
                 if isinstance(term, Measure) and term.name in LISTED_COUNTS:
                     return term
-                hint = f"it takes {listing(LISTED_COUNTS, 10, 'or')}; a slice goes after it: mistakes[night]"
+                hint = (
+                    f"it takes {listing(LISTED_COUNTS, 10, 'or')}; a slice goes after it: "
+                    "mistakes[night]"
+                )
                 raise mistake("type", f"`{expr.span.words}` has no rows to list", hint, expr.span)
         return self._number(parameter, expr)
 
@@ -165,7 +168,10 @@ def _no_such_argument(
     if close := nearest(key.text, known):
         hint = f"did you mean `{close[0]}`?"
     else:
-        hint = f"it takes {listing(known) or 'none'}; to pick rows, write {declared.name}[{argument.span.words}]"
+        hint = (
+            f"it takes {listing(known) or 'none'}; to pick rows, "
+            f"write {declared.name}[{argument.span.words}]"
+        )
     return mistake(
         "unknown-name", f"`{declared.name}` has no argument `{key.text}`", hint, key.span
     )

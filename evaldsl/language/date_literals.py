@@ -7,7 +7,8 @@ from typing import NamedTuple
 from evaldsl.ir.rows import Condition, Not, NumberExpr, all_of, holds
 
 _DATE = re.compile(
-    r"(\d{4})(?:[-/.年](\d{1,2})(?:[-/.月](\d{1,2})日?(?:[T ](\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?Z?)?|月)?|年)?"
+    r"(\d{4})(?:[-/.年](\d{1,2})(?:[-/.月](\d{1,2})日?"
+    r"(?:[T ](\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?Z?)?|月)?|年)?"
 )
 _WEEK = re.compile(r"(\d{4})-W(\d\d)", re.IGNORECASE)
 _EPOCH = datetime(1970, 1, 1)

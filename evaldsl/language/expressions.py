@@ -313,5 +313,8 @@ def _not_a_value(expr: tree.Expr) -> SpecError:
     if isinstance(expr, tree.String):
         hint = "a number or a metric goes without quotes, and a title ends in `:`"
         return mistake("type", f"{text} is text, not a value", hint, expr.span)
-    hint = f"a condition on rows goes in square brackets after a metric, or in share({text.strip('[]')})"
+    hint = (
+        "a condition on rows goes in square brackets after a metric, "
+        f"or in share({text.strip('[]')})"
+    )
     return mistake("type", f"`{text}` is about rows, not a value", hint, expr.span)

@@ -75,7 +75,7 @@ def _statement(piece: Piece, file: str | None, source: str, looking: bool) -> tr
             position = None if problem.token.type == "$END" else problem.token.start_pos
         else:
             position = problem.pos_in_stream
-        expected = problem.interactive_parser.accepts()  # type: ignore[union-attr]
+        expected = problem.interactive_parser.accepts()  # type: ignore[no-untyped-call]
         raise SpecError(syntax_errors.unexpected(text, position, expected, at)) from None
     statement: tree.Statement = Builder(file, source, piece).build(parsed)
     return statement

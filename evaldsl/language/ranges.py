@@ -204,7 +204,7 @@ def _addends(term: Term) -> Iterator[Term]:
 
 def _unsigned(term: Term) -> list[terms.Constant]:
     constants = (part for part in _addends(term) if isinstance(part, terms.Constant))
-    return [each for each in constants if not each.percent and abs(each.value) >= 1]
+    return [each for each in constants if not each.percent and not -1 < each.value < 1]
 
 
 def _in_percent(term: Term, constant: terms.Constant) -> Term:

@@ -28,7 +28,8 @@ def _shared(holds: Holds, example: str, help: str, *choices: str) -> SettingDecl
 
 
 SETTINGS = {
-    "data": _shared("path", '"predictions.csv"', "The prediction file, a folder of parts, or a glob."),
+    "data": _shared("path", '"predictions.csv"', ("The prediction file, "
+    "a folder of parts, or a glob.")),
     "labels": _shared("path", '"truth.csv"', "A second file with the truth, joined by id."),
     "truth": SettingDeclaration("column", '"y_true"', "The column of true values."),
     "prediction": SettingDeclaration("column", '"y_pred"', "The column of predicted values."),
@@ -43,8 +44,9 @@ SETTINGS = {
     "threshold": SettingDeclaration("threshold", "0.5", "Predict positive from this score up."),
     "unit": SettingDeclaration("text", '"°C"', "The unit of a regression's truth."),
     "missing": SettingDeclaration("labels", '["NA"]', "Texts that stand for a missing cell."),
-    "case": _shared("text", '"ignore"', "Whether labels that differ in case differ.", "ignore", "keep"),
-    "pair": SettingDeclaration("text", '"position"', "How files are joined.", True, ("position", "id")),
+    "case": _shared("text", '"ignore"', ("Whether labels that differ in "
+    "case differ."), "ignore", "keep"),
+    "pair": SettingDeclaration("text", '"position"', "How rows pair up.", True, ("position", "id")),
     "encoding": SettingDeclaration("text", '"gb18030"', "The text encoding of the data."),
     "delimiter": SettingDeclaration("text", '";"', "The character between cells."),
     "sheet": SettingDeclaration("text", '"Sheet1"', "The sheet of a workbook."),
