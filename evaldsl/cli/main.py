@@ -4,7 +4,8 @@ import argparse
 import os
 from collections.abc import Sequence
 
-from evaldsl.cli import arguments, console
+from evaldsl import console
+from evaldsl.cli import arguments
 from evaldsl.diagnostics import Diagnostic, Error, error
 from evaldsl.report import Findings
 

@@ -17,9 +17,12 @@ def prepare() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
 def has_colour(stream: TextIO | None) -> bool:
-    wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return wanted and stream is not None and stream.isatty()
+    return is_terminal(stream) and not os.environ.get("NO_COLOR")
 
 
 def width_of(stream: TextIO | None) -> int:

@@ -1,0 +1,188 @@
+"""Judging from Python. `evaldsl.__all__` says which of these names are public."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from numbers import Number
+from typing import Any, Literal
+
+from evaldsl.data.files import Files
+from evaldsl.diagnostics import Diagnostic, SpecError, error, quoted
+from evaldsl.engine.running import Engine, Request
+from evaldsl.language import checking
+from evaldsl.language.given import Given
+from evaldsl.language.loading import Document, load_file, load_text
+from evaldsl.parallel import Threads
+from evaldsl.render import json_report, render
+from evaldsl.report import Findings, Level, Status, Verdict
+
+_IN_MEMORY = "a table in memory"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """One requirement judged once, for one model and one group, as the JSON report has it."""
+
+    model: str
+    name: str
+    level: Level
+    line: int
+    group: dict[str, str | None] | None
+    status: Status
+    value: float | None
+    exact: str | None
+    bounds: tuple[float, float] | None
+    reason: str | None
+
+    def __bool__(self) -> bool:
+        return self.status == "pass"
+
+
+class Report:
+    """What a check found. It is true only if every judged model is approved."""
+
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+
+    @property
+    def verdict(self) -> Verdict | Literal["error"] | None:
+        """`approved`, `rejected` or `undecided`; None from a session without requirements."""
+        return self._findings.verdict
+
+    @property
+    def approved(self) -> bool:
+        return self.verdict == "approved"
+
+    @property
+    def results(self) -> list[Result]:
+        """Model by model, in the order of the spec, with one result for each group."""
+        models = self.to_dict()["models"]
+        return [_result(model["name"], each) for model in models for each in model["results"]]
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """The notes."""
+        return self._findings.diagnostics
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `evaldsl check --format json` prints."""
+        return json_report.to_dict(self._findings)
+
+    def assert_approved(self) -> None:
+        """Raises `AssertionError` with the readable report, unless it is an approval."""
+        __tracebackhide__ = True
+        if not self.approved:
+            raise AssertionError(str(self))
+
+    def __bool__(self) -> bool:
+        return self.approved
+
+    def __repr__(self) -> str:
+        return render(self._findings, "text").rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        from evaldsl.render.html import render_fragment
+
+        return render_fragment(self._findings)
+
+
+class Spec:
+    """A spec with no mistake that can be found without data. `load` and `parse` make one."""
+
+    def __init__(self, document: Document, anchored: Document | None = None) -> None:
+        checking.check(document)
+        # Reports name files as the caller did, for as long as those names lead to them.
+        self._document, self._anchored, self._folder = document, anchored or document, os.getcwd()
+
+    def check(
+        self,
+        data: object = None,
+        *,
+        models: Mapping[str, object] | None = None,
+        params: Mapping[str, object] | None = None,
+        strict: bool = False,
+    ) -> Report:
+        """Judges `data`: a path or a table, or else the data that the spec names.
+
+        `models` gives each declared model's path or table. `params` gives params, and settings
+        that the spec leaves unset. Raises `SpecError` or `DataError` for any mistake.
+        """
+        document = self._document if os.getcwd() == self._folder else self._anchored
+        given, tables = given_by(models or {}, params or {})
+        executor = Threads()
+        with Files(executor) as files:
+            request = Request(document, () if data is None else [data], given, tables, True, strict)
+            return Report(Engine(files, executor).run(request))
+
+    def __repr__(self) -> str:
+        return f"<evaldsl.Spec {self._document.file or 'from text'}>"
+
+
+def load(path: str | os.PathLike[str]) -> Spec:
+    """Reads a spec and its includes, but no data. Raises `SpecError` with every mistake."""
+    name = os.fspath(path)
+    document = load_file(name)
+    anchored = None if os.path.isabs(name) else load_file(os.path.join(os.getcwd(), name))
+    return Spec(document, anchored)
+
+
+def parse(text: str) -> Spec:
+    """As `load`, from text. Its paths are relative to the current folder."""
+    if not isinstance(text, str):
+        raise TypeError(f"parse takes a spec's text, not a {type(text).__name__}; see evaldsl.load")
+    if text.endswith(".eval") and "\n" not in text and os.path.isfile(text):
+        message = f"{text} is the name of a spec, not its text"
+        raise SpecError(error("usage", message, f"write evaldsl.load({quoted(text)})"))
+    return Spec(load_text(text))
+
+
+def check(
+    text: str,
+    data: object = None,
+    *,
+    models: Mapping[str, object] | None = None,
+    params: Mapping[str, object] | None = None,
+    strict: bool = False,
+) -> Report:
+    """`parse(text).check(data, ...)` in one step."""
+    return parse(text).check(data, models=models, params=params, strict=strict)
+
+
+def given_by(
+    models: Mapping[str, object], params: Mapping[str, object]
+) -> tuple[Given, dict[str, object]]:
+    """Python's values as `--set` and `--model` would give them, and the models held in memory."""
+    for names in (models, params):
+        folded = [name.casefold() for name in names]
+        if twice := next((name for name in folded if folded.count(name) > 1), None):
+            raise SpecError(error("duplicate", f"`{twice}` is given twice", "remove one"))
+    paths = {
+        name: os.fspath(data)
+        for name, data in models.items()
+        if isinstance(data, str | os.PathLike)
+    }
+    tables = {name.casefold(): data for name, data in models.items() if name not in paths}
+    values = {name: _as_typed(name, value) for name, value in params.items()}
+    return Given(values, {name: paths.get(name, _IN_MEMORY) for name in models}), tables
+
+
+def _as_typed(name: str, value: Any) -> str:
+    if isinstance(value, str | os.PathLike):
+        return str(os.fspath(value))
+    if isinstance(value, Iterable) and not isinstance(value, Mapping | bytes):
+        return f"[{', '.join(quoted(_as_typed(name, item)) for item in value)}]"
+    if isinstance(value, bool) or getattr(value, "dtype", None) == "bool":
+        return str(value).lower()
+    if isinstance(value, Number):
+        return str(value)  # the shortest decimal, so that 0.85 is 17/20 as it is in a spec
+    message = f"`{name}` cannot be {'None' if value is None else f'a {type(value).__name__}'}"
+    raise SpecError(error("type", message, "give a number, a text, a path or a list of labels"))
+
+
+def _result(model: str, entry: dict[str, Any]) -> Result:
+    promised = {field.name: entry[field.name] for field in fields(Result) if field.name != "model"}
+    if isinstance(entry["value"], str):  # JSON has no infinity, and spells it out
+        promised["value"] = float(entry["value"])
+    if entry["bounds"]:
+        promised["bounds"] = tuple(map(float, entry["bounds"]))
+    return Result(model=model, **promised)
