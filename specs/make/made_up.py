@@ -1,0 +1,97 @@
+"""Writes the synthetic files of specs/data/. No real model or person stands behind any row.
+
+Run: python specs/make/made_up.py
+"""
+
+import csv
+import math
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+DATA = Path(__file__).resolve().parent.parent / "data"
+FAULTY, NORMAL = "需要检查", "正常"
+Row = Sequence[object]
+
+
+def write(name: str, header: str, rows: Iterable[Row]) -> None:
+    with (DATA / name).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([header.split(), *rows])
+
+
+def probability(log_odds: float) -> float:
+    return round(1 / (1 + math.exp(-log_odds)), 4)
+
+
+def night_shift() -> list[Row]:
+    counts = {
+        "day": {(FAULTY, FAULTY): 30, (FAULTY, NORMAL): 1, (NORMAL, FAULTY): 3, (NORMAL, NORMAL): 166},
+        "night": {(FAULTY, FAULTY): 19, (FAULTY, NORMAL): 1, (NORMAL, FAULTY): 7, (NORMAL, NORMAL): 73},
+    }  # fmt: skip
+    rows: list[Row] = [
+        (*labels, light)
+        for light, cells in counts.items()
+        for labels, count in cells.items()
+        for _ in range(count)
+    ]
+    random.Random(1).shuffle(rows)
+    return rows
+
+
+def payments(prefix: str, seed: int) -> Iterator[Row]:
+    draw = random.Random(seed)
+    for number in range(1, 601):
+        is_fraud = draw.random() < 0.1
+        score = probability(draw.gauss(0.9 if is_fraud else -3.2, 1.3))
+        amount = round(draw.lognormvariate(4, 1), 2)
+        channel = draw.choice(["app", "web"])
+        yield f"{prefix}{number:03}", "fraud" if is_fraud else "fine", score, amount, channel
+
+
+def temperatures() -> Iterator[Row]:
+    draw = random.Random(4)
+    for station, spread in (("coast", 0.7), ("hills", 1.2), ("town", 0.9)):
+        for month in (3, 4, 5):
+            for day in range(1, 29):
+                actual = draw.gauss(4 * month - 4, 3)
+                forecast = actual + draw.gauss(0.1, spread)
+                yield f"2026-{month:02}-{day:02}", station, round(actual, 1), round(forecast, 1)
+
+
+def llm_answers() -> Iterator[Row]:
+    draw = random.Random(5)
+    for task, pass_rate in (("coding", 0.88), ("maths", 0.84), ("summary", 0.95)):
+        for number in range(1, 81):
+            passed = draw.random() < pass_rate
+            mark = draw.choice([4, 5, 5] if passed else [1, 2, 3])
+            latency = round(draw.lognormvariate(6.7, 0.4))
+            yield f"{task}-{number:02}", task, str(passed).lower(), mark, latency
+
+
+def release() -> tuple[list[Row], list[Row]]:
+    """Both models find the same mails hard, as two versions of one model would."""
+    draw = random.Random(6)
+    candidate: list[Row] = []
+    production: list[Row] = []
+    for number in range(1, 1201):
+        mail, language = f"m{number:04}", draw.choice(["de", "en", "zh"])
+        is_spam, shared = draw.random() < 0.3, draw.gauss(0, 1.4)
+        new, old = (
+            probability((skill if is_spam else -skill) + shared + draw.gauss(0, 0.9))
+            for skill in (3.2, 2.5)
+        )
+        candidate.append((mail, "spam" if is_spam else "ham", new, language))
+        production.append((mail, "spam" if old >= 0.5 else "ham"))
+    draw.shuffle(production)
+    return candidate, production
+
+
+if __name__ == "__main__":
+    write("night_shift.csv", "truth prediction light", night_shift())
+    write("fraud_validation.csv", "id truth score amount channel", payments("v", seed=2))
+    write("fraud_test.csv", "id truth score amount channel", payments("t", seed=3))
+    write("temperatures.csv", "date station actual forecast", temperatures())
+    write("llm_answers.csv", "id task passed judge_score latency_ms", llm_answers())
+    new_model, old_model = release()
+    write("spam_candidate.csv", "id truth score language", new_model)
+    write("spam_production.csv", "id prediction", old_model)
