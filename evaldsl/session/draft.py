@@ -1,0 +1,120 @@
+"""The spec so far. A draft never changes, so an input that fails leaves nothing behind."""
+
+import os
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple, Self
+
+from evaldsl.diagnostics import Span, quoted
+from evaldsl.engine.running import Request
+from evaldsl.language import given as from_caller
+from evaldsl.language import tree
+from evaldsl.language.given import Given
+from evaldsl.language.loading import Document
+from evaldsl.language.names import Names
+from evaldsl.language.settings import SETTINGS
+
+
+class Draft(NamedTuple):
+    statements: tuple[tree.Statement, ...] = ()
+    data: object | None = None  # a path or a table, in place of the setting `data`
+    waiting: Given = Given()  # for params and models that are not declared yet
+    includes: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()  # the specs that were read
+
+    @property
+    def requirements(self) -> list[tree.Requirement]:
+        return [each for each in self.statements if isinstance(each, tree.Requirement)]
+
+    @property
+    def has_data(self) -> bool:
+        judges = any(isinstance(each, tree.Judge) for each in self.statements)
+        return self.data is not None or self.setting("data") is not None or judges
+
+    def setting(self, key: str) -> tree.Setting | None:
+        settings = (each for each in self.statements if isinstance(each, tree.Setting))
+        return next((each for each in settings if each.name.key == key), None)
+
+    def request(self, shows: Iterable[tree.Show] | None = None, judging: bool = False) -> Request:
+        """With `shows` in place of its own, if any are given."""
+        statements = self.statements
+        if shows is not None:
+            statements = (*(each for each in statements if not isinstance(each, tree.Show)), *shows)
+        data = () if self.data is None else (self.data,)
+        return Request(Document(statements, files=self.files), data, judging=judging)
+
+    def with_data(self, data: object) -> Self:
+        others = tuple(each for each in self.statements if not is_setting(each, "data"))
+        return self._replace(statements=others, data=data)
+
+    def with_given_settings(self) -> Self:
+        """Takes in each `--set` that names a setting. A param of that name has had it by now."""
+        values, names = self.waiting.values, Names(())
+        taken = {name: text for name, text in values.items() if name.casefold() in SETTINGS}
+        rest = {name: text for name, text in values.items() if name not in taken}
+        draft = self._replace(waiting=self.waiting._replace(values=rest))
+        return draft.extended(from_caller.setting(*each, names, {}) for each in taken.items())
+
+    def without_files(self, paths: Iterable[str]) -> Self:
+        """A spec that is read again may have lost a line, which must not linger here."""
+        again = set(map(os.path.realpath, paths))
+        return self._replace(
+            statements=tuple(
+                each
+                for each in self.statements
+                if each.span.file is None or os.path.realpath(each.span.file) not in again
+            )
+        )
+
+    def extended(self, statements: Iterable[tree.Statement]) -> Self:
+        """A later setting or name replaces the earlier. Within files, twice stays a mistake."""
+        kept, data = list(self.statements), self.data
+        values, files = dict(self.waiting.values), dict(self.waiting.models)
+        from_files: set[tree.Statement] = set()
+        for written in statements:
+            statement = _given_to(written, values, files)
+            keys = keys_of(statement)
+            rivals = [
+                at
+                for at, each in enumerate(kept)
+                if not keys.isdisjoint(keys_of(each))
+                and not (statement.span.file and each in from_files)
+            ]
+            for at in reversed(rivals):
+                del kept[at]
+            kept.insert(rivals[0] if rivals else len(kept), statement)
+            if statement.span.file:
+                from_files.add(statement)
+            if is_setting(statement, "data"):
+                data = None
+        return self._replace(statements=tuple(kept), data=data, waiting=Given(values, files))
+
+
+def is_setting(statement: tree.Statement, *keys: str) -> bool:
+    return isinstance(statement, tree.Setting) and statement.name.key in keys
+
+
+def keys_of(statement: tree.Statement) -> set[Hashable]:
+    """Statements that share a key replace each other. A title is none: it would drop a limit."""
+    match statement:
+        case tree.Setting(name=name):
+            return {("setting", name.key)}
+        case tree.Declaration(name=name):
+            return {("name", name.key)}
+        case tree.Judge(models=models):
+            return {("judge", name.key) for name in models}
+    return {("text", statement.span.words)}
+
+
+def _given_to(
+    statement: tree.Statement, values: dict[str, str], files: dict[str, str]
+) -> tree.Statement:
+    """The declaration with the caller's value written into it, which is then used up."""
+    if isinstance(statement, tree.Param):
+        for name in [name for name in values if name.casefold() == statement.name.key]:
+            statement = statement.replace(default=from_caller.param_value(name, values.pop(name)))
+    elif isinstance(statement, tree.Model) and statement.value is None:
+        for name in [name for name in files if name.casefold() == statement.name.key]:
+            path = files.pop(name)
+            written = Span("--model", quoted(path), 0, len(quoted(path)))
+            statement = statement.replace(value=tree.String(written, path))
+    return statement

@@ -1,0 +1,79 @@
+"""`evaldsl.Session`."""
+
+from fractions import Fraction
+from typing import Self
+
+from evaldsl.api import Report
+from evaldsl.diagnostics import SpecError, error
+from evaldsl.language import tree
+from evaldsl.language.loading import load_text
+from evaldsl.report import Findings, ShownValue
+from evaldsl.session.workspace import Workspace
+from evaldsl.undefined import Undefined
+
+
+class Session:
+    """A spec that grows as you ask, over data whose columns are read only once.
+
+    `data` is a path or a table in memory, which must not change while the session is open. A
+    mistake raises `evaldsl.Error` and leaves the session as it was.
+    """
+
+    def __init__(self, data: object | None = None, *, jobs: int | None = None) -> None:
+        self._workspace = Workspace(jobs=jobs)
+        try:
+            self._workspace.start(data)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def run(self, text: str) -> Report:
+        """Takes all of these statements or none, and reports on what they require and show.
+
+        The word `show` is optional, and a later setting or name replaces the earlier.
+        """
+        return Report(self._workspace.run(text).findings)
+
+    def value(self, text: str) -> Fraction | float | Undefined:
+        """The value of one expression. Whatever comes from unweighted counts is exact."""
+        document = load_text(text, looking=True)
+        if document.mistakes:
+            raise SpecError(*document.mistakes)
+        match document.statements:
+            case [tree.Show(items=[_], each=None) as show]:
+                return _the_value(self._workspace.look([show]), show)
+        raise _not_one_value(text)
+
+    def check(self) -> Report:
+        """Judges every requirement so far, as `evaldsl check` would."""
+        return Report(self._workspace.check().findings)
+
+    def close(self) -> None:
+        """Frees the columns in memory, and removes any temporary files."""
+        self._workspace.close()
+
+
+def _the_value(findings: Findings, show: tree.Show) -> Fraction | float | Undefined:
+    shown = [item for model in findings.models for item in model.shown]
+    values = [item for item in shown if isinstance(item, ShownValue)]
+    if not values:
+        raise _not_one_value(show.written.words)
+    if len({item.value for item in values}) > 1:
+        message = "several models are judged, and this differs between them"
+        hint = f"name one: {findings.models[0].name}.({show.written.words})"
+        raise SpecError(error("type", message, hint, show.written))
+    value = values[0].value
+    if value is None:
+        return Undefined(values[0].reason or "it has no value")
+    return float(value) if isinstance(value, float) else Fraction(value)
+
+
+def _not_one_value(text: str) -> SpecError:
+    hint = "`value` takes one expression, such as recall[night]; `run` takes anything"
+    return SpecError(error("type", f"`{text.strip()}` is not one value", hint))

@@ -1,0 +1,260 @@
+"""Takes inputs one after another, each of them whole or not at all."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from evaldsl.data.files import Files
+from evaldsl.diagnostics import Diagnostic, SpecError, error, note
+from evaldsl.evaluate.judging import verdict_of
+from evaldsl.language import tree
+from evaldsl.language.checking import check
+from evaldsl.language.given import Given
+from evaldsl.language.loading import Document, load_file, load_text, path_in
+from evaldsl.language.parsing import parse
+from evaldsl.parallel import Threads
+from evaldsl.report import Findings, ModelReport, Requirement, Table, Verdict
+from evaldsl.session.draft import Draft, is_setting, keys_of
+from evaldsl.session.remembering import RememberingEngine
+from evaldsl.session.vetting import Vetted, is_within, vet
+
+_WORST_FIRST: tuple[Verdict, ...] = ("rejected", "undecided", "approved")
+
+
+class State(NamedTuple):
+    draft: Draft
+    judged: Findings | None = None  # all of its requirements
+    made_by: str = ""  # the input that led here
+    before: "State | None" = None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return _worst(self.judged.models) if self.judged else None
+
+
+class Answer(NamedTuple):
+    """What one input came to."""
+
+    findings: Findings  # only the requirements and the looks that it asked for
+    draft: Draft
+    requirements: tuple[tree.Requirement, ...] = ()
+    shows: tuple[tree.Show, ...] = ()
+    remarks: tuple[str, ...] = ()
+    choices: tuple[Table, ...] = ()
+    moved: tuple[Requirement, ...] = ()  # earlier requirements whose status it changed
+
+
+class Workspace:
+    def __init__(self, given: Given | None = None, jobs: int | None = None) -> None:
+        executor = Threads(jobs)
+        self.files = Files(executor, keep_columns=True)
+        self.engine = RememberingEngine(self.files, executor)
+        self.state = State(Draft(waiting=given or Given()))
+
+    @property
+    def draft(self) -> Draft:
+        return self.state.draft
+
+    def close(self) -> None:
+        self.engine.forget()
+        self.files.close()
+
+    def start(self, data: object | None, spec: str | None = None) -> Answer:
+        """Both at once, since the spec may say how to read the data. It cannot be undone."""
+        document = load_file(spec) if spec else Document(())
+        if spec:
+            check(document, self.draft.waiting)
+        draft, new = _with_document(self.draft, document)
+        draft = draft.with_given_settings()
+        draft = draft if data is None else draft.with_data(data)
+        answer = self._take(draft, [*draft.statements], "", _shows(new), can_wait=True)
+        self.state = self.state._replace(before=None)
+        return answer
+
+    def load(self, data: str) -> Answer:
+        return self._take(self.draft.with_data(data), [], f":load {data}")
+
+    def read(self, path: str) -> Answer:
+        return self._add(load_file(path), f":read {path}", self.draft.data is not None, True)
+
+    def run(self, text: str, keep_data: bool = False) -> Answer:
+        """With `keep_data`, loaded data outranks the setting `data`, as it does for `check`."""
+        return self._add(load_text(text, looking=True), text.strip(), keep_data, False)
+
+    def look(self, shows: Sequence[tree.Show]) -> Findings:
+        self.files.refresh()
+        return self.engine.run(self.draft.request(shows))
+
+    def check(self) -> Answer:
+        """The whole spec, as `evaldsl check` would judge it now."""
+        draft = self.draft
+        if not any(not each.warn for each in draft.requirements):
+            message = "the spec has no `require`, so it could approve anything"
+            hint = "add one, such as `require accuracy >= 90%`"
+            raise SpecError(error("no-requirements", message, hint))
+        self.files.refresh()
+        findings = self.engine.run(draft.request(judging=True)._replace(given=draft.waiting))
+        self.state = self.state._replace(judged=findings)
+        return Answer(findings, draft, tuple(draft.requirements), tuple(_shows(draft.statements)))
+
+    def undo(self) -> str | None:
+        """The input that it took back, if there was one."""
+        undone = self.state
+        if undone.before is None:
+            return None
+        self.state = undone.before
+        return undone.made_by
+
+    def _add(self, document: Document, made_by: str, keep_data: bool, can_wait: bool) -> Answer:
+        outranked = [
+            each
+            for each in document.statements
+            if is_setting(each, "data")
+            and self.draft.data is not None
+            and (keep_data or each.span.file)
+        ]
+        others = tuple(each for each in document.statements if each not in outranked)
+        draft, new = _with_document(self.draft, document._replace(statements=others))
+        if document.mistakes:
+            # Checking raises them together with those of the statements that did parse.
+            whole = draft.request(_shows(new)).document
+            check(whole._replace(mistakes=document.mistakes), Given())
+        answer = self._take(draft, new, made_by, _shows(new), can_wait)
+        message = "the data that was loaded takes the place of this"
+        hint = "to use this file, `:load` it"
+        notes = [note("data-replaced", message, hint, each.span) for each in outranked]
+        findings = answer.findings
+        return answer._replace(
+            findings=findings._replace(diagnostics=(*notes, *findings.diagnostics))
+        )
+
+    def _take(
+        self,
+        draft: Draft,
+        new: Sequence[tree.Statement],
+        made_by: str,
+        shows: Sequence[tree.Show] = (),
+        can_wait: bool = False,
+    ) -> Answer:
+        """With `can_wait`, requirements are taken without data, to be judged once it is loaded."""
+        self.files.refresh()
+        before = self.state
+        kept = _shows(draft.statements)
+        spec = check(draft.request(dict.fromkeys([*kept, *shows])).document, Given())
+        notes = [each for each in spec.notes if is_within(each, new)]
+        fresh = {id(each.span) for each in new}
+        asked = [each for each in draft.requirements if id(each.span) in fresh]
+        declared = [
+            each
+            for each in draft.statements
+            if id(each.span) in fresh and not isinstance(each, tree.Requirement | tree.Show)
+        ]
+        is_moved = bool(declared) or draft.data is not before.draft.data
+        vetted = vet(self.engine, draft, declared) if is_moved and draft.has_data else None
+        vetted = vetted or Vetted([], [], [])
+        judging = bool(draft.requirements) and (is_moved or bool(asked))
+        findings, judged = Findings(None), before.judged if draft.requirements else None
+        if not draft.has_data:
+            if (asked or shows) and not can_wait:
+                hint = 'name it with `data = "predictions.csv"`'
+                raise SpecError(error("missing-setting", "there is no data to read", hint))
+            judged = None
+        elif judging or shows:
+            findings = self.engine.run(draft.request(shows, judging))
+            judged = findings if judging else judged
+        if draft.has_data and not before.draft.has_data:
+            asked = draft.requirements
+        said = [*notes, *vetted.notes, *_concerning(findings.diagnostics, draft, [*new, *asked])]
+        answer = Answer(
+            _only(findings, draft, asked)._replace(diagnostics=tuple(dict.fromkeys(said))),
+            draft,
+            tuple(asked),
+            tuple(shows),
+            tuple(vetted.remarks),
+            tuple(vetted.choices),
+            _moved(before, State(draft, judged), asked),
+        )
+        # The one assignment, so that Ctrl-C at any earlier moment changes nothing.
+        self.state = (
+            before._replace(draft=draft, judged=judged)
+            if _reads_alike(draft, before.draft)
+            else State(draft, judged, made_by, before)
+        )
+        return answer
+
+
+def _with_document(draft: Draft, document: Document) -> tuple[Draft, list[tree.Statement]]:
+    """A look without the word `show` is a passing question, and stays out of the spec."""
+    lasting = [
+        each
+        for each in document.statements
+        if not (isinstance(each, tree.Show) and each.span == each.written)
+    ]
+    written = parse(document.text, document.file, looking=True)[0] if document.files else []
+    includes = [path_in(each.file) for each in written if isinstance(each, tree.Include)]
+    draft = draft.without_files(document.files).extended(lasting)
+    draft = draft._replace(
+        includes=tuple(dict.fromkeys([*draft.includes, *includes])),
+        files=tuple(dict.fromkeys([*draft.files, *map(os.fspath, document.files)])),
+    )
+    return draft, list(document.statements)
+
+
+def _shows(statements: Iterable[tree.Statement]) -> list[tree.Show]:
+    return [each for each in statements if isinstance(each, tree.Show)]
+
+
+def _reads_alike(one: Draft, other: Draft) -> bool:
+    """Asking again is no step to undo."""
+    texts = [[each.span.words for each in draft.statements] for draft in (one, other)]
+    places = [[each.span.file for each in draft.statements] for draft in (one, other)]
+    return one.data is other.data and texts[0] == texts[1] and places[0] == places[1]
+
+
+def _concerning(
+    notes: Iterable[Diagnostic], draft: Draft, new: Sequence[tree.Statement]
+) -> list[Diagnostic]:
+    """Without the notes on earlier requirements, which were given when those were."""
+    earlier = draft.requirements
+    return [each for each in notes if is_within(each, new) or not is_within(each, earlier)]
+
+
+def _only(findings: Findings, draft: Draft, asked: Sequence[tree.Requirement]) -> Findings:
+    wanted = [each in asked for each in draft.requirements]
+    models = []
+    for model in findings.models:
+        own = tuple(each for each, keep in zip(model.requirements, wanted, strict=False) if keep)
+        models.append(model._replace(requirements=own, verdict=_verdict(own)))
+    return findings._replace(verdict=_worst(models), models=tuple(models))
+
+
+def _verdict(requirements: Sequence[Requirement]) -> Verdict | None:
+    required = any(each.level == "require" for each in requirements)
+    return verdict_of(requirements, (), strict=False) if required else None
+
+
+def _worst(models: Iterable[ModelReport]) -> Verdict | None:
+    verdicts = {_verdict(model.requirements) for model in models}
+    return next((verdict for verdict in _WORST_FIRST if verdict in verdicts), None)
+
+
+def _moved(
+    before: State, after: State, asked: Sequence[tree.Requirement]
+) -> tuple[Requirement, ...]:
+    def by_key(state: State) -> dict[tuple[str, object], Requirement]:
+        models = state.judged.models if state.judged else ()
+        return {
+            (model.name, keys_of(statement).pop()): (
+                found._replace(name=f"{model.name}: {found.name}") if models[1:] else found
+            )
+            for model in models
+            for statement, found in zip(state.draft.requirements, model.requirements, strict=True)
+            if statement not in asked
+        }
+
+    earlier = by_key(before)
+    return tuple(
+        found
+        for key, found in by_key(after).items()
+        if key not in earlier or earlier[key].status != found.status
+    )
