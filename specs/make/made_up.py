@@ -24,14 +24,12 @@ def probability(log_odds: float) -> float:
 
 
 def night_shift() -> list[Row]:
-    counts = {
-        "day": {(FAULTY, FAULTY): 30, (FAULTY, NORMAL): 1, (NORMAL, FAULTY): 3, (NORMAL, NORMAL): 166},
-        "night": {(FAULTY, FAULTY): 19, (FAULTY, NORMAL): 1, (NORMAL, FAULTY): 7, (NORMAL, NORMAL): 73},
-    }  # fmt: skip
+    outcomes = [(FAULTY, FAULTY), (FAULTY, NORMAL), (NORMAL, FAULTY), (NORMAL, NORMAL)]
+    counts = {"day": (30, 1, 3, 166), "night": (19, 1, 7, 73)}
     rows: list[Row] = [
         (*labels, light)
         for light, cells in counts.items()
-        for labels, count in cells.items()
+        for labels, count in zip(outcomes, cells, strict=True)
         for _ in range(count)
     ]
     random.Random(1).shuffle(rows)
