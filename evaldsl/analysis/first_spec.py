@@ -114,6 +114,8 @@ def _roles(model: Model, rows: int) -> list[str]:
 def _for_classifier(model: Model, doubts: _Doubts) -> _Advice:
     model.true_label()
     classes, roles = model.table.classes, set(roles_of(model).values())
+    if "positive" in model.settings:
+        _works(lambda: classes.positive, doubts)
     is_binary, has_threshold = len(classes.labels) <= 2, "threshold" in model.settings
     has_scores = "scores" in roles or _has_lone_score(model)
     needs_threshold = has_scores and not roles & {"prediction", "scores"}

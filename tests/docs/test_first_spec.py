@@ -1,0 +1,128 @@
+"""`evaldsl init` gives a spec that lints, approves nothing as it stands, and works once edited."""
+
+import csv
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from evaldsl.data.files import Files
+from evaldsl.diagnostics import Error
+from evaldsl.engine.first_spec import first_spec
+from evaldsl.engine.running import Engine
+from evaldsl.language.checking import check
+from evaldsl.language.given import Given
+from evaldsl.language.loading import load_text
+from evaldsl.parallel import Threads
+from tests.docs.pages import ROOT
+from tests.helpers import codes, run, write
+
+EXAMPLES = sorted((ROOT / "specs" / "data").glob("*.csv"))
+
+
+def init(path, **settings):
+    executor = Threads(1)
+    with Files(executor) as files:
+        return first_spec(Engine(files, executor), str(path), Given(settings))
+
+
+def accepted(spec):
+    """As if the user took every suggestion."""
+    return re.sub(r"(?m)^# (?=require |(?:positive|threshold|unit) = )", "", spec)
+
+
+def assert_sound(spec):
+    check(load_text(spec))
+    assert codes(run(spec)) == ["no-requirements"]
+    assert run(spec, judging=False).verdict is None
+    edited = run(accepted(spec))
+    assert edited.verdict != "error", (spec, edited.diagnostics)
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def test_on_every_example_file(path):
+    assert_sound(init(path))
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("day_night", ['# positive = "需要检查"', "show n, accuracy for each light"]),
+        ("fraud_test", ["# threshold = 0.5", "# require AUC >= 0.9", "# require n >= 600"]),
+        ("plants", ["# require recall >= 80% for each class"]),
+        ("temperatures", ["# require MAE <= 1", "show n, MAE for each month(date)"]),
+        ("llm_answers", ["# require quantile(latency_ms, 95%) <= 1000", "show n for each task"]),
+    ],
+)
+def test_it_suits_the_kind_of_file(name, lines):
+    assert set(lines) <= set(init(ROOT / "specs" / "data" / f"{name}.csv").splitlines())
+
+
+@pytest.mark.parametrize(
+    ("table", "says"),
+    [
+        ("y,p_a,p_b,p_c\n5× a,.8,.1,.1\n5× b,.1,.8,.1\n5× c,.2,.2,.6\n", "# require macro_AUC"),
+        ("y,p_a,p_b\n5× a,.8,.2\n4× b,.3,.7\n", "the higher score wins"),
+        ("y,prob_b\n5× a,.2\n4× b,.7\n", "# threshold = 0.5"),
+        ("y,score\n5× a,.2\n4× b,.1\n3× c,.9\n", '# positive = "c"'),
+        ("y,pred\n2× 0,0\n7× 1,1\n", '# positive = "1"'),
+        ("y,pred\n9× 0,0\n", "True classes"),
+    ],
+)
+def test_other_shapes(tmp_path, table, says):
+    spec = init(write(tmp_path / "p.csv", table))
+    assert says in spec
+    assert_sound(spec)
+
+
+@pytest.mark.parametrize(
+    ("table", "says"),
+    [
+        ("label,score\n3× good,.9\n3× bad,.8\n", "predicted label"),
+        ("y,target,pred\n3× a,a,a\n3× b,b,b\n", "could each be the truth"),
+        ("y,output\n3× a,a\n3× b,b\n", "named like a prediction"),
+        ("y,pred\n3× no,0\n3× yes,1\n", "the truth has only"),
+    ],
+)
+def test_a_doubt_is_passed_on_and_not_settled(tmp_path, table, says):
+    spec = init(write(tmp_path / "p.csv", table))
+    assert says in spec.replace("\n# ", " ")
+    assert run(accepted(spec) + "require accuracy >= 1%").verdict == "error"
+
+
+def test_given_settings_are_written_down(tmp_path):
+    path = write(tmp_path / "p.csv", "key,was,p\n1,a,.9\n2,b,.1\n")
+    spec = init(path, truth="was", score="p", positive="a", threshold="0.25", id="key")
+    assert {'truth = "was"', "threshold = 0.25", 'id = ["key"]'} <= set(spec.splitlines())
+    assert "# positive" not in spec
+    assert_sound(spec)
+
+
+@pytest.mark.parametrize("setting", ["truth", "prediction", "positive"])
+def test_a_wrong_setting_is_an_error(tmp_path, setting):
+    with pytest.raises(Error):
+        init(write(tmp_path / "p.csv", "y,pred\na,a\nb,b\n"), **{setting: "nothing"})
+
+
+awkward = st.text("ab 1.`\"'“#;\n\r\u2028\x1b[（·类", min_size=1, max_size=6) | st.sampled_from(
+    ["class", "not", "for", "where", "each", "n", "recall", "day", "true", "in", "１st", "a.b"]
+)
+
+
+@given(column=awkward, label=awkward, has_truth=st.booleans())
+@example(column="x\nrequire n >= 1", label="x\nrequire n >= 1", has_truth=True)
+def test_awkward_names_and_labels(column, label, has_truth):
+    header = ["truth", "prediction"] if has_truth else ["first", "second"]
+    rows = [["plain", "plain", "yes"]] * 6 + [[f"{label}z", f"{label}z", "no"]] * 4
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / 'a "b" #.csv'
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, quoting=csv.QUOTE_ALL).writerows([[*header, column], *rows])
+        spec = init(path)
+        assert spec.replace("\n", "").isprintable()
+        if "cannot be written" in spec.replace("\n# ", " "):
+            spec += 'positive = "plain"\n'
+        assert_sound(spec)

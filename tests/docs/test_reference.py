@@ -1,0 +1,79 @@
+"""The reference pages list what the code has, no more and no less."""
+
+import ast
+import re
+import runpy
+
+import pytest
+
+from evaldsl.data.roles import ROLE_NAMES
+from evaldsl.evaluate.judging import WEAKENING_NOTES
+from evaldsl.language.settings import SETTINGS
+from tests.docs.pages import FENCE, PAGES, ROOT
+
+MAKERS = {"error", "note", "mistake", "problem", "remark", "Guard"}
+CODE = re.compile(r"[a-z]+(-[a-z]+)*")
+
+
+def read(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def first_cells(page, heading):
+    section = re.split(r"\n#+ ", read(page).partition(f"# {heading}\n")[2])[0]
+    cells = re.findall(r"^\| (`.+?) \|", section, re.MULTILINE)
+    return {word for cell in cells for word in re.findall("`(.+?)`", cell)}
+
+
+def codes_in_source():
+    """The first plain word given to anything that makes a diagnostic."""
+    codes = set()
+    for path in (ROOT / "evaldsl").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Call) and ast.unparse(node.func).split(".")[-1] in MAKERS:
+                first = node.args[2:3] if ast.unparse(node.func) == "Guard" else node.args[:1]
+                texts = (each.value for each in first if isinstance(each, ast.Constant))
+                codes.update(text for text in texts if CODE.fullmatch(text))
+    return codes
+
+
+def test_every_code_is_listed():
+    listed = first_cells("language.md", "Errors") | first_cells("language.md", "Notes")
+    assert listed == codes_in_source()
+
+
+def test_the_notes_that_weaken_an_approval_are_marked():
+    marked = re.findall(r"^\| `(\S+)` ▲ \|", read("language.md"), re.MULTILINE)
+    assert set(marked) == WEAKENING_NOTES
+
+
+def test_every_setting_is_listed():
+    assert first_cells("language.md", "Settings") == set(SETTINGS)
+
+
+@pytest.mark.parametrize("role", ROLE_NAMES)
+def test_every_role_name_is_listed(role):
+    (row,) = re.findall(rf"^\| {role} \| (.+)", read("data.md"), re.MULTILINE)
+    assert {name for rank in ROLE_NAMES[role] for name in rank} <= set(re.findall("`(.+?)`", row))
+
+
+def test_the_metric_reference_is_current():
+    page = runpy.run_path(str(ROOT / "scripts" / "metric_reference.py"))["page"]()
+    assert read("metrics.md") == page, "run scripts/metric_reference.py"
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`.*?`", "", FENCE.sub("", page.read_text(encoding="utf-8")))
+    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert anchor in anchors, f"{path}#{anchor}"
