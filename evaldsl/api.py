@@ -109,10 +109,8 @@ class Spec:
         """
         document = self._document if os.getcwd() == self._folder else self._anchored
         given, tables = given_by(models or {}, params or {})
-        executor = Threads()
-        with Files(executor) as files:
-            request = Request(document, () if data is None else [data], given, tables, True, strict)
-            return Report(Engine(files, executor).run(request))
+        judged = () if data is None else (data,)
+        return Report(run(Request(document, judged, given, tables, strict=strict)))
 
     def __repr__(self) -> str:
         return f"<evaldsl.Spec {self._document.file or 'from text'}>"
@@ -146,6 +144,12 @@ def check(
 ) -> Report:
     """`parse(text).check(data, ...)` in one step."""
     return parse(text).check(data, models=models, params=params, strict=strict)
+
+
+def run(request: Request) -> Findings:
+    executor = Threads()
+    with Files(executor) as files:
+        return Engine(files, executor).run(request)
 
 
 def given_by(

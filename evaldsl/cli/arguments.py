@@ -1,6 +1,7 @@
 """The command line's grammar."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NoReturn
@@ -9,6 +10,7 @@ from evaldsl.diagnostics import SpecError, error, nearest
 from evaldsl.version import __version__
 
 FORMATS = ("text", "json", "junit", "markdown", "github")
+DATA_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx", ".xls")
 _EXIT_STATUSES = (
     "exit status: 0 approved, 1 rejected, 2 a mistake in the spec, data or call, 3 undecided"
 )
@@ -48,6 +50,7 @@ def _command_parser(command: str) -> _Parser:
         epilog=_EXIT_STATUSES if judges else None,
         allow_abbrev=False,
     )
+    parser.set_defaults(models=[], values=[], scheduler=None)
     add = parser.add_argument
     match command:
         case "check":
@@ -156,10 +159,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         raise SpecError(error("usage", f"there is no command `{command}`", hint))
     options = _command_parser(command).parse_intermixed_args(rest)
     options.command = command
-    for flag, pairs in (
-        ("--set", getattr(options, "values", [])),
-        ("--model", getattr(options, "models", [])),
-    ):
+    for flag, pairs in (("--set", options.values), ("--model", options.models)):
         names = [name.casefold() for name, _ in pairs]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise SpecError(error("duplicate", f"{flag} {twice} is given twice", "remove one"))
@@ -168,5 +168,12 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def values_after(flag: str, arguments: Sequence[str]) -> list[str]:
     """An option's values, even from a command line that does not parse."""
-    found = [word.removeprefix(f"{flag}=") for word in arguments if word.startswith(f"{flag}=")]
-    return found + [value for word, value in pairwise(arguments) if word == flag]
+    found = []
+    for word, following in pairwise([*arguments, "--"]):
+        if word == "--":
+            break
+        if word.startswith(f"{flag}="):
+            found.append(word.removeprefix(f"{flag}="))
+        elif word == flag and (following == "-" or not re.fullmatch(r"-\S*", following)):
+            found.append(following)
+    return found

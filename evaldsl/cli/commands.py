@@ -1,9 +1,12 @@
 """What each command does."""
 
 import argparse
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
+from evaldsl import console
+from evaldsl.cli.arguments import DATA_SUFFIXES
 from evaldsl.data.files import Files
 from evaldsl.diagnostics import Diagnostic, SpecError, error, note
 from evaldsl.engine.running import Engine, Request
@@ -16,10 +19,30 @@ from evaldsl.report import Findings
 
 
 @contextmanager
-def engine_for(options: argparse.Namespace) -> Iterator[Engine]:
-    executor = Threads(options.jobs)
-    with Files(executor) as files:
-        yield Engine(files, executor)
+def _engine(options: argparse.Namespace) -> Iterator[Engine]:
+    threads, progress, cluster = Threads(options.jobs), None, None
+    with Files(threads) as files, ExitStack() as stack:
+
+        def spread_files() -> list[str]:
+            spread = (each.source for each in engine.counters if each.executor is cluster)
+            return [str(path) for source in spread for path in files.paths(source)]
+
+        if console.is_terminal(sys.stderr):
+            from evaldsl.progress import progress_bar
+
+            progress = stack.enter_context(progress_bar(sys.stderr))
+        if options.scheduler is not None:
+            from evaldsl.cluster import connect
+
+            cluster = stack.enter_context(connect(options.scheduler, spread_files))
+        engine = Engine(files, threads, progress, cluster)
+        yield engine
+
+
+def _run(request: Request, options: argparse.Namespace) -> Findings:
+    reporting = options.reports.around(request) if options.reports else nullcontext()
+    with reporting, _engine(options) as engine:
+        return engine.run(request)
 
 
 def _given(options: argparse.Namespace) -> Given:
@@ -34,12 +57,11 @@ def check(options: argparse.Namespace) -> Findings:
     else:
         hint = "write `evaldsl check SPEC DATA`, or `evaldsl check -e TEXT DATA`"
         raise SpecError(error("usage", "there is no spec to check", hint))
-    with engine_for(options) as engine:
-        return engine.run(Request(document, data, _given(options), strict=options.strict))
+    return _run(Request(document, data, _given(options), strict=options.strict), options)
 
 
 def _load_spec(path: str, looking: bool = False) -> Document:
-    if path.lower().endswith((".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx", ".xls")):
+    if path.lower().endswith(DATA_SUFFIXES):
         hint = "the spec comes first: `evaldsl check SPEC DATA`, or `evaldsl check -e TEXT DATA`"
         raise SpecError(error("usage", f"{path} looks like data, not a spec", hint))
     return load_file(path, looking=looking)
@@ -58,8 +80,7 @@ def show(options: argparse.Namespace) -> Findings:
             mistakes=spec.mistakes + document.mistakes,
             files=spec.files + document.files,
         )
-    with engine_for(options) as engine:
-        findings = engine.run(Request(document, data, _given(options), judging=False))
+    findings = _run(Request(document, data, _given(options), judging=False), options)
     typed = (
         each
         for each in document.statements
@@ -89,3 +110,23 @@ def lint(options: argparse.Namespace) -> Findings:
             found |= dict.fromkeys(problem.diagnostics)
     failed = any(each.severity == "error" for each in found)
     return Findings("error" if failed else None, diagnostics=tuple(found), files=tuple(files))
+
+
+def verify(options: argparse.Namespace) -> Findings:
+    from evaldsl.records import verifying
+
+    return verifying.verify(options.record, lambda request: _run(request, options))
+
+
+def init(options: argparse.Namespace) -> Findings | int:
+    from evaldsl.analysis.first_spec import first_spec
+
+    with _engine(options) as engine:
+        text = first_spec(engine, options.data, _given(options))
+    return 0 if console.write(sys.stdout, text) else Findings("error")
+
+
+def repl(options: argparse.Namespace) -> int:
+    from evaldsl.repl import run
+
+    return run(options.data, options.spec, _given(options), options.jobs)

@@ -1,13 +1,16 @@
 """Runs one command, and turns whatever happens into output and an exit status."""
 
-import argparse
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from evaldsl import console
 from evaldsl.cli import arguments
 from evaldsl.diagnostics import Diagnostic, Error, error
 from evaldsl.report import Findings
+
+if TYPE_CHECKING:
+    from evaldsl.cli.reports import Reports
 
 MISTAKE, INTERRUPTED = 2, 130
 EXIT_STATUS = {None: 0, "approved": 0, "rejected": 1, "error": MISTAKE, "undecided": 3}
@@ -15,46 +18,68 @@ EXIT_STATUS = {None: 0, "approved": 0, "rejected": 1, "error": MISTAKE, "undecid
 
 def main(words: Sequence[str]) -> int:
     console.prepare()
+    # These two options are honoured even on a command line that does not parse.
+    asked = arguments.values_after("--format", words)
+    format = next((each for each in reversed(asked) if each in arguments.FORMATS), "text")
+    reports = None
     try:
-        return _run(words)
+        reports = _reports(words)
+        outcome = _caught(lambda: _run(words, reports))
+        return outcome if isinstance(outcome, int) else _deliver(outcome, format, reports)
     except KeyboardInterrupt:
+        stopped = Findings("error", diagnostics=(error("interrupted", "the run was interrupted"),))
+        _deliver(stopped, format, reports or _reports(words))
         return INTERRUPTED
 
 
-def _run(words: Sequence[str]) -> int:
-    asked = [
-        each for each in arguments.values_after("--format", words) if each in arguments.FORMATS
-    ]
+def _reports(words: Sequence[str]) -> "Reports | None":
+    if not (names := arguments.values_after("--report", words)):
+        return None
+    from evaldsl.cli.reports import Reports
+
+    return Reports(names, words)
+
+
+def _run(words: Sequence[str], reports: "Reports | None") -> Findings | int:
+    options = arguments.parse(words)
+    options.reports = reports
+    from evaldsl.cli import commands
+
+    outcome: Findings | int = getattr(commands, options.command)(options)
+    return outcome
+
+
+def _deliver(findings: Findings, format: str, reports: "Reports | None") -> int:
+    def deliver(findings: Findings) -> int:
+        findings = reports.write(findings) if reports else findings
+        return (
+            EXIT_STATUS[findings.verdict] if console.print_findings(findings, format) else MISTAKE
+        )
+
+    outcome = _caught(lambda: deliver(findings))
+    if isinstance(outcome, Findings):
+        # Rendering failed. Python would exit with 1, which stands for a rejection.
+        failure = outcome
+        _caught(lambda: deliver(failure))
+        return MISTAKE
+    return outcome
+
+
+def _caught(work: Callable[[], Findings | int]) -> Findings | int:
     try:
-        options = arguments.parse(words)
-        findings = _findings(options)
+        return work()
     except Error as problem:
-        findings = Findings("error", diagnostics=problem.diagnostics)
+        return Findings("error", diagnostics=problem.diagnostics)
     except Exception as failure:
         if os.environ.get("EVALDSL_TRACEBACK"):
             raise
-        findings = Findings("error", diagnostics=(internal(failure),))
-    if isinstance(findings, int):
-        return findings
-    delivered = console.print_findings(findings, asked[-1] if asked else "text")
-    return EXIT_STATUS[findings.verdict] if delivered else MISTAKE
+        return Findings("error", diagnostics=(internal(failure),))
 
 
 def internal(failure: Exception) -> Diagnostic:
     if isinstance(failure, MemoryError):
-        return error(
-            "limit",
-            "the machine ran out of memory",
-            "judge fewer rank metrics or joined files at once",
-        )
+        hint = "judge fewer rank metrics or joined files at once"
+        return error("limit", "the machine ran out of memory", hint)
     message = f"evaldsl itself failed: {type(failure).__name__}: {failure}"
-    return error(
-        "internal", message, "please report this; EVALDSL_TRACEBACK=1 shows where it happened"
-    )
-
-
-def _findings(options: argparse.Namespace) -> Findings | int:
-    from evaldsl.cli import commands
-
-    found: Findings | int = getattr(commands, options.command)(options)
-    return found
+    hint = "please report this; EVALDSL_TRACEBACK=1 shows where it happened"
+    return error("internal", message, hint)

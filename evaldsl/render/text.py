@@ -25,7 +25,7 @@ def render_whole(findings: Findings) -> str:
 
 def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -> str:
     """Everything but the diagnostics."""
-    if not findings.models:
+    if not findings.models and findings.verdict in (None, "error"):
         return ""
     width = max(width, NARROWEST)
     blocks = []
@@ -42,7 +42,8 @@ def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -
         if any(model.requirements for model in findings.models):
             blocks.append(comparison_lines(findings.models, findings.strict, width))
         blocks += [_model_lines(model, findings, width) for model in findings.models]
-    blocks.append(_reading_lines(findings, width))
+    if findings.models:
+        blocks.append(_reading_lines(findings, width))
     return finished(paragraphs(blocks), colour)
 
 

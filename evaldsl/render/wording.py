@@ -50,8 +50,10 @@ def why(findings: Findings) -> str:
     errors = sum(each.severity == "error" for each in findings.diagnostics)
     if findings.verdict == "error":
         return f"{counted(errors, 'error') if errors else 'An error'} stopped the run."
-    if findings.verdict is None or not findings.models:
+    if findings.verdict is None:
         return ""
+    if not findings.models:
+        return "The record is not true of these files."  # only `verify` rejects without judging
     if len(findings.models) == 1:
         return why_model(findings.models[0], findings.strict)
     if all(model.verdict == "approved" for model in findings.models):

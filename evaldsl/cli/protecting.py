@@ -1,0 +1,117 @@
+"""Which paths a report must keep off, also when the call or its spec cannot be understood."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
+from itertools import pairwise
+from pathlib import Path
+
+from evaldsl.cli.arguments import DATA_SUFFIXES
+from evaldsl.data.paths import expand
+from evaldsl.decoding import decode_text
+from evaldsl.language.limits import MOST_BYTES
+
+_NOT_FOLLOWED_BY_INPUT = ("--report", "--format", "--jobs", "--scheduler", "--set", "-e")
+_OPTION_WITH_VALUE = re.compile(r"(--[\w-]+)=(.*)|(-e)=?(.+)", re.DOTALL)
+_PATH_SETTING = re.compile(r"\s*(?:data|labels)\s*[=＝](.*)", re.IGNORECASE)
+# A comment; a string, even one left open; or a file's name that lacks its quotes.
+_MENTION = re.compile(
+    r"""[#＃].*|"((?:[^"\n]|"")*)"?|[“‘'`]([^”’'`\n]*).?|([\w./\\~*-]*\w[./][\w./\\*-]*)"""
+)
+
+
+def suspected_inputs(words: Sequence[str]) -> list[str]:
+    """Whatever a command line, or a spec that it leads to, might mean to be read."""
+    found: dict[str, None] = {}
+
+    def take(name: str) -> None:
+        if name not in found:
+            found[name] = None
+            for mention in _mentions(_spec_text(name), os.path.dirname(name)):
+                take(mention)
+
+    with suppress(RecursionError):
+        for option, word in pairwise(["", *_split_options(words[1:])]):
+            if option == "-e":
+                names: Iterable[str] = _mentions(word, "")
+            elif option == "--set" and (setting := _PATH_SETTING.match(word)):
+                names = [setting[1], setting[1].strip('"“” ')]
+            elif option in _NOT_FOLLOWED_BY_INPUT:
+                names = []
+            else:
+                names = [word, re.split("[=＝]", word, maxsplit=1)[-1]]
+            for name in names:
+                take(name)
+    # The command may have been left out, so that the first word is the spec.
+    if words and os.path.isfile(words[0]):
+        take(words[0])
+    return list(found)
+
+
+def input_at(target: str, inputs: Iterable[str]) -> str | None:
+    """The input that `target` is, under any name, or that it would become a part of."""
+    return next((name for name in inputs if _is_read(target, name) or _joins(target, name)), None)
+
+
+def _split_options(words: Sequence[str]) -> Iterator[str]:
+    for word in words:
+        match = _OPTION_WITH_VALUE.fullmatch(word)
+        yield from (part for part in match.groups() if part is not None) if match else [word]
+
+
+def _spec_text(path: str) -> str:
+    with suppress(OSError, ValueError):
+        if os.path.isfile(path) and not path.lower().endswith(DATA_SUFFIXES):
+            with open(path, "rb") as file:
+                content = file.read(MOST_BYTES)
+            with suppress(ValueError):
+                return decode_text(content)
+            return content.decode(errors="replace") if path.endswith(".eval") else ""
+    return ""
+
+
+def _mentions(text: str, folder: str) -> Iterator[str]:
+    for match in _MENTION.finditer(text):
+        mention = (match[1] or match[2] or match[3] or "").replace('""', '"').strip()
+        if mention == "-":
+            yield mention
+        elif re.search(r"\w", mention):  # "." and "/" are more likely labels than folders
+            yield os.path.join(folder, mention)
+            yield os.path.join(folder, mention.replace("\\", "/"))
+
+
+def _is_read(target: str, name: str) -> bool:
+    with suppress(OSError, ValueError):
+        stat = os.stat(target)
+        if name == "-":
+            return os.path.samestat(stat, os.fstat(0))
+        parts = (part for part in expand(name) if part.exists())
+        return any(os.path.samestat(stat, part.stat()) for part in parts)
+    return False
+
+
+def _joins(target: str, name: str) -> bool:
+    """Whether a later run would read `target` as the named file, or as one of its parts."""
+    if name in ("", "-") or "\0" in name:
+        return False
+    path = Path(os.path.realpath(target))
+    parts = Path(name if os.path.lexists(name) else os.path.expanduser(name)).parts
+    wild = (at for at, part in enumerate(parts) if re.search(r"[*?[]", part))
+    fixed = len(parts) if os.path.exists(name) else next(wild, len(parts))
+    folder = os.path.realpath(Path(*parts[:fixed]))
+    if not path.is_relative_to(folder):
+        return False
+    below = path.relative_to(folder).parts
+    skipped = any(part.startswith((".", "_")) and "=" not in part for part in below)
+    return not skipped and _matches(below, parts[fixed:])
+
+
+def _matches(path: Sequence[str], pattern: Sequence[str]) -> bool:
+    """A pattern that matches a folder takes all that is in it."""
+    if not pattern or not path:
+        return not pattern
+    if pattern[0] == "**":
+        return _matches(path, pattern[1:]) or _matches(path[1:], pattern)
+    return fnmatch(path[0], pattern[0]) and _matches(path[1:], pattern[1:])

@@ -1,0 +1,165 @@
+"""The files that `--report` writes: whole or not at all, never stale, and never over an input."""
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from evaldsl.cli.protecting import input_at, suspected_inputs
+from evaldsl.diagnostics import Diagnostic, SpecError, error, listing
+from evaldsl.render import render
+from evaldsl.report import Findings
+
+if TYPE_CHECKING:
+    from evaldsl.engine.running import Request
+    from evaldsl.records.witness import Witness
+
+_FORMATS = {".json": "json", ".xml": "junit", ".md": "markdown", ".html": "html"}
+_WITH_RECORD = {"json", "html"}
+
+
+class _Target(NamedTuple):
+    name: str
+    path: str  # with links followed, so that a link to the report stays one
+    format: str
+    mode: int | None  # of the file that was there
+
+
+class Reports:
+    def __init__(self, names: Sequence[str], words: Sequence[str]) -> None:
+        """`words` is the whole command line."""
+        self._names, self._words = list(dict.fromkeys(names)), words
+        self._targets: list[_Target] | None = None
+        self._refusals: list[Diagnostic] = []
+        self._witness: Witness | None = None
+
+    @contextmanager
+    def around(self, request: "Request") -> Iterator[None]:
+        """Removes earlier reports first, so that not even a run that is killed leaves one."""
+        from evaldsl.records.call import Call
+        from evaldsl.records.inputs import data_named_by
+        from evaldsl.records.witness import Witness
+
+        targets = self._claim([*request.document.files, *data_named_by(request, overridden=True)])
+        if self._refusals:
+            raise SpecError()  # `write` says why
+        if not request.judging or not any(target.format in _WITH_RECORD for target in targets):
+            yield
+            return
+        witness = Witness(Call.of(request), request)
+        with witness.watch():
+            yield
+        self._witness = witness
+
+    def write(self, findings: Findings) -> Findings:
+        """Returns the findings, or an error if not every report could be written."""
+        targets = self._targets
+        if targets is None:
+            targets = self._claim(suspected_inputs(self._words))
+        if not self._refusals:
+            self._refusals += self._write_all(targets, findings)
+        if not self._refusals:
+            return findings
+        # The run counts as failed, so the reports that can be written must not approve.
+        findings = Findings("error", diagnostics=(*findings.diagnostics, *self._refusals))
+        self._write_all(targets, findings)
+        return findings
+
+    def _claim(self, inputs: Sequence[str]) -> list[_Target]:
+        targets, self._refusals = [], []
+        for name in self._names:
+            try:
+                targets.append(_claimed(name, inputs))
+            except SpecError as refusal:
+                self._refusals += refusal.diagnostics
+            except OSError as problem:
+                self._refusals.append(_unwritable(name, problem))
+        self._targets = targets
+        return targets
+
+    def _write_all(self, targets: Sequence[_Target], findings: Findings) -> list[Diagnostic]:
+        problems = []
+        for target, record in zip(targets, self._records(targets, findings), strict=True):
+            try:
+                _replace(target, _rendered(findings, target.format, record))
+            except OSError as problem:
+                problems.append(_unwritable(target.name, problem))
+                with suppress(OSError):
+                    os.remove(target.path)
+        return problems
+
+    def _records(self, targets: Sequence[_Target], findings: Findings) -> list[Any]:
+        if self._witness is None or findings.verdict == "error":
+            return [None] * len(targets)
+        from evaldsl.records.record import now, record_for
+
+        time = now()
+        # People read the HTML, and know the files by the names that they typed.
+        homes = (os.path.dirname(t.path) if t.format == "json" else "." for t in targets)
+        return [
+            record_for(home, self._witness, time) if target.format in _WITH_RECORD else None
+            for target, home in zip(targets, homes, strict=True)
+        ]
+
+
+def _claimed(name: str, inputs: Sequence[str]) -> _Target:
+    format = _FORMATS.get(os.path.splitext(name)[1].lower())
+    if format is None:
+        hint = f"end its name in {listing(_FORMATS, last='or')}"
+        raise SpecError(error("usage", f"the name of the report {name} gives no format", hint))
+    if (clash := input_at(name, inputs)) is not None:
+        clash = "standard input" if clash == "-" else clash
+        what = "is an input" if clash == name else f"would be written into the input {clash}"
+        raise SpecError(error("usage", f"the report {name} {what}", "write it somewhere else"))
+    path, mode = os.path.realpath(name), None
+    if os.path.lexists(path):
+        if not os.path.isfile(path):
+            raise OSError(None, "It is not a regular file")
+        mode = stat.S_IMODE(os.stat(path).st_mode)
+        _remove(path)
+    os.stat(os.path.dirname(path))  # a folder that is missing need not wait for a long run
+    return _Target(name, path, format, mode)
+
+
+def _remove(path: str) -> None:
+    try:
+        os.remove(path)
+    except OSError:
+        # In a folder that is closed to us, emptying the file still takes its approval away.
+        with suppress(OSError):
+            os.truncate(path, 0)
+        raise
+
+
+def _rendered(findings: Findings, format: str, record: dict[str, Any] | None) -> str:
+    if record is None:
+        return render(findings, format)
+    if format == "html":
+        from evaldsl.render.html import render_html
+
+        return render_html(findings, record=record)
+    from evaldsl.render.json_report import dumps, to_dict
+
+    return dumps(to_dict(findings) | {"record": record})
+
+
+def _replace(target: _Target, text: str) -> None:
+    partial = os.path.join(os.path.dirname(target.path), f".evaldsl-{os.urandom(6).hex()}")
+    try:
+        with open(partial, "xb") as file:
+            if target.mode is not None:
+                os.chmod(partial, target.mode)
+            file.write(text.encode(errors="backslashreplace"))
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, target.path)
+    finally:
+        with suppress(OSError):
+            os.remove(partial)
+
+
+def _unwritable(name: str, problem: OSError) -> Diagnostic:
+    hint = "create its folder first" if isinstance(problem, FileNotFoundError) else None
+    message = f"the report {name} cannot be written: {str(problem.strerror).lower()}"
+    return error("unwritable", message, hint)

@@ -1,0 +1,88 @@
+"""A spec as a test file, with a test for each requirement."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from evaldsl import api
+from evaldsl.diagnostics import Error, SpecError, error
+from evaldsl.engine.running import Request
+from evaldsl.ir.spec import Rule
+from evaldsl.language.checking import check
+from evaldsl.language.given import Given
+from evaldsl.language.loading import load_file
+from evaldsl.render.diagnostics import render_diagnostics
+from evaldsl.render.escaping import safe_in_logs, visible
+from evaldsl.render.text import render_reading, render_requirement
+from evaldsl.report import Findings
+
+
+class SpecFile(pytest.File):
+    def collect(self) -> Iterator["RequirementTest"]:
+        """Reads no data, so that listing tests stays quick."""
+        try:
+            self._document = load_file(str(self.path))
+            rules = check(self._document, Given()).rules
+            if not any(rule.level == "require" for rule in rules):
+                message = f"{self.path.name} has no `require`, so it could approve anything"
+                hint = "add one, such as `require accuracy >= 90%`"
+                raise SpecError(error("no-requirements", message, hint))
+        except Error as problem:
+            raise self.CollectError(render_diagnostics(problem.diagnostics)) from None
+        copies: Counter[str] = Counter()
+        for index, rule in enumerate(rules):
+            name = _name_of(rule)
+            copies[name] += 1
+            while copies[name] > 1:
+                name = f"{name} ({copies[name]})"
+                copies[name] += 1
+            yield RequirementTest.from_parent(self, name=name, spec=self, rule=rule, index=index)
+
+    @cached_property
+    def findings(self) -> Findings:
+        try:
+            return api.run(Request(self._document))
+        except Error as problem:
+            return Findings("error", diagnostics=problem.diagnostics)
+
+
+class RequirementTest(pytest.Item):
+    def __init__(self, *, spec: SpecFile, rule: Rule, index: int, **node: Any) -> None:
+        super().__init__(**node)
+        self._spec, self._rule, self._index = spec, rule, index
+
+    def runtest(self) -> None:
+        findings = self._spec.findings
+        said = render_diagnostics(findings.diagnostics)
+        if not findings.models:
+            pytest.fail(said, pytrace=False)
+        if said:
+            self.add_report_section("call", "evaldsl notes", said)
+        workings = []
+        for model in findings.models:
+            requirement = model.requirements[self._index]
+            if requirement.status != "pass":
+                owner = f"Model {visible(model.name)}\n" if findings.models[1:] else ""
+                reading = f"\n{render_reading(model)}" if self._rule.level == "require" else ""
+                workings.append(owner + render_requirement(requirement) + reading)
+        working = safe_in_logs("\n".join(workings))
+        if working and self._rule.level == "require":
+            pytest.fail(working, pytrace=False)
+        if working:
+            at = self._rule.span
+            warnings.warn_explicit(working, UserWarning, at.file or str(self.path), at.line)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        at = self._rule.span
+        return Path(at.file or self.path), at.line - 1, self.name
+
+
+def _name_of(rule: Rule) -> str:
+    name = ("warn " if rule.level == "warn" else "") + (rule.title or rule.written.words)
+    # `::` separates the parts of a test's id.
+    return visible(name).replace("::", ": :")

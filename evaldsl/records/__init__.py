@@ -1,0 +1,1 @@
+"""The approval record: what was judged, how, and whether that is still true."""

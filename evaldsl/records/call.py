@@ -1,0 +1,94 @@
+"""A `check` as it was asked for, in a form that can be asked again from another folder."""
+
+import glob
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from evaldsl.data.paths import expand
+from evaldsl.diagnostics import quoted
+from evaldsl.engine.running import Request
+from evaldsl.language.given import Given
+from evaldsl.language.loading import load_file, load_text
+from evaldsl.language.settings import SETTINGS
+from evaldsl.records.inputs import STDIN
+
+_FROM_FIRST_WILDCARD = re.compile(r"[^/\\]*[*?[].*", re.DOTALL)
+
+
+class Call(NamedTuple):
+    spec: str | None  # None where only the text was given
+    text: str
+    folder: str  # where the paths in such a text start from
+    data: tuple[str, ...]
+    given: Given
+    strict: bool
+
+    @classmethod
+    def of(cls, request: Request) -> "Call":
+        spec, folder = request.document.file, "."
+        if spec is not None and not os.path.isfile(spec):
+            # A pipe cannot be read again, so its text stands in for it.
+            folder, spec = os.path.dirname(spec), None
+        data = tuple(map(str, request.data))
+        return cls(spec, request.document.text, folder, data, request.given, request.strict)
+
+    def request(self) -> Request:
+        """Reads the spec as it is now."""
+        if self.spec is not None:
+            document = load_file(self.spec)
+        elif self.folder == ".":
+            document = load_text(self.text)
+        else:
+            document = load_text(self.text, os.path.join(self.folder, "-e"))
+            document = document._replace(file=None, files=document.files[1:])
+        return Request(document, self.data, self.given, strict=self.strict)
+
+    def seen_from(self, home: str) -> "Call":
+        """The same call for someone whose current folder is `home`."""
+        values = {
+            name: _path_setting(text, home) if _holds_path(name) else text
+            for name, text in self.given.values.items()
+        }
+        models = {name: _data_from(home, file) for name, file in self.given.models.items()}
+        return self._replace(
+            spec=self.spec and path_from(home, self.spec),
+            folder=path_from(home, self.folder) if self.spec is None else ".",
+            data=tuple(_data_from(home, each) for each in self.data),
+            given=Given(values, models),
+        )
+
+
+def path_from(home: str, path: str) -> str:
+    """A relative path that keeps the links in `path`, since where they lead may change."""
+    real_home, whole = Path(os.path.realpath(home)), Path(path).absolute()
+    for folder in (whole, *whole.parents):
+        real = Path(os.path.realpath(folder))
+        # Below a link, `..` is not the folder that it seems to be.
+        if folder.name == ".." or real_home.is_relative_to(real):
+            whole = real / whole.relative_to(folder)
+            break
+    if whole.anchor != real_home.anchor:
+        return whole.as_posix()
+    return Path(os.path.relpath(whole, real_home)).as_posix()
+
+
+def _data_from(home: str, name: str) -> str:
+    if name == STDIN:
+        return name
+    name = name if os.path.lexists(name) else os.path.expanduser(name)
+    if os.path.exists(name) or not (pattern := _FROM_FIRST_WILDCARD.search(name)):
+        path = path_from(home, name)
+        return f"./{path}" if path == STDIN else path
+    return f"{glob.escape(path_from(home, name[: pattern.start()]))}/{pattern[0]}"
+
+
+def _holds_path(name: str) -> bool:
+    return name.casefold() in SETTINGS and SETTINGS[name.casefold()].holds == "path"
+
+
+def _path_setting(text: str, home: str) -> str:
+    if text.startswith(('"', "“")):
+        return quoted(_data_from(home, text.strip()[1:-1].replace('""', '"')))
+    return _data_from(home, text) if expand(text) else text  # a param may have such a name

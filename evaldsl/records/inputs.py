@@ -1,0 +1,36 @@
+"""Which files a run reads, known before it starts."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from evaldsl.data.paths import expand
+from evaldsl.engine.running import Request
+from evaldsl.language.checking import check
+
+STDIN = "-"
+
+
+def data_named_by(request: Request, *, overridden: bool = False) -> list[str]:
+    """Its files, folders and globs. Raises `SpecError` for a spec with mistakes.
+
+    With `overridden`, also the spec's own `data` where the caller gives other data.
+    """
+    spec = check(request.document, request.given)
+    named = [
+        *request.data,
+        spec.settings.value("data") if overridden or not request.data else None,
+        spec.settings.value("labels"),
+        *(model.file for model in spec.models.values()),
+        *(choice.file for choice in spec.choices),
+    ]
+    return list(dict.fromkeys(each for each in named if isinstance(each, str)))
+
+
+def files_of(named: Iterable[str]) -> Iterator[str]:
+    """What the names stand for now. The run itself reports those that it cannot read."""
+    for name in named:
+        if name == STDIN:
+            yield name
+        with suppress(OSError):
+            yield from map(os.fspath, expand(name))

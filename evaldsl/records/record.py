@@ -1,0 +1,143 @@
+"""The `record` key of a JSON report, written and read. Format 1 must open for ever."""
+
+import json
+import os
+from contextlib import chdir
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from evaldsl.decoding import decode_text
+from evaldsl.diagnostics import DataError, error
+from evaldsl.engine.running import Request
+from evaldsl.language.given import Given
+from evaldsl.records.call import Call, path_from
+from evaldsl.records.inputs import STDIN, data_named_by, files_of
+from evaldsl.records.witness import Witness
+from evaldsl.render.json_report import FORMAT
+from evaldsl.version import __version__
+
+_HOW_TO_MAKE_ONE = "make one with `evaldsl check SPEC DATA --report FILE.json`"
+_VERDICTS = ("approved", "rejected", "undecided")
+_TEXT_OR_NULL = (str, type(None))
+# A list holds the shape of its entries, and `str` as a key stands for every key.
+_SHAPE = {
+    "verdict": str,
+    "models": [{"results": [{}], "shown": [{}]}],
+    "record": {
+        "version": str,
+        "time": str,
+        "spec": {"file": _TEXT_OR_NULL, "folder": str, "text": str},
+        "options": {"data": [str], "set": {str: str}, "model": {str: str}, "strict": bool},
+        "files": [{"path": str, "sha256": _TEXT_OR_NULL}],
+    },
+}
+
+
+class Record(NamedTuple):
+    report: dict[str, Any]
+    version: str
+    time: str
+    call: Call
+    files: dict[str, str | None]  # each one's SHA-256
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def record_for(home: str, witness: Witness, time: str) -> dict[str, Any]:
+    """The record for a report in the folder `home`, which its paths are relative to."""
+    call = witness.call.seen_from(home)
+    # The files are found as `verify` will find them, so that the two cannot disagree.
+    with chdir(home):
+        files = [
+            {"path": path, "sha256": witness.digest(path)} for path in files_read(call.request())
+        ]
+    return {
+        "version": __version__,
+        "time": time,
+        "spec": {"file": call.spec, "folder": call.folder, "text": call.text},
+        "options": {
+            "data": list(call.data),
+            "set": dict(call.given.values),
+            "model": dict(call.given.models),
+            "strict": call.strict,
+        },
+        "files": files,
+    }
+
+
+def files_read(request: Request) -> list[str]:
+    """As a record spells them. A path that a spec gives from the root stays as it is."""
+    paths = (*request.document.files, *files_of(data_named_by(request)))
+    spelt = (p if p == STDIN or os.path.isabs(p) else path_from(".", p) for p in paths)
+    return list(dict.fromkeys(spelt))
+
+
+def read_record(path: str) -> Record:
+    """Raises `DataError` for anything but a whole record of a format that this version knows."""
+    report = _read_json(path)
+    if not isinstance(report, dict) or type(report.get("format")) is not int:
+        raise _refusal(path, "is not a report of evaldsl")
+    if report["format"] > FORMAT:
+        problem = f"has format {report['format']}, and evaldsl {__version__} reads up to {FORMAT}"
+        raise _refusal(path, problem, "upgrade evaldsl")
+    if report.get("verdict") == "error":
+        raise _refusal(
+            path, "is the report of a run that failed", "mend its errors and check again"
+        )
+    if "record" not in report:
+        raise _refusal(path, "is a report without a record of the files that were judged")
+    misfit = _misfit(report, _SHAPE, "")
+    if misfit or report["format"] < 1 or report["verdict"] not in _VERDICTS:
+        misfit = misfit or ("format" if report["format"] < 1 else "verdict")
+        raise _refusal(path, f"is damaged: `{misfit}` is missing or wrong")
+    record = report["record"]
+    spec, options = record["spec"], record["options"]
+    call = Call(
+        spec["file"],
+        spec["text"],
+        spec["folder"],
+        tuple(options["data"]),
+        Given(options["set"], options["model"]),
+        options["strict"],
+    )
+    files = {each["path"]: each["sha256"] for each in record["files"]}
+    return Record(report, record["version"], record["time"], call, files)
+
+
+def _read_json(path: str) -> Any:
+    try:
+        with open(path, "rb") as file:
+            return json.loads(decode_text(file.read()), object_pairs_hook=_without_repeats)
+    except OSError as problem:
+        message = f"{path} cannot be read: {str(problem.strerror).lower()}"
+        raise DataError(error("file-not-found", message, _HOW_TO_MAKE_ONE)) from None
+    except (ValueError, RecursionError) as problem:
+        raise _refusal(path, f"is not JSON, or is damaged: {problem}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Readers disagree on which of two verdicts counts."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise ValueError("a key is given twice")
+    return found
+
+
+def _misfit(value: Any, shape: Any, at: str) -> str | None:
+    """The first place where `value` is not as `shape` says. Further keys are welcome."""
+    if not isinstance(shape, list | dict):
+        return None if isinstance(value, shape) else at
+    if type(value) is not type(shape):
+        return at
+    if isinstance(shape, list):
+        inner = [(entry, shape[0], f"{at}[{index}]") for index, entry in enumerate(value)]
+    else:
+        shapes = dict.fromkeys(value, shape[str]) if str in shape else shape
+        inner = [(value.get(key, ...), shapes[key], f"{at}.{key}".lstrip(".")) for key in shapes]
+    return next(filter(None, (_misfit(*each) for each in inner)), None)
+
+
+def _refusal(path: str, problem: str, hint: str = _HOW_TO_MAKE_ONE) -> DataError:
+    return DataError(error("bad-record", f"{path} {problem}", hint))
