@@ -1,9 +1,26 @@
 """The `evaldsl` command."""
 
+import atexit
+import gc
+import os
 import sys
+from contextlib import suppress
+
+# Importing makes many objects and no garbage. Scans free their arrays without the collector.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 def run() -> None:
+    """Owns the process, so it may tune what a library must leave alone."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    # NumPy would start threads for linear algebra, and they spin while the scan needs the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from evaldsl.cli.main import main
 
-    sys.exit(main(sys.argv[1:]))
+    status = main(sys.argv[1:])
+    # Taking the interpreter apart object by object costs more than judging a small file.
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):
+            stream.flush()
+    os._exit(status)

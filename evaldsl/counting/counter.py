@@ -18,7 +18,7 @@ from evaldsl.parallel import Executor
 Progress = Callable[[str, float], None]  # the source's name, and the share of one scan that is done
 
 _SEARCHED_JOBS = 32
-_FEW_ROWS = 50_000  # a first frame of more may be followed by others of its partition
+_FEW_ROWS = 10_000  # a first frame of more may be followed by others of its partition
 
 
 class TooManyKeys(Exception):

@@ -2,6 +2,8 @@
 
 import json
 import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from evaldsl.labels import LOOSELY, clean_label
 
 # Up to this many values, a Python loop is quicker than importing and calling Arrow's kernels.
 _FEW = 1000
+_FEW_BYTES = 1 << 17
 _SPACES = bytes(range(33))
 _NOT_ASCII = bytes(range(128, 256))
 _IS_SPACE = byte_set(_SPACES)
@@ -136,13 +139,20 @@ def labels_of(array: Array, missing: frozenset[str]) -> Labels:
     if len(texts) > max(2 * len(codes), _FEW):
         used, codes = np.unique(codes, return_inverse=True)
         texts = arrays.take(texts, used)
-    if len(texts) <= _FEW:
-        labels = [clean_label(text) for text in arrays.to_strings(texts)]
+    labels: Sequence[str]
+    if len(texts) <= _FEW and texts.get_total_buffer_size() <= _FEW_BYTES:
+        labels = _cleaned_few(tuple(arrays.to_strings(texts)))
     else:
         labels = arrays.to_strings(cleaned(texts))
     if not missing and all(labels):
         return Labels(codes, labels)
     return Labels(codes, [label if label and label not in missing else None for label in labels])
+
+
+@lru_cache(maxsize=64)
+def _cleaned_few(texts: tuple[str, ...]) -> tuple[str, ...]:
+    """Frame after frame has the same dictionary."""
+    return tuple(map(clean_label, texts))
 
 
 def cleaned(texts: Array) -> Array:

@@ -94,9 +94,15 @@ class Delimited(NamedTuple):
     def read(self, piece: Block | None, wanted: Wanted) -> Iterator[Batch]:
         for block in self._blocks_of(piece):
             records = self._records(block)
-            if not self.encoding.certain:
-                encodings.check_guess(records.content, self.context)
-            yield self._batch(block, records, wanted)
+            batch = None
+            try:
+                batch = self._batch(block, records, wanted)
+            finally:
+                # A wrong encoding explains any other fault, so it is what gets raised.
+                if not self.encoding.certain:
+                    cells = batch.columns.values() if batch else ()
+                    encodings.check_guess(records.content, self.context, cells)
+            yield batch
 
     def lines(self, piece: Block | None, rows: Sequence[int]) -> list[int]:
         starts = []

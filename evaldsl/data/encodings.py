@@ -1,6 +1,7 @@
 """The encoding of a data file: guessed from its start, and put right by the whole of it."""
 
 import codecs
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -56,10 +57,24 @@ def find_encoding(file: TextFile, head: bytes, context: Context) -> Encoding:
     return _surveyed(file)
 
 
-def check_guess(content: bytes, context: Context) -> None:
+def check_guess(content: bytes, context: Context, decoded_columns: Iterable[Array] = ()) -> None:
     """For a block of a file that is only presumed to be UTF-8."""
-    if not content.isascii() and not arrays.is_utf8(content):
+    if content.isascii() or _only_in_labels(content, decoded_columns):
+        return
+    if not arrays.is_utf8(content):
         raise context.reread(_SURVEY)
+
+
+def _only_in_labels(content: bytes, columns: Iterable[Array]) -> bool:
+    """Whether labels that have decoded hold every byte outside ASCII. Counting beats validating."""
+    accounted = 0
+    for cells in columns:
+        if isinstance(cells, pa.DictionaryArray):
+            offsets, data = arrays.text_buffers(cells.dictionary)
+            per_label = np.diff(np.append(0, np.cumsum(data > 127))[offsets])
+            if per_label.any():
+                accounted += int(per_label.take(arrays.values_of(cells.indices)).sum())
+    return accounted > 0 and accounted == np.count_nonzero(np.frombuffer(content, np.int8) < 0)
 
 
 def _known(given: str, file: str, marked: str | None) -> str:

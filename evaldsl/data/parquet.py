@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,9 +81,13 @@ class Parquet:
         # Frames are the same whatever is wanted, so that sums are added up in one order.
         fitting = _FRAME_BYTES * piece.rows // max(sum(g.total_byte_size for g in groups), 1)
         size = max(1, min(self._frame_rows, fitting))
-        cursors = {at: _Cursor(partial(self._arrays, reader, piece, at, size)) for at in wanted}
-        for start in range(0, piece.rows, size):
-            rows = min(size, piece.rows - start)
+        # The file's first frame is small, because it is also read for rehearsals.
+        first = size if piece.first_row else max(size // 16, 1)
+        cursors = {
+            at: _Cursor(partial(self._arrays, reader, piece, at, first, size)) for at in wanted
+        }
+        for start, end in pairwise([0, *range(first, piece.rows, size), piece.rows]):
+            rows = end - start
             columns = {
                 at: Deferred(self._types[at], partial(cursor.take, start, rows))
                 if wanted[at] == {"search"}
@@ -110,10 +115,12 @@ class Parquet:
             for chunk in chunks
         )
 
-    def _arrays(self, reader: Any, piece: _Groups, column: int, size: int) -> Iterator[Array]:
+    def _arrays(
+        self, reader: Any, piece: _Groups, column: int, first: int, size: int
+    ) -> Iterator[Array]:
         stored = list(self._stored[column])
         with self._damage_reported():
-            for batch in reader.iter_batches(size, list(piece.numbers), stored, use_threads=False):
+            for batch in reader.iter_batches(first, list(piece.numbers), stored, use_threads=False):
                 array = batch.column(0)
                 while pa.types.is_struct(array.type):
                     array = array.flatten()[0]
@@ -121,6 +128,7 @@ class Parquet:
                 if _longest_cell(array) > problems.MOST_ROW_BYTES:
                     raise problems.cell_too_long(self.name, self.columns[column])
                 yield array
+                reader.set_batch_size(size)
             raise pa.ArrowInvalid(f"column {self.columns[column]} has too few rows")
 
     def _reader(self, metadata: Any, coded: list[int]) -> Any:
@@ -182,7 +190,7 @@ def _validate(array: Array) -> None:
 
 def _longest_cell(array: Array) -> int:
     texts = array.dictionary if isinstance(array, pa.DictionaryArray) else array
-    if not arrays.is_text(texts.type):
+    if not arrays.is_text(texts.type) or texts.get_total_buffer_size() <= problems.MOST_ROW_BYTES:
         return 0
     return int(np.diff(arrays.text_buffers(texts)[0]).max(initial=0))
 

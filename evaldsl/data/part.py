@@ -10,7 +10,7 @@ from evaldsl.diagnostics import Diagnostic
 from evaldsl.labels import clean_label
 
 PARTITION_BYTES = 4 << 20
-_MOST_FRAME_ROWS = 1 << 17
+_MOST_FRAME_ROWS = 1 << 18
 
 
 class Context(NamedTuple):
@@ -28,7 +28,7 @@ class Context(NamedTuple):
     @property
     def frame_rows(self) -> int:
         """The size of a frame of a format that is not cut by bytes."""
-        return max(1, min(self.partition_bytes // 32, _MOST_FRAME_ROWS))
+        return max(1, min(self.partition_bytes // 16, _MOST_FRAME_ROWS))
 
 
 class Part(Protocol):

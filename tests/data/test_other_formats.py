@@ -94,7 +94,7 @@ def test_json_that_is_not_rows(save, text):
 
 def test_one_row_group_streams_and_its_reader_travels(tmp_path):
     pq.write_table(pa.table({"l": [[{"p": 1, "q": 2}]] * 5, "n": range(5)}), tmp_path / "p")
-    assert look(tmp_path / "p", lambda s: scan(s, {}, lambda f: f.rows), 64) == [2, 2, 1]
+    assert look(tmp_path / "p", lambda s: scan(s, {}, lambda f: f.rows), 32) == [1, 2, 2]
     assert look(tmp_path / "p", lines_of, 64) == [1, 2, 3, 4, 5]
     sent = look(tmp_path / "p", lambda s: (s.reader({1: {"numbers"}}), next(s.partitions())))
     reader, partition = pickle.loads(pickle.dumps(sent))
