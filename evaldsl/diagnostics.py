@@ -10,7 +10,7 @@ Severity = Literal["error", "note"]
 
 # A string, which stays as it is, or a line break with the comment and the spaces around it.
 _LINE_BREAK = re.compile(
-    r"""(".*?"|'.*?'|“.*?”|‘.*?’|`.*?`)|(?<![ \t])(?:[ \t]*(?:[#＃].*)?\n)+[ \t]*"""
+    r"""(".*?"|'.*?'|“[^“\n]*?”|‘[^‘\n]*?’|`.*?`)|(?<![ \t])(?:[ \t]*(?:[#＃].*)?\n)+[ \t]*"""
 )
 
 
@@ -52,7 +52,10 @@ class Span(NamedTuple):
     @property
     def words(self) -> str:
         """The text on one line, without comments."""
-        return _LINE_BREAK.sub(lambda found: found[1] or " ", self.text).strip()
+        text = self.text
+        if "\n" in text:
+            text = _LINE_BREAK.sub(lambda found: found[1] or " ", text)
+        return text.strip()
 
     @property
     def line(self) -> int:
@@ -71,14 +74,14 @@ def _line_starts(source: str) -> list[int]:
 
 
 def error(code: str, message: str, hint: str | None = None, at: Span | None = None) -> Diagnostic:
-    return _placed(Diagnostic("error", code, message, hint), at)
+    return placed(Diagnostic("error", code, message, hint), at)
 
 
 def note(code: str, message: str, hint: str | None = None, at: Span | None = None) -> Diagnostic:
-    return _placed(Diagnostic("note", code, message, hint), at)
+    return placed(Diagnostic("note", code, message, hint), at)
 
 
-def _placed(diagnostic: Diagnostic, at: Span | None) -> Diagnostic:
+def placed(diagnostic: Diagnostic, at: Span | None) -> Diagnostic:
     if at is None:
         return diagnostic
     first = at.source.rfind("\n", 0, at.start) + 1
@@ -112,13 +115,13 @@ class DataError(Error):
     """The data cannot be read without guessing."""
 
 
-def nearest(word: str, choices: Iterable[str], most: int = 1) -> list[str]:
+def nearest(word: str, choices: Iterable[str], most: int = 1, alike: float = 0.6) -> list[str]:
     """The choices that `word` may be a misspelling of, best first."""
     import difflib
 
     spellings = {choice.casefold(): choice for choice in choices}
     # Two-character Chinese words that share one character are only half alike.
-    cutoff = 0.6 if word.isascii() else 0.5
+    cutoff = alike if word.isascii() else 0.5
     found = difflib.get_close_matches(word.casefold()[:200], spellings, most, cutoff)
     return [spellings[match] for match in found]
 

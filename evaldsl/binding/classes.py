@@ -128,6 +128,12 @@ class Classes:
             yield error(
                 "duplicate", "`classes` lists a class twice", hint, self._settings.span("classes")
             )
+        # A misspelt `positive` is a mistake even while no metric asks for it.
+        if "positive" in self._settings:
+            try:
+                self.named(*self._settings["positive"])
+            except SpecError as problem:
+                yield from problem.diagnostics
         yield from self._differing_in_case(self._truth)
         yield from self._doubts(self._truth, column)
 
@@ -150,7 +156,7 @@ class Classes:
         elif undeclared:
             message = (
                 f"{held}, which no row truly is; "
-                f"{counted(sum(unseen.values()), 'row')} count as wrong"
+                f"that makes {counted(sum(unseen.values()), 'row')} wrong"
             )
             yield note("unseen-prediction", message, self._advice(undeclared))
 

@@ -42,16 +42,12 @@ class ColumnModel(Model):
         if role not in self.settings and not self._by_name:
             return None
         taken = self._not_outputs()
-        # Another model's column is the last resort, so that two models do not turn into one.
         column = self.file.role(role, self.settings, taken | self.table.set_outputs(self.file))
-        if column is None:
-            own = {
-                self.file.find(self.settings.value(key), None)
-                for key in ("prediction", "score")
-                if key in self.settings
-            }
+        # Models may share a score and differ in threshold. Sharing a prediction makes them one.
+        if column is None and role == "score":
+            own = self.column("prediction") if "prediction" in self.settings else None
             column = self.file.role(
-                role, self.settings, taken | {at for at in own if at is not None}
+                role, self.settings, taken | {own} if own is not None else taken
             )
         if column is not None:
             self.table.same_column(role, column)
@@ -103,7 +99,24 @@ class ColumnModel(Model):
             found.update(per_class.columns.values())
         return {column for column in found if column is not None}
 
+    def _refuse_borrowed_prediction(self) -> None:
+        taken = self.file.named_like("prediction")
+        if taken and self._by_name and self.column("prediction") is None:
+            if self.column("score") in taken:
+                return
+            message = (
+                f"only {quoted(self.file.name_of(taken[0]))} in {self.file.name} is named like a "
+                f"prediction, and the spec has another use for it, so {self.name} has none"
+            )
+            hint = f'add `prediction = "COLUMN"`{self._place}'
+            raise SpecError(error("missing-column", message, hint))
+
+    @property
+    def _place(self) -> str:
+        return f" in the braces of model {self.name}" if self._declared else ""
+
     def predicted_number(self) -> ir.NumberExpr:
+        self._refuse_borrowed_prediction()
         return self.table.needed_number(self._required("prediction"), "prediction", finite=True)
 
     def _own_label(self, about: str | None) -> ir.LabelExpr:
@@ -112,6 +125,7 @@ class ColumnModel(Model):
             if "score" not in self.settings and (scores := self.class_scores()):
                 self.facts["prediction"] = "the class with the highest score"
                 return ir.Highest(tuple(scores.values()), tuple(scores))
+            self._refuse_borrowed_prediction()
             if self._per_class and len(self.labels) > 2:
                 self.scores()
             if self.column("score") is not None or self._per_class:
@@ -129,7 +143,7 @@ class ColumnModel(Model):
         return label
 
     def _needs_threshold(self) -> SpecError:
-        place = f" in the braces of model {self.name}" if self._declared else ""
+        place = self._place
         hint = (
             f"add `threshold = 0.5`{place}, or choose one: "
             '`threshold = maximize F1 on "validation.csv"`'
@@ -152,7 +166,7 @@ class ColumnModel(Model):
         if "scores" not in self.settings and (not self._by_name or "score" in self.settings):
             return None
         taken = {self.table.truth_column, *self._not_outputs(), *self.table.set_outputs(self.file)}
-        return score_columns(self.file, self.table.classes, self.settings, taken, self.table.holds)
+        return score_columns(self.file, self.table, self.settings, taken)
 
     @remembered
     def class_scores(self) -> Mapping[str, ir.NumberExpr] | None:

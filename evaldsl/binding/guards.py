@@ -1,5 +1,6 @@
 """Checks on the data that ride along with the scan, and cost nothing more unless they fail."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from evaldsl.ir.queries import Pick, Query
 from evaldsl.ir.rows import Condition
 
 _MOST_SHOWN = 60
+_DATE = re.compile(r"\d{1,4}[-/.年]\d\d?[-/.月]\d")
+_COMPARING_DATES = 'compare a date with one in quotes: date >= "2026-01-31", or year(date) == 2026'
 
 
 class Guard(NamedTuple):
@@ -50,5 +53,6 @@ def broken_guards(
             else f"in {counted(rows, 'row')}, first on line {place.line}"
         )
         message = guard.message.replace("{rows}", where).replace("{cell}", shown)
-        found = error(guard.code, message, guard.hint)
+        is_date = guard.code == "bad-number" and _DATE.match(cell)
+        found = error(guard.code, message, _COMPARING_DATES if is_date else guard.hint)
         yield found._replace(file=place.file, line=place.line, column=place.column)

@@ -211,12 +211,14 @@ class Opener:
         return SpecError(error("missing-setting", message, hint))
 
 
-def own_truth(file: File, settings: Settings) -> int | None:
-    """The truth of a file that need not have one."""
+def own_truth(file: File, settings: Settings, usual_name: str | None = None) -> int | None:
+    """The truth of a file that need not have one. Of several, the one with the usual name."""
     outputs = {file.find(settings.value(key), None) for key in OUTPUTS[:2] if key in settings}
-    if "truth" in settings and file.has(settings.value("truth")):
-        found = [file.find(settings.value("truth"), settings.span("truth"))]
-    else:
-        found = [] if "truth" in settings else [*file.named_like("truth")]
+    found = file.named_like("truth")
+    if "truth" in settings:
+        named = file.find(settings.value("truth"), settings.span("truth"))
+        found = [] if named is None else [named]
     free = [column for column in found if column not in outputs]
+    if len(free) > 1:
+        free = [column for column in free if file.name_of(column) == usual_name]
     return free[0] if len(free) == 1 else None

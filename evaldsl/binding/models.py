@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from evaldsl.binding.columns import File
 from evaldsl.binding.guards import Guard
+from evaldsl.binding.scales import doubt_scale
+from evaldsl.binding.score_columns import misses_one
 from evaldsl.binding.table import DataTable
 from evaldsl.diagnostics import SpecError, error, listing, quoted
 from evaldsl.formatting import format_number
@@ -15,9 +17,6 @@ from evaldsl.labels import Matching
 
 Made = TypeVar("Made")
 Method = TypeVar("Method", bound=Callable[..., Any])
-
-# Rounded probabilities may miss 1 by this much for each class.
-_SUM_SLACK = 0.005
 
 
 def remembered(method: Method) -> Method:
@@ -101,7 +100,10 @@ class Model:
             label = self._own_label(about)
         else:
             flagged = about if at is not None and about is not None else self.table.classes.positive
-            reached = ir.holds(self.score(flagged), ">=", at or self.threshold or 0)
+            score, threshold = self.score(flagged), at or self.threshold
+            if isinstance(threshold, ir.Fixed) and (at or self._states_threshold()):
+                doubt_scale(self.table, score, threshold.value, None if at else self.settings)
+            reached = ir.holds(score, ">=", threshold or 0)
             label = self.flag(reached, flagged, about)
             if at is None and isinstance(self.threshold, ir.Fixed):
                 self.facts["prediction"] = (
@@ -109,6 +111,9 @@ class Model:
                 )
         self.table.class_labels.add(label)
         return label
+
+    def _states_threshold(self) -> bool:
+        return isinstance(self.settings.value("threshold"), float)
 
     def flag(self, condition: ir.Condition, flagged: str, about: str | None) -> ir.LabelExpr:
         if len(self.labels) > 2 and about != flagged:
@@ -230,9 +235,7 @@ class Model:
         labels = self.table.classes.ordered(self.scores())
         each = {label: self.probability(label) for label in labels}
         if self.class_scores():
-            off = ir.holds(
-                abs(ir.calculate("+", *each.values()) - 1), ">", min(_SUM_SLACK * len(each), 0.05)
-            )
+            off = misses_one(each.values())
             message = "the probabilities of the classes do not add up to 1 {rows}"
             hint = "if a class with a score column is never true, list it in `classes`"
             self.table.guard(Guard(off, None, "not-probability", message, hint))

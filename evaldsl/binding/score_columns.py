@@ -1,17 +1,21 @@
 """Finds one score column per class, by name and never by position."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from evaldsl.binding.classes import Classes
 from evaldsl.binding.columns import File, listed
+from evaldsl.binding.table import DataTable
 from evaldsl.data.roles import class_patterns, squeezed
 from evaldsl.diagnostics import SpecError, error, listing, quoted
+from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Settings
 from evaldsl.labels import clean_label, natural_order
 
 _BARE = "{class}"
+_MOST_UNTRUE_CLASSES = 50
+# Rounded probabilities may miss 1 by this much for each class.
+_SUM_SLACK = 0.005
 
 
 class ScoreColumns(NamedTuple):
@@ -20,13 +24,16 @@ class ScoreColumns(NamedTuple):
     whole: bool  # every class has one
 
 
+def misses_one(probabilities: Collection[ir.NumberExpr]) -> ir.Condition:
+    """Whether a row's probabilities fail to add up to 1."""
+    slack = min(_SUM_SLACK * len(probabilities), 0.05)
+    return ir.holds(abs(ir.calculate("+", *probabilities) - 1), ">", slack)
+
+
 def score_columns(
-    file: File,
-    classes: Classes,
-    settings: Settings,
-    taken: Collection[int],
-    holds_numbers: Callable[[list[int]], list[bool]],
+    file: File, table: DataTable, settings: Settings, taken: Collection[int]
 ) -> ScoreColumns | None:
+    classes = table.classes
     given: str | None = settings.value("scores")
     readings: dict[str, dict[str, list[int]]] = {}
     for position in file.positions:
@@ -37,7 +44,7 @@ def score_columns(
     found = [
         matched
         for pattern, columns in readings.items()
-        if (matched := _matched(pattern, columns, file, classes, settings, holds_numbers))
+        if (matched := _matched(pattern, columns, file, table, settings))
     ]
     if given and not found:
         message = f"no column of {file.name} is {quoted(given)} for any of {listed(classes.labels)}"
@@ -62,10 +69,10 @@ def _matched(
     pattern: str,
     readings: dict[str, list[int]],
     file: File,
-    classes: Classes,
+    table: DataTable,
     settings: Settings,
-    holds_numbers: Callable[[list[int]], list[bool]],
 ) -> ScoreColumns | None:
+    classes = table.classes
     key = classes.matching.key
     exact = {key(label): label for label in classes.labels}
     # `prob_no_defect` may stand for "no defect", but `p_1` is no `p` + "_1".
@@ -85,16 +92,52 @@ def _matched(
     whole = len(columns) == len(classes.labels)
     if not columns or not (given or whole or pattern != _BARE):
         return None
-    # A class that no row truly has can still be predicted, so its score must take part.
-    if whole and pattern != _BARE and "classes" not in settings:
-        numbered = all(label.isdigit() for label in columns)
-        distinctive = given or bool(re.search(r"[^\w{}]|_", pattern))
-        others = {
-            text: at for text, at in others.items() if (text.isdigit() if numbered else distinctive)
-        }
-        numeric = holds_numbers(list(others.values())) if others else []
-        columns |= {text: at for (text, at), ok in zip(others.items(), numeric, strict=True) if ok}
-    if not given and not all(holds_numbers(list(columns.values()))):
+    if not given and not all(table.holds(list(columns.values()))):
         return None
+    if whole and others and len(columns) > 1:
+        untrue = _untrue_classes(pattern, columns, others, table, settings)
+        if untrue and "classes" in settings:
+            message = (
+                f"{file.name} also has scores for {listed(untrue)}, which `classes` does not list"
+            )
+            hint = "list every class that the model can predict"
+            raise SpecError(error("unknown-class", message, hint, settings.span("classes")))
+        columns |= untrue
     ordered = {label: columns[label] for label in sorted(columns, key=natural_order)}
     return ScoreColumns(pattern, ordered, whole and len(columns) > 1)
+
+
+def _untrue_classes(
+    pattern: str,
+    columns: Mapping[str, int],
+    others: Mapping[str, int],
+    table: DataTable,
+    settings: Settings,
+) -> dict[str, int]:
+    """A class that no row truly has can still be predicted, so its score must take part."""
+
+    def add_up(more: Iterable[int]) -> bool:
+        numbers = [ir.AsNumber(ir.Column(at)) for at in (*columns.values(), *more)]
+        return not table.counter.total(table.query(misses_one(numbers)))
+
+    if add_up(()):
+        return {}
+    if all(label.isdigit() for label in columns):
+        others, evident = {text: at for text, at in others.items() if text.isdigit()}, True
+    else:
+        distinctive = "scores" in settings or bool(re.search(r"[^\w{}]|_", pattern))
+        evident = distinctive and pattern != _BARE
+    numeric = table.holds(list(others.values())) if others else []
+    others = {text: at for (text, at), ok in zip(others.items(), numeric, strict=True) if ok}
+    if evident and "classes" not in settings:
+        return dict(others)
+    # The names prove nothing, so it takes probabilities that add up only with these columns.
+    numbers = {text: ir.AsNumber(ir.Column(at)) for text, at in others.items()}
+    first = table.counter.first_values(list(numbers.values())) if numbers else None
+    likely = {
+        text: others[text]
+        for text, number in numbers.items()
+        if first and not (abs(first.numbers(number) - 0.5) > 0.5).any()
+    }
+    alone = [{text: at} for text, at in likely.items()][:_MOST_UNTRUE_CLASSES]
+    return next((more for more in (likely, *alone) if more and add_up(more.values())), {})

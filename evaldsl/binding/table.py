@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from evaldsl.binding import truth
 from evaldsl.binding.classes import Classes, matching_for, usual_spellings
 from evaldsl.binding.columns import File, HeaderError, as_written, column_in
 from evaldsl.binding.guards import Check, Guard, broken_guards
-from evaldsl.binding.inputs import OUTPUTS, Inputs, own_truth
+from evaldsl.binding.inputs import Inputs
 from evaldsl.counting.counter import Counter
 from evaldsl.diagnostics import DataError, Diagnostic, SpecError, error, listing, note, quoted
 from evaldsl.ir import rows as ir
@@ -162,29 +163,19 @@ class DataTable:
 
     # Truth
 
+    def set_outputs(self, file: File) -> set[int]:
+        return truth.set_outputs(self.spec, self.inputs, file)
+
     @cached_property
     def truth_file(self) -> File:
-        inputs = self.inputs
-        lacks_one = "truth" in self.settings and not inputs.data.has(self.settings.value("truth"))
-        lacks_one |= "truth" not in self.settings and not inputs.data.named_like("truth")
-        return inputs.labels or (inputs.companion if lacks_one else None) or inputs.data
-
-    def set_outputs(self, file: File) -> set[int]:
-        """The columns that settings name as some model's output."""
-        all_settings = [self.settings, *(model.settings for model in self.spec.models.values())]
-        names = [each.value(key) for each in all_settings for key in OUTPUTS[:2] if key in each]
-        found = (file.find(name, None) for name in names if file is not self.inputs.labels)
-        return {column for column in found if column is not None}
+        return truth.truth_file(self.settings, self.inputs)
 
     @cached_property
     def truth_column(self) -> int:
-        file = self.truth_file
-        column = file.role("truth", self.settings, self.set_outputs(file))
-        if column is None:
-            raise file.lacks("truth")
+        column = truth.truth_column(self.spec, self.inputs)
         self.facts["truth"] = self.described(column)
         if "truth" not in self.settings and self.name_of(column).casefold() == "label":
-            self._doubt_label(file, column)
+            self._doubt_label(self.truth_file, column)
         return column
 
     def _doubt_label(self, file: File, column: int) -> None:
@@ -211,22 +202,14 @@ class DataTable:
 
         self.check("label", [others], verify)
 
-    def other_truths(self) -> Iterator[int]:
-        """The truth columns of the other joined files, which must agree with the real one."""
-        inputs, models = self.inputs, self.spec.models
-        owners = {file: models[key].settings for key, file in inputs.of_model.items()}
-        for file in inputs.files:
-            settings = type(self.settings)(self.settings | owners.get(file, {}))
-            if file is not self.truth_file and (file in owners or not inputs.labels):
-                column = own_truth(file, settings)
-                if column is not None:
-                    yield column
-
     def insist_on_same_truth(self, same: Callable[[int], ir.Condition]) -> None:
-        for column in self.other_truths():
+        for column in truth.other_truths(self.spec, self.inputs, self.truth_column):
+            places = [self.inputs.file_of(column).name, self.truth_file.name]
+            if places[0] == places[1]:
+                places = [self.described(column), self.described(self.truth_column)]
             message = (
-                f"the truth in {self.inputs.file_of(column).name} differs from that in "
-                f"{self.truth_file.name} {{rows}}, where it is {{cell}}"
+                f"the truth in {places[0]} differs from that in {places[1]} {{rows}}, "
+                "where it is {cell}"
             )
             hint = (
                 "models are compared on the same rows with the same truth; "
@@ -310,11 +293,5 @@ class DataTable:
             return
         if is_truth:
             message = f"{self.described(column)} cannot be both the truth and the {role}"
-            raise HeaderError(
-                error(
-                    "ambiguous-column",
-                    message,
-                    "name two different columns",
-                    self.settings.span(role),
-                )
-            )
+            hint = "name two different columns"
+            raise HeaderError(error("ambiguous-column", message, hint, self.settings.span(role)))

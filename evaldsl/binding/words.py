@@ -10,6 +10,7 @@ from evaldsl.diagnostics import SpecError, error, listing, nearest, quoted
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query, Search
 from evaldsl.labels import LOOSELY, NO, YES
+from evaldsl.metrics import find_metric
 
 _MOST_SUGGESTED_VALUES = 1_000
 _MOST_SUGGESTED_COLUMNS = 200
@@ -101,8 +102,10 @@ class Words:
                 r"([\w.]+)\s*[\[［【]\s*$",
                 word.span.source[max(0, word.span.start - 80) : word.span.start],
             )
+            metric = before and find_metric(before[1].rpartition(".")[2])
+            name = before[1] if before and metric and metric.one_class else "recall"
             hint = (
-                f"for that class, write {before[1] if before else 'recall'}({quoted(text)}); "
+                f"for that class, write {name}({quoted(text)}); "
                 f"for its rows, [truth == {quoted(text)}]"
             )
         elif close := nearest(

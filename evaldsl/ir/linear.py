@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from evaldsl.diagnostics import Span
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Term
-from evaldsl.nodes import Node
+from evaldsl.nodes import Kind, Node
 
 _NOWHERE = Span(None, "", 0, 0)
 
@@ -19,19 +19,21 @@ class Linear(NamedTuple):
     def scaled(self, factor: Fraction) -> "Linear":
         return Linear({part: k * factor for part, k in self.parts.items()}, self.constant * factor)
 
-    def plus(self, other: "Linear") -> "Linear":
+    def plus(self, *others: "Linear") -> "Linear":
         parts = dict(self.parts)
-        for part, factor in other.parts.items():
-            parts[part] = parts.get(part, Fraction(0)) + factor
-        return Linear(parts, self.constant + other.constant)
+        for other in others:
+            for part, factor in other.parts.items():
+                parts[part] = parts.get(part, Fraction(0)) + factor
+        return Linear(parts, sum((other.constant for other in others), self.constant))
 
     def minus(self, other: "Linear") -> "Linear":
         return self.plus(other.scaled(Fraction(-1)))
 
     def is_one_measure(self) -> bool:
-        return [isinstance(part, terms.Measure) and k != 0 for part, k in self.parts.items()] == [
-            True
-        ]
+        match list(self.parts.items()):
+            case [(terms.Measure(), factor)]:
+                return factor != 0
+        return False
 
     def is_between_models(self) -> bool:
         """One metric minus the same metric of another model, on the same rows."""
@@ -55,10 +57,11 @@ def linear(term: Term) -> Linear:
     if not isinstance(term, terms.Arithmetic):
         return Linear({term: Fraction(1)}, Fraction(0))
     result = linear(term.operands[0])
-    for sign, operand in zip(term.signs, map(linear, term.operands[1:]), strict=True):
-        if sign in "+-":
-            result = result.plus(operand) if sign == "+" else result.minus(operand)
-        elif not operand.parts and operand.constant:
+    rest = zip(term.signs, map(linear, term.operands[1:]), strict=True)
+    if term.signs[0] in "+-":
+        return result.plus(*(each.scaled(Fraction(f"{sign}1")) for sign, each in rest))
+    for sign, operand in rest:
+        if not operand.parts and operand.constant:
             result = result.scaled(operand.constant if sign == "*" else 1 / operand.constant)
         elif sign == "*" and not result.parts:
             result = operand.scaled(result.constant)
@@ -67,14 +70,23 @@ def linear(term: Term) -> Linear:
     return result
 
 
+def unplaced(node: Kind) -> Kind:
+    """What the node means, without where and in which words the spec says it."""
+    known: dict[Node, Node] = {}
+
+    def strip(part: Node) -> Node:
+        if part not in known:
+            stripped = part.rebuilt(strip)
+            if isinstance(part, terms.Use):
+                stripped = stripped.replace(label="")
+            known[part] = stripped.replace(span=_NOWHERE) if hasattr(part, "span") else stripped
+        return known[part]
+
+    return strip(node)  # type: ignore[return-value]
+
+
 def _meaning(measure: terms.Measure) -> Node:
     """The measure without its model, its threshold and its place in the spec."""
-
-    def unplaced(node: Any) -> Any:
-        node = node.rebuilt(unplaced)
-        return node.replace(span=_NOWHERE) if hasattr(node, "span") else node
-
     arguments = tuple(pair for pair in measure.arguments if pair[0] != "threshold")
     context = measure.context.replace(model=None)
-    plain: Node = unplaced(measure.replace(label="", arguments=arguments, context=context))
-    return plain
+    return unplaced(measure.replace(arguments=arguments, context=context))

@@ -226,6 +226,15 @@ class OneOf(Condition):
     label: LabelExpr
     texts: tuple[str, ...]
     span: Span
+    or_else: Condition = NEVER  # a date also matches other spellings of its day
+
+
+class OneOfNumbers(Condition):
+    """A column compared with numbers of the spec. Other text equals none of them."""
+
+    column: ColumnName
+    values: tuple[float, ...]
+    span: Span
 
 
 class Written(Condition):

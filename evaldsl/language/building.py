@@ -47,7 +47,7 @@ class Builder:
                 return tree.Setting(span, names[0], parts[0])
             case "requirement" | "constraint":
                 warn = bool(tokens) and tokens[0].lower() == "warn"
-                title = clauses["title"].value if "title" in clauses else None
+                title = clauses["title"].value.strip() or None if "title" in clauses else None
                 written = parts[0].span.to(span)
                 return tree.Requirement(span, warn, title, parts[0], each, confidence, written)
             case "definition":

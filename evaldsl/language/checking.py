@@ -9,11 +9,12 @@ from evaldsl.ir import terms
 from evaldsl.ir.spec import Choice, ModelSpec, Rule, Setting, Settings, Show, Spec
 from evaldsl.ir.terms import Context
 from evaldsl.language import given as from_caller
-from evaldsl.language import limits, models, ranges, settings, tree
+from evaldsl.language import limits, models, settings, tree
 from evaldsl.language.expressions import ExpressionChecker, follows_class
 from evaldsl.language.given import Given
 from evaldsl.language.loading import Document, path_in
 from evaldsl.language.names import Names, mistake, where_is
+from evaldsl.language.slips import Slips
 from evaldsl.language.unbounded import why_unbounded
 from evaldsl.report import Fact
 
@@ -24,12 +25,14 @@ def check(document: Document, given: Given | None = None) -> Spec:
     """Raises `SpecError` with every mistake. Without `given`, params need no values yet."""
     checker = _Checker(document, given)
     spec = None
+    stopped: tuple[Diagnostic, ...] = ()
     try:
         with limits.room_to_recurse():
             spec = checker.run()
     except limits.TooLarge as problem:
-        checker.names.report(*problem.diagnostics)
+        stopped = problem.diagnostics
     found = in_reading_order([*document.mistakes, *checker.names.diagnostics], document.files)
+    found += stopped
     if spec is None or any(each.severity == "error" for each in found):
         raise SpecError(*found)
     return spec._replace(notes=tuple(found))
@@ -47,6 +50,11 @@ class _Checker:
         self._statements, self._given = document.statements, given
         self.names = Names(document.statements)
         self._expressions = ExpressionChecker(self.names)
+        keys = {setting.name.key for setting in self._all(tree.Setting)}
+        for key in keys - settings.SETTINGS.keys():
+            self.names.excuse(key)
+        weighted = "weight" in keys or (given is not None and "weight" in given.values)
+        self._slips = Slips(weighted, judges_others=any(self._all(tree.Judge)))
 
     def run(self) -> Spec:
         values, files = self._given or Given()
@@ -153,13 +161,13 @@ class _Checker:
             return None, Context()
         lowered, inside = self._expressions.each(each, Context())
         if lowered.where:
-            self.names.report(*ranges.out_of_range_in_where(lowered.where))
+            self.names.report(*self._slips.in_where(lowered.where))
         return lowered, inside
 
     def _rule(self, statement: tree.Requirement) -> Rule:
         each, inside = self._each(statement.each)
         condition = self._expressions.condition(statement.condition, inside)
-        self.names.report(*ranges.out_of_range(condition))
+        self.names.report(*self._slips.in_condition(condition))
         if each:
             self._expressions.check_classes_matter(condition, each)
         confidence = self._confidence(statement.confidence)

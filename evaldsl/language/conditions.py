@@ -10,7 +10,7 @@ from evaldsl.formatting import to_float
 from evaldsl.ir import rows
 from evaldsl.labels import clean_label
 from evaldsl.language import tree
-from evaldsl.language.date_literals import stretch_of
+from evaldsl.language.date_literals import Stretch, stretch_of
 from evaldsl.language.names import FUNCTIONS, PERIODS, Names, mistake
 from evaldsl.metrics import find_metric
 from evaldsl.values import MIRRORED
@@ -48,13 +48,14 @@ class RowChecker:
                     found = self._equals_any(inner, among.items, among.span)
                     return rows.Not(found) if negated else found
                 case tree.Missing(inner=inner, negated=negated):
-                    is_column = self._is_column(inner)
                     missing = rows.IsMissing(
-                        self._column(inner) if is_column else self.number(inner)
+                        self._column(inner)
+                        if self._is_column(inner)
+                        else self._period(inner) or self.number(inner)
                     )
                     return rows.Not(missing) if negated else missing
                 case tree.String(value=text, span=span):
-                    return rows.Word(self._label(text, span), span)
+                    return self._word(tree.Name(span, self._label(text, span)))
                 case tree.Name() as name:
                     return self._word(name)
             raise _not_a_condition(expr)
@@ -80,6 +81,8 @@ class RowChecker:
         return self._slices[key][0]
 
     def number(self, expr: tree.Expr) -> rows.NumberExpr:
+        if isinstance(expr, tree.Number):
+            return rows.Fixed(to_float(expr.value))
         if self._is_constant(expr):
             return rows.Fixed(to_float(self._constant_of(expr) or 0))
         with self._names.nested(expr.span):
@@ -167,26 +170,28 @@ class RowChecker:
             number = self.number(left)
             return rows.any_of(rows.holds(number, "==", self.number(value)) for value in values)
         column = self._column(left)
-        texts, parts = [], []
+        label, texts, numbers = rows.AsLabel(column), [], []
+        parts: list[rows.Condition] = []
         for value in values:
-            label = tree.label_in(value)
-            if label is not None and (not self._is_constant(value) or _is_code(label)):
-                texts.append(self._label(label, value.span))
-                stretch = stretch_of(label)
-                if stretch and stretch.unit in ("day", "instant"):
-                    dates = rows.AsNumber(column, dates=True, lenient=True)
-                    parts.append(stretch.compared(dates, "=="))
+            text = tree.label_in(value)
+            if text is not None and (not self._is_constant(value) or _is_code(text)):
+                text = self._label(text, value.span)
+                if stretch := _spelled_date(text):
+                    within = stretch.compared(rows.AsNumber(column, True, lenient=True), "==")
+                    parts.append(rows.OneOf(label, (text,), value.span, within))
+                else:
+                    texts.append(text)
             elif self._is_column(value):
-                parts.append(
-                    rows.SameLabel(rows.AsLabel(column), rows.AsLabel(self._column(value)))
-                )
+                parts.append(rows.SameLabel(label, rows.AsLabel(self._column(value))))
+            elif isinstance(number := self.number(value), rows.Fixed):
+                numbers.append(number.value)
             else:
-                lenient = self._is_constant(value)
-                parts.append(
-                    rows.holds(rows.AsNumber(column, lenient=lenient), "==", self.number(value))
-                )
-        named = [rows.OneOf(rows.AsLabel(column), tuple(texts), at)] if texts else []
-        return rows.any_of([*named, *parts])
+                parts.append(rows.holds(rows.AsNumber(column), "==", number))
+        if texts:
+            parts.append(rows.OneOf(label, tuple(texts), at))
+        if numbers:
+            parts.append(rows.OneOfNumbers(column, tuple(numbers), at))
+        return rows.any_of(parts)
 
     def _dated(self, sign: str, left: tree.Expr, right: tree.Expr) -> rows.Condition:
         period = self._period(left)
@@ -232,7 +237,15 @@ class RowChecker:
                 return self._is_constant(inner)
             case tree.Arithmetic(operands=operands):
                 return all(self._is_constant(operand) for operand in operands)
+            case tree.Call(name=name, arguments=arguments, each=None) if name.key in FUNCTIONS:
+                return all(self._is_constant(argument) for argument in arguments)
         return False
+
+
+def _spelled_date(text: str) -> Stretch | None:
+    """Texts such as 2026 and 2026.1 are as likely a code or a version as a date."""
+    stretch = stretch_of(text)
+    return None if _NUMERAL.fullmatch(text) else stretch
 
 
 def _is_code(number: str) -> bool:

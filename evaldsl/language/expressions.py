@@ -4,6 +4,7 @@ Slices, models and groups are pushed down through brackets and `let`s until they
 """
 
 import math
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -24,6 +25,7 @@ _ELSEWHERE = {
     "pr_auc": "AP", "count": "n", "support": "positives", "micro_f1": "accuracy",
     "confusion_matrix": "confusion", "median": "quantile", "avg": "mean",
 }  # fmt: skip
+_STARTS_LIKE_A_SETTING = re.compile(r" *=(?!=)")
 
 
 class ExpressionChecker:
@@ -143,6 +145,8 @@ class ExpressionChecker:
         if call and (function := self._function(name, call, context)):
             return function
         found = find_metric(name.key) or VIEWS.get(name.key)
+        if found is None and self._names.may_be_meant(name.key):
+            return terms.Unknown(span)
         if found is None:
             raise self._unknown(name)
         positive, arguments = self.arguments.check(
@@ -196,11 +200,10 @@ class ExpressionChecker:
                 raise mistake(
                     "type", "`overall` takes one value", "write overall(recall)", name.span
                 )
-            outside = context.replace(groups=())
-            if (
-                not context.groups
-            ):  # under `for each class` alone, the class is all there is to leave
-                outside = outside.replace(classes=None)
+            # Under `for each class` alone, the class is all there is to leave.
+            outside = (
+                context.replace(groups=()) if context.groups else context.replace(classes=None)
+            )
             term = self.number(call.arguments[0], outside).replace(span=call.span)
             return (
                 term.replace(label=f"overall({term.label})")
@@ -274,10 +277,23 @@ class ExpressionChecker:
             return mistake("type", f"`{text}` is a model, not a value", hint, name.span)
         known = [word for each in METRICS.values() for word in (each.name, *each.aliases)]
         known += [*VIEWS, *FUNCTIONS, *FOLDS, "overall", *self._names.of_kind(tree.Let, tree.Param)]
-        close = [_ELSEWHERE[name.key]] if name.key in _ELSEWHERE else nearest(text, known)
+        close = (
+            [_ELSEWHERE[name.key]] if name.key in _ELSEWHERE else nearest(text, known, alike=0.7)
+        )
         hint = f"for a column, write mean({text}) or share({text}); your own needs `let {text} = …`"
-        hint = f"did you mean `{close[0]}`?" if close else hint
+        if _STARTS_LIKE_A_SETTING.match(name.span.source, name.span.end) and _starts_line(
+            name.span
+        ):
+            hint = "if this is a setting, the statement above it stops too early"
+        elif close:
+            hint = f"did you mean `{close[0]}`?"
+        elif self._names.inside_let:
+            hint += "; a set of rows is declared with `slice`"
         return mistake("unknown-name", f"there is no metric `{text}`", hint, name.span)
+
+
+def _starts_line(span: Span) -> bool:
+    return span.source.endswith("\n", 0, span.start)
 
 
 def follows_class(term: Term, classes: terms.Grouping) -> bool:

@@ -12,6 +12,7 @@ MOST_EXPANDED_DEPTH = 1_000
 MOST_TERMS = 100_000
 MOST_DIGITS = 100
 MOST_EXPONENT = 308
+MOST_MISTAKES = 100
 
 
 class TooLarge(SpecError):
@@ -30,6 +31,13 @@ def too_many_terms(at: Span | None) -> TooLarge:
         f"the spec has more than {MOST_TERMS:,} terms once its names are expanded",
         "use `for each` in place of repeated terms, or split the spec",
         at,
+    )
+
+
+def too_many_mistakes() -> TooLarge:
+    return TooLarge(
+        f"the check stopped after {MOST_MISTAKES} mistakes",
+        "mend these first; if this file is the data, name the spec before it",
     )
 
 

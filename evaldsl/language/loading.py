@@ -10,7 +10,10 @@ from evaldsl.language.parsing import parse, tidy, too_long
 
 
 class Document(NamedTuple):
-    """A parsed spec with its includes. It may hold mistakes, which checking reports."""
+    """A parsed spec with its includes. It may hold mistakes, which checking reports.
+
+    An `include` stays among the statements only where it failed.
+    """
 
     statements: tuple[tree.Statement, ...]
     mistakes: tuple[Diagnostic, ...] = ()
@@ -47,6 +50,7 @@ def load_text(text: str, file: str | None = None, *, looking: bool = False) -> D
                     take(_read(path, statement.file.span), path, (*chain, real))
             except SpecError as problem:
                 mistakes.extend(problem.diagnostics)
+                statements.append(statement)
 
     outermost = tuple(files)
     take(text, file, outermost)

@@ -39,12 +39,15 @@ class Names:
         self.params: dict[str, Term] = {}
         self.diagnostics: dict[Diagnostic, None] = {}
         self.terms = 0
-        self._depth = 0
+        self._depth = self._errors = 0
         self._expanding: list[tree.Declaration] = []
+        self._lacks_a_file = False
+        self._excused: set[str] = set()
         for statement in statements:
             if isinstance(statement, tree.Declaration):
                 with self.reporting():
                     self._declare(statement)
+            self._lacks_a_file |= isinstance(statement, tree.Include)
 
     def _declare(self, statement: tree.Declaration) -> None:
         name = statement.name
@@ -72,6 +75,14 @@ class Names:
     def of_kind(self, *kinds: type[tree.Declaration]) -> list[str]:
         return [each.name.text for each in self.declared.values() if isinstance(each, kinds)]
 
+    def excuse(self, key: str) -> None:
+        """`cost = FN` lacks its `let`. Once that is said, uses of `cost` are no new mistakes."""
+        self._excused.add(key)
+
+    def may_be_meant(self, key: str) -> bool:
+        """Whether a mistake that is already reported may be why the name is unknown."""
+        return self._lacks_a_file or key in self._excused or bool(self.get(key, tree.Broken))
+
     def is_model(self, key: str) -> bool:
         return key in (CANDIDATE, MAJORITY) or isinstance(self.declared.get(key), tree.Model)
 
@@ -80,7 +91,7 @@ class Names:
         if not isinstance(name, tree.Name):
             hint = f"name one without quotes: {listing(known, last='or')}"
             raise mistake("type", f"`{name.span.words}` is not a model", hint, name.span)
-        if not self.is_model(name.key) and not self.get(name.key, tree.Broken):
+        if not self.is_model(name.key) and not self.may_be_meant(name.key):
             close = nearest(name.text, known)
             hint = (
                 f"did you mean `{close[0]}`?"
@@ -91,7 +102,10 @@ class Names:
         return name.key
 
     def report(self, *diagnostics: Diagnostic) -> None:
-        self.diagnostics.update(dict.fromkeys(diagnostics))
+        for each in diagnostics:
+            self._errors += each.severity == "error" and each not in self.diagnostics
+            if self._errors <= limits.MOST_MISTAKES:
+                self.diagnostics[each] = None
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -107,6 +121,8 @@ class Names:
         self.terms += terms
         if self.terms > limits.MOST_TERMS:
             raise limits.too_many_terms(at)
+        if self._errors > limits.MOST_MISTAKES:
+            raise limits.too_many_mistakes()
 
     @contextmanager
     def nested(self, at: Span) -> Iterator[None]:
@@ -119,6 +135,10 @@ class Names:
             yield
         finally:
             self._depth -= 1
+
+    @property
+    def inside_let(self) -> bool:
+        return bool(self._expanding) and isinstance(self._expanding[-1], tree.Let)
 
     def is_expanding(self, declaration: tree.Declaration) -> bool:
         return bool(self._expanding) and self._expanding[-1] is declaration

@@ -1,20 +1,23 @@
-"""Finds comparisons that are decided before any data is read: nearly always a forgotten `%`."""
+"""The values that a term can take, whatever the data."""
 
 import math
-from collections.abc import Iterator
 from fractions import Fraction
-from itertools import pairwise, product
+from itertools import islice, product
 from typing import NamedTuple
 
-from evaldsl.diagnostics import Diagnostic, error
-from evaldsl.formatting import Number, format_number, to_float
+from evaldsl.formatting import Number, to_float
 from evaldsl.ir import terms
-from evaldsl.ir.linear import Linear
+from evaldsl.ir.linear import Linear, linear, unplaced
 from evaldsl.ir.terms import Term
 from evaldsl.metrics import METRICS
-from evaldsl.metrics.regression import PERCENTAGES
 from evaldsl.undefined import Undefined
 from evaldsl.values import COMPARISONS, add, multiply, sqrt
+
+_CELLS = {
+    "TP": {"TP"}, "FN": {"FN"}, "FP": {"FP"}, "TN": {"TN"}, "alerts": {"TP", "FP"},
+    "positives": {"TP", "FN"}, "negatives": {"FP", "TN"}, "n": {"TP", "FN", "FP", "TN"},
+}  # fmt: skip
+_MOST_TERMS = 64  # of a share; anything longer is taken as plain arithmetic
 
 
 class Range(NamedTuple):
@@ -31,8 +34,8 @@ def range_of(term: Term) -> Range:
             return Range(value, value)
         case terms.Measure(name=name):
             return Range(*METRICS[name].range)
-        case terms.Arithmetic(operands=(part, whole), signs=("/",)) if _is_part_of(part, whole):
-            return Range(0, 1)
+        case terms.Arithmetic(operands=(part, whole), signs=("/",)) if share := _share(part, whole):
+            return share
         case terms.Arithmetic(operands=operands, signs=signs):
             result = range_of(operands[0])
             for sign, operand in zip(signs, operands[1:], strict=True):
@@ -41,9 +44,10 @@ def range_of(term: Term) -> Range:
         case terms.Operation(name=name, operands=operands):
             return _applied(name, [range_of(operand) for operand in operands])
         case terms.Fold(name="gap", body=body):
-            return Range(0, _combined("-", range_of(body), range_of(body)).high)
-        case terms.Fold(name="ratio"):
-            return Range(0, 1)
+            each = range_of(body)
+            return Range(0, _combined("-", each, each).high)
+        case terms.Fold(name="ratio", body=body):
+            return Range(0, 1) if range_of(body).low >= 0 else ANY
         case terms.Fold(body=body):
             return range_of(body)
     return ANY
@@ -56,22 +60,59 @@ def range_of_linear(quantity: Linear) -> Range:
     return result
 
 
-def _is_part_of(part: Term, whole: Term) -> bool:
-    """`FN / n`, and `TP / (TP + FN)`."""
+def _share(top: Term, bottom: Term) -> Range | None:
+    """The range of `FN / positives`, `TP / (TP + FN)` or `(FN + FP)[night] / n`."""
+    parts, wholes = _counts(top), _counts(bottom)
+    if not parts or not wholes or any(factor != 1 for factor in wholes.values()):
+        return None
+    if not all(any(_is_within(part, whole) for whole in wholes) for part in parts):
+        return None
+    # Cells of one matrix share no row, so the highest factor of a cell bounds their sum.
+    costs: dict[tuple[object, ...], dict[str, Fraction]] = {}
+    for part, factor in parts.items():
+        matrix = (unplaced(part.context), part.positive and part.positive.text, part.arguments)
+        cells = costs.setdefault(matrix if part.name in _CELLS else (part,), {})
+        for cell in _CELLS.get(part.name, {part.name}):
+            cells[cell] = cells.get(cell, 0) + factor
+    return Range(
+        sum(min([Fraction(0), *cells.values()]) for cells in costs.values()),
+        sum(max([Fraction(0), *cells.values()]) for cells in costs.values()),
+    )
 
-    def same(a: Term, b: Term) -> bool:
-        return isinstance(a, terms.Measure) and b.replace(span=a.span) == a
 
-    if not isinstance(part, terms.Measure) or METRICS[part.name].unit != "count":
-        return False
-    if isinstance(whole, terms.Arithmetic) and set(whole.signs) == {"+"}:
-        nothing_negative = all(range_of(operand).low >= 0 for operand in whole.operands)
-        return nothing_negative and any(same(part, operand) for operand in whole.operands)
+def _counts(term: Term) -> dict[terms.Measure, Fraction]:
+    """The term as multiples of counts, or nothing if it is anything else."""
+    if next(islice(term.find(Term), _MOST_TERMS, None), None):
+        return {}
+    parts, constant = linear(term)
+    counts = {
+        part: factor
+        for part, factor in parts.items()
+        if isinstance(part, terms.Measure) and METRICS[part.name].unit == "count"
+    }
+    return counts if len(counts) == len(parts) and not constant else {}
+
+
+def _is_within(part: terms.Measure, whole: terms.Measure) -> bool:
+    """Whether every row that `part` counts is counted by `whole`."""
+    ours, theirs = unplaced(part), unplaced(whole)
+    narrower = (
+        (ours.context.model == theirs.context.model or not theirs.context.rows)
+        and set(theirs.context.rows) <= set(ours.context.rows)
+        and set(theirs.context.groups) <= set(ours.context.groups)
+        and ours.argument("weight") == theirs.argument("weight")
+    )
+    if whole.name == "n":
+        return narrower and part.name != "excluded"
+    same_class = (ours.positive, ours.context.classes) == (theirs.positive, theirs.context.classes)
+    same_flags = (ours.arguments, ours.context.model) == (theirs.arguments, theirs.context.model)
+    # `top = 10` flags other rows in a slice than in the whole.
+    same_flags &= not ours.arguments or ours.context == theirs.context
     return (
-        isinstance(whole, terms.Measure)
-        and (whole.name, whole.context) == ("n", part.context)
-        and part.name != "excluded"
-        and part.argument("weight") is None
+        narrower
+        and same_class
+        and (same_flags or whole.name in ("positives", "negatives"))
+        and _CELLS.get(part.name, {part.name}) <= _CELLS.get(whole.name, {whole.name})
     )
 
 
@@ -109,7 +150,8 @@ def _applied(name: str, ranges: list[Range]) -> Range:
     return Range(min(lows), max(highs))
 
 
-def _outcome(sign: str, left: Range, right: Range) -> bool | None:
+def outcome_of(sign: str, left: Range, right: Range) -> bool | None:
+    """What the comparison gives for all values in these ranges, or None if it depends."""
     if sign in ("==", "!="):
         apart = left.high < right.low or right.high < left.low
         pinned = left.low == left.high == right.low == right.high
@@ -117,117 +159,3 @@ def _outcome(sign: str, left: Range, right: Range) -> bool | None:
     holds = COMPARISONS[sign]
     ends = {holds(left.low, right.high), holds(left.high, right.low)}
     return ends.pop() if len(ends) == 1 else None
-
-
-def out_of_range(condition: Term) -> Iterator[Diagnostic]:
-    # A `where` that always holds only skips nothing, which is safe.
-    filters = {
-        comparison
-        for each in condition.find(terms.Each)
-        if each.where
-        for comparison in each.where.find(terms.Comparison)
-    }
-    for comparison in condition.find(terms.Comparison):
-        yield from _check(comparison, is_filter=comparison in filters)
-
-
-def out_of_range_in_where(where: Term) -> Iterator[Diagnostic]:
-    for comparison in where.find(terms.Comparison):
-        yield from _check(comparison, is_filter=True)
-
-
-def _check(comparison: terms.Comparison, is_filter: bool) -> Iterator[Diagnostic]:
-    if comparison.has(terms.Unknown):
-        return
-    links = [
-        (sign, left, right, _outcome(sign, range_of(left), range_of(right)))
-        for sign, (left, right) in zip(comparison.signs, pairwise(comparison.operands), strict=True)
-    ]
-    partly_open = any(outcome is None for *_, outcome in links)
-    for sign, left, right, outcome in links:
-        constants = [side for side in (left, right) if isinstance(side, terms.Constant)]
-        if len(constants) == 2 and any(constant.param for constant in constants):
-            continue
-        excused = is_filter or (partly_open and _is_natural_end(left, right))
-        if outcome is False or (outcome and not excused):
-            yield _decided(sign, left, right, outcome)
-        elif mistake := _percentage_without_sign(left, right):
-            yield mistake
-
-
-def _is_natural_end(left: Term, right: Term) -> bool:
-    """In `0 <= FPR <= 5%` and `0.9 <= recall <= 1`, the outer end hides no mistake."""
-    limit, measured = (left, right) if isinstance(left, terms.Constant) else (right, left)
-    if not isinstance(limit, terms.Constant) or limit.value not in range_of(measured):
-        return False
-    best = isinstance(measured, terms.Measure) and METRICS[measured.name].better == "higher"
-    return limit.percent or limit.value == 0 or best
-
-
-def _decided(sign: str, left: Term, right: Term, outcome: bool) -> Diagnostic:
-    span = left.span.to(right.span)
-    sides = [side for side in (left, right) if not isinstance(side, terms.Constant)]
-    why = " and ".join(f"`{side.span.words}` {_described(range_of(side))}" for side in sides)
-    message = f"`{span.words}` {'always' if outcome else 'never'} holds"
-    message += f": {why}" if why else ", whatever the model does"
-    for suspect in (*_unsigned(right), *_unsigned(left)):
-        mended = [_in_percent(side, suspect) for side in (left, right)]
-        if sides and _outcome(sign, *map(range_of, mended)) is None:
-            return error("out-of-range", message, _percent_hint(suspect), suspect.span)
-    hint = "set a limit inside that range" if sides else "compare a metric with a limit"
-    return error("out-of-range", message, hint, span)
-
-
-def _described(known: Range) -> str:
-    if known.high == math.inf:
-        return f"is never below {format_number(known.low)}"
-    if known.low == -math.inf:
-        return f"is never above {format_number(known.high)}"
-    return f"runs from {format_number(known.low)} to {format_number(known.high)}"
-
-
-def _addends(term: Term) -> Iterator[Term]:
-    """The parts that are in the same unit as the whole."""
-    match term:
-        case terms.Arithmetic(operands=parts, signs=("+" | "-", *_)):
-            pass
-        case terms.Operation(name=name, operands=parts) if name != "sqrt":
-            pass
-        case terms.Fold(name=name, body=body) if name != "ratio":
-            parts = (body,)
-        case _:
-            yield term
-            return
-    for part in parts:
-        yield from _addends(part)
-
-
-def _unsigned(term: Term) -> list[terms.Constant]:
-    constants = (part for part in _addends(term) if isinstance(part, terms.Constant))
-    return [each for each in constants if not each.percent and not -1 < each.value < 1]
-
-
-def _in_percent(term: Term, constant: terms.Constant) -> Term:
-    if term == constant:
-        return constant.replace(value=constant.value / 100)
-    if isinstance(term, terms.Arithmetic | terms.Operation):
-        return term.rebuilt(lambda part: _in_percent(part, constant))
-    return term
-
-
-def _percent_hint(constant: terms.Constant) -> str:
-    return f"did you mean {format_number(constant.value).replace(',', '')}%?"
-
-
-def _percentage_without_sign(left: Term, right: Term) -> Diagnostic | None:
-    parts = (*_addends(left), *_addends(right))
-    names = [
-        part.name for part in parts if isinstance(part, terms.Measure) and part.name in PERCENTAGES
-    ]
-    suspects = _unsigned(left) + _unsigned(right)
-    if not names or not suspects:
-        return None
-    meant = format_number(suspects[0].value, "share")
-    message = f"{names[0]} is a fraction, so `{suspects[0].span.words}` means {meant}"
-    hint = f"{_percent_hint(suspects[0])} If {meant} is meant, write it so"
-    return error("out-of-range", message, hint, suspects[0].span)

@@ -28,8 +28,7 @@ def _shared(holds: Holds, example: str, help: str, *choices: str) -> SettingDecl
 
 
 SETTINGS = {
-    "data": _shared("path", '"predictions.csv"', ("The prediction file, "
-    "a folder of parts, or a glob.")),
+    "data": _shared("path", '"predictions.csv"', "The prediction file, a folder or a glob."),
     "labels": _shared("path", '"truth.csv"', "A second file with the truth, joined by id."),
     "truth": SettingDeclaration("column", '"y_true"', "The column of true values."),
     "prediction": SettingDeclaration("column", '"y_pred"', "The column of predicted values."),
@@ -44,8 +43,7 @@ SETTINGS = {
     "threshold": SettingDeclaration("threshold", "0.5", "Predict positive from this score up."),
     "unit": SettingDeclaration("text", '"°C"', "The unit of a regression's truth."),
     "missing": SettingDeclaration("labels", '["NA"]', "Texts that stand for a missing cell."),
-    "case": _shared("text", '"ignore"', ("Whether labels that differ in "
-    "case differ."), "ignore", "keep"),
+    "case": _shared("text", '"ignore"', "Whether `a` and `A` are two labels.", "ignore", "keep"),
     "pair": SettingDeclaration("text", '"position"', "How rows pair up.", True, ("position", "id")),
     "encoding": SettingDeclaration("text", '"gb18030"', "The text encoding of the data."),
     "delimiter": SettingDeclaration("text", '";"', "The character between cells."),
@@ -56,7 +54,7 @@ SETTINGS = {
 def declaration_of(name: tree.Name) -> SettingDeclaration:
     if name.key in SETTINGS:
         return SETTINGS[name.key]
-    close = nearest(name.text, SETTINGS)
+    close = nearest(name.text, SETTINGS, alike=0.7)
     hint = f"for a name of your own, write `let {name.text} = …` or `slice {name.text} = …`"
     hint = f"did you mean `{close[0]}`?" if close else hint
     raise mistake("unknown-name", f"there is no setting `{name.text}`", hint, name.span)
@@ -88,7 +86,7 @@ def value_of(
         raise _wrong(setting, expr, "the name of no encoding")
     if setting.name.key == "delimiter":
         text = "\t" if text.lower() in ("\\t", "tab") else text
-        if len(text) != 1 or text == '"':
+        if len(text) != 1 or text in '"\0':
             raise _wrong(setting, expr, 'anything but one character, or "tab"')
     return text.lower() if declared.choices else text
 

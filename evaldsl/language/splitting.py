@@ -5,13 +5,13 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-STRING = r""""(?:[^"\n]|"")*+"|'(?:[^'\n]|'')*+'|“(?:[^”\n]|””)*+”|‘(?:[^’\n]|’’)*+’|`[^`\n]*`"""
+STRING = r""""(?:[^"\n]|"")*+"|'(?:[^'\n]|'')*+'|“(?:[^“”\n]|””)*+”|‘(?:[^‘’\n]|’’)*+’|`[^`\n]*`"""
 STATEMENT_WORDS = (
     "require", "warn", "let", "slice", "exclude", "param", "model", "judge", "include", "show",
 )  # fmt: skip
 
 _ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if chr(wide) not in "＂＇｀"}
-_ASCII |= str.maketrans("、【】《》−×÷。\ufeff\u200b", ",[]<>-*/.  ")
+_ASCII |= str.maketrans("、【】《》−–×÷。≦⩽≧⩾\ufeff\u200b", ",[]<>--*/.≤≤≥≥  ")
 _STRING_OR_COMMENT = re.compile(f"({STRING})|[#＃].*")
 _MARK = re.compile(r"[()\[\]{};\n]")
 _ENDS_IN_OPERATOR = re.compile(r"(?:[-+*/<>=,:≤≥≠]|\b(?:and|or|not|in))$", re.IGNORECASE)

@@ -1,0 +1,56 @@
+"""Finds the truth among the joined files, and the columns that must agree with it."""
+
+from collections.abc import Iterator
+
+from evaldsl.binding.columns import File, HeaderError, column_in
+from evaldsl.binding.inputs import OUTPUTS, Inputs, own_truth, settings_of
+from evaldsl.diagnostics import error, quoted
+from evaldsl.ir.spec import Settings, Spec
+
+
+def set_outputs(spec: Spec, inputs: Inputs, file: File) -> set[int]:
+    """The columns of the file that settings name as the output of a model that reads it."""
+    readers = [spec.settings] if file in (inputs.data, inputs.companion) else []
+    for key, model in spec.models.items():
+        if inputs.of_model.get(key, None if model.file else inputs.data) is file:
+            readers.append(settings_of(model, spec))
+    names = [each.value(key) for each in readers for key in OUTPUTS[:2] if key in each]
+    return {at for name in names if (at := file.find(name, None)) is not None}
+
+
+def truth_file(settings: Settings, inputs: Inputs) -> File:
+    data = inputs.data
+    has_one = data.has(settings.value("truth")) if "truth" in settings else data.named_like("truth")
+    return inputs.labels or (None if has_one else inputs.companion) or data
+
+
+def truth_column(spec: Spec, inputs: Inputs) -> int:
+    file = truth_file(spec.settings, inputs)
+    outputs = set() if file is inputs.labels else set_outputs(spec, inputs, file)
+    if (column := file.role("truth", spec.settings, outputs)) is not None:
+        return column
+    if taken := file.named_like("truth"):
+        message = (
+            f"only {quoted(file.name_of(taken[0]))} in {file.name} is named like a truth, "
+            "and the spec takes it for a model's output"
+        )
+        hint = 'add `truth = "COLUMN"`, or `labels = "FILE"` if another file holds it'
+        raise HeaderError(error("missing-column", message, hint))
+    raise file.lacks("truth")
+
+
+def other_truths(spec: Spec, inputs: Inputs, truth: int) -> Iterator[int]:
+    """The truths that models bring along."""
+    real = inputs.file_of(truth)
+    found: list[int | None] = []
+    for key, model in spec.models.items():
+        file = inputs.of_model.get(key, None if model.file else inputs.data)
+        if file and "truth" in model.settings:
+            name, at = model.settings["truth"]
+            found.append(column_in([file], name, at))
+        elif file and file is not real and key in inputs.of_model:
+            found.append(own_truth(file, settings_of(model, spec), real.name_of(truth)))
+    if not inputs.labels:
+        others = (file for file in inputs.shared if file is not real)
+        found += (own_truth(file, spec.settings, real.name_of(truth)) for file in others)
+    return (column for column in dict.fromkeys(found) if column is not None and column != truth)
