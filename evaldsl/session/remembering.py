@@ -1,17 +1,19 @@
 """An engine that carries its counts and its chosen thresholds from one run to the next."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from evaldsl.binding.binder import Binder
 from evaldsl.binding.inputs import Inputs, Opener, settings_of
-from evaldsl.counting.counter import Counter, Progress
+from evaldsl.counting.counter import Counter, Progress, TooManyKeys
 from evaldsl.data.files import Files
 from evaldsl.data.source import Source
+from evaldsl.diagnostics import DataError, error
 from evaldsl.engine.running import Engine, Request
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.probes import Probes
 from evaldsl.evaluate.tallies import Tallies
+from evaldsl.ir.queries import MOST_KEYS
 from evaldsl.ir.rows import Fixed
 from evaldsl.ir.spec import Choice, Spec
 from evaldsl.ir.terms import CANDIDATE
@@ -37,7 +39,7 @@ class RememberingEngine(Engine):
         self.progress: Progress | None = None
         self.every_path: dict[str, None] = {}  # of all runs
         self._known: dict[Source, Counter] = {}
-        self._choices: dict[Hashable, Chosen] = {}
+        self._choices: dict[object, Chosen] = {}
 
     def forget(self) -> None:
         self._known.clear()
@@ -68,8 +70,12 @@ class RememberingEngine(Engine):
             borrowed = not request.data and "data" not in spec.settings
             return work(Evaluator(Probes(binder, model, borrowed), Tallies(binder.table)))
 
-        with room_to_recurse():
-            return self._files.attempt(attempt)
+        try:
+            with room_to_recurse():
+                return self._files.attempt(attempt)
+        except TooManyKeys:
+            message = f"there are more than {MOST_KEYS:,} classes or groups, the most there may be"
+            raise DataError(error("limit", message, "check which column is the truth")) from None
 
     def _checked(self, request: Request) -> Spec:
         """As it stands: a spec that is still growing may have nothing to require or show."""
@@ -80,11 +86,11 @@ class RememberingEngine(Engine):
         self.every_path |= self.paths
         counter = self._known.get(inputs.source)
         if counter is None or counter.scans >= _MOST_SCANS:
-            counter = Counter(inputs.source, self._executor, self._advance)
+            counter = Counter(inputs.source, self._executor, self.advance)
         _remember(self._known, inputs.source, counter, _MOST_SOURCES)
         return counter
 
-    def _advance(self, name: str, share: float) -> None:
+    def advance(self, name: str, share: float) -> None:
         if self.progress:
             self.progress(name, share)
 
@@ -97,11 +103,10 @@ class RememberingEngine(Engine):
         key = (choice, owner, validation, judged.source, _declared(spec))
         chosen = self._choices.get(key) or super()._choose(spec, opener, judged, choice, owner)
         _remember(self._choices, key, chosen, _MOST_CHOICES)
-        self.paths |= dict.fromkeys(map(str, self._files.paths(validation)))
         return chosen
 
 
-def _declared(spec: Spec) -> Hashable:
+def _declared(spec: Spec) -> object:
     """All that a choice can depend on besides its own terms and the data."""
     models = tuple(
         each._replace(settings=tuple(each.settings.items()))  # type: ignore[arg-type]

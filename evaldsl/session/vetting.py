@@ -13,6 +13,7 @@ from evaldsl.language.loading import load_text
 from evaldsl.language.settings import SETTINGS
 from evaldsl.report import ShownValue, Table
 from evaldsl.session.draft import Draft
+from evaldsl.session.loading import load_columns
 from evaldsl.session.remembering import RememberingEngine
 
 _NAMES_A_REMEDY = re.compile(rf"\b(?:{'|'.join(SETTINGS)}) = |`(?:exclude|classes|threshold)\b")
@@ -40,7 +41,11 @@ def vet(engine: RememberingEngine, draft: Draft, new: Sequence[tree.Statement]) 
         return True
 
     def try_columns() -> None:
-        engine.evaluate(draft.request(()), lambda found: _try_all(found, new), choosing=False)
+        engine.evaluate(draft.request(()), load_and_try, choosing=False)
+
+    def load_and_try(evaluator: Evaluator) -> None:
+        load_columns(evaluator.probes.judged, engine.advance)
+        _try_all(evaluator, new)
 
     if attempt(try_columns):
         attempt(lambda: _count(engine, draft, new, vetted))

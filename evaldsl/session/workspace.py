@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from evaldsl.data.files import Files
 from evaldsl.diagnostics import Diagnostic, SpecError, error, note
 from evaldsl.evaluate.judging import verdict_of
 from evaldsl.language import tree
@@ -15,6 +14,7 @@ from evaldsl.language.parsing import parse
 from evaldsl.parallel import Threads
 from evaldsl.report import Findings, ModelReport, Requirement, Table, Verdict
 from evaldsl.session.draft import Draft, is_setting, keys_of
+from evaldsl.session.loading import LoadingFiles
 from evaldsl.session.remembering import RememberingEngine
 from evaldsl.session.vetting import Vetted, is_within, vet
 
@@ -47,7 +47,7 @@ class Answer(NamedTuple):
 class Workspace:
     def __init__(self, given: Given | None = None, jobs: int | None = None) -> None:
         executor = Threads(jobs)
-        self.files = Files(executor, keep_columns=True)
+        self.files = LoadingFiles(executor)
         self.engine = RememberingEngine(self.files, executor)
         self.state = State(Draft(waiting=given or Given()))
 

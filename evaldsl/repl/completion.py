@@ -1,0 +1,270 @@
+"""What could come next, as a plain function of the text before the cursor."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from evaldsl.diagnostics import quoted
+from evaldsl.language.models import COMBINATIONS
+from evaldsl.language.names import FOLDS, PERIODS
+from evaldsl.language.settings import SETTINGS
+from evaldsl.language.splitting import split
+from evaldsl.metrics import VIEWS, find_metric
+from evaldsl.metrics.views import LISTED_COUNTS
+from evaldsl.render.escaping import visible
+from evaldsl.repl import offers
+from evaldsl.repl.catalogue import COMMANDS, STATEMENTS
+from evaldsl.repl.helping import topics
+from evaldsl.repl.offers import Offer
+from evaldsl.repl.tokens import Token, tokens_of
+from evaldsl.repl.vocabulary import Vocabulary
+
+_MOST = 200
+_COMMAND = re.compile(r"\s*[:：](\S*)(?:\s+(.*))?")
+_SUFFIXES = {"load": "", "read": ".eval", "save": ".eval", "export": ".csv"}
+_JOINTS = ("and", "or", "not", "where", "that", "maximize", "minimize", "maximise", "minimise")
+_OF_COLUMNS = ("sum", "mean", "quantile", "bins", *PERIODS)
+
+
+class Suggestion(NamedTuple):
+    text: str
+    replaces: int  # how many characters before the cursor
+    help: str
+
+
+def complete(text: str, known: Vocabulary) -> list[Suggestion]:
+    if command := _COMMAND.fullmatch(text.rpartition("\n")[2]):
+        return _for_command(command[1], command[2])
+    tokens = tokens_of(text)
+    last = tokens[-1] if tokens and tokens[-1].end == len(text) else None
+    if last and last.kind in ("comment", "number", "string"):
+        return []
+    typed = tokens.pop().text if last and last.kind in ("name", "open") else ""
+    head = text[: len(text) - len(typed)]
+    # The word in hand decides whether a new line goes on with the statement before it.
+    start = max(
+        each.start for each in split(text if typed else f"{head}x") if each.start <= len(head)
+    )
+    before = [each for each in tokens if each.start >= start and each.kind != "comment"]
+    is_open = last is not None and last.kind == "open"
+    place = _Place(before, typed[1:] if is_open else typed, known)
+    found: Iterable[Offer] = place.offers()
+    if is_open:
+        found = _in_quotes(found, typed[0], known)
+    elif "." in typed and place.is_model(typed.rpartition(".")[0]):
+        typed = typed.rpartition(".")[2]
+        return _matching(offers.metrics(known, views=place.is_look), typed, len(typed))
+    return _matching(found, place.typed, len(typed))
+
+
+def _for_command(name: str, argument: str | None) -> list[Suggestion]:
+    if argument is None:
+        found = (Offer(key, key + " " * (key in _SUFFIXES), e.help) for key, e in COMMANDS.items())
+        return _matching(found, name, len(name))
+    if name == "help":
+        found = (Offer(key, key, about) for key, about in topics().items())
+        return _matching(found, argument, len(argument))
+    if name not in _SUFFIXES:
+        return []
+    typed = argument.removeprefix('"')
+    return _matching(offers.paths(typed, typed != argument, _SUFFIXES[name]), typed, len(argument))
+
+
+def _in_quotes(found: Iterable[Offer], quote: str, known: Vocabulary) -> Iterator[Offer]:
+    names = {each.name for each in known.columns}
+    for offer in found:
+        if quote == "`":
+            if offer.word in names:
+                yield offer._replace(text=f"`{offer.word.replace('`', '``')}`")
+        elif '"' in offer.text:
+            yield offer
+        elif offer.help.endswith(f"== {quoted(offer.word)}"):
+            yield offer._replace(text=quoted(offer.word))
+
+
+def _matching(found: Iterable[Offer], typed: str, replaces: int) -> list[Suggestion]:
+    """Those that start with what is typed, and then those that hold it further in."""
+    key = typed.casefold()
+    is_telling = len(key) > 2 or not key.isascii()
+    ranked: dict[str, tuple[int, Offer]] = {}
+    for offer in found:
+        at = offer.word.casefold().find(key)
+        if (at == 0 or (at > 0 and is_telling)) and (key or not offer.is_alias):
+            rank = 0 if len(offer.word) == len(key) else 1 if at == 0 else 2
+            ranked.setdefault(offer.text, (rank, offer))
+    best = (offer for _, offer in sorted(ranked.values(), key=lambda each: each[0]))
+    # A value with control codes would act on the terminal once it stood in the input line.
+    safe = (offer for offer in best if visible(offer.text) == offer.text)
+    pairs = zip(safe, range(_MOST), strict=False)
+    return [Suggestion(offer.text, replaces, visible(offer.help)) for offer, _ in pairs]
+
+
+class _Place:
+    """The place in a statement that the tokens before it lead to."""
+
+    def __init__(self, before: Sequence[Token], typed: str, known: Vocabulary) -> None:
+        self.typed, self._known, self._tokens = typed, known, before
+        self._keys = [each.key for each in before]
+        self._open: list[int] = []
+        for at, key in enumerate(self._keys):
+            if key in ("(", "[", "{"):
+                self._open.append(at)
+            elif key in (")", "]", "}") and self._open:
+                self._open.pop()
+        first = self._key(0)
+        self._is_setting = first in SETTINGS and self._key(1) == "="
+        self.is_look = not self._open and not self._is_setting
+        self.is_look &= first == "show" or first not in STATEMENTS
+
+    def is_model(self, name: str) -> bool:
+        named = any(each.word.casefold() == name.casefold() for each in offers.models(self._known))
+        return named and not self._is_about_rows()
+
+    def offers(self) -> Iterable[Offer]:
+        keys, known = self._keys, self._known
+        if not keys:
+            starts = [*offers.values(known, views=True), *offers.settings()]
+            return [*offers.entries(STATEMENTS), *starts]
+        if self._is_setting:
+            return self._of_setting(0)
+        if keys[0] in ("let", "slice", "param", "model") and len(keys) < 3 and not self._open:
+            return ()
+        if keys[0] == "model":
+            return self._of_model()
+        if keys[0] == "include":
+            return offers.paths(self.typed, True, ".eval") if len(keys) == 1 else ()
+        if keys[0] == "judge":
+            return offers.models(known) if keys[-1] in ("judge", ",") else ()
+        return self._of_expression()
+
+    def _key(self, at: int) -> str:
+        return self._keys[at] if 0 <= at < len(self._keys) else ""
+
+    def _of_model(self) -> Iterable[Offer]:
+        if not self._open:
+            if self._keys[-1] != "=":
+                return ()
+            combined = (
+                Offer(each, f"{each}(", "A combination of models.") for each in COMBINATIONS
+            )
+            return [*offers.paths(self.typed, True), *combined]
+        if self._keys[self._open[0]] != "{":
+            return offers.models(self._known)
+        if self._keys[-1] in ("{", ";"):
+            return offers.settings(of_model=True)
+        starts = (at for at in reversed(range(self._open[0], len(self._keys))))
+        setting = next(
+            (at for at in starts if self._key(at) in SETTINGS and self._key(at + 1) == "="), None
+        )
+        return () if setting is None else self._of_setting(setting)
+
+    def _of_setting(self, at: int) -> Iterable[Offer]:
+        declared, is_first = SETTINGS[self._keys[at]], len(self._keys) == at + 2
+        if declared.holds == "threshold":
+            return offers.clauses("maximize", "minimize") if is_first else self._of_expression()
+        if self._keys[-1] not in ("=", "[", ","):
+            return ()
+        if declared.holds == "path":
+            return offers.paths(self.typed, True)
+        if declared.holds in ("column", "columns"):
+            return offers.columns(self._known, in_quotes=True)
+        if self._keys[at] in ("positive", "classes"):
+            return offers.classes(self._known)
+        return [Offer(each, quoted(each)) for each in declared.choices]
+
+    def _of_expression(self) -> Iterable[Offer]:
+        keys, known, last = self._keys, self._known, self._keys[-1]
+        inner = self._open[-1] if self._open else -1
+        bracket, owner = self._key(inner), self._key(inner - 1)
+        if last == "for":
+            return [Offer("each", "each ")]
+        if keys[-2:-1] == ["at"]:
+            return [Offer("confidence", "confidence")]
+        if last == "on" and "threshold" in keys:
+            return offers.paths(self.typed, True)
+        if last == "is" or keys[-2:] == ["is", "not"]:
+            return [Offer(each, each) for each in ("missing", "not missing")[: 1 + (last == "is")]]
+        if last in ("in", "at"):
+            return ()
+        if self._ends_a_value():
+            return self._after_a_value()
+        if bracket == "[" and owner == "in":
+            return offers.values_in(known, self._key(inner - 2 - (self._key(inner - 2) == "not")))
+        if self._clause() == "each":
+            return offers.groupings(known)
+        if (
+            bracket == "("
+            and self._clause() is None
+            and (found := self._of_call(owner)) is not None
+        ):
+            return found
+        if not self._is_about_rows():
+            return offers.values(known, views=self.is_look and self._clause() is None)
+        if last in ("==", "!=", "=", "≠") and (keys[0], len(keys)) != ("slice", 3):
+            return [*offers.values_in(known, keys[-2]), *offers.roles(known)]
+        if last in ("[", "(", ",", "=", "exclude", *_JOINTS):
+            return offers.rows(known)
+        return offers.columns(known)
+
+    def _of_call(self, name: str) -> Iterable[Offer] | None:
+        known, last = self._known, self._keys[-1]
+        name = name.rpartition(".")[2]
+        declared = find_metric(name) or VIEWS.get(name)
+        if name in _OF_COLUMNS:
+            return [*offers.columns(known), *(offers.values(known, False) if name in FOLDS else ())]
+        if declared is None or name == "share":
+            return None
+        if last not in ("(", ","):
+            return offers.columns(known) if self._keys[-2:] == ["weight", "="] else ()
+        kinds = {each.kind for each in declared.parameters}
+        found: list[Offer] = []
+        if "class" in kinds or (declared.one_class and last == "("):
+            found += offers.classes(known)
+        if "model" in kinds and last == "(":
+            found += offers.models(known)
+        if "cell" in kinds and last == "(":
+            found += offers.metrics(known, False, LISTED_COUNTS)
+        by_name = [
+            each for each in declared.parameters if each.kind in ("positive", "whole", "text")
+        ]
+        for each in (*by_name, *declared.options):
+            found.append(Offer(each.name, f"{each.name} = ", f"for example {each.example}"))
+        return found
+
+    def _ends_a_value(self) -> bool:
+        last = self._tokens[-1]
+        if last.kind == "name":
+            opens = len(self._keys) == 1 and last.key in STATEMENTS
+            return not opens and last.key not in (*_JOINTS, "each")
+        return last.kind != "sign" or last.key in (")", "]", "%")
+
+    def _after_a_value(self) -> Iterable[Offer]:
+        clause, first = self._clause(), self._keys[0]
+        if self._keys[-1] == "confidence" and clause == "at":
+            return ()
+        if self._is_about_rows():
+            return offers.clauses("and", "or", "in", "not in", "is missing", "is not missing")
+        ending = () if self._open or first == "let" else ("at 95% confidence",)
+        if clause == "each":
+            return offers.clauses("where", "in", "not in", *ending)
+        if "threshold" in self._keys[:1] or (first == "model" and clause is None):
+            if "on" not in self._keys:
+                return offers.clauses("on")
+            return offers.clauses("at 95% confidence" if "that" in self._keys else "such that")
+        folds = self._key(self._open[-1] - 1) in FOLDS if self._open else first != "let"
+        return offers.clauses(*["for each"] * (folds and clause is None), *ending, "and", "or")
+
+    def _clause(self) -> str | None:
+        """The last of `each`, `where` and `at` inside the innermost open bracket."""
+        depth, found = 0, None
+        for key in self._keys[self._open[-1] + 1 if self._open else 0 :]:
+            depth += (key in ("(", "[")) - (key in (")", "]"))
+            if not depth and key in ("each", "where", "at"):
+                found = key
+        return found
+
+    def _is_about_rows(self) -> bool:
+        return self._key(0) in ("slice", "exclude") or any(
+            self._keys[at] == "[" or self._key(at - 1).rpartition(".")[2] == "share"
+            for at in self._open
+        )

@@ -1,0 +1,54 @@
+"""The style of each stretch of a line."""
+
+import re
+
+from evaldsl.language.settings import SETTINGS
+from evaldsl.metrics import VIEWS, find_metric
+from evaldsl.repl.catalogue import CLAUSES, FUNCTIONS, STATEMENTS
+from evaldsl.repl.tokens import Token, tokens_of
+
+STYLES = {
+    "keyword": "ansimagenta bold",
+    "setting": "ansiblue bold",
+    "metric": "ansicyan",
+    "string": "ansigreen",
+    "open": "ansigreen",
+    "number": "ansiyellow",
+    "comment": "ansibrightblack",
+}
+
+_COMMAND = re.compile(r"(\s*[:：]\S*)(.*)")
+_IN_CLAUSES = {word for clause in CLAUSES for word in clause.split()}
+_IN_ROWS = ("and", "or", "not", "in", "is", "missing")
+
+
+def highlighted(line: str) -> list[tuple[str, str]]:
+    """Pairs of a key of `STYLES`, or nothing, and text. Their texts add up to the line."""
+    if command := _COMMAND.fullmatch(line):
+        return [("keyword", command[1]), ("", command[2])]
+    tokens = tokens_of(line)
+    parts, done, depth = [], 0, 0
+    for at, token in enumerate(tokens):
+        depth = max(0, depth + (token.key == "[") - (token.key == "]"))
+        starts = at == 0 or tokens[at - 1].key in (";", "{")
+        assigned = any(each.key == "=" for each in tokens[at + 1 : at + 2])
+        parts += [
+            ("", line[done : token.start]),
+            (_style(token, starts, assigned, depth), token.text),
+        ]
+        done = token.end
+    return [part for part in (*parts, ("", line[done:])) if part[1]]
+
+
+def _style(token: Token, starts: bool, assigned: bool, depth: int) -> str:
+    if token.kind != "name":
+        return token.kind if token.kind in STYLES and not token.text.startswith("`") else ""
+    key = token.key
+    if depth:
+        return "keyword" if key in _IN_ROWS else ""
+    if starts and assigned and key in SETTINGS:
+        return "setting"
+    if key in _IN_CLAUSES or (starts and key in STATEMENTS):
+        return "keyword"
+    name = key.rpartition(".")[2]
+    return "metric" if find_metric(name) or name in VIEWS or name in FUNCTIONS else ""

@@ -1,0 +1,134 @@
+"""The kinds of thing that completion can offer."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from evaldsl.binding.columns import as_written
+from evaldsl.diagnostics import counted, quoted
+from evaldsl.labels import natural_order
+from evaldsl.language.settings import SETTINGS
+from evaldsl.metrics import METRICS, VIEWS
+from evaldsl.repl.catalogue import CLAUSES, FUNCTIONS, GROUPINGS, Entry
+from evaldsl.repl.vocabulary import Vocabulary
+
+# A column with more values than this holds ids or measurements, not groups.
+_MOST_BARE_VALUES = 50
+_BUILT_IN_MODELS = (
+    ("candidate", "The model being judged."),
+    ("majority", "Always predicts the most common class."),
+)
+
+
+class Offer(NamedTuple):
+    word: str  # what typing is matched against
+    text: str  # what is put in
+    help: str = ""
+    is_alias: bool = False  # offered only once its first letters are typed
+
+
+def entries(found: Mapping[str, Entry], after: str = " ") -> Iterator[Offer]:
+    return (Offer(name, name + after, each.help) for name, each in found.items())
+
+
+def clauses(*names: str) -> Iterator[Offer]:
+    return entries({name: CLAUSES[name] for name in names})
+
+
+def settings(of_model: bool = False) -> Iterator[Offer]:
+    for name, each in SETTINGS.items():
+        if each.per_model or not of_model:
+            yield Offer(name, f"{name} = ", each.help)
+
+
+def metrics(known: Vocabulary, views: bool, only: Iterable[str] = METRICS) -> Iterator[Offer]:
+    if only is METRICS:
+        yield from (Offer(name, name, definition) for name, definition in known.values)
+    for metric in map(METRICS.__getitem__, only):
+        opening = "(" * any(each.required for each in metric.parameters)
+        yield Offer(metric.name, metric.name + opening, metric.help)
+        yield from (Offer(each, each + opening, metric.help, True) for each in metric.aliases)
+    for view in VIEWS.values() if views else ():
+        opening = "(" * any(each.required for each in view.parameters)
+        yield Offer(view.name, view.name + opening, view.help)
+
+
+def values(known: Vocabulary, views: bool) -> Iterator[Offer]:
+    """Whatever can start an expression."""
+    yield from metrics(known, views)
+    yield from entries(FUNCTIONS, "(")
+    yield from models(known, ".")
+
+
+def models(known: Vocabulary, after: str = "") -> Iterator[Offer]:
+    return (Offer(name, name + after, about) for name, about in (*known.models, *_BUILT_IN_MODELS))
+
+
+def classes(known: Vocabulary) -> Iterator[Offer]:
+    return (Offer(label, quoted(label), counted(rows, "row")) for label, rows in known.classes)
+
+
+def columns(known: Vocabulary, in_quotes: bool = False) -> Iterator[Offer]:
+    for each in sorted(known.columns, key=lambda each: bool(each.role) and not in_quotes):
+        about = f"column: {each.role or each.holds}".removesuffix(": ")
+        yield Offer(each.name, quoted(each.name) if in_quotes else as_written(each.name), about)
+
+
+def roles(known: Vocabulary) -> Iterator[Offer]:
+    for role in ("truth", "prediction", "score"):
+        if column := known.column(role):
+            yield Offer(role, role, f"the column {column.name}")
+
+
+def values_in(known: Vocabulary, name: str) -> Iterator[Offer]:
+    column = known.column(name)
+    of_classes = name in ("class", "truth", "prediction") or (column and column.role == "truth")
+    if of_classes and known.classes:
+        yield from classes(known)
+    elif column and (column.holds != "numbers" or len(column.values) <= _MOST_BARE_VALUES):
+        for value in column.values:
+            yield Offer(value, value if column.holds == "numbers" else quoted(value), column.name)
+
+
+def rows(known: Vocabulary) -> Iterator[Offer]:
+    """Whatever can start a condition on a row."""
+    yield from (Offer(name, name, definition) for name, definition in known.slices)
+    yield from columns(known)
+    yield from roles(known)
+    holders: dict[str, list[tuple[str, str]]] = {}
+    for each in known.columns:
+        if not each.role and each.holds == "text" and len(each.values) <= _MOST_BARE_VALUES:
+            for value in each.values:
+                holders.setdefault(value.casefold(), []).append((each.name, value))
+    for found in holders.values():
+        for name, value in found:
+            explicit = f"{as_written(name)} == {quoted(value)}"
+            bare = value if as_written(value) == value and "." not in value else quoted(value)
+            # A value of two columns would be ambiguous on its own.
+            yield Offer(value, explicit if found[1:] else bare, explicit)
+    yield from clauses("not")
+
+
+def groupings(known: Vocabulary) -> Iterator[Offer]:
+    yield from columns(known)
+    yield from roles(known)
+    for name, each in GROUPINGS.items():
+        yield Offer(name, name + "(" * (name != "class"), each.help)
+
+
+def paths(typed: str, in_quotes: bool, suffix: str = "") -> Iterator[Offer]:
+    name = os.path.basename(typed)
+    above = typed[: len(typed) - len(name)]
+    found: list[os.DirEntry[str]] = []
+    with suppress(OSError, ValueError), os.scandir(os.path.expanduser(above) or ".") as listing:
+        found = [each for each in listing if each.name.casefold().startswith(name.casefold())]
+    for entry in sorted(found, key=lambda each: natural_order(each.name)):
+        is_folder = os.path.isdir(entry)
+        is_hidden = entry.name.startswith(".") and not name
+        fits = entry.name.lower().endswith(suffix) if suffix else not entry.name.endswith(".eval")
+        if not is_hidden and (is_folder or fits):
+            path = above + entry.name + "/" * is_folder
+            # A folder's string stays open, since its files come next.
+            text = quoted(path)[: -1 if is_folder else None] if in_quotes else path
+            yield Offer(path, text)

@@ -1,0 +1,63 @@
+"""Statements from a pipe: the first error stops them, and the exit status is that of `check`."""
+
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+from evaldsl.decoding import decode_text
+from evaldsl.diagnostics import SpecError, error
+from evaldsl.language import checking, limits
+from evaldsl.language.parsing import tidy, too_long
+from evaldsl.repl import commands, inputs
+from evaldsl.repl.shell import Shell
+
+_MISTAKE = 2
+_EXIT_STATUS = {None: 0, "approved": 0, "rejected": 1, "undecided": 3}
+
+
+def run_piped(shell: Shell, data: str | None, spec: str | None) -> int:
+    def take_all() -> None:
+        shell.start(data, spec)
+        for number, text in inputs.of_lines(_lines()):
+            if inputs.is_command(text):
+                commands.obey(shell, text)
+            else:
+                # So that messages give the line's number in the whole input.
+                shell.run("\n" * (number - 1) + text)
+            if shell.is_done:
+                break
+        _conclude(shell)
+
+    if not shell.attempt(take_all) or not shell.screen.delivered:
+        return _MISTAKE
+    return _EXIT_STATUS[shell.workspace.state.verdict]
+
+
+def _conclude(shell: Shell) -> None:
+    draft = shell.workspace.draft
+    if any(not each.warn for each in draft.requirements):
+        shell.screen.verdict(shell.working(shell.workspace.check).findings)
+    else:
+        # A `--set` or `--model` that nothing took is a misspelling.
+        checking.check(draft.request().document, draft.waiting)
+
+
+def _lines() -> Iterator[str]:
+    if sys.stdin is None:
+        return
+    stream = sys.stdin.buffer
+    for raw in iter(partial(stream.readline, limits.MOST_BYTES + 1), b""):
+        if not _is_utf8(raw):
+            # One line is too little to tell another encoding by.
+            raw += stream.read(limits.MOST_BYTES)
+        if len(raw) > limits.MOST_BYTES:
+            raise too_long("the input")
+        try:
+            yield from tidy(decode_text(raw)).removesuffix("\n").split("\n")
+        except ValueError:
+            hint = "pipe in statements, and name the data: evaldsl repl DATA < SPEC"
+            raise SpecError(error("syntax", "the input is not text", hint)) from None
+
+
+def _is_utf8(raw: bytes) -> bool:
+    return b"\0" not in raw and raw.decode(errors="ignore").encode() == raw

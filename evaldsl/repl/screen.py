@@ -1,0 +1,134 @@
+"""Everything that the REPL prints."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+
+from evaldsl import console
+from evaldsl.diagnostics import Diagnostic, counted, listing
+from evaldsl.render import wording
+from evaldsl.render.diagnostics import render_diagnostics
+from evaldsl.render.terminal import GAP, Ink, finished, hanging, labelled, paint, paragraphs
+from evaldsl.render.text import render_text
+from evaldsl.render.text_requirements import INKS, comparison_lines, requirements_lines
+from evaldsl.render.text_shown import shown_lines
+from evaldsl.report import Findings, ModelReport, Table
+from evaldsl.session.survey import Survey
+from evaldsl.session.workspace import Answer
+
+_ROLES = ("truth", "prediction", "score", "scores", "id", "weight", "count", "subject")
+
+
+class Screen:
+    def __init__(self, is_conversation: bool) -> None:
+        """Without a person to talk to, it prints results and leaves out confirmations."""
+        self.is_conversation = is_conversation
+        self.ask: Callable[[str], bool] | None = None
+        self.delivered = True
+        self._last_was_block: bool | None = None
+        self._said: set[object] = set()
+
+    @property
+    def width(self) -> int:
+        return console.width_of(sys.stdout)
+
+    def lines(self, lines: Iterable[str]) -> None:
+        """Users' text in them must be visible already."""
+        self._write(finished(lines, console.has_colour(sys.stdout)))
+
+    def say(self, text: str, *inks: Ink) -> None:
+        self.lines(hanging("", text, self.width, *inks))
+
+    def confirm(self, text: str) -> None:
+        if self.is_conversation:
+            self.say(text, "dim")
+
+    def tables(self, tables: Iterable[Table]) -> None:
+        self.lines(shown_lines(tables, self.width))
+
+    def diagnostics(self, diagnostics: Iterable[Diagnostic]) -> None:
+        """A note is given once, or it would follow every question."""
+        fresh = [
+            each
+            for each in diagnostics
+            if each.severity == "error" or self._is_news((each.code, each.message, each.excerpt))
+        ]
+        colour, width = console.has_colour(sys.stderr), console.width_of(sys.stderr)
+        console.write(sys.stderr, render_diagnostics(fresh, colour=colour, width=width))
+
+    def forget_notes(self) -> None:
+        self._said.clear()
+
+    def answer(self, answer: Answer) -> None:
+        models = answer.findings.models
+        blocks = [shown_lines(answer.choices, self.width)]
+        if models[1:] and answer.requirements:
+            blocks.append(comparison_lines(models, False, self.width))
+        blocks += [self._model_lines(model, bool(models[1:])) for model in models]
+        self.lines(paragraphs(blocks))
+        for fact in (fact for model in models for fact in model.reading):
+            if fact.subject.startswith("[") and self._is_news(fact):
+                self.confirm(f"{fact.subject} means {fact.text}")
+        for remark in answer.remarks:
+            self.confirm(remark)
+        if answer.moved:
+            moved = requirements_lines(answer.moved, False, None, self.width)
+            self.lines(["", paint("This changes an earlier result:", "bold"), *moved])
+        self.diagnostics(answer.findings.diagnostics)
+
+    def report(self, findings: Findings) -> None:
+        self._write(render_text(findings, colour=console.has_colour(sys.stdout), width=self.width))
+        self.forget_notes()
+        self.diagnostics(findings.diagnostics)
+
+    def verdict(self, findings: Findings) -> None:
+        label = paint(str(findings.verdict).upper(), "bold", INKS.get(findings.verdict, "yellow"))
+        self.lines(["", *hanging(label + GAP, wording.why(findings), self.width)])
+
+    def survey(self, survey: Survey) -> None:
+        self.lines(labelled(_facts(survey), self.width, "dim"))
+
+    def _model_lines(self, model: ModelReport, is_one_of_several: bool) -> list[str]:
+        listed = [
+            each for each in model.requirements if not is_one_of_several or each.status != "pass"
+        ]
+        lines = paragraphs(
+            [
+                requirements_lines(listed, False, None, self.width),
+                shown_lines(model.shown, self.width),
+            ]
+        )
+        if lines and is_one_of_several:
+            return hanging("", f"Model {model.name}", self.width, "bold") + lines
+        return lines
+
+    def _is_news(self, what: object) -> bool:
+        is_new = what not in self._said
+        self._said.add(what)
+        return is_new
+
+    def _write(self, text: str) -> None:
+        # A prompt sets answers apart. Without one, a blank line does so for the longer ones.
+        is_block = text.count("\n") > 1
+        if text and not self.is_conversation:
+            is_apart = self._last_was_block is not None and (is_block or self._last_was_block)
+            text = "\n" * (is_apart and not text.startswith("\n")) + text
+            self._last_was_block = is_block
+        self.delivered &= console.write(sys.stdout, text)
+
+
+def _facts(survey: Survey) -> Sequence[tuple[str, str]]:
+    facts: list[tuple[str, str]] = list(survey.files)
+    if survey.rows is not None:
+        facts.append(("rows", f"{survey.rows:,}"))
+    for role in _ROLES:
+        if names := [each.name for each in survey.columns if each.role == role]:
+            facts.append((role, f"{'columns' if names[1:] else 'column'} {listing(names)}"))
+        elif role == "truth" and survey.columns:
+            facts.append((role, 'not found; name its column with truth = "…"'))
+    if survey.classes:
+        sizes = (f"{label} ({counted(rows, 'row')})" for label, rows in survey.classes)
+        facts.append(("classes", listing(sizes, 6)))
+        facts.append(("positive", survey.positive or 'not set; name it with positive = "…"'))
+    if others := [each.name for each in survey.columns if not each.role]:
+        facts.append(("to slice by", listing(others, 12)))
+    return facts

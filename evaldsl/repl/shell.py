@@ -1,0 +1,104 @@
+"""One input at a time, wherever it comes from. No mistake and no Ctrl-C gets past it."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from evaldsl.diagnostics import Diagnostic, Error, error
+from evaldsl.language import tree
+from evaldsl.progress import progress_bar
+from evaldsl.repl.screen import Screen
+from evaldsl.report import Table
+from evaldsl.session.following_up import whole_table
+from evaldsl.session.survey import Survey, Surveyor
+from evaldsl.session.workspace import Answer, State, Workspace
+
+Outcome = TypeVar("Outcome")
+
+
+class LastTable(NamedTuple):
+    shown: Table
+    whole: Callable[[], Table]
+
+
+class Shell:
+    def __init__(self, workspace: Workspace, screen: Screen) -> None:
+        self.workspace, self.screen = workspace, screen
+        self.last_result: Answer | None = None
+        self.last_table: LastTable | None = None
+        self.survey = Survey()
+        self.is_done = False
+        self._surveyor = Surveyor(workspace)
+
+    def attempt(self, work: Callable[[], object]) -> bool:
+        """Whether it worked. If not, that has been said, and all is as it was."""
+        before = self.workspace.state, self.last_result, self.last_table, self.survey
+        try:
+            work()
+            return True
+        except (Exception, KeyboardInterrupt) as problem:
+            self.workspace.state, self.last_result, self.last_table, self.survey = before
+            if isinstance(problem, Error):
+                self.screen.diagnostics(problem.diagnostics)
+            elif isinstance(problem, KeyboardInterrupt) and self.screen.is_conversation:
+                self.screen.say("Interrupted. Nothing has changed.", "yellow")
+            elif isinstance(problem, KeyboardInterrupt) or os.environ.get("EVALDSL_TRACEBACK"):
+                raise
+            else:
+                self.screen.diagnostics([_our_fault(problem)])
+            return False
+
+    def working(self, work: Callable[[], Outcome]) -> Outcome:
+        """With a progress bar, which is gone before anything is printed."""
+        with progress_bar(sys.stderr) as self.workspace.engine.progress:
+            return work()
+
+    def start(self, data: str | None, spec: str | None) -> None:
+        self.change(partial(self.workspace.start, data, spec))
+
+    def run(self, text: str) -> None:
+        # Piped statements are judged on the data of the command line, as a spec would be.
+        self.change(partial(self.workspace.run, text, not self.screen.is_conversation))
+
+    def change(self, work: Callable[[], Answer], loads: bool = False) -> None:
+        before, earlier = self.workspace.state, self.survey
+        answer = self.working(work)
+        if loads or (
+            self.screen.is_conversation and _reading(before) != _reading(self.workspace.state)
+        ):
+            self.look_around()
+        if self.survey.files and (loads or self.survey.files[:1] != earlier.files[:1]):
+            self.screen.forget_notes()
+            self.screen.survey(self.survey)
+        self.screen.answer(answer)
+        self.remember(answer)
+
+    def look_around(self) -> None:
+        self.survey = self.working(self._surveyor.survey)
+
+    def remember(self, answer: Answer) -> None:
+        models = answer.findings.models
+        if any(model.requirements or model.shown for model in models):
+            self.last_result = answer
+        shown = [item for model in models for item in model.shown if isinstance(item, Table)]
+        if shown:
+            self.last_table = LastTable(shown[-1], partial(whole_table, self.workspace, answer))
+        elif answer.choices:
+            self.last_table = LastTable(answer.choices[-1], lambda: answer.choices[-1])
+
+
+def _reading(state: State) -> object:
+    """All that decides how the data is read."""
+    kinds = tree.Setting | tree.Model | tree.Judge | tree.Exclude
+    return state.draft.data, [each for each in state.draft.statements if isinstance(each, kinds)]
+
+
+def _our_fault(failure: BaseException) -> Diagnostic:
+    if isinstance(failure, MemoryError):
+        hint = "`evaldsl check` keeps no columns, and needs far less"
+        return error("limit", "the machine ran out of memory", hint)
+    message = f"evaldsl itself failed: {type(failure).__name__}: {failure}"
+    hint = "please report this; EVALDSL_TRACEBACK=1 shows where it happened"
+    return error("internal", message, hint)

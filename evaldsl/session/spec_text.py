@@ -1,0 +1,101 @@
+"""A draft as the text of a spec that is to live in a given folder."""
+
+import os
+from contextlib import suppress
+
+from evaldsl.diagnostics import Error, quoted
+from evaldsl.language import tree
+from evaldsl.language.loading import load_file, path_in
+from evaldsl.language.settings import SETTINGS
+from evaldsl.session.draft import Draft
+
+_SECTIONS: tuple[tuple[type[tree.Statement], ...], ...] = (
+    (tree.Include,),
+    (tree.Setting,),
+    (tree.Param,),
+    (tree.Model, tree.Judge),
+    (tree.Slice, tree.Let, tree.Exclude),
+    (tree.Requirement,),
+    (tree.Show,),
+)
+
+
+def spec_text(draft: Draft, folder: str = os.curdir) -> str:
+    """Data that has no lasting path, such as a table in memory, is left for the caller to give."""
+    lines: list[tuple[type[tree.Statement], str]] = []
+    if (data := data_path(draft)) is not None:
+        lines.append((tree.Setting, f"data = {_seen_from(folder, data)}"))
+    homes = _standing_includes(draft)
+    for statement in sorted(draft.statements, key=_order_of_settings):
+        if statement not in homes:
+            lines.append((type(statement), _spelled(statement, folder)))
+        elif isinstance(statement, tree.Requirement):
+            # Where its requirements stood, so that the results keep their order.
+            lines.append((tree.Requirement, f"include {_seen_from(folder, homes[statement])}"))
+    included = (f"include {_seen_from(folder, path)}" for path in homes.values())
+    lines += [(tree.Include, line) for line in included if (tree.Requirement, line) not in lines]
+    sections = (
+        "".join(f"{line}\n" for kind, line in dict.fromkeys(lines) if kind in kinds)
+        for kinds in _SECTIONS
+    )
+    return "\n".join(filter(None, sections))
+
+
+def data_path(draft: Draft) -> str | None:
+    if not isinstance(draft.data, str | os.PathLike):
+        return None
+    path = str(os.fspath(draft.data))
+    is_stream = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    return None if path == "-" or is_stream else path
+
+
+def _order_of_settings(statement: tree.Statement) -> int:
+    return list(SETTINGS).index(statement.name.key) if isinstance(statement, tree.Setting) else 0
+
+
+def _standing_includes(draft: Draft) -> dict[tree.Statement, str]:
+    """The statements that an `include` still gives unchanged. Any other file's are written out."""
+    homes: dict[tree.Statement, str] = {}
+    for path in draft.includes:
+        with suppress(Error):
+            document = load_file(path)
+            if not document.mistakes and set(document.statements) <= set(draft.statements):
+                homes = dict.fromkeys(document.statements, path) | homes
+    return homes
+
+
+def _spelled(statement: tree.Statement, folder: str) -> str:
+    """From its parts where the caller may have given one of them."""
+    match statement:
+        case tree.Setting(name=name, value=value):
+            return f"{name.key} = {_rebased(value, folder, SETTINGS[name.key].holds == 'path')}"
+        case tree.Param(name=name, default=default):
+            return f"param {name.span.words}" + (f" = {default.span.words}" if default else "")
+        case tree.Model(name=name, value=value, settings=settings):
+            text = f"model {name.span.words}"
+            text += f" = {_rebased(value, folder, is_path=True)}" if value else ""
+            braces = "; ".join(_spelled(each, folder) for each in settings)
+            return text + (f" {{ {braces} }}" if settings else "")
+    return statement.span.text
+
+
+def _rebased(value: tree.Expr, folder: str, is_path: bool) -> str:
+    if isinstance(value, tree.String) and is_path:
+        return _seen_from(folder, path_in(value))
+    if isinstance(value, tree.Choice):
+        whole, file = value.span, value.file.span
+        before, after = whole._replace(end=file.start), whole._replace(start=file.end)
+        return before.text + _seen_from(folder, path_in(value.file)) + after.text
+    return value.span.text
+
+
+def _seen_from(folder: str, path: str) -> str:
+    """Links among the folders are followed, as `..` would. The file's own name is kept."""
+    if path == "-":
+        return quoted(path)
+    above, name = os.path.split(path if os.path.lexists(path) else os.path.expanduser(path))
+    path = os.path.join(os.path.realpath(above), name)
+    # On Windows, no relative path leads to another drive.
+    with suppress(ValueError):
+        path = os.path.relpath(path, os.path.realpath(folder))
+    return quoted(path.replace(os.sep, "/"))

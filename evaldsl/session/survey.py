@@ -1,0 +1,78 @@
+"""What the data holds, as the spec so far reads it: for the banner, the toolbar and completion."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from evaldsl.analysis.looks import is_regression
+from evaldsl.analysis.summary import glances, roles_of
+from evaldsl.binding.models import Model
+from evaldsl.counting.counter import TooManyKeys
+from evaldsl.data.source import Source
+from evaldsl.diagnostics import Error
+from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.report import Fact
+from evaldsl.session.workspace import Workspace
+
+
+class Column(NamedTuple):
+    name: str
+    role: str = ""
+    holds: str = ""  # text, numbers, dates or yes/no
+    values: tuple[str, ...] = ()  # of the first rows, in natural order
+
+
+class Survey(NamedTuple):
+    name: str = ""
+    files: tuple[Fact, ...] = ()
+    rows: int | None = None
+    columns: tuple[Column, ...] = ()
+    classes: tuple[tuple[str, int], ...] = ()  # each with its rows
+    positive: str | None = None
+    is_regression: bool = False
+
+
+class Surveyor:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._source: Source | None = None
+        self._glanced: dict[int, Column] = {}
+
+    def survey(self) -> Survey:
+        """As much as can be known. What stands in the way is told when a question meets it."""
+        draft = self._workspace.draft
+        if draft.has_data:
+            with suppress(Error):
+                return self._workspace.engine.evaluate(draft.request(()), self._survey)
+        return Survey()
+
+    def _survey(self, evaluator: Evaluator) -> Survey:
+        model = evaluator.probes.judged
+        table = model.table
+        found = Survey(table.inputs.data.name, table.inputs.facts)
+        with suppress(Error, TooManyKeys):
+            found = found._replace(rows=table.counter.total(table.query()))
+        with suppress(Error, TooManyKeys):
+            found = found._replace(columns=self._columns(model))
+            if is_regression(model):
+                return found._replace(is_regression=True)
+            classes = table.classes
+            sizes = tuple((label, classes.rows.get(label, 0)) for label in classes.labels)
+            found = found._replace(classes=sizes)
+            found = found._replace(positive=classes.positive)
+        return found
+
+    def _columns(self, model: Model) -> tuple[Column, ...]:
+        if model.table.counter.source is not self._source:
+            self._glanced = {
+                each.column: Column(each.name, "", each.kind, tuple(each.values))
+                for each in glances(model)
+            }
+            self._source = model.table.counter.source
+        roles: dict[int, str] = {}
+        with suppress(TooManyKeys):
+            roles = roles_of(model)
+        return tuple(
+            self._glanced.get(at, Column(file.name_of(at)))._replace(role=roles.get(at, ""))
+            for file in model.files
+            for at in file.positions
+        )
