@@ -119,7 +119,7 @@ def verify(options: argparse.Namespace) -> Findings:
 
 
 def init(options: argparse.Namespace) -> Findings | int:
-    from evaldsl.analysis.first_spec import first_spec
+    from evaldsl.engine.first_spec import first_spec
 
     with _engine(options) as engine:
         text = first_spec(engine, options.data, _given(options))

@@ -18,7 +18,11 @@ _OPTION_WITH_VALUE = re.compile(r"(--[\w-]+)=(.*)|(-e)=?(.+)", re.DOTALL)
 _PATH_SETTING = re.compile(r"\s*(?:data|labels)\s*[=＝](.*)", re.IGNORECASE)
 # A comment; a string, even one left open; or a file's name that lacks its quotes.
 _MENTION = re.compile(
-    r"""[#＃].*|"((?:[^"\n]|"")*)"?|[“‘'`]([^”’'`\n]*).?|([\w./\\~*-]*\w[./][\w./\\*-]*)"""
+    r"""[#＃].*|"((?:[^"\n]|"")*)"?|[“‘'`]([^”’'`\n]*).?"""
+    r"|(?<![\w./\\~*-])([\w./\\~*-]*\w[./][\w./\\*-]*)"
+)
+_STATEMENT = re.compile(
+    r"^[ \t]*(?:require|include|model|\w+[ \t]*=)", re.MULTILINE | re.IGNORECASE
 )
 
 
@@ -62,14 +66,18 @@ def _split_options(words: Sequence[str]) -> Iterator[str]:
 
 
 def _spec_text(path: str) -> str:
-    with suppress(OSError, ValueError):
-        if os.path.isfile(path) and not path.lower().endswith(DATA_SUFFIXES):
-            with open(path, "rb") as file:
-                content = file.read(MOST_BYTES)
-            with suppress(ValueError):
-                return decode_text(content)
-            return content.decode(errors="replace") if path.endswith(".eval") else ""
-    return ""
+    """Nothing for a file that does not look like a spec."""
+    if not os.path.isfile(path) or path.lower().endswith(DATA_SUFFIXES):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MOST_BYTES)
+        text = decode_text(content)
+    except OSError:
+        return ""
+    except ValueError:
+        text = content.decode(errors="replace")
+    return text if path.endswith(".eval") or _STATEMENT.search(text) else ""
 
 
 def _mentions(text: str, folder: str) -> Iterator[str]:

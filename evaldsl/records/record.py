@@ -129,11 +129,12 @@ def _misfit(value: Any, shape: Any, at: str) -> str | None:
     """The first place where `value` is not as `shape` says. Further keys are welcome."""
     if not isinstance(shape, list | dict):
         return None if isinstance(value, shape) else at
-    if type(value) is not type(shape):
+    if not isinstance(value, list if isinstance(shape, list) else dict):
         return at
     if isinstance(shape, list):
         inner = [(entry, shape[0], f"{at}[{index}]") for index, entry in enumerate(value)]
     else:
+        assert isinstance(value, dict)
         shapes = dict.fromkeys(value, shape[str]) if str in shape else shape
         inner = [(value.get(key, ...), shapes[key], f"{at}.{key}".lstrip(".")) for key in shapes]
     return next(filter(None, (_misfit(*each) for each in inner)), None)

@@ -1,5 +1,6 @@
 """A report to sign: one HTML file that needs no network and no scripts."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -22,7 +23,7 @@ def render_html(findings: Findings, *, record: Mapping[str, Any] | None = None) 
         "page.html",
         findings=findings,
         version=record.get("version", __version__),
-        time=record.get("time"),
+        time=record.get("time", "").replace("T", " ").replace("Z", " UTC"),
         files=record.get("files") or [{"path": path, "sha256": None} for path in findings.files],
     )
 
@@ -61,12 +62,22 @@ def _environment() -> jinja2.Environment:
         "zip": zip,
     }
     environment.filters["shortened"] = shortened
+    environment.filters["with_code"] = _with_code
     environment.tests["table"] = lambda item: isinstance(item, Table)
     return environment
 
 
 def _made_visible(value: object) -> object:
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _with_code(sentence: str) -> Markup:
+    """Messages quote the spec in backticks."""
+    pieces = re.split(r"`([^`]+)`", visible(sentence))
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece) if at % 2 else piece
+        for at, piece in enumerate(pieces)
+    )
 
 
 def _views_of(model: ModelReport) -> list[ShownValue | Table]:

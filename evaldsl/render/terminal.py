@@ -17,6 +17,8 @@ NARROWEST = 40
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
 _CODES |= {"blue": 34, "magenta": 35, "cyan": 36}
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+# These are one cell wide, so a report in English need not load the tables of widths.
+_OUR_SIGNS = frozenset([*map(chr, range(128)), *"✓✗─“”–…"])
 _CHINESE = r"\u2e80-\u9fff\uff00-\uff60"
 # Chinese has no spaces, so a line may end after any of its characters, but not before a stop, nor
 # inside a short label.
@@ -43,7 +45,7 @@ def paragraphs(blocks: Iterable[Sequence[str]]) -> list[str]:
 
 def width_of(text: str) -> int:
     text = _COLOUR.sub("", text)
-    if text.isascii():
+    if text.isascii() or _OUR_SIGNS.issuperset(text):
         return len(text)
     from rich.cells import cell_len
 

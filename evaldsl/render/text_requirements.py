@@ -88,7 +88,7 @@ def _groups_lines(groups: Groups, condition: str, width: int) -> list[str]:
         if more := len(groups.by_status[status]) - len(results):
             lines.append(f"{label(status)}and {more:,} more")
     if passing := groups.passing(condition):
-        lines += hanging(label("pass"), passing, width)
+        lines += hanging(label("pass") if statuses[1:] else "", passing, width)
     if skipped := groups.skipped():
         lines += hanging(label("skipped"), skipped, width)
     for key in wording.bracket_keys(listed):

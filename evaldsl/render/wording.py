@@ -56,8 +56,8 @@ def why(findings: Findings) -> str:
         return "The record is not true of these files."  # only `verify` rejects without judging
     if len(findings.models) == 1:
         return why_model(findings.models[0], findings.strict)
-    if all(model.verdict == "approved" for model in findings.models):
-        return f"{_all(len(findings.models), 'model')} approved."
+    if all(model.verdict == findings.verdict for model in findings.models):
+        return f"{_all(len(findings.models), 'model')} {findings.verdict}."
     clauses = []
     for verdict in ("rejected", "undecided", "approved"):
         if names := [model.name for model in findings.models if model.verdict == verdict]:

@@ -38,7 +38,7 @@ def test_has_all_that_someone_signs():
         "only a warning",
         samples.SMALL_GROUP.message,
         'require "漏报要少": FN <= 3',
-        "2026-01-02T03:04:05Z · evaldsl 9.9",
+        "2026-01-02 03:04:05 UTC · evaldsl 9.9",
         "Signature",
     ):
         assert text in page.text
