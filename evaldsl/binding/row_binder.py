@@ -20,7 +20,7 @@ from evaldsl.diagnostics import (
     quoted,
 )
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import Query
+from evaldsl.ir.queries import Query, Search
 from evaldsl.labels import LOOSELY, NO, YES
 from evaldsl.metrics import find_metric
 
@@ -187,14 +187,18 @@ class RowBinder:
             self._note_unless_class(written, label)
             return matches
         condition = ir.any_of([matches, self.bound(written.or_else, model)])
-        many = len(keys) > 1
-        among = (ir.Among(label, matches.keys, matching),) if many else ()
-        seen = Query(condition, among, times=table.times)
+        if len(keys) == 1:
+            seen = Query(condition, times=table.times)
+        else:
+            column = next(label.find(ir.Column)).index
+            seen = Query(reducer=Search((column,), frozenset(map(LOOSELY.key, matches.keys))))
 
         def verify() -> Iterator[Diagnostic]:
-            found = table.counter[seen].as_dict()
-            present = {matching.key(value) for (value,) in found} if many else matches.keys
-            absent = [text for text in keys if not found or keys[text].isdisjoint(present)]
+            if len(keys) == 1:
+                absent = [] if table.counter.total(seen) else [*keys]
+            else:
+                present = {key for _, key in table.counter[seen]}
+                absent = [text for text in keys if present.isdisjoint(map(LOOSELY.key, keys[text]))]
             if absent:
                 yield self.unknown_value(label, absent, written.span)
 

@@ -288,7 +288,7 @@ class ExpressionChecker:
         elif close:
             hint = f"did you mean `{close[0]}`?"
         elif self._names.inside_let:
-            hint += "; a set of rows is declared with `slice`"
+            hint = f"`let` works on metrics, such as mean({text}); a condition on rows is a `slice`"
         return mistake("unknown-name", f"there is no metric `{text}`", hint, name.span)
 
 
