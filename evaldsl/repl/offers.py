@@ -97,9 +97,10 @@ def rows(known: Vocabulary) -> Iterator[Offer]:
     yield from columns(known)
     yield from roles(known)
     holders: dict[str, list[tuple[str, str]]] = {}
+    labels = dict(known.classes)
     for each in known.columns:
         if not each.role and each.holds == "text" and len(each.values) <= _MOST_BARE_VALUES:
-            for value in each.values:
+            for value in (value for value in each.values if value not in labels):
                 holders.setdefault(value.casefold(), []).append((each.name, value))
     for found in holders.values():
         for name, value in found:

@@ -17,7 +17,8 @@ from evaldsl.language.settings import SETTINGS
 class Draft(NamedTuple):
     statements: tuple[tree.Statement, ...] = ()
     data: object | None = None  # a path or a table, in place of the setting `data`
-    waiting: Given = Given()  # for params and models that are not declared yet
+    given: Given = Given()  # holds for a spec file, however often that is read
+    waiting: Given = Given()  # the part of it that no declaration has taken yet
     includes: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # the specs that were read
 
@@ -72,6 +73,8 @@ class Draft(NamedTuple):
         from_files: set[tree.Statement] = set()
         for written in statements:
             statement = _given_to(written, values, files)
+            if written.span.file:
+                statement = _given_to(written, dict(self.given.values), dict(self.given.models))
             keys = keys_of(statement)
             rivals = [
                 at

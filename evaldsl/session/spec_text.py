@@ -1,6 +1,7 @@
 """A draft as the text of a spec that is to live in a given folder."""
 
 import os
+import re
 from contextlib import suppress
 
 from evaldsl.diagnostics import Error, quoted
@@ -9,6 +10,7 @@ from evaldsl.language.loading import load_file, path_in
 from evaldsl.language.settings import SETTINGS
 from evaldsl.session.draft import Draft
 
+_LINE_START = re.compile(r"\n[ \t]*(?=\S)")
 _SECTIONS: tuple[tuple[type[tree.Statement], ...], ...] = (
     (tree.Include,),
     (tree.Setting,),
@@ -28,7 +30,7 @@ def spec_text(draft: Draft, folder: str = os.curdir) -> str:
     homes = _standing_includes(draft)
     for statement in sorted(draft.statements, key=_order_of_settings):
         if statement not in homes:
-            lines.append((type(statement), _spelled(statement, folder)))
+            lines.append((type(statement), _LINE_START.sub("\n    ", _spelled(statement, folder))))
         elif isinstance(statement, tree.Requirement):
             # Where its requirements stood, so that the results keep their order.
             lines.append((tree.Requirement, f"include {_seen_from(folder, homes[statement])}"))

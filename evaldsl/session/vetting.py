@@ -94,6 +94,8 @@ def _try_setting(model: Model, key: str) -> None:
             raise SpecError(*wrong)
     elif key == "id":
         model.files[0].ids(settings)
+    elif key == "threshold" and model.threshold is not None:
+        model.raw_label()
     elif key == "scores":
         model.scores()
     elif key in settings and SETTINGS[key].holds == "column":

@@ -1,6 +1,5 @@
 """Takes inputs one after another, each of them whole or not at all."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -49,7 +48,7 @@ class Workspace:
         executor = Threads(jobs)
         self.files = LoadingFiles(executor)
         self.engine = RememberingEngine(self.files, executor)
-        self.state = State(Draft(waiting=given or Given()))
+        self.state = State(Draft(given=given or Given(), waiting=given or Given()))
 
     @property
     def draft(self) -> Draft:
@@ -195,7 +194,7 @@ def _with_document(draft: Draft, document: Document) -> tuple[Draft, list[tree.S
     draft = draft.without_files(document.files).extended(lasting)
     draft = draft._replace(
         includes=tuple(dict.fromkeys([*draft.includes, *includes])),
-        files=tuple(dict.fromkeys([*draft.files, *map(os.fspath, document.files)])),
+        files=tuple(dict.fromkeys([*draft.files, *document.files])),
     )
     return draft, list(document.statements)
 

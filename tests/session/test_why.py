@@ -1,0 +1,103 @@
+"""The rows behind each kind of result."""
+
+import pytest
+
+from evaldsl.metrics import METRICS, VIEWS
+from evaldsl.metrics.regression import Residuals
+from evaldsl.session.following_up import why
+from evaldsl.session.workspace import Workspace
+
+ROWS = [
+    ("a", 1, 1, 0.9, 1, "x", 10),
+    ("b", 1, 0, 0.4, 1, "x", 20),
+    ("c", 0, 0, 0.3, 1, "x", 30),
+    ("d", 1, 0, 0.1, 0, "y", 40),
+    ("e", 0, 1, 0.7, 0, "y", 50),
+    ("f", 0, 0, 0.2, 0, None, 60),
+]
+NAMES = ("id", "truth", "prediction", "score", "old", "site", "cost")
+ARGUMENTS = {
+    "share": "(cost > 10)", "sum": "(cost)", "mean": "(cost)", "quantile": "(cost, 50%)",
+    "Fbeta": "(beta = 2)", "confused": "(1, 0)", "top_k_accuracy": "(k = 1)", "rows": "(FN)",
+    "error_quantile": "(50%)", "within": "(0.5)", "broke": "(old)", "fixed": "(old)",
+    "agreement": "(old)",
+}  # fmt: skip
+
+
+def asked(text, rows=ROWS):
+    workspace = Workspace()
+    workspace.start([dict(zip(NAMES, row, strict=True)) for row in rows])
+    workspace.run('model old { prediction = "old" }')
+    return why(workspace, workspace.run(text))
+
+
+def ids(found):
+    return " ".join(
+        "".join(row[table.columns.index("id")] for row in table.rows) for table in found.tables
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("require recall >= 90%", "db"),
+        ("require recall[x] >= 90%", "b"),
+        ("require 90% <= precision", "e"),
+        ("require TP >= 3", "db"),
+        ("TP", "a"),
+        ("recall(0)", "e"),
+        ("recall(threshold = 0.35)", "d"),
+        ("require accuracy >= 90%", "deb"),
+        ("require recall >= old.recall", "db"),
+        ("old.recall", "d"),
+        ("require broke(old) <= 0", "eb"),
+        ("let loss = 10 * FN + FP; require loss <= 1", "db e"),
+        ("require FN <= 2 and FP <= 0", "e"),
+        ("require FP <= 0; require FN <= 2", "e"),
+        ("require accuracy >= 90% for each site", "de"),
+        ("require overall(accuracy) <= accuracy for each site where n > 1", "de"),
+        ("require n >= 2 for each site", "f"),
+        ("require recall >= 50% for each class", "db"),
+        ("require accuracy >= 90% for each bins(cost, [35])", "de"),
+        ("require min(accuracy for each site) >= 50%", "de"),
+        ("require gap(error_rate for each site) <= 5%", "de"),
+        ("n, accuracy for each site", "de"),
+        ("require share(cost > 20) >= 90%", "ab"),
+        ("require share(cost > 40) <= 10%", "ef"),
+        ("require mean(cost)[x] <= 1", "cba"),
+        ("require 30 <= mean(cost)[x] <= 90", "abc"),
+        ("log_loss[y]", "de"),
+        ("exclude cost > 50; excluded", "f"),
+        ("confusion[x]", "b"),
+        ("judge candidate, old; require FP[x] <= 0", "c"),
+    ],
+)
+def test_the_rows(text, expected):
+    assert ids(asked(text)) == expected
+
+
+def test_a_ranking_starts_with_the_most_misplaced():
+    assert ids(asked("AUC")).startswith("de")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "require recall[cost > 99] >= 50%",
+        "1 + 1",
+        "roc",
+        "require FN <= 1 for each site where n > 9",
+    ],
+)
+def test_it_says_why_there_are_none(text):
+    found = asked(text)
+    assert found.remarks
+    assert not found.tables
+
+
+@pytest.mark.parametrize("name", [*METRICS, *sorted(VIEWS.keys() - {"explanation"})])
+def test_every_metric_and_view_has_an_answer(name):
+    of_numbers = name == "residuals" or (name in METRICS and METRICS[name].takes is Residuals)
+    rows = [(row[0], row[3] + 1, *row[2:]) for row in ROWS] if of_numbers else ROWS
+    found = asked(name + ARGUMENTS.get(name, ""), rows)
+    assert found.tables if name in METRICS else found.tables or found.remarks
