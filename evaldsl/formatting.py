@@ -7,6 +7,10 @@ from typing import Literal
 Number = int | Fraction | float
 Style = Literal["text", "number", "share"]
 
+FLOAT_TOLERANCE = 1e-12
+# Among large numbers that share would forgive whole units, so only the last digits may differ.
+LARGEST_ROUNDING, LAST_DIGITS = 1e-6, 1e-15
+
 
 def to_float(number: Number) -> float:
     try:
@@ -15,35 +19,55 @@ def to_float(number: Number) -> float:
         return math.inf if number > 0 else -math.inf
 
 
+def is_level(one: Number, other: Number) -> bool:
+    """Equal, or apart only by the rounding of floats: 0.1 + 0.2 is on the limit 0.3."""
+    if not isinstance(one, float) and not isinstance(other, float):
+        return one == other
+    one, other = to_float(one), to_float(other)
+    return math.isclose(one, other, rel_tol=FLOAT_TOLERANCE) and math.isclose(
+        one, other, rel_tol=LAST_DIGITS, abs_tol=LARGEST_ROUNDING
+    )
+
+
+def in_full(number: float) -> str:
+    """With every digit, for a number that will be pasted into a spec."""
+    return repr(float(number)).removesuffix(".0")
+
+
 def format_number(number: Number, style: Style = "number", beside: Number | None = None) -> str:
     """`1,250`, `0.6768` or `69.2%`, with enough digits to tell it from `beside`.
 
     A share that is not 0 or 1 never prints as 0% or 100%.
     """
-    if not math.isfinite(to_float(number)):
+    rough = to_float(number)
+    if not math.isfinite(rough):
         return "infinity" if number > 0 else "-infinity"
     scale, suffix = (100, "%") if style == "share" else (1, "")
     if isinstance(number, int):
         return f"{number * scale:,}{suffix}"
-    others = [0, 1] if style == "share" else [0]
-    rivals = [o for o in (*others, beside) if o is not None and o != number]
-    size = abs(to_float(number) * scale)
+    size = abs(rough * scale)
     if size >= 1e15 or 0 < size < 1e-7:
-        return f"{to_float(number) * scale:.6g}{suffix}"
+        return f"{rough * scale:.6g}{suffix}"
     whole_digits = math.floor(math.log10(size)) + 1 if size else 1
     places = 1 if style == "share" else max(4 - whole_digits, 1)
-    while True:
-        text = _rounded(number, scale, places)
-        if places >= 30 or all(text != _rounded(rival, scale, places) for rival in rivals):
-            return text + suffix
+    rivals = [
+        rival
+        for rival in (0, 1 if style == "share" else None, beside)
+        if rival is not None
+        and abs(to_float(rival) - rough) * scale < 2 / 10**places
+        and not is_level(rival, number)
+    ]
+    while places < 30 and any(
+        _units(number, scale * 10**places) == _units(rival, scale * 10**places) for rival in rivals
+    ):
         places += 1
+    units = _units(number, scale * 10**places)
+    whole, part = divmod(abs(units), 10**places)
+    return f"{'-' * (units < 0)}{whole:,}.{part:0{places}}".rstrip("0").rstrip(".") + suffix
 
 
-def _rounded(number: Number, scale: int, places: int) -> str:
-    if isinstance(number, float) and not math.isfinite(number):
-        return str(number)
+def _units(number: Number, scale: int) -> int:
+    """Rounded, with a half away from zero."""
     top, bottom = number.as_integer_ratio()
-    units = (2 * abs(top) * scale * 10**places + bottom) // (2 * bottom)
-    whole, part = divmod(units, 10**places)
-    sign = "-" if top < 0 and units else ""
-    return f"{sign}{whole:,}.{part:0{places}}".rstrip("0").rstrip(".")
+    units = (2 * abs(top) * scale + bottom) // (2 * bottom)
+    return -units if top < 0 else units

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from evaldsl.formatting import to_float
+from evaldsl.formatting import FLOAT_TOLERANCE, LARGEST_ROUNDING, LAST_DIGITS, is_level, to_float
 from evaldsl.undefined import Undefined
 
 # No type can say "these support arithmetic with each other" for the five kinds above.
@@ -30,8 +30,6 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
-# Floats this close differ only by rounding, so 0.1 + 0.2 is on the limit 0.3.
-FLOAT_TOLERANCE = 1e-12
 # Past this a fraction is slower to work with than it is worth.
 _MOST_EXACT_BITS = 100_000
 
@@ -53,8 +51,8 @@ def first_undefined(values: Iterable[Value]) -> Undefined | None:
 
 def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[[Value, Value], Value]:
     def apply(left: Value, right: Value) -> Value:
-        if undefined := _either_undefined(left, right):
-            return undefined[0]
+        if (undefined := _either_undefined(left, right)) is not None:
+            return undefined
         if is_array(left) or is_array(right):
             with np.errstate(all="ignore"):
                 return operation(as_floats(left), as_floats(right))
@@ -68,8 +66,8 @@ def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[[Value, Value]
     return apply
 
 
-def _either_undefined(left: Value, right: Value) -> list[Undefined]:
-    return [value for value in (left, right) if type(value) is Undefined]
+def _either_undefined(left: Value, right: Value) -> Undefined | None:
+    return left if type(left) is Undefined else right if type(right) is Undefined else None
 
 
 add = _arithmetic(operator.add)
@@ -83,8 +81,8 @@ _quotient = _arithmetic(
 def divide(top: Value, bottom: Value, if_zero: str = "it divides by zero") -> Value:
     if type(top) is int and type(bottom) is int and bottom:
         return Fraction(top, bottom)
-    if undefined := _either_undefined(top, bottom):
-        return undefined[0]
+    if (undefined := _either_undefined(top, bottom)) is not None:
+        return undefined
     if is_array(bottom):
         return _quotient(top, np.where(bottom == 0, np.nan, bottom))
     if bottom == 0 or (isinstance(top, float) and to_float(bottom) == 0):
@@ -167,18 +165,24 @@ def coalesce(value: Value, fallback: Value) -> Value:
 
 
 def compare(sign: str, left: Value, right: Value) -> Value:
-    if undefined := _either_undefined(left, right):
-        return undefined[0]
+    if (undefined := _either_undefined(left, right)) is not None:
+        return undefined
     holds = COMPARISONS[sign]
     if is_array(left) or is_array(right):
         left, right = as_floats(left), as_floats(right)
-        level = np.isclose(left, right, rtol=FLOAT_TOLERANCE, atol=0)
-        truth = np.where(level, holds(0, 0), holds(left, right))
+        truth = np.where(_are_level(left, right), holds(0, 0), holds(left, right))
         return np.where(np.isnan(left) | np.isnan(right), np.nan, truth)
-    inexact = isinstance(left, float) or isinstance(right, float)
-    if inexact and math.isclose(to_float(left), to_float(right), rel_tol=FLOAT_TOLERANCE):
-        return holds(0, 0)
+    if isinstance(left, float) or isinstance(right, float):
+        return holds(0, 0) if is_level(left, right) else holds(to_float(left), to_float(right))
     return bool(holds(left, right))
+
+
+def _are_level(left: Value, right: Value) -> Value:
+    """`is_level` for arrays. Their floats stand for fractions, so 0.3 - 0.2 - 0.1 is 0 too."""
+    with np.errstate(invalid="ignore"):
+        size, apart = np.maximum(np.abs(left), np.abs(right)), np.abs(left - right)
+        allowed = np.clip(size * FLOAT_TOLERANCE, LAST_DIGITS, LARGEST_ROUNDING)
+        return np.isfinite(apart) & (apart <= np.maximum(allowed, size * LAST_DIGITS))
 
 
 def negate(truth: Value) -> Value:

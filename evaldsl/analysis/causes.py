@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from evaldsl.analysis.features import as_condition, feature, features_and
-from evaldsl.analysis.listing import wrong_rows
+from evaldsl.analysis.features import as_condition, feature, features_and, rows_of
+from evaldsl.analysis.listing import flags_one_class, wrong_rows
 from evaldsl.analysis.looks import Look, is_regression
 from evaldsl.binding.models import Model
 from evaldsl.diagnostics import SpecError, counted, error, listing, quoted
@@ -51,10 +51,10 @@ def weak_spots(look: Look) -> list[Table]:
             "Each is significantly worse than the rest, "
             f"allowing for the {counted(tried, 'slice')} tried."
         )
-        remarks.append(
-            "To gate on one: require "
-            f"{'MAE' if regression else 'error_rate'}[{as_condition(spots[0].tests)}] <= …"
-        )
+        rows_of_first = ", ".join([*rows_of(look), as_condition(spots[0].tests)])
+        remarks.append(f"To gate on one: require {_gate(look, regression)}[{rows_of_first}] <= …")
+    elif features and not tried:
+        remarks.append("There are too few rows: a slice needs 30, and others to compare with.")
     elif features:
         remarks.append(
             f"None of the {counted(tried, 'slice')} of 30 rows or more is significantly worse "
@@ -84,6 +84,14 @@ def weak_spots(look: Look) -> list[Table]:
         for each in listed
     ]
     return [look.table(columns, rows, *remarks, more=len(spots) - len(listed))]
+
+
+def _gate(look: Look, regression: bool) -> str:
+    model = look.rows.model
+    owner = f"{model.name}." if look.rows.probe.use.context.model else ""
+    if regression:
+        return f"{owner}MAE"
+    return owner + ("((FP + FN) / n)" if flags_one_class(model) else "error_rate")
 
 
 def _know_scores(model: Model) -> None:
@@ -202,7 +210,8 @@ def _overall(look: Look, fitted: StandIns, with_weights: bool) -> Iterator[Table
         if not is_label:
             del heads["towards"]
         rows_of_weights: list[Any] = weights if is_label else [each[::2] for each in weights]
-        scale = "Each weight is the pull of one standard deviation of the feature."
+        scale = "Each weight is the pull of one standard deviation of the feature"
+        scale += "; a negative one pulls away from that class." if is_label else "."
         yield look._replace(name=f"{look.name}: linear").table(
             heads, rows_of_weights, of_linear, scale, _CAVEAT
         )

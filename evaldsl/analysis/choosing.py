@@ -1,7 +1,7 @@
 """Chooses a threshold on validation data."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from evaldsl.evaluate.drawing import value_of
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.evaluate.working import of_condition
+from evaldsl.formatting import in_full
 from evaldsl.ir import terms
 from evaldsl.ir.rows import Pending
 from evaldsl.ir.spec import Choice, Rule
@@ -29,6 +30,7 @@ Mask = NDArray[np.bool_]
 # Their denominators are fixed and their numerators only rise, or only fall, with the threshold.
 _MONOTONE = ("recall", "FNR", "specificity", "FPR", "alert_rate")
 _GRID = 25
+_MOST_STRETCHES = 4
 _NEAR_TIE = 1e-9
 
 
@@ -89,7 +91,7 @@ def _constraint(
         if not isinstance(condition, terms.Comparison):
             return [at.value(condition, EVERYTHING), 1]
         holds, sides = at.compared(condition, EVERYTHING)
-        return [holds, abs(values.subtract(sides[0], sides[1]))]
+        return [holds, values.smallest([abs(values.subtract(*pair)) for pair in pairwise(sides)])]
 
     holds, distance = over_thresholds(evaluator, thresholds, work)
     allows = holds == 1
@@ -148,11 +150,12 @@ def _p_value(evaluator: Evaluator, claim: Claim) -> float:
 def stretches(thresholds: NDArray[Any], allowed: Mask) -> str:
     """`0.1 to 0.4 and 0.7`."""
     edges = np.flatnonzero(np.diff(np.concatenate([[0], allowed, [0]]))).reshape(-1, 2)
-    spans = (
-        dict.fromkeys(f"{plain_float(thresholds[at]):.15g}" for at in (first, end - 1))
-        for first, end in edges[:200]
-    )
-    return listing((" to ".join(span) for span in spans), 4)
+    spans = [
+        " to ".join(dict.fromkeys(in_full(plain_float(thresholds[at])) for at in (first, end - 1)))
+        for first, end in edges[:_MOST_STRETCHES]
+    ]
+    more = len(edges) - len(spans)
+    return listing([*spans, f"{more:,} more"] if more else spans)
 
 
 def _no_threshold(
@@ -202,7 +205,7 @@ def _closest(
         state = "; ".join(of_condition(at, each.rule.condition, EVERYTHING) for each in others)
         state += (
             ", but not with that confidence"
-            if others[0].rule.confidence and "not hold" not in state
+            if any(each.rule.confidence for each in others) and "not hold" not in state
             else ""
         )
         holds = (
@@ -210,4 +213,4 @@ def _closest(
             if one.allows.any()
             else "The"
         )
-        yield f"{holds} closest is {plain_float(thresholds[index]):.15g}, where {state}"
+        yield f"{holds} closest is {in_full(plain_float(thresholds[index]))}, where {state}"

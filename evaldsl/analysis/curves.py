@@ -16,7 +16,7 @@ from evaldsl.analysis.sweeping import (
     scannable,
     scores_query,
 )
-from evaldsl.diagnostics import SpecError, counted
+from evaldsl.diagnostics import SpecError
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.evaluate.judging import plan_rule
@@ -124,7 +124,10 @@ def sweep(look: Look) -> list[Table]:
     series = {"precision": _points(curve, 0, 1), "recall": _points(curve, 0, 2)}
     plot = Plot("threshold", "rate", series, y_range=_UNIT) if all(series.values()) else None
     rules = [rule for rule in look.rules if rule.level == "require" and rule.confidence is None]
-    if not rules or look.evaluator.tallies.is_rehearsal:
+    classes = look.rows.probe.table.classes
+    # The requirements follow the positive class's threshold, and no other class's.
+    of_positive = classes.has_positive and ranking.positive == classes.positive
+    if not rules or not of_positive or look.is_rehearsal:
         return [look.table(columns, rows, plot=plot)]
     try:
         evaluator = _with_open_threshold(look, rules)
@@ -138,7 +141,9 @@ def sweep(look: Look) -> list[Table]:
             f"{problem.diagnostics[0].message}."
         )
         return [look.table(columns, [row[: len(columns)] for row in rows], remark, plot=plot)]
-    which = f"the {counted(len(rules), 'requirement')} without a confidence"
+    which = "the requirement" if len(rules) == 1 else f"the {len(rules):,} requirements"
+    which += " without a confidence" * any(rule.confidence for rule in look.rules)
+    which += ", judged on all rows" * bool(look.rows.where)
     found = (
         f"Thresholds {stretches(every, meets == 1)} would meet {which}."
         if (meets == 1).any()

@@ -11,6 +11,7 @@ from evaldsl.binding.columns import as_written, column_key
 from evaldsl.counting.cells import joined, taken
 from evaldsl.data.source import Labels
 from evaldsl.diagnostics import SpecError, error, quoted
+from evaldsl.formatting import in_full
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Collect, Query
 from evaldsl.stats.features import Categories, Feature, Quantities, Test
@@ -18,6 +19,11 @@ from evaldsl.stats.features import Categories, Feature, Quantities, Test
 _MOST_COLUMNS = 200
 _MOST_EXPANDED_ROWS = 20_000_000
 _FEW_VALUES = 6
+_ROLES = ("truth", "prediction", "score")
+
+
+def _named(column: str) -> str:
+    return f"`{column}`" if column.casefold() in _ROLES else as_written(column)
 
 
 def _described(look: Look) -> dict[str, ir.RowExpr]:
@@ -37,8 +43,7 @@ def _described(look: Look) -> dict[str, ir.RowExpr]:
     for at, label, numeric, dated in zip(
         usable, labels, table.holds(usable), table.holds(usable, dates=True), strict=True
     ):
-        name, distinct = as_written(table.name_of(at)), len(set(first.labels(label).values))
-        name = f"`{name}`" if name.casefold() in ("truth", "prediction", "score") else name
+        name, distinct = _named(table.name_of(at)), len(set(first.labels(label).values))
         if numeric and distinct > _FEW_VALUES:
             found[name] = ir.AsNumber(label.column)
         elif dated and not numeric and distinct > 31:
@@ -50,7 +55,7 @@ def _described(look: Look) -> dict[str, ir.RowExpr]:
 
 def features_and(look: Look, *extra: ir.RowExpr) -> tuple[list[Feature], list[Any]] | None:
     """The features of these rows, and further values aligned with them. None in a rehearsal."""
-    if look.evaluator.tallies.is_rehearsal:
+    if look.is_rehearsal:
         return None
     table, described = look.rows.probe.table, _described(look)
 
@@ -68,7 +73,7 @@ def features_and(look: Look, *extra: ir.RowExpr) -> tuple[list[Feature], list[An
     table.counter.fetch([collect(), *texts.values()])
     for name in (name for name, query in texts.items() if table.counter.total(query)):
         column = next(described.pop(name).find(ir.Column))
-        described[as_written(table.name_of(column.index))] = ir.AsLabel(column)
+        described[_named(table.name_of(column.index))] = ir.AsLabel(column)
     columns = list(table.counter[collect()])
     if table.times:
         times = columns.pop().astype(np.int64)
@@ -104,15 +109,35 @@ def as_condition(tests: Sequence[Test]) -> str:
     return " and ".join(map(_as_text, tests)) or "every row"
 
 
+def rows_of(look: Look) -> list[str]:
+    """The view's own slices and group, as conditions."""
+    context = look.rows.probe.use.context
+    conditions = [row.span.words for row in context.rows]
+    names = dict(look.group.names)
+    for grouping, key in zip(context.groups, look.rows.probe.keys, strict=True):
+        value = names[grouping.name]
+        column = next(key.find(ir.Column), None)
+        name = _named(look.rows.probe.table.name_of(column.index)) if column else grouping.name
+        if value is None:
+            test = Test(name, missing=True)
+        elif isinstance(key, ir.Bin):
+            edges, at = (None, *key.edges, None), key.names.index(value)
+            test = Test(name, low=edges[at], high=edges[at + 1])
+        elif isinstance(key, ir.Period):
+            test = Test(f"{key.unit}({name})", value)
+        else:
+            test = Test(grouping.name if grouping.name.casefold() in _ROLES else name, value)
+        conditions.append(_as_text(test))
+    return conditions
+
+
 def _as_text(test: Test) -> str:
     if test.missing:
         column = test.column[6:-1] if test.column.startswith("month(") else test.column
         return f"{column} is {'not ' * test.negated}missing"
     if test.value is not None:
         return f"{test.column} {'!=' if test.negated else '=='} {quoted(test.value)}"
-    low, high = (
-        None if end is None else f"{end!r}".removesuffix(".0") for end in (test.low, test.high)
-    )
+    low, high = (None if end is None else in_full(end) for end in (test.low, test.high))
     if low is None or high is None:
         at_least = (high is None) != test.negated
         return f"{test.column} {'>=' if at_least else '<'} {low or high}"

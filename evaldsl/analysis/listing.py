@@ -31,29 +31,33 @@ def rows(look: Look) -> list[Table]:
     return _of_count(look, look.evaluator.scope(measure, look.group), measure.name)
 
 
+def flags_one_class(model: Model) -> bool:
+    """A threshold among several classes only tells one from the rest."""
+    return len(model.labels) > 2 and model.threshold is not None
+
+
+def _right_about(model: Model, predicted: ir.LabelExpr, label: str) -> ir.Condition:
+    truly, flagged = model.truly(label), model.is_label(predicted, label)
+    return ir.any_of([ir.all_of([truly, flagged]), ir.all_of([ir.Not(truly), ir.Not(flagged)])])
+
+
 def wrong_rows(model: Model) -> ir.Condition:
-    if len(model.labels) > 2 and model.threshold is not None:
+    if flags_one_class(model):
         positive = model.table.classes.positive
-        truly, flagged = (
-            model.truly(positive),
-            model.is_label(model.predicted_label(positive), positive),
-        )
-        return ir.any_of([ir.all_of([truly, ir.Not(flagged)]), ir.all_of([ir.Not(truly), flagged])])
+        return ir.Not(_right_about(model, model.predicted_label(positive), positive))
     return ir.Not(is_right(model))
 
 
 def _of_count(look: Look, scope: Scope, name: str) -> list[Table]:
     model, arguments = scope.model, scope.probe.arguments
     of_one_class = name in ("TP", "FP", "FN", "TN", "alerts")
-    narrow = of_one_class or (len(model.labels) > 2 and model.threshold is not None)
+    narrow = of_one_class or flags_one_class(model)
     predicted = _prediction(scope, scope.positive if narrow else None)
     derived = {"prediction": predicted}
     right: ir.Condition = ir.SameLabel(model.true_label(), predicted, model.matching)
     if narrow:
-        truly, flagged = model.truly(scope.positive), model.is_label(predicted, scope.positive)
-        right = ir.any_of(
-            [ir.all_of([truly, flagged]), ir.all_of([ir.Not(truly), ir.Not(flagged)])]
-        )
+        flagged = model.is_label(predicted, scope.positive)
+        right = _right_about(model, predicted, scope.positive)
     if name == "alerts":
         picked = flagged
     elif of_one_class:

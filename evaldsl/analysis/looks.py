@@ -30,6 +30,10 @@ class Look(NamedTuple):
     group: Group
     rules: Sequence[Rule]
 
+    @property
+    def is_rehearsal(self) -> bool:
+        return self.evaluator.tallies.is_rehearsal
+
     def table(
         self, columns: dict[str, Style], rows: Sequence[Sequence[Value]], *remarks: str, **more: Any
     ) -> Table:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from evaldsl.analysis.looks import Look, is_regression
+from evaldsl.analysis.looks import Look, cell, is_regression
 from evaldsl.binding.columns import as_written
 from evaldsl.binding.models import Model
 from evaldsl.counting.row_values import RowValues
@@ -95,8 +95,8 @@ def _classes(look: Look) -> Table:
     sizes = {label: counts.get((label,), 0) for label in model.labels}
     rows = [(label, size, divide(size, whole)) for label, size in sizes.items()]
     remarks = []
-    most, least = max(sizes, key=sizes.__getitem__), min(sizes, key=sizes.__getitem__)
-    if sizes[least] and sizes[most] >= _IMBALANCED * sizes[least]:
+    by_size = sorted(filter(sizes.get, sizes), key=sizes.__getitem__)
+    if by_size and sizes[most := by_size[-1]] >= _IMBALANCED * sizes[least := by_size[0]]:
         times = format_number(round(sizes[most] / sizes[least], 1))
         remarks.append(
             f"{most} is {times} times as common as {least}, so accuracy alone says little."
@@ -147,12 +147,29 @@ class ColumnGlance:
             LOOSELY.key(value) in YES | NO for value in self.values[:20]
         )
         self.kind = "yes/no" if yes_no else "numbers" if numeric else "dates" if dated else "text"
+        self._number, self._first = ir.AsNumber(ir.Column(column), not numeric), first
+
+    def extremes(self) -> str:
+        """By value, since `4.8e-05` and `3/1/2026` do not sort as text."""
+        label = ir.AsLabel(self._number.column)
+        numbers, (codes, texts) = self._first.numbers(self._number), self._first.labels(label)
+        ends = (np.nanargmin(numbers), np.nanargmax(numbers))
+        return " … ".join(
+            f"{numbers[at]:.6g}" if self.kind == "numbers" and numbers[at] % 1 else text
+            for at, text in ((at, texts[codes[at]] or "") for at in ends)
+        )
 
 
 def glances(model: Model) -> Iterator[ColumnGlance]:
     table = model.table
     columns = [at for file in model.files for at in file.positions][:_MOST_COLUMNS]
-    first = table.counter.first_values([ir.AsLabel(ir.Column(at)) for at in columns])
+    first = table.counter.first_values(
+        [
+            reading
+            for column in map(ir.Column, columns)
+            for reading in (ir.AsLabel(column), ir.AsNumber(column), ir.AsNumber(column, True))
+        ]
+    )
     for column, numeric, dated in zip(
         columns, table.holds(columns), table.holds(columns, dates=True), strict=True
     ):
@@ -162,14 +179,10 @@ def glances(model: Model) -> Iterator[ColumnGlance]:
 def _columns(look: Look) -> Table:
     model = look.rows.model
     roles, rows, seen = roles_of(model), [], 0
-    for glance in () if look.evaluator.tallies.is_rehearsal else glances(model):
+    for glance in () if look.is_rehearsal else glances(model):
         values, seen = glance.values, glance.rows
         ranged = glance.kind in ("numbers", "dates") and len(values) > 5
-        held = (
-            f"{values[0]} … {values[-1]}"
-            if ranged
-            else listing((value[:30] for value in values), 5)
-        )
+        held = glance.extremes() if ranged else listing((value[:30] for value in values), 5)
         rows.append(
             (glance.name, roles.get(glance.column, ""), glance.kind if values else "nothing", held)
         )
@@ -188,7 +201,7 @@ def _columns(look: Look) -> Table:
 
 
 def _of_plain_columns(look: Look, remark: str) -> Table:
-    """For a file with no truth, such as a judge's marks: shares and means of the filled cells."""
+    """For a file with no truth, such as a judge's marks: the shares and means of its columns."""
     scope, roles = look.rows, roles_of(look.rows.model)
     rows: list[tuple[str, Value]] = [("n", scope.n)]
     for glance in glances(scope.model):
@@ -202,5 +215,7 @@ def _of_plain_columns(look: Look, remark: str) -> Table:
             rows.append((f"share({name})", share if all(known for _, known in cells) else None))
         elif glance.kind == "numbers":
             mean = scope.mean(ir.AsNumber(column))
-            rows.append((f"mean({name})", mean))
-    return look.table({"metric": "text", scope.model.name: "number"}, rows, remark)
+            rows.append((f"mean({name})", None if mean != mean else mean))
+    blanks = [name for name, value in rows if cell(value) is None]
+    unusable = [f"Cells are missing or unreadable for {listing(blanks)}."] if blanks else []
+    return look.table({"metric": "text", scope.model.name: "number"}, rows, *unusable, remark)

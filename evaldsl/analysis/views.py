@@ -26,8 +26,12 @@ def draw(
     evaluator: Evaluator, name: str, view: View, group: Group, rules: Sequence[Rule] = ()
 ) -> list[Table]:
     drawer = getattr(import_module(f"evaldsl.analysis.{_MODULES[view.name]}"), view.name)
-    tables: list[Table] = drawer(Look(name, evaluator.scope(view, group), evaluator, group, rules))
-    return tables
+    rows = evaluator.scope(view, group)
+    tables: list[Table] = drawer(Look(name, rows, evaluator, group, rules))
+    if rows.n or not tables:
+        return tables
+    # "No row is wrong" would be true, and misleading.
+    return [tables[0]._replace(remarks=(f"There is no row{rows.where}.",), plot=None)]
 
 
 def plan_show(planner: Planner, show: Show) -> None:

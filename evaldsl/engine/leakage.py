@@ -110,4 +110,5 @@ def fingerprint(model: Model) -> list[float]:
 
 
 def alike(one: list[float], other: list[float]) -> bool:
-    return all(math.isclose(a, b, rel_tol=1e-9) for a, b in zip(one, other, strict=True))
+    """Loose enough to know a copy that was saved as float32."""
+    return all(math.isclose(a, b, rel_tol=1e-7) for a, b in zip(one, other, strict=True))

@@ -55,15 +55,24 @@ class Subject:
         self._matrix: View | None = None
         if not mistakes and (predicting := _first_prediction(self._rules)):
             self._plan_extras(predicting, key)
-        self._chosen = (
-            chosen.get(self.model.settings.value("threshold")) if self.model.threshold else None
-        )
+        # A baseline's or a member's threshold can leak as well as the judged model's own.
+        self._chosen = {
+            model: chosen[choice]
+            for model in binder.models.values()
+            if model.threshold and (choice := model.settings.value("threshold")) in chosen
+        }
         if self._chosen:
-            from evaldsl.engine.thresholds import plan_comparison
-
-            self.planners.append(plan_comparison(self._probes, self._chosen))
+            self._plan_choices()
         if self._table.excluded != ir.NEVER:
             planner.asked.queries[self._excluded_query()] = None
+
+    def _plan_choices(self) -> None:
+        from evaldsl.engine.thresholds import plan_comparison, plan_leakage
+
+        for model, chosen in self._chosen.items():
+            self.planners.append(plan_leakage(Probes(self._binder, model), chosen))
+            if model is self.model:
+                self.planners.append(plan_comparison(self._probes, chosen))
 
     def _plan_extras(self, predicting: Measure, key: str) -> None:
         if len(self.model.labels) <= _MOST_DRAWN_CLASSES:
@@ -129,11 +138,14 @@ class Subject:
         return report, notes
 
     def _choice(self, evaluator: Evaluator) -> Table | None:
-        if self._chosen is None:
+        if not self._chosen:
             return None
-        from evaldsl.engine.thresholds import side_by_side
+        from evaldsl.engine.thresholds import refuse_same_rows, side_by_side
 
-        return side_by_side(evaluator, self._chosen)
+        for model, chosen in self._chosen.items():
+            refuse_same_rows(model, chosen)
+        own = self._chosen.get(self.model)
+        return side_by_side(evaluator, own) if own else None
 
     def _trivial_passes(self, tallies: Tallies) -> bool:
         if self._trivial is None:

@@ -8,6 +8,7 @@ from evaldsl.analysis.choosing import choose
 from evaldsl.analysis.looks import cell
 from evaldsl.analysis.sweeping import at_threshold, scores_query
 from evaldsl.binding.binder import Binder
+from evaldsl.binding.models import Model
 from evaldsl.diagnostics import Diagnostic, SpecError, error
 from evaldsl.engine import leakage
 from evaldsl.engine.preparing import Setup, Work, prepare
@@ -17,6 +18,7 @@ from evaldsl.evaluate.judging import plan_rule
 from evaldsl.evaluate.planner import Mistakes, Planner
 from evaldsl.evaluate.probes import Probes
 from evaldsl.evaluate.tallies import Tallies
+from evaldsl.formatting import in_full
 from evaldsl.ir import terms
 from evaldsl.ir.rows import Pending
 from evaldsl.ir.spec import Choice
@@ -108,23 +110,29 @@ def plan_comparison(probes: Probes, chosen: Chosen) -> Planner:
     planner = Planner(probes, Mistakes())
     for term in compared_terms(chosen.choice).values():
         planner.value(term, EVERYTHING)
+    return planner
+
+
+def plan_leakage(probes: Probes, chosen: Chosen) -> Planner:
+    planner = Planner(probes, Mistakes())
     if chosen.fingerprint is not None:
         with suppress(SpecError):
             planner.asked.queries.update(dict.fromkeys(leakage.fingerprint_queries(probes.judged)))
     return planner
 
 
+def refuse_same_rows(model: Model, chosen: Chosen) -> None:
+    if chosen.fingerprint and leakage.alike(chosen.fingerprint, leakage.fingerprint(model)):
+        raise leakage.same_rows(chosen.choice, model.files[0])
+
+
 def side_by_side(evaluator: Evaluator, chosen: Chosen) -> Table:
-    model, choice = evaluator.probes.judged, chosen.choice
-    if chosen.fingerprint is not None and leakage.alike(
-        chosen.fingerprint, leakage.fingerprint(model)
-    ):
-        raise leakage.same_rows(choice, model.files[0])
+    choice = chosen.choice
     rows = zip(
         compared_terms(choice), chosen.on_validation, values_of(evaluator, choice), strict=True
     )
     return Table(
-        f"threshold = {chosen.threshold:.15g}",
+        f"threshold = {in_full(chosen.threshold)}",
         ("metric", "validation", "judged"),
         tuple(rows),
         ("text", "number", "number"),

@@ -1,43 +1,43 @@
 """Notes on results that mean little, one for each requirement however many groups it has."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 
 from evaldsl.diagnostics import Diagnostic, counted, note
 from evaldsl.evaluate.evaluator import Seen
-from evaldsl.evaluate.groups import Group
-from evaldsl.evaluate.margins import cannot_fail
+from evaldsl.evaluate.groups import EVERYTHING, Group
 from evaldsl.formatting import format_number
 from evaldsl.ir.spec import Rule
-from evaldsl.ir.terms import Measure
-from evaldsl.metrics.readings import Reading
-from evaldsl.report import Limit
 
 FEWEST_ROWS = 30
+
+
+def too_small(seen: Iterable[Seen]) -> tuple[Seen, ...]:
+    return tuple(
+        each
+        for each in seen
+        if each.reading.shape == "proportion" and 0 < each.reading.rows < FEWEST_ROWS
+    )
 
 
 class Cautions:
     def __init__(self, rule: Rule) -> None:
         self._rule = rule
-        self._small: list[Seen] = []
-        self._safe: list[Seen] = []
+        self._small: dict[Group, Seen] = {}
+        self._safe: dict[Group, Seen] = {}
 
-    def watch_sizes(self, seen: Iterable[Seen]) -> None:
-        self._small += (
-            each
-            for each in seen
-            if each.reading.shape == "proportion" and 0 < each.reading.rows < FEWEST_ROWS
-        )
-
-    def watch_limit(
-        self, measure: Measure, group: Group, reading: Reading, limits: Sequence[Limit]
-    ) -> None:
-        if cannot_fail(reading, limits):
-            self._safe.append(Seen(measure, group, reading))
+    def add(self, group: Group, judged: Group, small: Iterable[Seen], safe: Iterable[Seen]) -> None:
+        """Of `group`, which shares the judgement that was made of `judged`."""
+        for found, seen in ((self._small, small), (self._safe, safe)):
+            for each in seen:
+                own = group if each.group is judged else each.group
+                known = found.setdefault(key := own if _is_grouped(each) else EVERYTHING, each)
+                if each.reading.rows < known.reading.rows:
+                    found[key] = each
 
     def notes(self) -> Iterator[Diagnostic]:
         if self._small:
-            smallest = min(self._small, key=lambda each: each.reading.rows)
+            smallest = min(self._small.values(), key=lambda each: each.reading.rows)
             rows = smallest.reading.rows
             points = format_number(Fraction(round(1000 / rows), 10))
             message = (
@@ -48,7 +48,7 @@ class Cautions:
             hint = "get more such rows, or add `at 95% confidence` to learn what these can show"
             yield note("small-group", message, hint, smallest.measure.span)
         if self._safe:
-            first = self._safe[0]
+            first = next(iter(self._safe.values()))
             message = (
                 "no predictions could break this limit: "
                 f"{_named(first)} can be at most {format_number(first.reading.bottom)}"
@@ -58,14 +58,17 @@ class Cautions:
             yield note("cannot-fail", message, hint, self._rule.condition.span)
 
 
-def _named(seen: Seen) -> str:
+def _is_grouped(seen: Seen) -> bool:
     context = seen.measure.context
-    grouped = seen.group.names and (context.groups or context.classes)
-    return f"`{seen.measure.label}`" + (f" for {seen.group}" if grouped else "")
+    return bool(context.groups or context.classes)
 
 
-def _others(all_seen: Sequence[Seen], what: str) -> str:
-    others = len({each.group for each in all_seen}) - 1
+def _named(seen: Seen) -> str:
+    return f"`{seen.measure.label}`" + (f" for {seen.group}" if _is_grouped(seen) else "")
+
+
+def _others(by_group: Mapping[Group, Seen], what: str) -> str:
+    others = len(by_group) - (EVERYTHING in by_group and len(by_group) > 1) - 1
     return (
         f"; {counted(others, 'other group')} {'has' if others == 1 else 'have'} {what}"
         if others

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from evaldsl.diagnostics import Diagnostic, SpecError, counted, error, quoted
-from evaldsl.evaluate.drawing import drawn_bounds, joint_of
+from evaldsl.evaluate.drawing import asks_of, drawn_bounds
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
-from evaldsl.evaluate.joint import Given, joint_query
+from evaldsl.evaluate.joint import Given, Joint, joint_query
 from evaldsl.evaluate.planner import Planner
 from evaldsl.evaluate.scope import Scope
 from evaldsl.ir import rows as ir
@@ -18,12 +18,11 @@ from evaldsl.ir.linear import Linear
 from evaldsl.ir.queries import COUNT
 from evaldsl.ir.terms import Each, Measure
 from evaldsl.language.unbounded import bounded_measures
+from evaldsl.metrics import METRICS
 from evaldsl.metrics.readings import Reading
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.proportion import ProportionBounds
 
-# Their denominators depend on the predictions, so two models' are not on the same rows.
-_OF_PREDICTED_ROWS = ("precision", "NPV")
 _MOST_EXPANDED_ROWS = 100_000_000
 
 
@@ -97,12 +96,12 @@ def _paired(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds | No
         return _paired_areas(scopes)
     if (
         evaluator.reading(measures[0], group).shape != "proportion"
-        or measures[0].name in _OF_PREDICTED_ROWS
+        or METRICS[measures[0].name].of_predicted  # so the two are not on the same rows
     ):
         return None
     from evaldsl.stats.paired import PairedBounds
 
-    joint = joint_of(evaluator, quantity, group)
+    joint = Joint(asks_of(evaluator, quantity, group), evaluator.tallies)
     fixed = broke = rows = 0
     for signature, count in joint.observed.items():
         one_row = Evaluator(

@@ -1,7 +1,7 @@
 """Bounds on any scale-free expression of counts, by the worst-case row."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from math import prod
+from math import inf, prod
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,14 @@ from evaldsl import values
 from evaldsl.diagnostics import SpecError, error
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
-from evaldsl.evaluate.joint import Given, Joint, Logged
+from evaldsl.evaluate.joint import Ask, Given, Joint, Logged
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.linear import Linear, linear
 from evaldsl.ir.terms import Term
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.worst_case import DRAWS, worst_case_bounds
+from evaldsl.undefined import Undefined
 from evaldsl.values import Value
 
 # Possible cells times the observed ones that each draw adds up: a few seconds of work.
@@ -31,19 +32,30 @@ def value_of(evaluator: Evaluator, quantity: Linear, group: Group) -> Value:
     )
 
 
-def joint_of(evaluator: Evaluator, quantity: Linear, group: Group) -> Joint:
+def asks_of(evaluator: Evaluator, quantity: Linear, group: Group) -> list[Ask]:
     logged = Logged(evaluator.tallies)
     value_of(Evaluator(evaluator.probes, logged, evaluator.exact), quantity, group)
-    return Joint(list(logged.asks), evaluator.tallies)
+    return list(logged.asks)
+
+
+def _too_large(quantity: Linear) -> SpecError:
+    message = "this rests on too many classes, groups and slices at once to be bounded in seconds"
+    hint = "bound one rate at a time, as in `recall >= 90% for each class at 95% confidence`"
+    return SpecError(error("no-confidence", message, hint, next(iter(quantity.parts)).span))
 
 
 def drawn_bounds(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds:
-    joint = joint_of(evaluator, quantity, group)
+    first = len(evaluator.seen)
+    value_of(evaluator, quantity, group)
+    if any(isinstance(each.reading.value, Undefined) for each in evaluator.seen[first:]):
+        return _Unknown()
+    asks = asks_of(evaluator, quantity, group)
+    if len(asks) > _MOST_CELLS:
+        raise _too_large(quantity)
+    joint = Joint(asks, evaluator.tallies)
     size = joint.possible_size()
     if size > _MOST_CELLS or size * len(joint.observed) > _MOST_WORK:
-        message = f"this rests on a table of {size:,} cells, too many to draw in seconds"
-        hint = "bound one rate at a time, as in `recall >= 90% for each class at 95% confidence`"
-        raise SpecError(error("no-confidence", message, hint, next(iter(quantity.parts)).span))
+        raise _too_large(quantity)
     cells = joint.possible()
     signatures = list(cells)
 
@@ -74,6 +86,23 @@ def drawn_bounds(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds
     choices: dict[object, int] = {}
     pinned = draw(lambda tallies: _Pinned(evaluator, tallies, choices))
     return _Cautious(plain, pinned, prod(choices.values()), flattered)
+
+
+class _Unknown:
+    """`coalesce` can give the file a value, but says nothing of the rows that the file lacks."""
+
+    method, exact = "a metric in it is undefined", True
+
+    def lower(self, alpha: float) -> float:
+        return -inf
+
+    def upper(self, alpha: float) -> float:
+        return inf
+
+    def p_at_most(self, limit: float) -> float:
+        return 1.0
+
+    p_at_least = p_at_most
 
 
 def _flattered_sides(quantity: Linear, direction: int) -> Iterator[int]:

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
-
-import numpy as np
 
 from evaldsl import values
 from evaldsl.evaluate.groups import Group, groups_of
 from evaldsl.evaluate.probes import Probes
 from evaldsl.evaluate.scope import Scope
+from evaldsl.evaluate.sharing import Answer, counts_key, readings_key, shared_by
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Each, Measure, Term
@@ -22,6 +22,8 @@ from evaldsl.undefined import Undefined
 from evaldsl.values import Value
 
 _MOST_RECALLED = 200
+# No prediction changes these.
+OF_THE_DATA = ("n", "positives", "negatives")
 
 
 class Seen(NamedTuple):
@@ -63,7 +65,7 @@ class Evaluator:
         self.probes, self.tallies, self.exact = probes, tallies, exact or self
         self.seen: list[Seen] = []
         self._is_limit = True
-        self._readings: dict[tuple[Measure, object, str | None], Reading] = {}
+        self._readers: dict[Measure, Callable[[Group], Reading]] = {}
         self._members: dict[tuple[Each, object, str | None], list[Member]] = {}
         self._folds: dict[tuple[Term, object, str | None], tuple[Value, list[Seen]]] = {}
 
@@ -130,17 +132,28 @@ class Evaluator:
         key = (each, *_relevant(each.around, around))
         if key not in self._members:
             groups = groups_of(each, around, self.probes, self.tallies)
-            self._members[key] = [Member(group, self._is_skipped(each, group)) for group in groups]
+            skips = self.shared([each.where] if each.where else [], partial(self._skips, each))
+            members = [
+                Member(group, bool(each.where) and not group.listed and skips(group))
+                for group in groups
+            ]
+            self._members[key] = _sparing_the_named(members, each)
         return self._members[key]
 
-    def _is_skipped(self, each: Each, group: Group) -> bool:
-        if each.where is None or group.listed:
-            return False
+    def _skips(self, each: Each, group: Group) -> bool:
+        assert each.where
         first = len(self.seen)
         with self.filtering():
             holds = self.value(each.where, group)
         del self.seen[first:]
         return holds is False
+
+    def shared(
+        self, reads: Sequence[Term], work: Callable[[Group], Answer]
+    ) -> Callable[[Group], Answer]:
+        """`work`, done once for all the groups in which these terms read alike."""
+        key_of = readings_key(reads, self.reading)
+        return shared_by(key_of, work) if key_of else work
 
     @contextmanager
     def filtering(self) -> Iterator[None]:
@@ -152,11 +165,15 @@ class Evaluator:
             self._is_limit = before
 
     def reading(self, measure: Measure, group: Group) -> Reading:
-        key = (measure, *_relevant(measure.context, group))
-        reading = self._readings.get(key)
-        if reading is None:
-            reading = self._readings[key] = self.read(self.scope(measure, group))
-        return reading
+        reader = self._readers.get(measure)
+        if reader is None:
+            probe = self.probes[measure]
+            key_of = counts_key(probe, self.tallies) if self.exact is self else None
+            reader = self._readers[measure] = shared_by(
+                key_of or partial(_relevant, measure.context),
+                lambda group: self.read(Scope(self.probes, probe, group, self.tallies)),
+            )
+        return reader(group)
 
     def scope(self, use: terms.Use, group: Group, weighted: bool = True) -> Scope:
         return Scope(self.probes, self.probes[use], group, self.tallies, weighted)
@@ -181,10 +198,23 @@ class Evaluator:
             reading = reading._replace(rows=self.read(unweighted).rows)
         remark = getattr(given, "remark", None)
         if reading.rows is None or remark:
-            reading = reading._replace(
-                rows=rows if reading.rows is None else reading.rows, remark=reading.remark or remark
+            value, shape, top, bottom, own, untested, own_remark, bounds = reading
+            rests_on = rows if own is None else own
+            return Reading(
+                value, shape, top, bottom, rests_on, untested, own_remark or remark, bounds
             )
         return reading
+
+
+def _sparing_the_named(members: list[Member], each: Each) -> list[Member]:
+    """Beside a second column, `where` may thin out what `in` names, but not drop all of it."""
+    for at, grouping in enumerate(each.groupings):
+        if each.where and grouping.listed and not grouping.negated:
+            tested = {group.names[at] for group, skipped in members if not skipped}
+            members = [
+                Member(group, skipped and group.names[at] in tested) for group, skipped in members
+            ]
+    return members
 
 
 def _relevant(context: terms.Context, group: Group) -> tuple[object, str | None]:
@@ -195,13 +225,18 @@ def _relevant(context: terms.Context, group: Group) -> tuple[object, str | None]
 
 def _untested(term: terms.Comparison, seen: Sequence[Seen]) -> str | None:
     """Why a limit on misses alone could not have been broken."""
+    seen = [each for each in seen if each.measure.name not in OF_THE_DATA]
     for each in seen:
         reading = each.reading
-        if reading.untested is None or np.any(reading.bottom):
+        if reading.untested is None or _has_rows(reading):
             return None
     if not seen or any(each.name == "coalesce" for each in term.find(terms.Operation)):
         return None
     return seen[0].reading.untested
+
+
+def _has_rows(reading: Reading) -> bool:
+    return bool(reading.bottom.any() if values.is_array(reading.bottom) else reading.bottom)
 
 
 def no_group(each: Each) -> str:

@@ -1,7 +1,7 @@
 """The groups of a `for each`."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import count, islice, product
 from typing import Any, NamedTuple
 
 from evaldsl.diagnostics import SpecError, error
@@ -56,15 +56,16 @@ def groups_of(each: Each, around: Group, probes: Probes, tallies: Tallies) -> li
     outer = around.values[len(around.values) - len(each.around.groups) :]
     occurring = list(tallies.cells(groups_query(each, probes), outer)) if columns else [()]
     keys = probes.keys_of(tuple(columns))
-    chosen = dict(_chosen(occurring, columns, keys, probes))
+    class_listed = of_class is None or (of_class.listed is not None and not of_class.negated)
+    chosen = dict(_chosen(occurring, columns, keys, probes, class_listed))
     orders = [_order(key) for key in keys]
-    in_order = sorted(
-        chosen, key=lambda values: [order(v) for order, v in zip(orders, values, strict=True)]
-    )
+    in_order = list(chosen)
+    for at, order in reversed(list(enumerate(orders))):
+        ranks = dict(zip(sorted({values[at] for values in chosen}, key=order), count()))
+        in_order.sort(key=lambda values: ranks[values[at]])
     classes = classes_of(of_class, probes) if of_class else [around.positive]
     if len(in_order) * len(classes) > MOST_KEYS:
         raise too_many_groups(each)
-    class_listed = of_class is None or (of_class.listed is not None and not of_class.negated)
     pairs = product(in_order, classes)
     if each.groupings[0] is of_class:
         pairs = ((values, label) for label, values in product(classes, in_order))  # type: ignore[assignment]
@@ -81,7 +82,7 @@ def groups_of(each: Each, around: Group, probes: Probes, tallies: Tallies) -> li
                     strict=True,
                 )
             ),
-            chosen[values] and class_listed,
+            chosen[values],
         )
         for values, label in pairs
     ]
@@ -96,7 +97,11 @@ def too_many_groups(each: Each) -> SpecError:
 
 
 def _chosen(
-    occurring: list[Key], columns: list[Grouping], keys: Sequence[ir.LabelExpr], probes: Probes
+    occurring: list[Key],
+    columns: list[Grouping],
+    keys: Sequence[ir.LabelExpr],
+    probes: Probes,
+    class_listed: bool,
 ) -> Iterator[tuple[Key, bool]]:
     """Each group, and whether `in` names it."""
     table = probes.binder.table
@@ -116,11 +121,11 @@ def _chosen(
         elif absent and isinstance(key, ir.AsLabel):
             table.notes[probes.binder.unknown_value(key, absent, grouping.span)] = None
     for values in occurring:
-        yield values, len(named) == len(columns)
+        yield values, class_listed and len(named) == len(columns)
+    if not named:
+        return
     seen = {tuple(values[at] for at in named) for values in occurring}
-    for count, combination in enumerate(product(*named.values()) if named else ()):
-        if count > MOST_KEYS:
-            return
+    for combination in islice(product(*named.values()), MOST_KEYS + 1):
         if combination not in seen:
             given = dict(zip(named, combination, strict=True))
             yield tuple(given.get(at, ANY_VALUE) for at in range(len(columns))), True

@@ -1,6 +1,6 @@
 """One table of all that the metrics of a comparison count, so that they are drawn together."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
 from typing import Any
@@ -72,6 +72,7 @@ class Joint:
             self._patterns.add(frozenset(members[cell]))
             signature = self._signature(members[cell], cell.__getitem__)
             self.observed[signature] = self.observed.get(signature, 0) + rows
+        self._patterns.update(_least_patterns(asks))
         self._seen = [{cell[at] for cell in cells} for at in range(len(query.keys))]
 
     def _signature(self, members: Any, value_at: Callable[[int], Any]) -> Signature:
@@ -121,6 +122,27 @@ class Joint:
                         added[ask] = dict(on_top_of.get(ask, ()))
                     added[ask][key] = added[ask][key] + weight if key in added[ask] else weight
         return {**on_top_of, **added}
+
+
+def _least_patterns(asks: Sequence[Ask]) -> Iterator[frozenset[int]]:
+    """For each slice, the asks that count a row which is in it and in no other that it can avoid.
+
+    Five rows that are all by night do not show that every row is.
+    """
+    needs = [
+        frozenset([*_conjuncts(query.where), *zip(query.keys, group, strict=False)])
+        for query, group in asks
+    ]
+    for met in set(needs):
+        yield frozenset(number for number, needed in enumerate(needs) if needed <= met)
+
+
+def _conjuncts(condition: ir.Condition) -> Iterator[ir.Condition]:
+    if isinstance(condition, ir.And):
+        for part in condition.conditions:
+            yield from _conjuncts(part)
+    else:
+        yield condition
 
 
 def _indexed(

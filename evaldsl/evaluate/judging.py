@@ -1,19 +1,21 @@
 """Requirements to results, and results to a verdict."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from evaldsl.diagnostics import Diagnostic
-from evaldsl.evaluate.cautions import Cautions
-from evaldsl.evaluate.evaluator import Evaluator, Member, no_group
+from evaldsl.evaluate.cautions import Cautions, too_small
+from evaldsl.evaluate.evaluator import OF_THE_DATA, Evaluator, Member, Seen, no_group
 from evaldsl.evaluate.groups import EVERYTHING, Group
-from evaldsl.evaluate.margins import margin
+from evaldsl.evaluate.margins import cannot_fail, margin
 from evaldsl.evaluate.planner import Planner
 from evaldsl.evaluate.working import of_comparison, of_condition, style_of
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule
 from evaldsl.metrics import METRICS
-from evaldsl.report import Limit, Requirement, Result, Status, Verdict
+from evaldsl.report import Limit, Requirement, Result, Verdict
 from evaldsl.undefined import Undefined
 from evaldsl.values import MIRRORED, Value
 
@@ -89,121 +91,161 @@ def _correct_for_chance(
             found[at] = found[at]._replace(status="inconclusive", reason=reason)
 
 
+class _Judgement(NamedTuple):
+    """Of the group `judged`, and of every other with the same counts."""
+
+    judged: Group
+    result: Result
+    p_value: float | None = None
+    small: tuple[Seen, ...] = ()
+    safe: tuple[Seen, ...] = ()
+
+
 class RuleJudge:
     def __init__(self, evaluator: Evaluator, rule: Rule) -> None:
         self._evaluator, self.rule = evaluator, rule
         self.name = rule.title or rule.written.words
         self.cautions = Cautions(rule)
         self.p_values: dict[int, float] = {}
-        self._line, self._style = rule.span.line, style_of(rule.condition)
-        sides = rule.condition.operands if isinstance(rule.condition, terms.Comparison) else ()
         self._folds = rule.condition.has(terms.Fold)
-        self._main = 1 if len(sides) > 2 else 0
-        measured = [at for at, side in enumerate(sides) if not isinstance(side, terms.Constant)]
-        self._lone = self._lone_measure(sides, measured)
-
-    def _lone_measure(self, sides: Sequence[terms.Term], measured: list[int]) -> int | None:
-        """The side that is one metric, where no other side moves with its rows."""
-        if (
-            not measured
-            or len(sides) > 3
-            or not isinstance(lone := sides[measured[0]], terms.Measure)
-        ):
-            return None
-        others = (each for at in measured[1:] for each in sides[at].find(terms.Measure))
-        moves = any(
-            each.context.model == lone.context.model
-            and each.name not in ("n", "positives", "negatives")
-            for each in others
+        self._blank = Result(
+            self.name, rule.level, rule.span.line, None, "undefined", style=style_of(rule.condition)
         )
-        return None if moves else measured[0]
+        # Bounds on several metrics rest on how their rows overlap, which no reading tells.
+        is_joint = rule.confidence and len(list(rule.condition.find(terms.Measure))) > 1
+        self._judgement = (
+            evaluator.shared([rule.condition], self._judge)
+            if rule.each and not is_joint
+            else self._judge
+        )
+
+    def _members(self) -> list[Member]:
+        each = self.rule.each
+        return self._evaluator.members(each, EVERYTHING) if each else [Member(EVERYTHING, False)]
 
     def results(self) -> Iterator[Result]:
-        each = self.rule.each
-        members = self._evaluator.members(each, EVERYTHING) if each else [Member(EVERYTHING, False)]
+        each, members = self.rule.each, self._members()
+        wheres = [each.where] if each and each.where else []
+        why_skipped = self._evaluator.shared(wheres, self._why_skipped)
         for at, (group, skipped) in enumerate(members):
-            self._evaluator.seen.clear()
-            yield self._skipped(group) if skipped else self._result(group, at)
+            if skipped:
+                result = self._skipped(group, *why_skipped(group))
+            else:
+                judged, result, p_value, small, safe = self._judgement(group)
+                if p_value is not None:
+                    self.p_values[at] = p_value
+                if small or safe:
+                    self.cautions.add(group, judged, small, safe)
+            yield Result(*result[:3], dict(group.names), *result[4:]) if each else result
         if each and all(member.skipped for member in members):
-            yield self._plain(EVERYTHING, "undefined")._replace(reason=no_group(each))
+            yield self._blank._replace(reason=no_group(each))
 
     def passes(self) -> bool:
-        return all(result.status in ("pass", "skipped") for result in self.results())
+        kept = [group for group, skipped in self._members() if not skipped]
+        return bool(kept) and all(self._judgement(group).result.status == "pass" for group in kept)
 
-    def _plain(self, group: Group, status: Status) -> Result:
-        return Result(
-            self.name,
-            self.rule.level,
-            self._line,
-            dict(group.names) or None,
-            status,
-            style=self._style,
-        )
-
-    def _skipped(self, group: Group) -> Result:
+    def _why_skipped(self, group: Group) -> tuple[Result, terms.Measure | None]:
+        """With the metric whose rows are the group's."""
         assert self.rule.each and self.rule.each.where
-        where = self.rule.each.where
-        with self._evaluator.filtering():
-            reason = of_condition(self._evaluator, where, group)
         seen = self._evaluator.seen
-        rows = (
-            self._evaluator.scope(seen[0].measure, group).n
-            if seen and seen[0].group == group
-            else None
-        )
-        return self._plain(group, "skipped")._replace(reason=reason, rows=rows)
+        seen.clear()
+        with self._evaluator.filtering():
+            reason = of_condition(self._evaluator, self.rule.each.where, group)
+        first = seen[0].measure if seen and seen[0].group == group else None
+        return self._blank._replace(status="skipped", reason=reason), first
 
-    def _result(self, group: Group, at: int) -> Result:
+    def _skipped(self, group: Group, result: Result, first: terms.Measure | None) -> Result:
+        return result._replace(rows=self._evaluator.scope(first, group).n) if first else result
+
+    def _judge(self, group: Group) -> _Judgement:
         evaluator, condition = self._evaluator, self.rule.condition
+        evaluator.seen.clear()
         sides: list[Value] = []
         if isinstance(condition, terms.Comparison):
             holds, sides = evaluator.compared(condition, group)
         else:
             holds = evaluator.value(condition, group)
-        seen = list(evaluator.seen)
-        sizes = {each.reading.rows for each in seen}
+        sizes = {each.reading.rows for each in evaluator.seen}
         rows = sizes.pop() if len(sizes) == 1 and not self._folds else None
-        head = (self.name, self.rule.level, self._line, dict(group.names) or None)
         if isinstance(holds, Undefined):
-            return Result(*head, "undefined", None, holds.reason, None, rows, None, self._style)
-        status: Status = "pass" if holds else "fail"
-        if not self.rule.confidence:
-            self.cautions.watch_sizes(seen)
+            return _Judgement(group, self._blank._replace(reason=holds.reason, rows=rows))
+        small = too_small(evaluator.seen)
+        result = self._blank._replace(status="pass" if holds else "fail", rows=rows)
         if not isinstance(condition, terms.Comparison):
-            return Result(
-                *head, status, None, None, of_condition(evaluator, condition, group), rows
-            )
-        value = None if isinstance(sides[self._main], Undefined) else sides[self._main]
-        working = of_comparison(evaluator, condition, group, sides)
-        limits = _limits(condition, sides, self._main)
+            result = result._replace(working=of_condition(evaluator, condition, group))
+            safe = tuple(self._cannot_fail(condition, group)) if holds else ()
+            return _Judgement(group, result, None, small, safe)
+        main = 1 if len(sides) > 2 else 0
+        is_reversed = isinstance(condition.operands[main], terms.Constant)
+        result = result._replace(
+            value=None if isinstance(sides[main], Undefined) else sides[main],
+            working=of_comparison(evaluator, condition, group, sides),
+            # "70% must be at most the recall" would only puzzle.
+            limits=() if is_reversed else _limits(condition, sides, main),
+        )
         if self.rule.confidence:
-            from evaldsl.evaluate.claims import rule_on
+            return self._with_confidence(condition, self.rule.confidence, group, result)
+        if (lone := self._lone(condition, sides, group)) is None:
+            return _Judgement(group, result, None, small)
+        seen, limits = lone
+        is_weighted = evaluator.probes[seen.measure].weight is not None
+        room = None if is_weighted else margin(METRICS[seen.measure.name], seen.reading, limits)
+        safe = (seen,) if holds and cannot_fail(seen.reading, limits) else ()
+        result = result._replace(rows=seen.reading.rows, margin=room)
+        return _Judgement(group, result, None, small, safe)
 
-            ruling = rule_on(evaluator, condition, self.rule.confidence, group)
-            self.p_values[at] = ruling.p_value
-            return Result(
-                *head,
-                ruling.status,
-                value,
-                ruling.reason,
-                working,
-                rows,
-                ruling.advice,
-                self._style,
-                limits,
-                ruling.confidence,
-            )
-        room = None
-        if self._lone is not None and (
-            own := limits if self._lone == self._main else _limits(condition, sides, self._lone)
-        ):
-            measure = condition.operands[self._lone]
-            assert isinstance(measure, terms.Measure)
-            reading = evaluator.reading(measure, group)
-            room, rows = margin(METRICS[measure.name], reading, own), reading.rows
-            if holds:
-                self.cautions.watch_limit(measure, group, reading, own)
-        return Result(*head, status, value, None, working, rows, room, self._style, limits)
+    def _with_confidence(
+        self, condition: terms.Comparison, level: Fraction, group: Group, result: Result
+    ) -> _Judgement:
+        from evaldsl.evaluate.claims import rule_on
+
+        ruling = rule_on(self._evaluator, condition, level, group)
+        result = result._replace(
+            status=ruling.status,
+            reason=ruling.reason,
+            margin=ruling.advice,
+            confidence=ruling.confidence,
+        )
+        return _Judgement(group, result, ruling.p_value)
+
+    def _lone(
+        self, condition: terms.Comparison, sides: Sequence[Value], group: Group
+    ) -> tuple[Seen, tuple[Limit, ...]] | None:
+        """The one metric that the comparison holds to fixed limits, and those limits."""
+        at = _lone_side(condition)
+        if at is None or not (limits := _limits(condition, sides, at)):
+            return None
+        measure = condition.operands[at]
+        assert isinstance(measure, terms.Measure)
+        return Seen(measure, group, self._evaluator.reading(measure, group)), limits
+
+    def _cannot_fail(self, term: terms.Term, group: Group) -> Iterator[Seen]:
+        """The limits in an `and` or an `or` that no predictions could break."""
+        if isinstance(term, terms.Comparison):
+            lone = self._lone(term, self._evaluator.compared(term, group)[1], group)
+            if lone and lone[0].reading.bottom and cannot_fail(lone[0].reading, lone[1]):
+                yield lone[0]
+        elif isinstance(term, terms.Operation) and term.name != "not":
+            for operand in term.operands:
+                yield from self._cannot_fail(operand, group)
+
+
+@lru_cache(maxsize=4096)
+def _lone_side(comparison: terms.Comparison) -> int | None:
+    """The side that is one metric, where no other side moves with its rows."""
+    sides = comparison.operands
+    measured = [at for at, side in enumerate(sides) if not terms.is_constant(side)]
+    if not measured or len(sides) > 3 or not isinstance(lone := sides[measured[0]], terms.Measure):
+        return None
+    if len(sides) == 3 and measured[0] != 1:
+        return None
+    others = [each for at in measured[1:] for each in sides[at].find(terms.Measure)]
+    moves = any(
+        lone.name in OF_THE_DATA
+        or (each.context.model == lone.context.model and each.name not in OF_THE_DATA)
+        for each in others
+    )
+    return None if moves else measured[0]
 
 
 def _limits(condition: terms.Comparison, sides: Sequence[Value], at: int) -> tuple[Limit, ...]:

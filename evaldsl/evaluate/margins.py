@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 
 from evaldsl.evaluate.working import plural
 from evaldsl.metrics import Metric
@@ -11,30 +12,46 @@ from evaldsl.values import compare
 
 
 def margin(metric: Metric, reading: Reading, limits: Sequence[Limit]) -> str | None:
-    if (
-        reading.shape not in ("count", "proportion")
-        or type(reading.top) is not int
-        or not metric.counts
+    """Of an unweighted reading."""
+    if reading.shape not in ("count", "proportion") or any(
+        sign in ("==", "!=") or limit in (math.inf, -math.inf) for sign, limit in limits
     ):
+        return None
+    if metric.of_predicted:
+        return _of_predicted(metric.spares or "row", reading, limits)
+    if not (noun := metric.counts):
         return None
     scale = reading.bottom if reading.shape == "proportion" else 1
     rooms = []
     for sign, limit in limits:
-        if sign in ("==", "!=") or not math.isfinite(edge := limit * scale):
-            return None
-        if sign[0] == ">":
-            least = math.ceil(edge) if sign == ">=" else math.floor(edge) + 1
-            rooms.append((reading.top - max(least, 0), True))
-        else:
-            most = math.floor(edge) if sign == "<=" else math.ceil(edge) - 1
-            rooms.append((most - reading.top, False))
+        edge = _edge(sign, Fraction(limit) * scale)
+        is_floor = sign[0] == ">"
+        rooms.append((reading.top - max(edge, 0) if is_floor else edge - reading.top, is_floor))
     room, is_floor = min(rooms)
-    noun = metric.counts
     if room < 0 and is_floor:
         return f"{-room:,} more {plural(noun, -room)} needed"
+    return _room(room, metric.spares or noun if is_floor else noun)
+
+
+def _of_predicted(noun: str, reading: Reading, limits: Sequence[Limit]) -> str | None:
+    """A false alarm more or fewer changes precision's denominator, and not its numerator."""
+    match limits:
+        case [Limit(">" | ">=" as sign, limit)] if reading.top and limit > 0:
+            most_rows = _edge(sign.replace(">", "<"), reading.top / Fraction(limit))
+            return _room(most_rows - reading.bottom, noun) if most_rows >= reading.top else None
+    return None
+
+
+def _edge(sign: str, limit: Fraction) -> int:
+    """The whole number nearest to the limit that meets it."""
+    if sign[0] == ">":
+        return math.ceil(limit) if sign == ">=" else math.floor(limit) + 1
+    return math.floor(limit) if sign == "<=" else math.ceil(limit) - 1
+
+
+def _room(room: int, noun: str) -> str:
     if room < 0:
         return f"{-room:,} {plural(noun, -room)} too many"
-    noun = metric.spares or noun if is_floor else noun
     return f"{room:,} {plural(noun, room)} to spare" if room else f"no {noun} to spare"
 
 

@@ -39,6 +39,7 @@ class Probe:
             places[0] = f"`{', '.join(row.span.words for row in use.context.rows)}`"
         self.where = f" in {' of '.join(places)}" if places else ""
         self.queries: dict[Any, Query] = {}
+        self.prepared: dict[Any, Any] = {}
 
     def _bound(self, name: str, value: Any, probes: "Probes") -> Any:
         match value:

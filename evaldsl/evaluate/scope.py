@@ -12,9 +12,11 @@ from evaldsl.evaluate.groups import Group, membership
 from evaldsl.evaluate.probes import Probe, Probes
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import COUNT, Keep, Largest, Pick, Query, Reducer, Spread, Sum
+from evaldsl.ir.queries import COUNT, Count, Keep, Largest, Pick, Query, Reducer, Spread, Sum
 from evaldsl.metrics.inputs import Cells, KeptRows
 from evaldsl.values import Value, divide
+
+_MOST_SEARCHES = 5  # each takes a scan, and every one of a thousand groups may ask
 
 
 class Scope:
@@ -52,35 +54,54 @@ class Scope:
         return ir.all_of([table.included, self.probe.slice, group])
 
     def _query(
-        self, keys: tuple[ir.RowExpr, ...], reducer: Reducer, only: ir.Condition = ir.ALWAYS
+        self,
+        keys: tuple[ir.RowExpr, ...],
+        kind: type[Reducer],
+        fields: tuple[Any, ...] = (),
+        only: ir.Condition = ir.ALWAYS,
     ) -> Query:
-        probe = self.probe
-        query = probe.queries.get((keys, reducer, only))
+        """Every group asks again, so the reducer comes in parts and is built only once."""
+        probe, key = self.probe, (keys, kind, fields, only)
+        query = probe.queries.get(key)
         if query is None:
-            query = probe.table.query(ir.all_of([probe.slice, only]), probe.keys + keys, reducer)
-            probe.queries[keys, reducer, only] = query
+            rows = ir.all_of([probe.slice, only])
+            query = probe.queries[key] = probe.table.query(rows, probe.keys + keys, kind(*fields))
         return query
 
-    def _cells(self, keys: tuple[ir.RowExpr, ...], reducer: Reducer) -> Cells:
-        return self.tallies.cells(self._query(keys, reducer), self._group)
+    def _cells(self, keys: tuple[ir.RowExpr, ...], kind: type[Reducer], *fields: Any) -> Cells:
+        return self.tallies.cells(self._query(keys, kind, fields), self._group)
 
     @property
     def n(self) -> Value:
-        return self._cells((), COUNT).get((), 0)
+        query = self.probe.queries.get("n")
+        if query is None:
+            probe = self.probe
+            query = probe.queries["n"] = probe.table.query(probe.slice, probe.keys)
+        return self.tallies.cells(query, self._group).get((), 0)
+
+    def prepared(self, make: Callable[..., Any], *arguments: Any) -> Any:
+        key, known = (make, arguments), self.probe.prepared
+        if key not in known:
+            known[key] = make(self.model, *arguments)
+        return known[key]
 
     def excluded(self) -> int:
         probe, table = self.probe, self.probe.table
-        left_out = Query(ir.all_of([table.excluded, probe.slice]), probe.keys, COUNT, table.times)
+        if (left_out := probe.queries.get("excluded")) is None:
+            rows = ir.all_of([table.excluded, probe.slice])
+            left_out = probe.queries["excluded"] = Query(rows, probe.keys, COUNT, table.times)
         return self.tallies.cells(left_out, self._group).get((), 0)  # type: ignore[no-any-return]
 
     def option(self, name: str) -> Any:
         return self.probe.options.get(name)
 
     def counts(self, *keys: ir.RowExpr) -> Cells:
-        return self._cells(keys, COUNT if self.weight is None else Sum(self.weight))
+        return (
+            self._cells(keys, Count) if self.weight is None else self._cells(keys, Sum, self.weight)
+        )
 
     def sums(self, number: ir.NumberExpr, *keys: ir.RowExpr) -> Cells:
-        return self._cells(keys, Sum(number, self.weight))
+        return self._cells(keys, Sum, number, self.weight)
 
     def total(self, number: ir.NumberExpr) -> Value:
         return self.sums(number).get((), 0.0)
@@ -91,14 +112,14 @@ class Scope:
         )
 
     def largest(self, number: ir.NumberExpr) -> Value:
-        return self._cells((), Largest(number)).get((), -math.inf)
+        return self._cells((), Largest, number).get((), -math.inf)
 
     def spread(self, number: ir.NumberExpr) -> Value:
-        return self._cells((), Spread(number, self.weight)).get((), 0.0)
+        return self._cells((), Spread, number, self.weight).get((), 0.0)
 
     def kept(self, *numbers: ir.NumberExpr, only: ir.Condition = ir.ALWAYS) -> KeptRows:
         extras = tuple(each for each in (self.probe.table.times, self.weight) if each)
-        columns = self.tallies.kept(self._query((), Keep(numbers + extras), only), self._group)
+        columns = self.tallies.kept(self._query((), Keep, (numbers + extras,), only), self._group)
         times = columns[len(numbers)].astype(np.int64) if self.probe.table.times else None
         weights = times
         if self.weight:
@@ -106,24 +127,30 @@ class Scope:
         return KeptRows(columns[: len(numbers)], times, weights)
 
     def first(self, condition: ir.Condition) -> str:
-        counter = self.probe.table.counter
+        counter, memory = self.probe.table.counter, self.tallies.memory
+        memory[Pick] = memory.get(Pick, 0) + 1
+        if memory[Pick] > _MOST_SEARCHES:
+            return "a row"
         picks = counter[Query(ir.all_of([self.condition, condition]), reducer=Pick(1))]
         column = next((each.index for each in reversed(list(condition.find(ir.Column)))), None)
         place = counter.locate(picks.places, column)[0]
         return f"line {place.line} of {place.file}"
 
     def remember(self, key: object, make: Callable[[], Any]) -> Any:
-        full = (self.probe, self._group, self.weight, key)
+        full = (self.where, key)
         if full not in self.tallies.memory:
             self.tallies.memory[full] = make()
         return self.tallies.memory[full]
 
     def note(self, code: str, message: str, hint: str | None = None) -> None:
+        if self.tallies.is_rehearsal or (said_here := (self.probe, code)) in self.tallies.memory:
+            return
+        self.tallies.memory[said_here] = True
         notes = self.probe.table.notes
         found = note(code, message, hint, self.probe.use.span)
         said = any(
             (each.code, each.line, each.column) == (code, found.line, found.column)
             for each in notes
         )
-        if not said and not self.tallies.is_rehearsal:
+        if not said:
             notes[found] = None

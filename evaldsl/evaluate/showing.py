@@ -75,11 +75,12 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
             methods[confidence.method] = None
             yield from confidence.bounds
 
+    def row(group: Group) -> tuple[Cell, ...]:
+        return tuple(cell for item in items for cell in cells(*item, group))
+
+    numbers = row if show.confidence else evaluator.shared([term for _, term in items], row)
     rows = tuple(
-        (
-            *(value for _, value in group.names),
-            *(cell for item in items for cell in cells(*item, group)),
-        )
+        (*[value for _, value in group.names], *numbers(group))
         for group, skipped in members
         if not skipped
     )
@@ -97,4 +98,7 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
         remarks.append(
             f"Skipped {counted(len(skipped_groups), 'group')}: {listing(skipped_groups, 5)}."
         )
-    return Table(show.written.words, columns, rows, tuple(styles), "groups", tuple(remarks))
+    name = show.written.words
+    if len(items) < len(show.items):  # the views among them get tables of their own
+        name = f"{', '.join(name for name, _ in items)} for each {', '.join(names)}"
+    return Table(name, columns, rows, tuple(styles), "groups", tuple(remarks))

@@ -28,7 +28,8 @@ class Tallies:
         self._grouped: dict[tuple[Query, int], dict[Key, Any]] = {}
 
     def cells(self, query: Query, group: Key) -> Cells:
-        return self.by_group(query, len(group)).get(group, NO_CELLS)
+        groups = self._grouped.get((query, len(group))) or self.by_group(query, len(group))
+        return groups.get(group, NO_CELLS)  # type: ignore[no-any-return]
 
     def by_group(self, query: Query, depth: int) -> dict[Key, Cells]:
         if (query, depth) not in self._grouped:

@@ -1,6 +1,7 @@
 """Calibration"""
 
 import math
+from functools import lru_cache
 from itertools import pairwise
 
 from evaldsl.ir.rows import (
@@ -13,7 +14,7 @@ from evaldsl.ir.rows import (
     calculate,
     holds,
 )
-from evaldsl.metrics.inputs import Rows
+from evaldsl.metrics.inputs import Outputs, Rows
 from evaldsl.metrics.readings import Reading
 from evaldsl.metrics.registry import Parameter, metric
 from evaldsl.values import Value, divide
@@ -23,18 +24,39 @@ BINS = Parameter("bins", "whole", "10", required=False)
 
 def claim_and_outcome(rows: Rows) -> tuple[NumberExpr, NumberExpr]:
     """A probability, and 1 or 0 for whether it came true: of the positive class, or the top one."""
-    model = rows.model
+    of_two = len(rows.model.probabilities()) <= 2
+    return rows.prepared(_of_class, rows.positive) if of_two else rows.prepared(_of_top_class)
+
+
+def _of_class(model: Outputs, label: str) -> tuple[NumberExpr, NumberExpr]:
+    return model.probability(label), Indicator(model.truly(label))
+
+
+def _of_top_class(model: Outputs) -> tuple[NumberExpr, NumberExpr]:
     each = model.probabilities()
-    if len(each) <= 2:
-        return model.probability(rows.positive), Indicator(model.truly(rows.positive))
     top = Highest(tuple(each.values()), tuple(each))
     came_true = SameLabel(model.true_label(), top, model.matching)
     return calculate("max", *each.values()), Indicator(came_true)
 
 
+def _squared_distance(model: Outputs) -> NumberExpr:
+    each = model.probabilities()
+    misses = [p - Indicator(model.truly(label)) for label, p in each.items()]
+    return calculate("+", *(miss * miss for miss in misses[: 1 if len(each) <= 2 else None]))
+
+
+def _given_to_truth(model: Outputs) -> tuple[NumberExpr, NumberExpr]:
+    """The true class's probability, and the loss."""
+    each = model.probabilities()
+    keys = tuple(map(model.matching.key, each))
+    given = NumberOf(model.true_label(), keys, tuple(each.values()), model.matching)
+    return given, -calculate("log", given)
+
+
+@lru_cache(maxsize=16)
 def equal_bins(probability: NumberExpr, bins: int) -> Bin:
     edges = [step / bins for step in range(bins + 1)]
-    names = tuple(f"{low:.4g} to {high:.4g}" for low, high in pairwise(edges))
+    names = tuple(f"{low:.6g} to {high:.6g}" for low, high in pairwise(edges))
     return Bin(probability, tuple(edges[1:-1]), names, closed_right=True)
 
 
@@ -44,11 +66,7 @@ def brier(rows: Rows) -> Value:
 
     Of the positive class for two classes, and summed over the classes for more.
     """
-    model = rows.model
-    each = model.probabilities()
-    misses = [p - Indicator(model.truly(label)) for label, p in each.items()]
-    squares = [miss * miss for miss in misses[: 1 if len(each) <= 2 else None]]
-    return rows.mean(calculate("+", *squares))
+    return rows.mean(rows.prepared(_squared_distance))
 
 
 @metric("number", "lower", range=(0, math.inf))
@@ -57,11 +75,8 @@ def log_loss(rows: Rows) -> Reading:
 
     Not clipped: probability 0 on the true class gives infinity.
     """
-    model = rows.model
-    each = model.probabilities()
-    keys = tuple(map(model.matching.key, each))
-    given = NumberOf(model.true_label(), keys, tuple(each.values()), model.matching)
-    loss = rows.mean(-calculate("log", given))
+    given, of_row = rows.prepared(_given_to_truth)
+    loss = rows.mean(of_row)
     if loss != math.inf:
         return Reading(loss)
     remark = f"{rows.first(holds(given, '==', 0))} gives its true class probability 0"

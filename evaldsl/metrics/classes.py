@@ -66,7 +66,7 @@ def kappa(m: Matrix) -> Value:
 def _over_classes(
     m: Matrix, rate: Callable[[Confusion], Reading], weight: Callable[[Confusion], Value]
 ) -> Value:
-    return average(((rate(c).value, weight(c)) for c in m.each_class()), m.no_weight)
+    return average(((rate(c).value, weight(c) * alike) for c, alike in m.each_class()), m.no_weight)
 
 
 @metric("share", "higher")

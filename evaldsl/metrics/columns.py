@@ -13,7 +13,7 @@ from evaldsl.values import Value
 SHARE = Parameter("share", "share", "95%")
 
 
-@metric("share", parameters=(Parameter("rows", "condition", "passed"),), counts="row")
+@metric("share", parameters=(Parameter("rows", "condition", "passed"),), counts="matching row")
 def share(rows: Rows, condition: Condition) -> Reading:
     """Share of the rows for which a condition holds.
 

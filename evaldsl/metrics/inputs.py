@@ -4,8 +4,8 @@ A formula is first run on no rows, to learn what it asks for; one scan then answ
 at once. So it must ask for everything before it returns early.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from numpy.typing import NDArray
 
@@ -13,6 +13,7 @@ from evaldsl.ir.rows import ALWAYS, Condition, LabelExpr, NumberExpr, RowExpr
 from evaldsl.labels import Matching
 from evaldsl.values import Value
 
+Made = TypeVar("Made")
 Key = tuple[Any, ...]
 Cells = Mapping[Key, Value]
 
@@ -82,6 +83,9 @@ class Rows(Protocol):
 
     def option(self, name: str) -> Any: ...
 
+    def prepared(self, make: Callable[..., Made], *arguments: Any) -> Made:
+        """`make(model, *arguments)`, once for all groups: values of a row are dear to build."""
+
     def counts(self, *keys: RowExpr) -> Cells: ...
 
     def sums(self, number: NumberExpr, *keys: RowExpr) -> Cells: ...
@@ -100,6 +104,6 @@ class Rows(Protocol):
         """Where the first such row is. It takes a scan of its own, so it is for failures only."""
 
     def remember(self, key: object, make: Any) -> Any:
-        """`make()`, once for these rows, whichever class is positive."""
+        """`make()`, once for this key and these rows, whichever metric or class asks."""
 
     def note(self, code: str, message: str, hint: str | None = None) -> None: ...

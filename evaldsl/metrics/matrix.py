@@ -1,14 +1,14 @@
 """Truth against prediction, for all classes or for one against the rest."""
 
 from collections.abc import Iterator
-from typing import Self
 
-from evaldsl.formatting import format_number
-from evaldsl.ir.rows import Fixed
-from evaldsl.metrics.inputs import Cells, Rows
+from evaldsl.diagnostics import SpecError
+from evaldsl.formatting import FLOAT_TOLERANCE, format_number
+from evaldsl.ir.rows import Fixed, LabelExpr
+from evaldsl.metrics.inputs import Cells, Outputs, Rows
 from evaldsl.metrics.ranking import Ranking
 from evaldsl.metrics.registry import POINTS
-from evaldsl.values import FLOAT_TOLERANCE, Value
+from evaldsl.values import Value
 
 # Up to here, adding the cells one by one beats subtracting totals, and leaves no rounding.
 _FEW_CELLS = 64
@@ -30,9 +30,7 @@ class Confusion:
         positive = rows.positive
         cells, remark = _outcomes(rows, positive)
         if len(cells) > _FEW_CELLS and rows.option("point") is None:
-            # Only predicted classes make this many cells, and they are the same for every class.
-            matrix: Matrix = rows.remember(Matrix, lambda: Matrix(cells, rows.where))
-            return matrix.against_rest(positive)
+            return Matrix.shared(rows, cells).against_rest(positive)
         four: list[Value] = [0, 0, 0, 0]
         for (truth, prediction), weight in cells.items():
             cell = 2 * (truth != positive) + (prediction != positive)
@@ -84,9 +82,17 @@ class Matrix:
                 self.errors = self.errors + weight
 
     @classmethod
-    def of(cls, rows: Rows) -> Self:
+    def of(cls, rows: Rows) -> "Matrix":
         cells, remark = _outcomes(rows, None)
+        if len(cells) > _FEW_CELLS and rows.option("point") is None:
+            return cls.shared(rows, cells)
         return cls(cells, rows.where, remark)
+
+    @classmethod
+    def shared(cls, rows: Rows, cells: Cells) -> "Matrix":
+        """Totalled once for all the metrics and classes that read these cells."""
+        matrix: Matrix = rows.remember((cls, id(cells)), lambda: cls(cells, rows.where))
+        return matrix
 
     @property
     def no_weight(self) -> str:
@@ -100,17 +106,33 @@ class Matrix:
             tn = 0.0
         return Confusion([tp, fn, fp, tn], label, self.where)
 
-    def each_class(self) -> Iterator[Confusion]:
-        return map(self.against_rest, sorted(self.truly.keys() | self.predicted.keys()))
+    def each_class(self) -> Iterator[tuple[Confusion, int]]:
+        """With how many classes it stands for, since those with equal counts need only one."""
+        alike: dict[object, list[str]] = {}
+        for label in sorted(self.truly.keys() | self.predicted.keys()):
+            caught = self.cells.get((label, label))
+            counts = caught, self.truly.get(label), self.predicted.get(label)
+            alike.setdefault(counts if type(self.n) is int else label, []).append(label)
+        return ((self.against_rest(labels[0]), len(labels)) for labels in alike.values())
 
 
 class NoSuchPoint(Exception):
     """The rows lack the class that a point on the curve is defined by."""
 
 
+def _labels_of_every_class(model: Outputs) -> tuple[LabelExpr, LabelExpr] | None:
+    """None where the model only tells one class from the rest."""
+    try:
+        return model.true_label(), model.predicted_label()
+    except SpecError:
+        return None
+
+
 def _outcomes(rows: Rows, about: str | None) -> tuple[Cells, str | None]:
     model = rows.model
     point = rows.option("point")
+    if point is None and (labels := rows.prepared(_labels_of_every_class)):
+        return rows.counts(*labels), None
     if point is None or point[0] == "threshold":
         at = point and Fixed(float(point[1]))
         return rows.counts(model.true_label(), model.predicted_label(about, at)), None

@@ -14,7 +14,7 @@ def is_right(model: Outputs) -> Condition:
 
 
 def _other_then_this(rows: Rows, other: Outputs) -> Cells:
-    return rows.counts(is_right(other), is_right(rows.model))
+    return rows.counts(is_right(other), rows.prepared(is_right))
 
 
 @metric("count", "lower", parameters=_OTHER, counts="broken row")

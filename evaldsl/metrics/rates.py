@@ -9,7 +9,9 @@ from evaldsl.stats.bounds import Bounds
 from evaldsl.values import Value, add, divide, multiply
 
 
-@metric("share", "higher", aliases=("PPV", "精确率", "查准率"), counts="correct alert")
+@metric(
+    "share", "higher", aliases=("PPV", "精确率", "查准率"), spares="false alarm", of_predicted=True
+)
 def precision(c: Confusion) -> Reading:
     """Share of the flagged rows that are truly positive.
 
@@ -42,7 +44,7 @@ def specificity(c: Confusion) -> Reading:
     return proportion(c.tn, c.negatives, c.no_negatives)
 
 
-@metric("share", "higher", counts="correctly cleared row")
+@metric("share", "higher", spares="miss", of_predicted=True)
 def NPV(c: Confusion) -> Reading:
     """Share of the cleared rows that are truly negative.
 

@@ -47,6 +47,7 @@ class Metric(NamedTuple):
     counts: str | None  # the noun for what it counts, for margins: "miss"
     spares: str | None  # the noun for the rest of a proportion's rows
     of_nothing: bool  # 0 on an empty slice, where others are undefined
+    of_predicted: bool  # a proportion whose denominator moves with the predictions
 
     @property
     def help(self) -> str:
@@ -79,6 +80,7 @@ def metric(
     one_class: bool = False,
     weighted: bool = True,
     of_nothing: bool = False,
+    of_predicted: bool = False,
 ) -> Callable[[Formula], Formula]:
     """Declares a metric. Its first argument's type says what it needs from the data."""
 
@@ -98,6 +100,7 @@ def metric(
             counts,
             spares,
             of_nothing,
+            of_predicted,
         )
         METRICS[declared.name] = declared
         _BY_KEY.update({word.casefold(): declared for word in (declared.name, *aliases)})

@@ -2,11 +2,11 @@
 
 import math
 from fractions import Fraction
-from typing import Self
+from typing import NamedTuple, Self
 
 from evaldsl.ir.rows import holds
 from evaldsl.metrics.columns import SHARE, quantile, share
-from evaldsl.metrics.inputs import Rows
+from evaldsl.metrics.inputs import Outputs, Rows
 from evaldsl.metrics.ranking import Ranked
 from evaldsl.metrics.readings import Reading
 from evaldsl.metrics.registry import Parameter, metric
@@ -17,29 +17,36 @@ from evaldsl.values import Value, divide, provided, sqrt, subtract
 PERCENTAGES = ("MAPE", "WAPE")
 
 
-class Residuals:
-    """Truth and prediction as numbers."""
+class Errors:
+    """Truth and prediction as numbers, and what follows from them for one row."""
 
-    def __init__(self, rows: Rows) -> None:
-        self.rows = rows
-        self.truth = rows.model.true_number()
-        self.error = rows.model.predicted_number() - self.truth
+    def __init__(self, model: Outputs) -> None:
+        self.truth = model.true_number()
+        self.signed = model.predicted_number() - self.truth
+        self.size, self.square = abs(self.signed), self.signed * self.signed
+        self.truth_size, self.relative = abs(self.truth), abs(self.signed / self.truth)
+        self.nearness_to_zero = -self.truth_size
+
+
+class Residuals(NamedTuple):
+    rows: Rows
+    error: Errors
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        return cls(rows)
+        return cls(rows, rows.prepared(Errors))
 
 
 @metric("target", "lower")
 def MAE(r: Residuals) -> Value:
     """The mean absolute error."""
-    return r.rows.mean(abs(r.error))
+    return r.rows.mean(r.error.size)
 
 
 @metric("target²", "lower")
 def MSE(r: Residuals) -> Value:
     """The mean squared error."""
-    return r.rows.mean(r.error * r.error)
+    return r.rows.mean(r.error.square)
 
 
 @metric("target", "lower")
@@ -55,7 +62,7 @@ def R2(r: Residuals) -> Value:
     Undefined where all truths are equal.
     """
     reason = f"every truth{r.rows.where} is the same"
-    return subtract(1, divide(r.rows.total(r.error * r.error), r.rows.spread(r.truth), reason))
+    return subtract(1, divide(r.rows.total(r.error.square), r.rows.spread(r.error.truth), reason))
 
 
 @metric("share", "lower", range=(0, math.inf))
@@ -64,9 +71,9 @@ def MAPE(r: Residuals) -> Value:
 
     Undefined if any truth is 0.
     """
-    nearest_to_zero = r.rows.largest(-abs(r.truth))
+    nearest_to_zero = r.rows.largest(r.error.nearness_to_zero)
     reason = f"a truth{r.rows.where} is 0; WAPE allows that"
-    return provided(nearest_to_zero != 0, r.rows.mean(abs(r.error / r.truth)), reason)
+    return provided(nearest_to_zero != 0, r.rows.mean(r.error.relative), reason)
 
 
 @metric("share", "lower", range=(0, math.inf))
@@ -76,19 +83,19 @@ def WAPE(r: Residuals) -> Value:
     Undefined if every truth is 0.
     """
     reason = f"every truth{r.rows.where} is 0"
-    return divide(r.rows.total(abs(r.error)), r.rows.total(abs(r.truth)), reason)
+    return divide(r.rows.total(r.error.size), r.rows.total(r.error.truth_size), reason)
 
 
 @metric("target", range=(-math.inf, math.inf))
 def bias(r: Residuals) -> Value:
     """The mean of prediction − truth."""
-    return r.rows.mean(r.error)
+    return r.rows.mean(r.error.signed)
 
 
 @metric("target", "lower")
 def median_error(r: Residuals) -> Value:
     """The median absolute error."""
-    ranked, half = Ranked(r.rows.kept(abs(r.error))), Fraction(1, 2)
+    ranked, half = Ranked(r.rows.kept(r.error.size)), Fraction(1, 2)
     if not ranked.total:
         return Undefined(f"the rows{r.rows.where} have no weight")
     return (ranked.quantile(half) + ranked.quantile(half, past_ties=True)) / 2
@@ -97,13 +104,13 @@ def median_error(r: Residuals) -> Value:
 @metric("target", "lower", weighted=False)
 def max_error(r: Residuals) -> Value:
     """The largest absolute error. Weights never change it."""
-    return r.rows.largest(abs(r.error))
+    return r.rows.largest(r.error.size)
 
 
 @metric("target", "lower", parameters=(SHARE,))
 def error_quantile(r: Residuals, share: Fraction) -> Value:
     """The absolute error that this share of the rows does not exceed."""
-    return quantile(r.rows, abs(r.error), share)
+    return quantile(r.rows, r.error.size, share)
 
 
 @metric("share", "higher", parameters=(Parameter("limit", "distance", "0.5"),), counts="close row")
@@ -112,4 +119,4 @@ def within(r: Residuals, limit: Fraction) -> Reading:
 
     An error on the limit is within it: 1.1 against 1.0 is within 0.1.
     """
-    return share(r.rows, holds(abs(r.error), "<=", float(limit)))
+    return share(r.rows, holds(r.error.size, "<=", float(limit)))

@@ -36,7 +36,9 @@ def errors(m: Matrix) -> Reading:
 def _split(rows: Rows) -> tuple[Value, Value]:
     classes = rows.counts(rows.model.true_label())
     inside = classes.get((rows.positive,), 0)
-    return inside, rows.remember(sum, lambda: sum(classes.values())) - inside
+    if not classes:
+        return 0, 0
+    return inside, rows.remember((sum, id(classes)), lambda: sum(classes.values())) - inside
 
 
 @metric("count", counts="positive", one_class=True, of_nothing=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from evaldsl.formatting import LAST_DIGITS
 from evaldsl.ir.rows import RankOf, holds
 from evaldsl.labels import natural_order
 from evaldsl.metrics.columns import share
@@ -38,6 +39,9 @@ def _area(r: Ranking) -> Value:
         right = pairs - sum(_doubled_wins(r.positives, r.negatives))
     else:
         right = sum(_doubled_wins(r.negatives, r.positives))
+    if isinstance(right, float):  # rounding must not leave a perfect or a reversed score inexact
+        ends = [end for end in (0, pairs) if abs(right - end) <= pairs * LAST_DIGITS]
+        right = float(ends[0]) if ends else right
     return divide(right, pairs, r.no_negatives if r.positives.total else r.no_positives)
 
 

@@ -52,12 +52,26 @@ def passes(test: Test, feature: Feature) -> NDArray[np.bool_]:
     else:
         absent = np.isnan(feature.values)
         holds = np.ones(len(absent), dtype=bool)
-        # A plain float would be rounded to the column's precision before the comparison.
         if test.low is not None:
-            holds &= feature.values >= np.float64(test.low)
+            holds &= feature.values >= as_stored(test.low, feature.values)
         if test.high is not None:
-            holds &= feature.values < np.float64(test.high)
+            holds &= feature.values < as_stored(test.high, feature.values)
     return absent ^ test.negated if test.missing else (holds ^ test.negated) & ~absent
+
+
+def as_stored(cut: float, values: NDArray[np.floating]) -> np.floating:
+    """A spec compares at the column's precision, so a float32 0.7 is at least 0.7."""
+    with np.errstate(over="ignore"):
+        return values.dtype.type(cut)  # type: ignore[no-any-return]
+
+
+def cut_between(above: np.floating, up_to: np.floating) -> float:
+    """A round number that parts two values of a column, also at that column's precision."""
+    low = float(above)
+    if above.dtype == np.float32 and np.isfinite(above):
+        low = (low + float(np.nextafter(above, np.float32(np.inf)))) / 2
+    # A float32 0.7 is a little less than 0.7, which is still a fair cut below it.
+    return roundest_between(low, max(float(up_to), float(str(up_to))))
 
 
 def _rows_holding(value: str | None, feature: Categories) -> NDArray[np.bool_]:

@@ -12,9 +12,10 @@ from evaldsl.stats.features import (
     Feature,
     Quantities,
     Test,
+    as_stored,
     commonest_codes,
+    cut_between,
     is_identifier,
-    roundest_between,
     value_test,
 )
 
@@ -90,12 +91,12 @@ def _by_value(feature: Categories) -> Slices:
 
 def _by_range(feature: Quantities) -> Slices:
     """Every run of neighbouring bins, so that a fault wider than one bin is reported whole."""
-    values = np.asarray(feature.values, dtype=np.float64)
+    values = feature.values
     absent = np.isnan(values)
     cuts = _cuts(np.sort(values)[: len(values) - np.count_nonzero(absent)])
     levels = np.zeros(len(values), dtype=np.uint8)
     for cut in cuts:
-        levels += values >= cut
+        levels += values >= as_stored(cut, values)
 
     bins = len(cuts) + 1
     edges = [None, *cuts, None]
@@ -111,7 +112,7 @@ def _by_range(feature: Quantities) -> Slices:
     return Slices(tests, levels, starts, stops, len(tests))
 
 
-def _cuts(ordered: NDArray[np.float64]) -> list[float]:
+def _cuts(ordered: NDArray[np.floating]) -> list[float]:
     """Round numbers near the quantiles of sorted values, no two of which split them alike."""
     rises = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
     leeways = [0] * len(rises)
@@ -126,6 +127,6 @@ def _cuts(ordered: NDArray[np.float64]) -> list[float]:
         if low == ordered[rise - 1] or high == ordered[rise]:
             # A value that very many rows share, such as an amount of 0, is cut off cleanly.
             low, high = ordered[rise - 1], ordered[rise]
-        cut = roundest_between(float(low), float(high))
-        by_position[int(np.searchsorted(ordered, cut))] = cut
+        cut = cut_between(low, high)
+        by_position[int(np.searchsorted(ordered, as_stored(cut, ordered)))] = cut
     return sorted(by_position.values())

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.stats.features import Feature, Quantities, Test, passes, roundest_between
+from evaldsl.stats.features import Feature, Quantities, Test, cut_between, passes
 from evaldsl.stats.stand_in_inputs import FEWEST_ROWS_IN_A_RULE, Input, standardised
 
 DEPTH = 3
@@ -105,7 +105,7 @@ def _threshold(
     if not len(left) or not len(right):
         return Test(column.name, missing=True, negated=bool(len(right)))
     moved = int(leeway * min(len(left), len(right)))
-    return Test(column.name, low=roundest_between(float(left[-1 - moved]), float(right[moved])))
+    return Test(column.name, low=cut_between(left[-1 - moved], right[moved]))
 
 
 def _sides(right: Test, missing_left: bool) -> tuple[_Step, _Step]:
