@@ -1,0 +1,111 @@
+"""`weak_spots` and `explanation`, and that the conditions they print can be pasted."""
+
+import re
+
+import numpy as np
+import pytest
+
+from tests.helpers import run, shown
+
+ROWS = 1500
+
+
+def described(seed=0):
+    random = np.random.default_rng(seed)
+    return random, {
+        "id": [f"A{row}" for row in range(ROWS)],
+        "camera": random.choice(["a", 'the "b"', "c"], ROWS),
+        "light level": random.choice(["day", "night"], ROWS),
+        "age": np.where(random.random(ROWS) < 0.1, np.nan, random.integers(18, 90, ROWS)),
+        "blur": (random.integers(0, 10, ROWS) / 10).astype(np.float32),
+        "taken": (np.datetime64("2026-01-01") + random.integers(0, 120, ROWS)).astype(str),
+    }
+
+
+def erring(fault, seed=0):
+    random, table = described(seed)
+    truth = random.integers(0, 2, ROWS)
+    wrong = random.random(ROWS) < np.where(fault(table), 0.7, 0.05)
+    return table | {"truth": truth, "prediction": truth ^ wrong}
+
+
+def views(spec, table):
+    findings = run(spec, table, judging=False)
+    assert findings.verdict is None, findings.diagnostics
+    return findings.models[0].shown
+
+
+FAULTS = {
+    'camera == "the ""b""" and `light level` == "night"': lambda t: (
+        (t["camera"] == 'the "b"') & (t["light level"] == "night")
+    ),
+    "age is missing": lambda t: np.isnan(t["age"]),
+    "blur >= 0.8": lambda t: t["blur"] > 0.75,
+    "blur < 0.7": lambda t: t["blur"] < 0.65,
+    'month(taken) == "2026-03"': lambda t: np.char.startswith(t["taken"], "2026-03"),
+}
+
+
+@pytest.mark.parametrize("condition", FAULTS)
+def test_a_planted_fault_comes_first_and_can_be_pasted(condition):
+    table = erring(FAULTS[condition])
+    (spots,) = shown("show weak_spots", table)
+    assert spots[0][0] == condition
+    for text, rows, errors, *_ in spots:
+        assert shown(f"show n[{text}], errors[{text}]", table) == [rows, errors]
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        "weak_spots[age > 30 or age is missing]",
+        "weak_spots for each camera",
+        "weak_spots for each bins(age, [50]) where n > 300",
+        "weak_spots for each month(taken)",
+    ],
+)
+def test_the_suggested_gate_keeps_the_views_own_rows(view):
+    table = erring(FAULTS["blur >= 0.8"])
+    for found in views(f"show {view}", table):
+        gate = re.search(r"require (.*) <= …", found.remarks[-1])[1]
+        assert shown(f"show {gate}", table) == [found.rows[0][3]]
+
+
+def test_noise_has_no_weak_spots():
+    found = [shown("show weak_spots", erring(lambda t: False, seed))[0] for seed in range(10)]
+    assert sum(map(bool, found)) <= 1
+
+
+def test_a_regressions_weak_spot():
+    random, table = described()
+    truth = random.normal(20, 5, ROWS)
+    spread = np.where(table["camera"] == "a", 5, 1)
+    table |= {"truth": truth, "prediction": random.normal(truth, spread)}
+    assert shown("show weak_spots", table)[0][0][0] == 'camera == "a"'
+
+
+def test_a_known_rule_is_recovered_and_can_be_pasted():
+    _, table = described()
+    table["prediction"] = np.where((table["blur"] > 0.75) & (table["camera"] == "a"), "bad", "ok")
+    table["truth"] = table["prediction"]
+    tree, *_, path = views('show explanation, explanation(id = "A17")', table)
+    flagging = [set(rule.split(" and ")) for rule, output, *_ in tree.rows if output == "bad"]
+    assert flagging == [{"blur >= 0.8", 'camera == "a"'}]
+    sizes = shown("show " + ", ".join(f"n[{rule}]" for rule, *_ in tree.rows), table)
+    assert sizes == [rows for _, _, rows, _ in tree.rows]
+    assert path.remarks[0].endswith("and so does the model.")
+
+
+def test_rules_on_a_column_with_gaps_can_be_pasted():
+    _, table = described()
+    table["truth"] = table["prediction"] = np.where(table["age"] >= 60, "old", "other")
+    tree, *_ = shown("show explanation", table)
+    assert shown("show " + ", ".join(f"n[{row[0]}]" for row in tree), table) == [
+        row[2] for row in tree
+    ]
+
+
+def test_random_output_is_not_explained():
+    (view,) = views("show explanation", erring(lambda t: False))
+    assert not view.rows
+    assert view.remarks[0].startswith("The columns do not explain the model")
