@@ -120,11 +120,12 @@ def _facts(survey: Survey) -> Sequence[tuple[str, str]]:
     facts: list[tuple[str, str]] = list(survey.files)
     if survey.rows is not None:
         facts.append(("rows", f"{survey.rows:,}"))
+    has_scores = any(each.role in ("score", "scores") for each in survey.columns)
     for role in _ROLES:
         if names := [each.name for each in survey.columns if each.role == role]:
             facts.append((role, f"{'columns' if names[1:] else 'column'} {listing(names)}"))
-        elif role == "truth" and survey.columns:
-            facts.append((role, 'not found; name its column with truth = "…"'))
+        elif survey.columns and (role == "truth" or (role == "prediction" and not has_scores)):
+            facts.append((role, f'not found; name its column with {role} = "…"'))
     if survey.classes:
         sizes = (f"{label} ({counted(rows, 'row')})" for label, rows in survey.classes)
         facts.append(("classes", listing(sizes, 6)))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from os.path import basename
 
 from evaldsl.analysis.views import draw
 from evaldsl.diagnostics import counted
@@ -121,7 +122,7 @@ def _listed(scope: Scope, lead: Lead, most: int) -> Table:
         columns.setdefault(table.name_of(at), at)
     places = table.counter.locate(picks.places, files[0].first)
     cells = table.counter.cells(picks.places, list(columns.values()))
-    several = any(place.file != files[0].name for place in places)
+    several = any(basename(place.file) != basename(files[0].name) for place in places)
     heads: dict[str, Style] = {"file": "text", "line": "number"} if several else {"line": "number"}
     rows = tuple(
         (*([place.file] if several else []), place.line, *row)
