@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from numbers import Number
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from evaldsl.data.files import Files
 from evaldsl.diagnostics import Diagnostic, SpecError, error, quoted
@@ -86,13 +86,30 @@ class Report:
         return render_fragment(self._findings)
 
 
+class Loaded(NamedTuple):
+    """A spec's files under the names that the caller gave, and under names that hold anywhere."""
+
+    as_named: Document
+    anchored: Document
+    folder: str
+
+    @classmethod
+    def from_file(cls, path: str) -> "Loaded":
+        document, folder = load_file(path), os.getcwd()
+        anchored = document if os.path.isabs(path) else load_file(os.path.join(folder, path))
+        return cls(document, anchored, folder)
+
+    @property
+    def document(self) -> Document:
+        return self.as_named if os.getcwd() == self.folder else self.anchored
+
+
 class Spec:
     """A spec with no mistake that can be found without data. `load` and `parse` make one."""
 
-    def __init__(self, document: Document, anchored: Document | None = None) -> None:
-        checking.check(document)
-        # Reports name files as the caller did, for as long as those names lead to them.
-        self._document, self._anchored, self._folder = document, anchored or document, os.getcwd()
+    def __init__(self, loaded: Loaded) -> None:
+        checking.check(loaded.document)
+        self._loaded = loaded
 
     def check(
         self,
@@ -107,21 +124,17 @@ class Spec:
         `models` gives each declared model's path or table. `params` gives params, and settings
         that the spec leaves unset. Raises `SpecError` or `DataError` for any mistake.
         """
-        document = self._document if os.getcwd() == self._folder else self._anchored
         given, tables = given_by(models or {}, params or {})
         judged = () if data is None else (data,)
-        return Report(run(Request(document, judged, given, tables, strict=strict)))
+        return Report(run(Request(self._loaded.document, judged, given, tables, strict=strict)))
 
     def __repr__(self) -> str:
-        return f"<evaldsl.Spec {self._document.file or 'from text'}>"
+        return f"<evaldsl.Spec {self._loaded.as_named.file or 'from text'}>"
 
 
 def load(path: str | os.PathLike[str]) -> Spec:
     """Reads a spec and its includes, but no data. Raises `SpecError` with every mistake."""
-    name = os.fspath(path)
-    document = load_file(name)
-    anchored = None if os.path.isabs(name) else load_file(os.path.join(os.getcwd(), name))
-    return Spec(document, anchored)
+    return Spec(Loaded.from_file(os.fspath(path)))
 
 
 def parse(text: str) -> Spec:
@@ -131,7 +144,8 @@ def parse(text: str) -> Spec:
     if text.endswith(".eval") and "\n" not in text and os.path.isfile(text):
         message = f"{text} is the name of a spec, not its text"
         raise SpecError(error("usage", message, f"write evaldsl.load({quoted(text)})"))
-    return Spec(load_text(text))
+    document = load_text(text)
+    return Spec(Loaded(document, document, os.getcwd()))
 
 
 def check(

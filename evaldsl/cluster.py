@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from importlib import metadata
+from pkgutil import resolve_name
 from time import monotonic, sleep
 from typing import Any, TypeVar
 
@@ -23,19 +23,37 @@ _Stamp = tuple[int, int] | None  # size, and the second of the last change
 PATIENCE_SECONDS = 15.0  # with a scheduler that does not answer, or that has no workers
 _POLL_SECONDS = 0.25
 _IN_FLIGHT_PER_THREAD = 3
+_VERSION = "evaldsl.version:__version__"
 _SAME_VERSION = f"install evaldsl {__version__} on the scheduler and on every worker"
 
 
 @contextmanager
 def connect(address: str, paths: Callable[[], Iterable[str]]) -> Iterator["Cluster"]:
     """`paths` gives the files that the next scan may read, by absolute path."""
+    with _without_logging(), _client_of(address) as client:
+        cluster = Cluster(client, address, paths)
+        cluster.check_workers()
+        yield cluster
+
+
+@contextmanager
+def _without_logging() -> Iterator[None]:
+    """Dask logs tracebacks of what is reported here in a sentence."""
+    before = logging.root.manager.disable
+    logging.disable()
+    try:
+        yield
+    finally:
+        logging.disable(before)
+
+
+@contextmanager
+def _client_of(address: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
         hint = "install evaldsl with its extra, as `evaldsl[cluster]`"
         raise _failure("--scheduler needs dask.distributed", hint) from None
-    # It logs tracebacks of what is reported here in a sentence.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     hint = "give the address that `dask scheduler` prints, such as tcp://HOST:8786"
     # Given no address, Dask would start a cluster of its own, or take one from its settings.
     if not re.fullmatch(r"(\w+://)?\S+:\d+", address):
@@ -45,9 +63,7 @@ def connect(address: str, paths: Callable[[], Iterable[str]]) -> Iterator["Clust
     except (OSError, ValueError, RuntimeError, TypeError) as problem:
         raise _failure(f"no scheduler answers at {address}: {problem}", hint) from None
     try:
-        cluster = Cluster(client, address, paths)
-        cluster.check_workers()
-        yield cluster
+        yield client
     finally:
         with suppress(OSError, CancelledError):
             client.close(timeout=2)
@@ -61,7 +77,7 @@ class Cluster:
         """Asks with the standard library alone, which works where evaldsl is missing too."""
         with self._losses_reported():
             self._threads()
-            found = self._client.run(metadata.version, "evaldsl", on_error="return")
+            found = self._client.run(resolve_name, _VERSION, on_error="return")
         for worker, version in sorted(found.items()):
             if isinstance(version, ImportError):
                 raise _failure(f"the worker {worker} does not have evaldsl", _SAME_VERSION)
@@ -117,8 +133,9 @@ class Cluster:
         except DataError:
             raise
         except Exception as problem:  # Dask has many kinds, some of them plain `Exception`
-            message = f"the cluster at {self._address} failed: {type(problem).__name__}: {problem}"
-            raise _failure(message, f"see its logs, and {_SAME_VERSION}") from None
+            cause = str(problem).partition("\n")[0] or type(problem).__name__
+            message = f"the cluster at {self._address} failed: {cause}"
+            raise _failure(message, "see its logs; the scheduler needs evaldsl too") from None
 
 
 def _is_done(future: Any) -> bool:

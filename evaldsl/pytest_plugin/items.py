@@ -1,5 +1,6 @@
 """A spec as a test file, with a test for each requirement."""
 
+import os
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +16,6 @@ from evaldsl.engine.running import Request
 from evaldsl.ir.spec import Rule
 from evaldsl.language.checking import check
 from evaldsl.language.given import Given
-from evaldsl.language.loading import load_file
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.escaping import safe_in_logs, visible
 from evaldsl.render.text import render_reading, render_requirement
@@ -26,8 +26,8 @@ class SpecFile(pytest.File):
     def collect(self) -> Iterator["RequirementTest"]:
         """Reads no data, so that listing tests stays quick."""
         try:
-            self._document = load_file(str(self.path))
-            rules = check(self._document, Given()).rules
+            self.loaded = api.Loaded.from_file(str(self.path).removeprefix(os.getcwd() + os.sep))
+            rules = check(self.loaded.as_named, Given()).rules
             if not any(rule.level == "require" for rule in rules):
                 message = f"{self.path.name} has no `require`, so it could approve anything"
                 hint = "add one, such as `require accuracy >= 90%`"
@@ -46,7 +46,7 @@ class SpecFile(pytest.File):
     @cached_property
     def findings(self) -> Findings:
         try:
-            return api.run(Request(self._document))
+            return api.run(Request(self.loaded.document))
         except Error as problem:
             return Findings("error", diagnostics=problem.diagnostics)
 
@@ -71,15 +71,21 @@ class RequirementTest(pytest.Item):
                 reading = f"\n{render_reading(model)}" if self._rule.level == "require" else ""
                 workings.append(owner + render_requirement(requirement) + reading)
         working = safe_in_logs("\n".join(workings))
-        if working and self._rule.level == "require":
+        if working and not (self._rule.level == "warn" and self._warned(working)):
             pytest.fail(working, pytrace=False)
-        if working:
-            at = self._rule.span
-            warnings.warn_explicit(working, UserWarning, at.file or str(self.path), at.line)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         at = self._rule.span
-        return Path(at.file or self.path), at.line - 1, self.name
+        return Path(self._spec.loaded.folder, at.file or self.path), at.line - 1, self.name
+
+    def _warned(self, working: str) -> bool:
+        """False where warnings are errors."""
+        path, line, _ = self.reportinfo()
+        try:
+            warnings.warn_explicit(working, UserWarning, str(path), line + 1)
+        except UserWarning:
+            return False
+        return True
 
 
 def _name_of(rule: Rule) -> str:

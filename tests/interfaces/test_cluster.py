@@ -110,6 +110,11 @@ def test_workers_must_have_the_same_version(workers, monkeypatch):
     assert "a worker has evaldsl" in refusal(check("gate.eval", "data.csv", on=workers))
 
 
+def test_workers_must_have_evaldsl(workers, monkeypatch):
+    monkeypatch.setattr(cluster, "_VERSION", "evaldsl_absent:__version__")
+    assert "does not have evaldsl" in refusal(check("gate.eval", "data.csv", on=workers))
+
+
 def test_a_worker_may_die_in_mid_run(workers, parts, monkeypatch):
     here, killed = check("gate.eval", "parts"), []
     with workers.get_client() as client:

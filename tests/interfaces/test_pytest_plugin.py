@@ -39,6 +39,12 @@ def test_a_test_for_each_requirement_from_one_run(monkeypatch):
     assert run_pytest("test_gate.eval::same: :name").status == 0
 
 
+def test_a_warning_fails_where_warnings_are_errors():
+    write({"test_gate.eval": f"{DATA}{APPROVING}; warn FN == 0"})
+    run = run_pytest("-W", "error")
+    assert (run.outcomes["warn FN == 0"], "items.py" in run.out) == ("failed", False)
+
+
 def test_other_specs_only_when_named():
     write({"gate.eval": DATA + APPROVING})
     assert run_pytest().status == pytest.ExitCode.NO_TESTS_COLLECTED
