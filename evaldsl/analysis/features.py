@@ -8,7 +8,8 @@ import numpy as np
 from evaldsl.analysis.looks import Look
 from evaldsl.binding.classes import matching_for, usual_spellings
 from evaldsl.binding.columns import as_written, column_key
-from evaldsl.counting.cells import joined, taken
+from evaldsl.counting.cells import taken
+from evaldsl.data.label_lists import joined
 from evaldsl.data.source import Labels
 from evaldsl.diagnostics import SpecError, error, quoted
 from evaldsl.formatting import in_full

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -60,24 +59,11 @@ def _mixed(keys: Sequence[Labels], size: int, dtype: np.dtype[Any]) -> Codes:
     return codes
 
 
-def joined(parts: Sequence[Labels]) -> Labels:
-    """The parts end to end, with each value once."""
-    values = list(dict.fromkeys(chain.from_iterable(part.values for part in parts)))
-    places = dict(zip(values, range(len(values)), strict=True))
-    codes = [
-        np.fromiter(map(places.__getitem__, part.values), np.int32, len(part.values)).take(
-            part.codes
-        )
-        for part in parts
-    ]
-    return Labels(np.concatenate(codes), values)
-
-
 def taken(key: Labels, items: Any) -> Labels:
     return Labels(key.codes[items], key.values)
 
 
 def spelled_out(keys: Sequence[Labels], size: int) -> list[tuple[Any, ...]]:
     """Each item's values."""
-    columns = [list(map(key.values.__getitem__, key.codes.tolist())) for key in keys]
+    columns = [list(map(list(key.values).__getitem__, key.codes.tolist())) for key in keys]
     return list(zip(*columns, strict=True)) if keys else [()] * size

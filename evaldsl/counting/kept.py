@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.counting.cells import Numbering, joined, spelled_out, taken
+from evaldsl.counting.cells import Numbering, spelled_out, taken
 from evaldsl.counting.tally import Tally, tally
+from evaldsl.data.label_lists import joined
 from evaldsl.data.source import Labels
 from evaldsl.ir.queries import COUNT
 

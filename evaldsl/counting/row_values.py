@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldsl.counting.periods import period_labels
+from evaldsl.data.label_lists import are_among, are_missing, picked
 from evaldsl.data.source import Form, Frame, Labels
 from evaldsl.ir import rows as ir
 from evaldsl.labels import Matching
@@ -158,9 +159,11 @@ class RowValues:
                 return period_labels(self.numbers(date), unit)
             case ir.Among(label, keys, matching):
                 codes, texts = self.labels(label)
-                kept = [text and (text if matching.key(text) in keys else "") for text in texts]
-                places = {text: place for place, text in enumerate(dict.fromkeys(kept))}
-                return Labels(_per_label(Labels(codes, kept), places.get, np.int32), list(places))
+                kept = np.flatnonzero(are_among(texts, keys, matching))
+                places = are_missing(texts).astype(np.int32) * (len(kept) + 1)
+                places[kept] = np.arange(1, len(kept) + 1)
+                lacking = [None] * bool(places.max(initial=0) > len(kept))
+                return Labels(places.take(codes), ["", *picked(texts, kept), *lacking])
         raise AssertionError(f"{expr!r} was never bound")
 
     def _vote(self, members: list[Labels], matching: Matching) -> Labels:
@@ -182,11 +185,10 @@ class RowValues:
             case ir.IsTrue(inner):
                 return _certain(self.truth(inner) == TRUE)
             case ir.Matches(label, keys, matching):
-
-                def matches(text: str | None) -> int:
-                    return UNKNOWN if text is None else TRUE * (matching.key(text) in keys)
-
-                return _per_label(self.labels(label), matches, np.int8)
+                codes, texts = self.labels(label)
+                return _three_valued(are_among(texts, keys, matching), are_missing(texts)).take(
+                    codes
+                )
             case ir.SameLabel(left, right, matching):
                 (a, b), _ = _shared_codes([self.labels(left), self.labels(right)], matching)
                 return _three_valued(a == b, np.minimum(a, b) < 0)
@@ -197,7 +199,8 @@ class RowValues:
                 bad[self._cells(number)[1]] = TRUE
                 return bad
             case ir.IsMissing(ir.LabelExpr() as label):
-                return _per_label(self.labels(label), lambda text: TRUE * (text is None), np.int8)
+                codes, texts = self.labels(label)
+                return _certain(are_missing(texts)).take(codes)
             case ir.IsMissing(ir.Condition() as condition):
                 return _certain(self.truth(condition) == UNKNOWN)
             case ir.IsMissing(ir.NumberExpr() as number):

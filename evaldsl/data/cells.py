@@ -2,7 +2,6 @@
 
 import json
 import unicodedata
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,11 +11,13 @@ from numpy.typing import NDArray
 
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Mask, byte_set, compute
+from evaldsl.data.label_lists import ManyLabels
 from evaldsl.data.source import Labels
 from evaldsl.labels import LOOSELY, clean_label
 
 # Up to this many values, a Python loop is quicker than importing and calling Arrow's kernels.
 _FEW = 1000
+_FEW_LABELS = 250
 _FEW_BYTES = 1 << 17
 _SPACES = bytes(range(33))
 _NOT_ASCII = bytes(range(128, 256))
@@ -139,11 +140,9 @@ def labels_of(array: Array, missing: frozenset[str]) -> Labels:
     if len(texts) > max(2 * len(codes), _FEW):
         used, codes = np.unique(codes, return_inverse=True)
         texts = arrays.take(texts, used)
-    labels: Sequence[str]
-    if len(texts) <= _FEW and texts.get_total_buffer_size() <= _FEW_BYTES:
-        labels = _cleaned_few(tuple(arrays.to_strings(texts)))
-    else:
-        labels = arrays.to_strings(cleaned(texts))
+    if len(texts) > _FEW_LABELS or texts.get_total_buffer_size() > _FEW_BYTES:
+        return Labels(codes, ManyLabels(blanked(cleaned(texts), missing)))
+    labels = _cleaned_few(tuple(arrays.to_strings(texts)))
     if not missing and all(labels):
         return Labels(codes, labels)
     return Labels(codes, [label if label and label not in missing else None for label in labels])

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from evaldsl.data.kept import narrowed
-from evaldsl.data.source import Evidence, Labels, Partition, Source, Wanted
+from evaldsl.data.label_lists import joined
+from evaldsl.data.source import Evidence, Partition, Source, Wanted
 from evaldsl.parallel import Executor
 
 _Question = tuple[int, str]
@@ -81,7 +82,7 @@ def _answer(frame: Any, column: int, form: str) -> tuple[Any, Evidence]:
 
 def _whole(form: str, pieces: Sequence[Any]) -> Any:
     if form == "labels":
-        return _all_labels(pieces)
+        return narrowed(joined(pieces))
     if form in ("text", "ids"):
         return pa.concat_arrays([piece.cast(pa.large_string()) for piece in pieces])
     values = np.concatenate([piece.values for piece in pieces])
@@ -92,12 +93,3 @@ def _whole(form: str, pieces: Sequence[Any]) -> Any:
         bad[start + piece.bad] = True
         start += len(piece.values)
     return values, bad
-
-
-def _all_labels(pieces: Sequence[Labels]) -> Labels:
-    code_of: dict[str | None, int] = {}
-    codes = []
-    for piece in pieces:
-        recoded = [code_of.setdefault(value, len(code_of)) for value in piece.values]
-        codes.append(np.array(recoded, np.int32)[piece.codes])
-    return narrowed(Labels(np.concatenate(codes), list(code_of)))

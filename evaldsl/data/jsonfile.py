@@ -203,7 +203,9 @@ class JsonFile:
         return None
 
     def _parse(self, lines: bytes, as_text: bool) -> Any:
-        if not self._root.fields or not (lines.isascii() or arrays.is_utf8(lines)):
+        # Under a guessed encoding the block has been validated already.
+        is_text = not self._encoding.certain or lines.isascii() or arrays.is_utf8(lines)
+        if not self._root.fields or not is_text:
             return None
         schema = pa.schema(list(self._root.arrow_type(as_text)))
         try:

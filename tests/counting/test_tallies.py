@@ -1,0 +1,175 @@
+"""The merge laws, and the vectorised counting against a plain loop."""
+
+import math
+import pickle
+from collections import defaultdict
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evaldsl.counting.counter import Counter, TooManyKeys
+from evaldsl.counting.tally import merged
+from evaldsl.data.files import Files
+from evaldsl.ir import rows as ir
+from evaldsl.ir.queries import COUNT, Keep, Largest, Pick, Query, Spread, Sum
+from evaldsl.parallel import Threads
+
+SITE, KIND = (ir.AsLabel(ir.Column(at)) for at in (0, 1))
+AGE, COST, TIMES = (ir.AsNumber(ir.Column(at)) for at in (2, 3, 4))
+REDUCERS = [COUNT, Sum(COST), Sum(COST, TIMES), Largest(COST), Spread(COST, None)]
+
+tables = st.lists(
+    st.tuples(
+        st.sampled_from(["north", "south", "东", None]),
+        st.sampled_from(["a", "b"]),
+        st.none() | st.integers(0, 5),
+        st.integers(-4000, 4000).map(lambda cents: cents / 100),
+        st.integers(1, 3),
+    ),
+    min_size=1,
+    max_size=25,
+)
+
+
+def counter_of(rows, partition_bytes=1 << 22, jobs=1):
+    columns = dict(
+        zip(
+            ("site", "kind", "age", "cost", "times"),
+            map(list, zip(*rows, strict=True)),
+            strict=True,
+        )
+    )
+    executor = Threads(jobs)
+    return Counter(Files(executor, partition_bytes=partition_bytes).open(columns), executor)
+
+
+def by_loop(rows, reducer):
+    groups = defaultdict(list)
+    for site, kind, _, cost, times in rows:
+        groups[site, kind].append((Fraction(cost), times))
+
+    def reduced(members):
+        costs = [cost for cost, _ in members]
+        match reducer:
+            case Sum(weight=weight):
+                return sum(cost * (times if weight else 1) for cost, times in members)
+            case Largest():
+                return max(costs)
+            case Spread():
+                return sum((cost - sum(costs) / len(costs)) ** 2 for cost in costs)
+        return len(members)
+
+    return pytest.approx({key: float(reduced(each)) for key, each in groups.items()}, abs=1e-9)
+
+
+@given(tables, st.sampled_from(REDUCERS), st.sampled_from([1, 64, 1 << 22]), st.integers(1, 2))
+def test_a_tally_is_what_a_loop_counts(rows, reducer, partition_bytes, jobs):
+    tally = counter_of(rows, partition_bytes, jobs)[Query(keys=(SITE, KIND), reducer=reducer)]
+    assert tally.as_dict() == by_loop(rows, reducer)
+
+
+@given(tables, tables, tables, st.sampled_from(REDUCERS))
+def test_tallies_merge_in_any_order_and_grouping(first, second, third, reducer):
+    query = Query(keys=(SITE, KIND), reducer=reducer)
+    a, b, c = (
+        pickle.loads(pickle.dumps(counter_of(rows)[query])) for rows in (first, second, third)
+    )
+    whole = by_loop(first + second + third, reducer)
+    assert merged([merged([a, b]), c]).as_dict() == whole
+    assert merged([c, merged([b, a])]).as_dict() == whole
+
+
+@given(tables, st.sampled_from(REDUCERS[:2] + REDUCERS[3:]))
+def test_a_line_with_a_count_is_that_many_rows(rows, reducer):
+    tally = counter_of(rows, 64)[Query(keys=(SITE, KIND), reducer=reducer, times=TIMES)]
+    assert tally.as_dict() == by_loop([row for row in rows for _ in range(row[4])], reducer)
+
+
+def comparisons():
+    signs = st.sampled_from(["<", "<=", "==", "!=", ">=", ">"])
+    of_age = st.tuples(st.just("age"), signs, st.sampled_from([-1, 0, 1, 2, 2.5, 3, 4, 5]))
+    return of_age | st.tuples(st.just("site"), st.just("=="), st.sampled_from(["north", "东", "x"]))
+
+
+def condition_of(column, sign, value):
+    return ir.holds(AGE, sign, value) if column == "age" else ir.Matches(SITE, frozenset({value}))
+
+
+def holds(row, column, sign, value):
+    cell = row[2] if column == "age" else row[0]
+    return None if cell is None else eval(f"cell {sign} value")
+
+
+@given(tables, st.lists(st.tuples(comparisons(), comparisons()), min_size=1, max_size=12))
+def test_slices_that_share_a_tally_keep_their_own_rows(rows, pairs):
+    queries = [Query(ir.And((condition_of(*a), ir.Not(condition_of(*b))))) for a, b in pairs]
+    counter = counter_of(rows, 64)
+    counter.fetch(queries)
+    expected = [sum(holds(r, *a) is True and holds(r, *b) is False for r in rows) for a, b in pairs]
+    assert [counter.total(query) for query in queries] == expected
+    assert counter.scans == 1
+
+
+@given(tables, st.sampled_from([1, 1 << 22]))
+def test_kept_numbers_stay_aligned_under_their_keys(rows, partition_bytes):
+    query = Query(ir.Matches(KIND, frozenset("a")), (SITE,), Keep((COST, TIMES)))
+    kept = counter_of(rows, partition_bytes)[query]
+    found = [
+        (site, *numbers)
+        for (site,), spans in kept.spans_by_key().items()
+        for numbers in zip(*(column.tolist() for column in kept.gathered(spans)), strict=True)
+    ]
+    wanted = [(site, cost, float(times)) for site, kind, _, cost, times in rows if kind == "a"]
+    assert sorted(found, key=repr) == sorted(wanted, key=repr)
+
+
+@given(tables, st.sampled_from([1, 1 << 22]))
+def test_picked_rows_are_the_highest_and_else_the_earliest(rows, partition_bytes):
+    counter = counter_of(rows, partition_bytes)
+    picks = counter[Query(reducer=Pick(3, TIMES))]
+    order = sorted(range(len(rows)), key=lambda at: -rows[at][4])
+    assert [place.line - 1 for place in counter.locate(picks.places)] == order[:3]
+    assert picks.total == len(rows)
+
+
+def test_a_long_sum_is_right_to_the_last_digit():
+    counter = counter_of([("n", "a", 0, 0.1, 1)] * 100_000)
+    assert counter[Query(reducer=Sum(COST))].as_dict()[()] == math.fsum([0.1] * 100_000)
+
+
+@pytest.mark.parametrize(("costs", "spread"), [([0.1] * 9, 0), ([1e9 + 1, 1e9 + 2, 1e9 + 3], 2)])
+def test_spread_loses_no_digits(costs, spread):
+    counter = counter_of([("n", "a", 0, cost, 1) for cost in costs], partition_bytes=32)
+    assert counter[Query(reducer=Spread(COST, None))].as_dict()[()] == spread
+
+
+@pytest.mark.parametrize("prefix", ["Shop", "店", "Straße"])
+def test_very_many_labels_count_and_match_like_few(prefix):
+    numbers = np.random.default_rng(0).integers(3000, size=9000).tolist()
+    sites = [f"{prefix}{number}" if number else None for number in numbers] + ["TRUE"]
+    counter = counter_of([(site, "a", 0, 0, 1) for site in sites], partition_bytes=1 << 15)
+    wanted = frozenset({f"{prefix}7".casefold(), "1"})
+    slices = [
+        ir.Matches(SITE, wanted),
+        ir.Not(ir.Matches(SITE, frozenset({"1"}))),
+        ir.IsMissing(SITE),
+    ]
+    counter.fetch(map(Query, slices))
+    totals = [counter.total(Query(each)) for each in slices]
+    assert totals == [numbers.count(7) + 1, 9000 - numbers.count(0), numbers.count(0)]
+    by_site = pickle.loads(pickle.dumps(counter[Query(keys=(SITE,))])).as_dict()
+    assert by_site == {(site,): sites.count(site) for site in set(sites)}
+
+
+def test_sparse_combinations_of_large_keys():
+    rows = [(f"s{at}", f"k{at * 7 % 2000}", 0, 0, 1) for at in range(2000)] * 2
+    tally = counter_of(rows)[Query(keys=(SITE, KIND) * 3)]
+    assert tally.as_dict() == {row[:2] * 3: 2 for row in rows}
+
+
+def test_too_many_keys_stop_the_count():
+    with pytest.raises(TooManyKeys):
+        counter_of([(f"s{at}", "a", 0, 0, 1) for at in range(6)])[Query(keys=(SITE,), most=5)]
