@@ -1,5 +1,6 @@
 """The classes of the data, and the labels that would let a model pass by accident."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
@@ -15,9 +16,14 @@ from evaldsl.diagnostics import (
     quoted,
 )
 from evaldsl.ir.spec import Settings
-from evaldsl.labels import LOOKS_MISSING, LOOSELY, Matching, natural_order
+from evaldsl.labels import LOOKS_MISSING, LOOSELY, YES, Matching, natural_order
 
 Tallied = Mapping[str, int]
+# Colour codes, tags, entities, spaces and invisible characters.
+_LITTER = re.compile(
+    r"\x1b\[[\d;]{0,20}m|</?\w[^<>]{0,40}>|&\w{2,6};|[\s\0-\x1f\u200b-\u200f\ufeff]"
+)
+_WRAPPING = "*_`\"'“”"
 _OPPOSITES = {"1": "0", "0": "1", "true": "false", "false": "true"}
 
 
@@ -32,6 +38,10 @@ def usual_spellings(rows: Tallied, matching: Matching) -> dict[str, str]:
     for label in sorted(rows, key=lambda label: (-rows[label], label)):
         spellings.setdefault(matching.key(label), label)
     return spellings
+
+
+def _without_litter(label: str) -> str:
+    return _LITTER.sub("", label).strip(_WRAPPING).casefold()
 
 
 def _named(labels: Iterable[str]) -> str:
@@ -89,7 +99,9 @@ class Classes:
                 "" if "positive" in self._settings else " (by default)"
             )
             return label
-        rarest = min(self.labels, key=lambda label: self.rows.get(label, 0))
+        rarest = min(
+            self.labels, key=lambda label: (self.rows.get(label, 0), label.casefold() not in YES)
+        )
         message = (
             f"`positive` is not set, so it is not known which of {_named(self.labels)} to look for"
         )
@@ -128,14 +140,32 @@ class Classes:
             yield error(
                 "duplicate", "`classes` lists a class twice", hint, self._settings.span("classes")
             )
-        # A misspelt `positive` is a mistake even while no metric asks for it.
         if "positive" in self._settings:
-            try:
-                self.named(*self._settings["positive"])
-            except SpecError as problem:
-                yield from problem.diagnostics
+            yield from self._doubts_about_positive(column)
         yield from self._differing_in_case(self._truth)
         yield from self._doubts(self._truth, column)
+
+    def _doubts_about_positive(self, column: str) -> Iterator[Diagnostic]:
+        """A positive row under a damaged label would count as a negative, and its miss as right."""
+        try:
+            positive = self.named(*self._settings["positive"])
+        except SpecError as problem:
+            yield from problem.diagnostics
+            return
+        plain = _without_litter(positive)
+        alike = [
+            label
+            for label in self.rows
+            if label.casefold() != positive.casefold()
+            and plain in map(_without_litter, (label, *re.split(r"[\t\r\n]", label)))
+        ]
+        if alike and plain and not self._declared:
+            message = (
+                f"{column} holds {_named(alike)}, which differs from {quoted(positive)} "
+                "only in spacing, markup or a stray line"
+            )
+            hint = f"mend the file; or, if it is a class of its own, add {_declaration(self.rows)}"
+            yield error("labels-differ", message, hint)
 
     def doubts_about_predictions(self, predicted: Tallied, column: str) -> Iterator[Diagnostic]:
         yield from self._differing_in_case([*self._truth, *predicted])

@@ -183,6 +183,8 @@ class RowChecker:
                     texts.append(text)
             elif self._is_column(value):
                 parts.append(rows.SameLabel(label, rows.AsLabel(self._column(value))))
+            elif code := self._long_id(value):
+                texts.append(code)
             elif isinstance(number := self.number(value), rows.Fixed):
                 numbers.append(number.value)
             else:
@@ -192,6 +194,12 @@ class RowChecker:
         if numbers:
             parts.append(rows.OneOfNumbers(column, tuple(numbers), at))
         return rows.any_of(parts)
+
+    def _long_id(self, expr: tree.Expr) -> str | None:
+        """A param may hold an id that a float cannot tell from its neighbours."""
+        if isinstance(expr, tree.Name) and (value := self._constant_of(expr)) is not None:
+            return str(value) if _is_code(str(value)) else None
+        return None
 
     def _dated(self, sign: str, left: tree.Expr, right: tree.Expr) -> rows.Condition:
         period = self._period(left)
@@ -291,6 +299,8 @@ def _not_a_number(expr: tree.Expr) -> SpecError:
         )
         return mistake("type", f"`{text}` is about many rows, not one", hint, expr.span)
     hint = "use a column or a number"
-    if isinstance(expr, tree.String):
+    if isinstance(expr, tree.Comparison | tree.Logic | tree.Membership | tree.Missing):
+        hint = f"to count the rows where it holds, write share({text}) or n[{text}]"
+    elif isinstance(expr, tree.String):
         hint = f"a column goes without quotes, or in backticks: `{expr.value}`"
     return mistake("type", f"`{text}` is not a number of one row", hint, expr.span)

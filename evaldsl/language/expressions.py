@@ -172,7 +172,9 @@ class ExpressionChecker:
                 self.fold_constant(term)
                 self._names.params[key] = term
             term = self._names.params[key]
-            return term.replace(param=True) if isinstance(term, terms.Constant) else term
+            # After `param FN = 3`, `require FN <= 3` is no check on the caller but a slip.
+            is_open = isinstance(term, terms.Constant) and not find_metric(key)
+            return term.replace(param=True) if is_open else term
         if (key, context) in self._lets:
             self._names.spend(self._lets[key, context][1], at)
         else:

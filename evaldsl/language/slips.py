@@ -31,6 +31,11 @@ class Slips(NamedTuple):
         }
         for comparison in condition.find(terms.Comparison):
             yield from self._check(comparison, is_filter=comparison in filters)
+        for measure in condition.find(terms.Measure):
+            own = measure.context.model or (None if self.judges_others else CANDIDATE)
+            if any(isinstance(v, terms.ModelName) and v.key == own for _, v in measure.arguments):
+                message = f"`{measure.label}` compares a model with itself"
+                yield error("out-of-range", message, "name the other model", measure.span)
 
     def in_where(self, where: Term) -> Iterator[Diagnostic]:
         for comparison in where.find(terms.Comparison):

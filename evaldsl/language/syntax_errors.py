@@ -158,6 +158,8 @@ def _advice(before: str, token: str, expected: Set[str]) -> str:
             if opener is None
             else f"close the open bracket with `{_CLOSERS[before[opener]]}`"
         )
+    if token == "," and opener is not None and before[opener] == "{":
+        return "between braces, separate settings with `;` or a new line"
     if token == "where" and "each" not in before.lower():
         return "`where` only follows `for each`; to pick rows, use square brackets: accuracy[night]"
     if token == "for" and re.search(r"\bsuch\b", before, re.IGNORECASE):

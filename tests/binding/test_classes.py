@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helpers import codes, run, shown
+from tests.helpers import codes, run, shown, write
 
 GOOD = "truth,pred 20×bad,bad 20×ok,ok"
 
@@ -18,6 +18,10 @@ def errors(spec, data):
         ("", "ok,ok", "missing-setting"),
         ('positive = "bda"', "ok,ok", "unknown-class"),
         ('positive = "bad"', "ok,bda", "labels-differ"),
+        ('positive = "bad"', "**bad**,ok", "labels-differ"),
+        ('positive = "bad"', "<b>bad</b>,ok", "labels-differ"),
+        ('positive = "bad"', "\x1b[31mbad\x1b[0m,ok", "labels-differ"),
+        ('positive = "bad"', "b\u200bad,ok", "labels-differ"),
         ('positive = "bad"', "ok,BAD", "label-case"),
         ('positive = "bad"; case = "keep"', "ok,BAD", "labels-differ"),
         ('positive = "bad"; classes = ["bad", "ok"]', "odd,ok", "unknown-class"),
@@ -55,6 +59,11 @@ def test_doubtful_labels_get_a_note(csv, last, code):
     assert set(codes(run("require accuracy >= 0.9", csv(f"{GOOD} {last}")))) == {code}
 
 
+def test_a_positive_label_with_a_stray_line(csv):
+    data = write("data.csv", 'truth,pred\nbad,bad\nok,ok\n"bad\nsee note",ok\n')
+    assert codes(run('positive = "bad"; require FN <= 0', data)) == ["labels-differ"]
+
+
 def test_spellings_of_yes_and_no_are_one_class(csv):
     assert shown("TP, FN, TN", csv("truth,pred True,1 TRUE,0.0 1.0,true false,0")) == [2, 1, 1]
 
@@ -78,6 +87,12 @@ def test_codes_keep_their_digits(csv):
 def test_a_bad_cell_is_named_with_its_line(csv, spec, cell, code):
     (error,) = errors(spec, csv(f"truth,pred,x 20×1,1,1 20×0,0,0 1,1,{cell}"))
     assert (error.code, error.file, error.line, error.column) == (code, "data.csv", 42, 3)
+
+
+def test_long_ids_keep_every_digit(csv):
+    data = csv("user,x 1234567890123456789,1 1234567890123456788,1")
+    spec = "param u = 1234567890123456789; n[user == u], n[user == 1234567890123456789]"
+    assert shown(spec, data) == [1, 1]
 
 
 def test_excluding_everything_is_an_error(csv):

@@ -18,8 +18,10 @@ TOKENS = [
     *("age", "night", "majority.", "0", "0.5", "95%", "1e308", '"a"', '""', "<=", "==", "\n"),
     *"()[]{},;:=+-*/.%#\"'`“”≥（\u200b\u0301\0",
 ]
-COLUMNS = ["truth", "prediction", "score", "light", "age", "date", "flag", "zip", "id"]
-VALUES = ["0", "1", "-1", "0.5", "65", "1e308", "007", "true", '"day"', '"2026-01"', '"1"', "k"]
+NUMERIC = ["truth", "prediction", "score", "age", "zip"]
+COLUMNS = [*NUMERIC, "light", "date", "flag", "id"]
+NUMBERS = ["0", "1", "-1", "0.5", "65", "1e308", "007", "k"]
+VALUES = [*NUMBERS, "true", '"day"', '"2026-01"', '"1"']
 
 
 def one(*texts):
@@ -32,17 +34,20 @@ def shaped(form, *parts):
 
 columns, values = one(*COLUMNS), one(*VALUES)
 signs = one("<", "<=", ">", ">=", "==", "!=")
+numeric, constants = one(*NUMERIC), one(*NUMBERS)
 cells = st.one_of(
-    columns,
-    shaped("{} {} {}", columns, one(*"+-*/"), columns | values),
-    shaped("{}({})", one("abs", "sqrt", "month", "year"), columns),
+    numeric,
+    shaped("{} {} {}", numeric, one(*"+-*/"), numeric | constants),
+    shaped("{}({})", one("abs", "sqrt"), numeric),
 )
 rows = st.recursive(
     st.one_of(
-        one("night", "flag", "old", '"day"'),
-        shaped("{} {} {}", cells, signs, values | columns),
-        shaped("{} {} [{}, {}]", cells, one("in", "not in"), values, values),
-        shaped("{} is missing", cells),
+        one("night", "flag", "old", '"day"', "year(date) == 2026"),
+        shaped("{} {} {}", cells, signs, constants | numeric),
+        shaped('date {} "2026-02"', signs),
+        shaped("{} {} {}", columns, one("==", "!="), values | columns),
+        shaped("{} {} [{}, {}]", columns, one("in", "not in"), values, values),
+        shaped("{} is missing", columns | cells),
     ),
     lambda inner: shaped("not {}", inner) | shaped("({} {} {})", inner, one("and", "or"), inner),
     max_leaves=3,
@@ -55,7 +60,9 @@ groups = st.one_of(
 measures = st.one_of(
     one("n", "FN", "recall", "accuracy", "cost"),
     one(*(name for name, metric in METRICS.items() if not metric.parameters)),
-    shaped("recall({} = {})", one("threshold", "top", "specificity", "weight"), values),
+    shaped(
+        "recall({} = {})", one("threshold", "top", "specificity", "weight"), one("0.5", "k", "0")
+    ),
     shaped("{}({})", one("mean", "sum"), cells),
     shaped("share({})", rows),
     one("broke(b)", "agreement(both)"),
@@ -71,7 +78,7 @@ numbers = st.recursive(
     max_leaves=3,
 )
 clauses = st.one_of(
-    one("", "", " at 95% confidence"),
+    one("", "", "", "", " at 95% confidence"),
     shaped(" for each {}{}", groups, one("", " where n > 1")),
 )
 requirements = shaped("require {} {} {}{}", numbers, signs, numbers | one("k / 2", "1/2"), clauses)
