@@ -1,4 +1,4 @@
-"""Standard output and standard error, whatever they are connected to."""
+"""What a process gives back: standard output, standard error and its exit status."""
 
 import io
 import os
@@ -6,7 +6,11 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
+from evaldsl.diagnostics import Diagnostic, error
 from evaldsl.report import Findings
+
+MISTAKE, INTERRUPTED = 2, 130
+EXIT_STATUS = {None: 0, "approved": 0, "rejected": 1, "error": MISTAKE, "undecided": 3}
 
 _USUAL_WIDTH = 100
 
@@ -62,3 +66,12 @@ def print_findings(findings: Findings, format: str) -> bool:
         findings.diagnostics, colour=has_colour(sys.stderr), width=width_of(sys.stderr)
     )
     return write(sys.stdout, report) & write(sys.stderr, "\n" * bool(report and said) + said)
+
+
+def internal(failure: BaseException) -> Diagnostic:
+    if isinstance(failure, MemoryError):
+        hint = "ask for fewer rank metrics or joined files at once; the REPL also keeps columns"
+        return error("limit", "the machine ran out of memory", hint)
+    message = f"evaldsl itself failed: {type(failure).__name__}: {failure}"
+    hint = "please report this; EVALDSL_TRACEBACK=1 shows where it happened"
+    return error("internal", message, hint)

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from contextlib import suppress
 
@@ -15,9 +16,13 @@ def run() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     # NumPy would start threads for linear algebra, and they spin while the scan needs the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Ctrl-C waits until `main` can withdraw an earlier report.
+    held: list[object] = []
+    usual = signal.signal(signal.SIGINT, lambda *_: held.append(_))
     from evaldsl.cli.main import main
 
-    status = main(sys.argv[1:])
+    signal.signal(signal.SIGINT, usual)
+    status = main(sys.argv[1:], interrupted=bool(held))
     # Taking the interpreter apart object by object costs more than judging a small file.
     atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.stderr):

@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING
 
 from evaldsl import console
 from evaldsl.cli import arguments
-from evaldsl.diagnostics import Diagnostic, Error, error
+from evaldsl.console import EXIT_STATUS, INTERRUPTED, MISTAKE, internal
+from evaldsl.diagnostics import Error, error
 from evaldsl.report import Findings
 
 if TYPE_CHECKING:
     from evaldsl.cli.reports import Reports
 
-MISTAKE, INTERRUPTED = 2, 130
-EXIT_STATUS = {None: 0, "approved": 0, "rejected": 1, "error": MISTAKE, "undecided": 3}
 
-
-def main(words: Sequence[str]) -> int:
+def main(words: Sequence[str], interrupted: bool = False) -> int:
     console.prepare()
     # These two options are honoured even on a command line that does not parse.
     asked = arguments.values_after("--format", words)
     format = next((each for each in reversed(asked) if each in arguments.FORMATS), "text")
     reports = None
     try:
+        if interrupted:
+            raise KeyboardInterrupt
         reports = _reports(words)
         outcome = _caught(lambda: _run(words, reports))
         return outcome if isinstance(outcome, int) else _deliver(outcome, format, reports)
@@ -74,12 +74,3 @@ def _caught(work: Callable[[], Findings | int]) -> Findings | int:
         if os.environ.get("EVALDSL_TRACEBACK"):
             raise
         return Findings("error", diagnostics=(internal(failure),))
-
-
-def internal(failure: Exception) -> Diagnostic:
-    if isinstance(failure, MemoryError):
-        hint = "judge fewer rank metrics or joined files at once"
-        return error("limit", "the machine ran out of memory", hint)
-    message = f"evaldsl itself failed: {type(failure).__name__}: {failure}"
-    hint = "please report this; EVALDSL_TRACEBACK=1 shows where it happened"
-    return error("internal", message, hint)

@@ -4,12 +4,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from fnmatch import fnmatch
 from itertools import pairwise
-from pathlib import Path
 
 from evaldsl.cli.arguments import DATA_SUFFIXES
-from evaldsl.data.paths import expand
 from evaldsl.decoding import decode_text
 from evaldsl.language.limits import MOST_BYTES
 
@@ -54,11 +51,6 @@ def suspected_inputs(words: Sequence[str]) -> list[str]:
     return list(found)
 
 
-def input_at(target: str, inputs: Iterable[str]) -> str | None:
-    """The input that `target` is, under any name, or that it would become a part of."""
-    return next((name for name in inputs if _is_read(target, name) or _joins(target, name)), None)
-
-
 def _split_options(words: Sequence[str]) -> Iterator[str]:
     for word in words:
         match = _OPTION_WITH_VALUE.fullmatch(word)
@@ -88,38 +80,3 @@ def _mentions(text: str, folder: str) -> Iterator[str]:
         elif re.search(r"\w", mention):  # "." and "/" are more likely labels than folders
             yield os.path.join(folder, mention)
             yield os.path.join(folder, mention.replace("\\", "/"))
-
-
-def _is_read(target: str, name: str) -> bool:
-    with suppress(OSError, ValueError):
-        stat = os.stat(target)
-        if name == "-":
-            return os.path.samestat(stat, os.fstat(0))
-        parts = (part for part in expand(name) if part.exists())
-        return any(os.path.samestat(stat, part.stat()) for part in parts)
-    return False
-
-
-def _joins(target: str, name: str) -> bool:
-    """Whether a later run would read `target` as the named file, or as one of its parts."""
-    if name in ("", "-") or "\0" in name:
-        return False
-    path = Path(os.path.realpath(target))
-    parts = Path(name if os.path.lexists(name) else os.path.expanduser(name)).parts
-    wild = (at for at, part in enumerate(parts) if re.search(r"[*?[]", part))
-    fixed = len(parts) if os.path.exists(name) else next(wild, len(parts))
-    folder = os.path.realpath(Path(*parts[:fixed]))
-    if not path.is_relative_to(folder):
-        return False
-    below = path.relative_to(folder).parts
-    skipped = any(part.startswith((".", "_")) and "=" not in part for part in below)
-    return not skipped and _matches(below, parts[fixed:])
-
-
-def _matches(path: Sequence[str], pattern: Sequence[str]) -> bool:
-    """A pattern that matches a folder takes all that is in it."""
-    if not pattern or not path:
-        return not pattern
-    if pattern[0] == "**":
-        return _matches(path, pattern[1:]) or _matches(path[1:], pattern)
-    return fnmatch(path[0], pattern[0]) and _matches(path[1:], pattern[1:])

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evaldsl.cli.protecting import input_at, suspected_inputs
+from evaldsl.cli.protecting import suspected_inputs
 from evaldsl.diagnostics import Diagnostic, SpecError, error, listing
 from evaldsl.render import render
 from evaldsl.report import Findings
+from evaldsl.saving import input_at, write_whole
 
 if TYPE_CHECKING:
     from evaldsl.engine.running import Request
@@ -82,7 +83,8 @@ class Reports:
         problems = []
         for target, record in zip(targets, self._records(targets, findings), strict=True):
             try:
-                _replace(target, _rendered(findings, target.format, record))
+                text = _rendered(findings, target.format, record)
+                write_whole(target.path, text.encode(errors="backslashreplace"), target.mode)
             except OSError as problem:
                 problems.append(_unwritable(target.name, problem))
                 with suppress(OSError):
@@ -142,21 +144,6 @@ def _rendered(findings: Findings, format: str, record: dict[str, Any] | None) ->
     from evaldsl.render.json_report import dumps, to_dict
 
     return dumps(to_dict(findings) | {"record": record})
-
-
-def _replace(target: _Target, text: str) -> None:
-    partial = os.path.join(os.path.dirname(target.path), f".evaldsl-{os.urandom(6).hex()}")
-    try:
-        with open(partial, "xb") as file:
-            if target.mode is not None:
-                os.chmod(partial, target.mode)
-            file.write(text.encode(errors="backslashreplace"))
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(partial, target.path)
-    finally:
-        with suppress(OSError):
-            os.remove(partial)
 
 
 def _unwritable(name: str, problem: OSError) -> Diagnostic:

@@ -9,4 +9,4 @@ from evaldsl.language.loading import load_text
 def first_spec(engine: Engine, data: str, given: Given) -> str:
     """Raises `evaldsl.Error` if the file cannot be read."""
     request = Request(load_text(""), [data], given, judging=False)
-    return engine.explore(request, lambda binder: draft(binder, data))
+    return engine.explore(request, lambda found: draft(found.probes.binder, data), choosing=False)

@@ -6,14 +6,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from evaldsl.binding.binder import Binder
+from evaldsl.binding.columns import File
 from evaldsl.binding.inputs import Inputs, Opener, settings_of
-from evaldsl.counting.counter import Counter, Progress
+from evaldsl.counting.counter import Counter, Progress, TooManyKeys
 from evaldsl.data.files import Files
-from evaldsl.diagnostics import Diagnostic, SpecError, error, listing, note
+from evaldsl.diagnostics import DataError, Diagnostic, SpecError, error, listing, note
 from evaldsl.engine.preparing import Setup, Work, prepare
 from evaldsl.engine.reporting import Subject
+from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.planner import Mistakes
+from evaldsl.evaluate.probes import Probes
 from evaldsl.evaluate.tallies import Tallies
+from evaldsl.ir.queries import MOST_KEYS
 from evaldsl.ir.rows import Fixed
 from evaldsl.ir.spec import Choice, Spec
 from evaldsl.ir.terms import CANDIDATE
@@ -72,18 +76,36 @@ class Engine:
             (*document.files, *self.paths),
         )
 
-    def explore(self, request: Request, work: Callable[[Binder], Outcome]) -> Outcome:
-        """Lets `work` ask about the data as the spec reads it, scanning as it goes."""
+    def explore(
+        self,
+        request: Request,
+        work: Callable[[Evaluator], Outcome],
+        judged: int = 0,
+        choosing: bool = True,
+    ) -> Outcome:
+        """Lets `work` ask about the judged model at that place, scanning as it goes."""
         spec = check(request.document, request.given)
 
         def attempt() -> Outcome:
+            self.counters = []
             opener = Opener(spec, self._files, self._executor, request.tables)
             inputs = opener.inputs(request.data[0] if request.data else None)
-            binder = Binder(spec, inputs, self._counter(inputs), {}, {})
+            thresholds = {
+                choice: Fixed(self._choose(spec, opener, inputs, choice, owner).threshold)
+                for choice, owner in (spec.choices.items() if choosing else ())
+            }
+            binder = Binder(spec, inputs, self._counter(inputs), thresholds, {})
             binder.apply_exclusions()
-            return work(binder)
+            model = binder.model((spec.judged or (CANDIDATE,))[judged])
+            probes = Probes(binder, model, _is_borrowed(spec, request))
+            return work(Evaluator(probes, Tallies(binder.table)))
 
-        return self._files.attempt(attempt)
+        try:
+            with room_to_recurse():
+                return self._files.attempt(attempt)
+        except TooManyKeys:
+            message = f"there are more than {MOST_KEYS:,} classes or groups, the most there may be"
+            raise DataError(error("limit", message, "check which column is the truth")) from None
 
     def _checked(self, request: Request) -> Spec:
         spec = check(request.document, request.given)
@@ -165,7 +187,7 @@ class Engine:
             choice: self._choose(spec, opener, inputs, choice, owner)
             for choice, owner in spec.choices.items()
         }
-        borrowed = not request.data and "data" not in spec.settings
+        borrowed = _is_borrowed(spec, request)
 
         def plan(binder: Binder, mistakes: Mistakes) -> Work[list[Subject]]:
             subjects = []
@@ -180,7 +202,7 @@ class Engine:
         binder, subjects = prepare(Setup(spec, inputs, counter, thresholds, name), plan)
         shared = [said for each in chosen.values() for said in each.notes]
         shared += (said for file in inputs.files for said in file.source.notes)
-        shared += () if borrowed else _twins(spec, inputs)
+        shared += () if borrowed else _twins(spec, inputs, self._files)
         tallies, reports = Tallies(binder.table), []
         notes: list[Diagnostic] = []
         for subject in subjects:
@@ -206,7 +228,15 @@ class Engine:
         return choose_on(Setup(spec, inputs, counter, {}, CANDIDATE), choice, owner, checked)
 
 
-def _twins(spec: Spec, inputs: Inputs) -> list[Diagnostic]:
+def _is_borrowed(spec: Spec, request: Request) -> bool:
+    """Whether a judged model's file serves as the data, so that there is no other candidate."""
+    return not request.data and "data" not in spec.settings
+
+
+def _twins(spec: Spec, inputs: Inputs, files: Files) -> list[Diagnostic]:
+    def stored(file: File) -> list[object]:
+        return [os.path.realpath(path) for path in files.paths(file.source)] or [file.source]
+
     return [
         note(
             "same-model",
@@ -215,7 +245,9 @@ def _twins(spec: Spec, inputs: Inputs) -> list[Diagnostic]:
             spec.models[key].span,
         )
         for key, file in inputs.of_model.items()
-        if file is inputs.data and not spec.models[key].settings and key not in spec.judged
+        if stored(file) == stored(inputs.data)
+        and not spec.models[key].settings
+        and key not in spec.judged
     ]
 
 

@@ -151,7 +151,7 @@ def _written(shell: Shell, path: str, content: Callable[[], bytes]) -> bool:
     if not writing.may_write(path, shell.screen.ask):
         shell.screen.say("Nothing was written.")
         return False
-    writing.write_whole(path, content())
+    writing.write(path, content())
     return True
 
 

@@ -4,15 +4,13 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
+from evaldsl.console import EXIT_STATUS, MISTAKE
 from evaldsl.decoding import decode_text
 from evaldsl.diagnostics import SpecError, error
 from evaldsl.language import checking, limits
 from evaldsl.language.parsing import tidy, too_long
 from evaldsl.repl import commands, inputs
 from evaldsl.repl.shell import Shell
-
-_MISTAKE = 2
-_EXIT_STATUS = {None: 0, "approved": 0, "rejected": 1, "undecided": 3}
 
 
 def run_piped(shell: Shell, data: str | None, spec: str | None) -> int:
@@ -29,8 +27,8 @@ def run_piped(shell: Shell, data: str | None, spec: str | None) -> int:
         _conclude(shell)
 
     if not shell.attempt(take_all) or not shell.screen.delivered:
-        return _MISTAKE
-    return _EXIT_STATUS[shell.workspace.state.verdict]
+        return MISTAKE
+    return EXIT_STATUS[shell.workspace.state.verdict]
 
 
 def _conclude(shell: Shell) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from evaldsl.diagnostics import Diagnostic, Error, error
+from evaldsl.console import internal
+from evaldsl.diagnostics import Error
 from evaldsl.language import tree
 from evaldsl.progress import progress_bar
 from evaldsl.repl.screen import Screen
@@ -47,7 +48,7 @@ class Shell:
             elif isinstance(problem, KeyboardInterrupt) or os.environ.get("EVALDSL_TRACEBACK"):
                 raise
             else:
-                self.screen.diagnostics([_our_fault(problem)])
+                self.screen.diagnostics([internal(problem)])
             return False
 
     def working(self, work: Callable[[], Outcome]) -> Outcome:
@@ -93,12 +94,3 @@ def _reading(state: State) -> object:
     """All that decides how the data is read."""
     kinds = tree.Setting | tree.Model | tree.Judge | tree.Exclude
     return state.draft.data, [each for each in state.draft.statements if isinstance(each, kinds)]
-
-
-def _our_fault(failure: BaseException) -> Diagnostic:
-    if isinstance(failure, MemoryError):
-        hint = "`evaldsl check` keeps no columns, and needs far less"
-        return error("limit", "the machine ran out of memory", hint)
-    message = f"evaldsl itself failed: {type(failure).__name__}: {failure}"
-    hint = "please report this; EVALDSL_TRACEBACK=1 shows where it happened"
-    return error("internal", message, hint)

@@ -1,12 +1,11 @@
-"""Writes a file whole or not at all, and never over what the session reads."""
+"""Where `:save` and `:export` may write."""
 
 import os
-import shutil
+import stat
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from fnmatch import fnmatch
 
 from evaldsl.diagnostics import SpecError, error
+from evaldsl.saving import input_at, write_whole
 
 
 def target_for(path: str, suffix: str, inputs: Iterable[str]) -> str:
@@ -16,7 +15,7 @@ def target_for(path: str, suffix: str, inputs: Iterable[str]) -> str:
         raise _refusal(f"{path} is a folder", f"name a file in it, ending in {suffix}")
     if not os.path.splitext(path)[1]:
         path += suffix
-    if any(_is_read_as(path, os.path.expanduser(each)) for each in inputs):
+    if input_at(path, inputs) is not None:
         raise _refusal(f"{path} is one of this session's inputs", "choose another name or folder")
     if not path.lower().endswith(suffix):
         raise _refusal(
@@ -37,35 +36,13 @@ def may_write(path: str, ask: Callable[[str], bool] | None) -> bool:
     return ask(f"Replace {path}?")
 
 
-def write_whole(path: str, content: bytes) -> None:
-    real = os.path.realpath(path)
-    folder, name = os.path.split(real)
-    partial = os.path.join(folder, f".{name[:40]}.{os.urandom(4).hex()}")
+def write(path: str, content: bytes) -> None:
     try:
-        with open(partial, "xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(real, partial)
-        os.replace(partial, real)
+        mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
+        write_whole(os.path.realpath(path), content, mode)
     except OSError as problem:
         cause = (problem.strerror or str(problem)).lower()
         raise _refusal(f"{path} cannot be written: {cause}", "choose another place") from None
-    finally:
-        with suppress(OSError):
-            os.remove(partial)
-
-
-def _is_read_as(path: str, source: str) -> bool:
-    real, pattern = os.path.realpath(path), os.path.realpath(source)
-    if os.path.isdir(source):
-        return real.startswith(os.path.join(pattern, ""))
-    if os.path.exists(source):
-        return os.path.exists(path) and os.path.samefile(path, source)
-    return fnmatch(real, pattern) and (
-        "**" in source or real.count(os.sep) == pattern.count(os.sep)
-    )
 
 
 def _refusal(message: str, hint: str) -> SpecError:

@@ -41,10 +41,10 @@ def why(workspace: Workspace, answer: Answer, most: int = _USUAL_ROWS) -> Why:
     ]
     judged.sort(key=lambda each: (_WORST_FIRST.index(each[2].status), each[2].level == "warn"))
     if not judged or (answer.shows and judged[0][2].status == "pass"):
-        return workspace.engine.evaluate(request, lambda found: _of_show(found, most))
+        return workspace.engine.explore(request, lambda found: _of_show(found, most))
     at, statement, requirement = judged[0]
     place = answer.draft.requirements.index(statement)
-    found = workspace.engine.evaluate(
+    found = workspace.engine.explore(
         request, lambda found: _of_requirement(found, place, requirement, most), at
     )
     name = requirement.name if judged[1:] else ""
@@ -67,7 +67,7 @@ def whole_table(workspace: Workspace, answer: Answer) -> Table:
 
     workspace.files.refresh()
     last = len(answer.findings.models) - 1
-    return workspace.engine.evaluate(answer.draft.request(answer.shows), redraw, last)
+    return workspace.engine.explore(answer.draft.request(answer.shows), redraw, last)
 
 
 def _unlimited(show: Show) -> Show:

@@ -1,24 +1,14 @@
 """An engine that carries its counts and its chosen thresholds from one run to the next."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from evaldsl.binding.binder import Binder
 from evaldsl.binding.inputs import Inputs, Opener, settings_of
-from evaldsl.counting.counter import Counter, Progress, TooManyKeys
+from evaldsl.counting.counter import Counter, Progress
 from evaldsl.data.files import Files
 from evaldsl.data.source import Source
-from evaldsl.diagnostics import DataError, error
 from evaldsl.engine.running import Engine, Request
-from evaldsl.evaluate.evaluator import Evaluator
-from evaldsl.evaluate.probes import Probes
-from evaldsl.evaluate.tallies import Tallies
-from evaldsl.ir.queries import MOST_KEYS
-from evaldsl.ir.rows import Fixed
 from evaldsl.ir.spec import Choice, Spec
-from evaldsl.ir.terms import CANDIDATE
 from evaldsl.language.checking import check
-from evaldsl.language.limits import room_to_recurse
 from evaldsl.parallel import Executor
 
 if TYPE_CHECKING:
@@ -45,37 +35,6 @@ class RememberingEngine(Engine):
         self._known.clear()
         self._choices.clear()
         self.counters.clear()
-
-    def evaluate(
-        self,
-        request: Request,
-        work: Callable[[Evaluator], Outcome],
-        judged: int = 0,
-        choosing: bool = True,
-    ) -> Outcome:
-        """Lets `work` ask about the judged model at that place, scanning as it goes."""
-        spec = self._checked(request)
-
-        def attempt() -> Outcome:
-            self.counters = []
-            opener = Opener(spec, self._files, self._executor, {})
-            inputs = opener.inputs(request.data[0] if request.data else None)
-            thresholds = {
-                choice: Fixed(self._choose(spec, opener, inputs, choice, owner).threshold)
-                for choice, owner in (spec.choices.items() if choosing else ())
-            }
-            binder = Binder(spec, inputs, self._counter(inputs), thresholds, {})
-            binder.apply_exclusions()
-            model = binder.model((spec.judged or (CANDIDATE,))[judged])
-            borrowed = not request.data and "data" not in spec.settings
-            return work(Evaluator(Probes(binder, model, borrowed), Tallies(binder.table)))
-
-        try:
-            with room_to_recurse():
-                return self._files.attempt(attempt)
-        except TooManyKeys:
-            message = f"there are more than {MOST_KEYS:,} classes or groups, the most there may be"
-            raise DataError(error("limit", message, "check which column is the truth")) from None
 
     def _checked(self, request: Request) -> Spec:
         """As it stands: a spec that is still growing may have nothing to require or show."""

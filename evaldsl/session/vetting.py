@@ -41,7 +41,7 @@ def vet(engine: RememberingEngine, draft: Draft, new: Sequence[tree.Statement]) 
         return True
 
     def try_columns() -> None:
-        engine.evaluate(draft.request(()), load_and_try, choosing=False)
+        engine.explore(draft.request(()), load_and_try, choosing=False)
 
     def load_and_try(evaluator: Evaluator) -> None:
         load_columns(evaluator.probes.judged, engine.advance)
