@@ -155,21 +155,21 @@ class Dimensions:
 
     def __init__(self, dimensions: Sequence[ir.RowExpr]) -> None:
         self._all = set(dimensions)
-        self._among = {(d.label, d.matching): d for d in dimensions if isinstance(d, ir.Among)}
-        self._positions = {d.number: d for d in dimensions if isinstance(d, ir.Position)}
+        self._among = [each for each in dimensions if isinstance(each, ir.Among)]
+        self._positions = [each for each in dimensions if isinstance(each, ir.Position)]
 
     def expressed(self, expr: Any) -> Any:
         if expr in self._all:
             return expr
         match expr:
             case ir.Matches(label, keys, matching) if label not in self._all:
-                among = self._among.get((label, matching))
-                if among and keys <= among.keys:
-                    return expr.replace(label=among)
+                for among in self._among:
+                    if (among.label, among.matching) == (label, matching) and keys <= among.keys:
+                        return expr.replace(label=among)
             case ir.Compare(sign, number, ir.Fixed(point)):
-                position = self._positions.get(number)
-                if position and point in position.points:
-                    return ir.holds(position, sign, 2 * position.points.index(point) + 1)
+                for position in self._positions:
+                    if position.number == number and point in position.points:
+                        return ir.holds(position, sign, 2 * position.points.index(point) + 1)
         if isinstance(expr, (*_LOGIC, ir.Matches, ir.SameLabel, ir.IsMissing, ir.Vote)):
             return expr.rebuilt(self.expressed)
         raise NotCovered

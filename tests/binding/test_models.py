@@ -119,3 +119,9 @@ def test_a_row_that_any_model_excludes_is_out_for_all(csv):
     spec, data = 'model b = "b.csv"; exclude prediction is missing; n, b.n', csv(DATA)
     assert shown(spec, data) == [3, 3]
     assert codes(run(spec, data, judging=False)) == ["model-picks-rows"]
+
+
+def test_a_baseline_that_is_the_candidate_by_another_path_gets_a_note(tmp_path):
+    data = write(tmp_path / "c.csv", "id,truth,prediction\na,1,1\nb,0,0\n")
+    spec = f'model old = "{tmp_path}/./c.csv"; require accuracy >= old.accuracy'
+    assert "same-model" in codes(run(spec, data))

@@ -15,6 +15,7 @@ from evaldsl.counting.tally import merged
 from evaldsl.data.files import Files
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Keep, Largest, Pick, Query, Spread, Sum
+from evaldsl.labels import LOOSELY
 from evaldsl.parallel import Threads
 
 SITE, KIND = (ir.AsLabel(ir.Column(at)) for at in (0, 1))
@@ -173,3 +174,12 @@ def test_sparse_combinations_of_large_keys():
 def test_too_many_keys_stop_the_count():
     with pytest.raises(TooManyKeys):
         counter_of([(f"s{at}", "a", 0, 0, 1) for at in range(6)])[Query(keys=(SITE,), most=5)]
+
+
+def test_two_lists_of_values_on_one_column_share_a_tally():
+    counter = counter_of([(site, "a", 0, 0, 1) for site in "nnse"])
+    slices = [Query(ir.Matches(SITE, frozenset(site))) for site in "ns"]
+    listed = Query(keys=(ir.Among(SITE, frozenset("e"), LOOSELY),))
+    counter.fetch([*slices, listed])
+    assert [counter.total(query) for query in slices] == [2, 1]
+    assert counter[listed].as_dict() == {("",): 3, ("e",): 1}
