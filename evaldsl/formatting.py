@@ -14,7 +14,7 @@ LARGEST_ROUNDING, LAST_DIGITS = 1e-6, 1e-15
 
 def to_float(number: Number) -> float:
     try:
-        return float(number)
+        return number.numerator / number.denominator if type(number) is Fraction else float(number)
     except OverflowError:
         return math.inf if number > 0 else -math.inf
 

@@ -25,15 +25,16 @@ class Cautions:
         self._rule = rule
         self._small: dict[Group, Seen] = {}
         self._safe: dict[Group, Seen] = {}
+        self._twins: dict[Group, int] = {}
 
-    def add(self, group: Group, judged: Group, small: Iterable[Seen], safe: Iterable[Seen]) -> None:
-        """Of `group`, which shares the judgement that was made of `judged`."""
+    def add(self, small: Iterable[Seen], safe: Iterable[Seen], times: int) -> None:
+        """Of one judgement, which `times` groups share."""
         for found, seen in ((self._small, small), (self._safe, safe)):
             for each in seen:
-                own = group if each.group is judged else each.group
-                known = found.setdefault(key := own if _is_grouped(each) else EVERYTHING, each)
-                if each.reading.rows < known.reading.rows:
+                key = each.group if _is_grouped(each) else EVERYTHING
+                if key not in found or each.reading.rows < found[key].reading.rows:
                     found[key] = each
+                    self._twins[key] = times - 1 if key is not EVERYTHING else 0
 
     def notes(self) -> Iterator[Diagnostic]:
         if self._small:
@@ -44,7 +45,7 @@ class Cautions:
                 f"{_named(smallest)} rests on {counted(rows, 'row')}: "
                 f"one row moves this by {points} points"
             )
-            message += _others(self._small, f"fewer than {FEWEST_ROWS} too")
+            message += self._others(self._small, f"fewer than {FEWEST_ROWS} too")
             hint = "get more such rows, or add `at 95% confidence` to learn what these can show"
             yield note("small-group", message, hint, smallest.measure.span)
         if self._safe:
@@ -53,9 +54,14 @@ class Cautions:
                 "no predictions could break this limit: "
                 f"{_named(first)} can be at most {format_number(first.reading.bottom)}"
             )
-            message += _others(self._safe, "as few rows")
+            message += self._others(self._safe, "as few rows")
             hint = "test on more such rows, or limit a rate, such as recall"
             yield note("cannot-fail", message, hint, self._rule.condition.span)
+
+    def _others(self, by_group: Mapping[Group, Seen], what: str) -> str:
+        others = sum(1 + self._twins[key] for key in by_group if key is not EVERYTHING) - 1
+        has = "has" if others == 1 else "have"
+        return f"; {counted(others, 'other group')} {has} {what}" if others > 0 else ""
 
 
 def _is_grouped(seen: Seen) -> bool:
@@ -65,12 +71,3 @@ def _is_grouped(seen: Seen) -> bool:
 
 def _named(seen: Seen) -> str:
     return f"`{seen.measure.label}`" + (f" for {seen.group}" if _is_grouped(seen) else "")
-
-
-def _others(by_group: Mapping[Group, Seen], what: str) -> str:
-    others = len(by_group) - (EVERYTHING in by_group and len(by_group) > 1) - 1
-    return (
-        f"; {counted(others, 'other group')} {'has' if others == 1 else 'have'} {what}"
-        if others
-        else ""
-    )

@@ -15,6 +15,7 @@ from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.linear import Linear, linear
 from evaldsl.ir.terms import Term
+from evaldsl.metrics.readings import Reading
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.worst_case import DRAWS, worst_case_bounds
 from evaldsl.undefined import Undefined
@@ -57,34 +58,31 @@ def drawn_bounds(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds
     if size > _MOST_CELLS or size * len(joint.observed) > _MOST_WORK:
         raise _too_large(quantity)
     cells = joint.possible()
-    signatures = list(cells)
+    signatures, table = list(cells), evaluator.tallies.table
 
-    def draw(evaluator_on: Callable[[Tallies], Evaluator]) -> Bounds:
+    def draw(choices: dict[object, int] | None) -> Bounds:
         def statistic(weights: Any) -> Callable[[Mapping[int, Any]], Any]:
             drawn = joint.tallies(
                 pair for pair in zip(signatures, weights, strict=True) if cells[pair[0]]
             )
+            base = Evaluator(evaluator.probes, Given(table, drawn), evaluator.exact)
 
             def with_extra(extra: Mapping[int, Any]) -> Any:
-                tallies = joint.tallies(
-                    ((signatures[at], weight) for at, weight in extra.items()), drawn
-                )
+                added = ((signatures[at], weight) for at, weight in extra.items())
+                tallies = Given(table, joint.tallies(added, drawn))
                 with np.errstate(all="ignore"):
-                    value = value_of(
-                        evaluator_on(Given(evaluator.tallies.table, tallies)), quantity, group
-                    )
+                    value = value_of(_Placed(evaluator, base, tallies, choices), quantity, group)
                 return np.broadcast_to(values.as_floats(value), DRAWS)
 
             return with_extra
 
         return worst_case_bounds(list(cells.values()), statistic)
 
-    plain = draw(lambda tallies: Evaluator(evaluator.probes, tallies, evaluator.exact))
-    flattered = set(_flattered_sides(quantity, 1))
+    plain, flattered = draw(None), set(_flattered_sides(quantity, 1))
     if not flattered:
         return plain
     choices: dict[object, int] = {}
-    pinned = draw(lambda tallies: _Pinned(evaluator, tallies, choices))
+    pinned = draw(choices)
     return _Cautious(plain, pinned, prod(choices.values()), flattered)
 
 
@@ -125,15 +123,36 @@ def _flattered_sides(quantity: Linear, direction: int) -> Iterator[int]:
             yield from _flattered_sides(linear(operand), sign if rises else 0)
 
 
-class _Pinned(Evaluator):
-    """Keeps to the highest and lowest that the data showed, and counts how many it chose from."""
+class _Placed(Evaluator):
+    """The draws with the imagined row in one place. What it does not touch is read from `base`.
 
-    def __init__(self, observed: Evaluator, tallies: Tallies, choices: dict[object, int]) -> None:
-        super().__init__(observed.probes, tallies, observed.exact)
-        self._observed, self._choices = observed, choices
+    With `choices`, it keeps to the highest and lowest that the data showed, and notes there how
+    many it chose from.
+    """
+
+    def __init__(
+        self,
+        observed: Evaluator,
+        base: Evaluator,
+        tallies: Tallies,
+        choices: dict[object, int] | None,
+    ) -> None:
+        super().__init__(base.probes, tallies, base.exact)
+        self._observed, self._base, self._choices = observed, base, choices
+
+    def reading(self, measure: terms.Measure, group: Group) -> Reading:
+        probe = self.probes[measure]
+        inside = group.values[len(group.values) - len(probe.keys) :]
+        is_untouched = all(
+            self.tallies.cells(query, inside) is self._base.tallies.cells(query, inside)
+            for query in probe.queries.values()
+        )
+        return (
+            self._base.reading(measure, group) if is_untouched else super().reading(measure, group)
+        )
 
     def combined(self, term: Term, name: str, parts: Sequence[tuple[Term, Group]]) -> Value:
-        if name not in _HIGHEST_OF:
+        if self._choices is None or name not in _HIGHEST_OF:
             return super().combined(term, name, parts)
         seen = [values.as_floats(self._observed.value(*part)) for part in parts]
         order = np.argsort(seen, kind="stable")

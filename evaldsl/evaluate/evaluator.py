@@ -95,13 +95,12 @@ class Evaluator:
         """Whether the comparison holds, and the value of each of its sides."""
         first = len(self.seen)
         sides = [self.value(operand, group) for operand in term.operands]
-        if self._is_limit and (untested := _untested(term, self.seen[first:])):
-            return Undefined(f"{untested}, so this tests nothing"), sides
         links = [
             values.compare(sign, *pair)
             for sign, pair in zip(term.signs, pairwise(sides), strict=True)
         ]
-        return links[0] if len(links) == 1 else values.every(links), sides
+        holds = links[0] if len(links) == 1 else values.every(links)
+        return _if_tested(holds, term, self.seen[first:]) if self._is_limit else holds, sides
 
     def combined(self, term: Term, name: str, parts: Sequence[tuple[Term, Group]]) -> Value:
         results = [self.value(*part) for part in parts]
@@ -223,20 +222,17 @@ def _relevant(context: terms.Context, group: Group) -> tuple[object, str | None]
     return inside, group.positive if context.classes else None
 
 
-def _untested(term: terms.Comparison, seen: Sequence[Seen]) -> str | None:
-    """Why a limit on misses alone could not have been broken."""
-    seen = [each for each in seen if each.measure.name not in OF_THE_DATA]
-    for each in seen:
-        reading = each.reading
-        if reading.untested is None or _has_rows(reading):
-            return None
-    if not seen or any(each.name == "coalesce" for each in term.find(terms.Operation)):
-        return None
-    return seen[0].reading.untested
-
-
-def _has_rows(reading: Reading) -> bool:
-    return bool(reading.bottom.any() if values.is_array(reading.bottom) else reading.bottom)
+def _if_tested(holds: Value, term: terms.Comparison, seen: Sequence[Seen]) -> Value:
+    """A limit on misses alone is undefined where there is nothing to miss."""
+    readings = [each.reading for each in seen if each.measure.name not in OF_THE_DATA]
+    if not readings or any(reading.untested is None for reading in readings):
+        return holds
+    at_stake = sum(reading.bottom for reading in readings)
+    if not values.is_array(at_stake) and at_stake:
+        return holds
+    if any(each.name == "coalesce" for each in term.find(terms.Operation)):
+        return holds
+    return values.provided(at_stake > 0, holds, f"{readings[0].untested}, so this tests nothing")
 
 
 def no_group(each: Each) -> str:

@@ -71,21 +71,12 @@ def groups_of(each: Each, around: Group, probes: Probes, tallies: Tallies) -> li
         pairs = ((values, label) for label, values in product(classes, in_order))  # type: ignore[assignment]
     names = [grouping.name for grouping in each.groupings]
     at = each.groupings.index(of_class) if of_class else None
-    return [
-        Group(
-            around.values + values,
-            label,
-            tuple(
-                zip(
-                    names,
-                    values if at is None else (*values[:at], label, *values[at:]),
-                    strict=True,
-                )
-            ),
-            chosen[values],
-        )
-        for values, label in pairs
-    ]
+    groups = []
+    for values, label in pairs:
+        shown = values if at is None else (*values[:at], label, *values[at:])
+        named = tuple(zip(names, shown))  # noqa: B905 - as long by construction, and a hot loop
+        groups.append(Group(around.values + values, label, named, chosen[values]))
+    return groups
 
 
 def too_many_groups(each: Each) -> SpecError:

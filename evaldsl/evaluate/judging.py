@@ -15,7 +15,7 @@ from evaldsl.evaluate.working import of_comparison, of_condition, style_of
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule
 from evaldsl.metrics import METRICS
-from evaldsl.report import Limit, Requirement, Result, Verdict
+from evaldsl.report import Limit, Requirement, Result, Status, Verdict
 from evaldsl.undefined import Undefined
 from evaldsl.values import MIRRORED, Value
 
@@ -92,9 +92,8 @@ def _correct_for_chance(
 
 
 class _Judgement(NamedTuple):
-    """Of the group `judged`, and of every other with the same counts."""
+    """Of one group, and of every other with the same counts."""
 
-    judged: Group
     result: Result
     p_value: float | None = None
     small: tuple[Seen, ...] = ()
@@ -127,16 +126,20 @@ class RuleJudge:
         each, members = self.rule.each, self._members()
         wheres = [each.where] if each and each.where else []
         why_skipped = self._evaluator.shared(wheres, self._why_skipped)
+        cautioned: dict[int, list[_Judgement]] = {}
         for at, (group, skipped) in enumerate(members):
             if skipped:
                 result = self._skipped(group, *why_skipped(group))
             else:
-                judged, result, p_value, small, safe = self._judgement(group)
-                if p_value is not None:
-                    self.p_values[at] = p_value
-                if small or safe:
-                    self.cautions.add(group, judged, small, safe)
-            yield Result(*result[:3], dict(group.names), *result[4:]) if each else result
+                judgement = self._judgement(group)
+                result = judgement.result
+                if judgement.p_value is not None:
+                    self.p_values[at] = judgement.p_value
+                if judgement.small or judgement.safe:
+                    cautioned.setdefault(id(judgement), []).append(judgement)
+            yield Result._make((*result[:3], dict(group.names), *result[4:])) if each else result
+        for alike in cautioned.values():
+            self.cautions.add(alike[0].small, alike[0].safe, len(alike))
         if each and all(member.skipped for member in members):
             yield self._blank._replace(reason=no_group(each))
 
@@ -168,31 +171,31 @@ class RuleJudge:
         sizes = {each.reading.rows for each in evaluator.seen}
         rows = sizes.pop() if len(sizes) == 1 and not self._folds else None
         if isinstance(holds, Undefined):
-            return _Judgement(group, self._blank._replace(reason=holds.reason, rows=rows))
+            return _Judgement(self._blank._replace(reason=holds.reason, rows=rows))
         small = too_small(evaluator.seen)
-        result = self._blank._replace(status="pass" if holds else "fail", rows=rows)
+        status: Status = "pass" if holds else "fail"
         if not isinstance(condition, terms.Comparison):
-            result = result._replace(working=of_condition(evaluator, condition, group))
+            working = of_condition(evaluator, condition, group)
             safe = tuple(self._cannot_fail(condition, group)) if holds else ()
-            return _Judgement(group, result, None, small, safe)
+            result = self._blank._replace(status=status, rows=rows, working=working)
+            return _Judgement(result, None, small, safe)
+        room, safe = None, ()
+        if not self.rule.confidence and (lone := self._lone(condition, sides, group)):
+            (measure, _, reading), own = lone
+            if evaluator.probes[measure].weight is None:
+                room = margin(METRICS[measure.name], reading, own)
+            rows, safe = reading.rows, lone[:1] if holds and cannot_fail(reading, own) else ()
         main = 1 if len(sides) > 2 else 0
+        value = None if isinstance(sides[main], Undefined) else sides[main]
+        # "70% must be at most the recall" would only puzzle.
         is_reversed = isinstance(condition.operands[main], terms.Constant)
-        result = result._replace(
-            value=None if isinstance(sides[main], Undefined) else sides[main],
-            working=of_comparison(evaluator, condition, group, sides),
-            # "70% must be at most the recall" would only puzzle.
-            limits=() if is_reversed else _limits(condition, sides, main),
-        )
+        limits = () if is_reversed else _limits(condition, sides, main)
+        working = of_comparison(evaluator, condition, group, sides)
+        head, style = self._blank[:4], self._blank.style
+        result = Result(*head, status, value, None, working, rows, room, style, limits)
         if self.rule.confidence:
             return self._with_confidence(condition, self.rule.confidence, group, result)
-        if (lone := self._lone(condition, sides, group)) is None:
-            return _Judgement(group, result, None, small)
-        seen, limits = lone
-        is_weighted = evaluator.probes[seen.measure].weight is not None
-        room = None if is_weighted else margin(METRICS[seen.measure.name], seen.reading, limits)
-        safe = (seen,) if holds and cannot_fail(seen.reading, limits) else ()
-        result = result._replace(rows=seen.reading.rows, margin=room)
-        return _Judgement(group, result, None, small, safe)
+        return _Judgement(result, None, small, safe)
 
     def _with_confidence(
         self, condition: terms.Comparison, level: Fraction, group: Group, result: Result
@@ -206,7 +209,7 @@ class RuleJudge:
             margin=ruling.advice,
             confidence=ruling.confidence,
         )
-        return _Judgement(group, result, ruling.p_value)
+        return _Judgement(result, ruling.p_value)
 
     def _lone(
         self, condition: terms.Comparison, sides: Sequence[Value], group: Group
@@ -255,4 +258,4 @@ def _limits(condition: terms.Comparison, sides: Sequence[Value], at: int) -> tup
         limits.append(Limit(MIRRORED[condition.signs[at - 1]], sides[at - 1]))
     if at + 1 < len(sides):
         limits.append(Limit(condition.signs[at], sides[at + 1]))
-    return () if any(isinstance(side, Undefined) for side in sides) else tuple(limits)
+    return () if Undefined in map(type, sides) else tuple(limits)

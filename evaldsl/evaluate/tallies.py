@@ -26,10 +26,17 @@ class Tallies:
         self.table = table
         self.memory: dict[Any, Any] = {}
         self._grouped: dict[tuple[Query, int], dict[Key, Any]] = {}
+        self._by_identity: dict[tuple[int, int], tuple[Query, dict[Key, Cells]]] = {}
 
     def cells(self, query: Query, group: Key) -> Cells:
-        groups = self._grouped.get((query, len(group))) or self.by_group(query, len(group))
-        return groups.get(group, NO_CELLS)  # type: ignore[no-any-return]
+        # Equal queries are compared node by node, which is too slow to do for every group.
+        known = self._by_identity.get((id(query), len(group)))
+        if known is None:
+            groups = self.by_group(query, len(group))
+            if self.is_rehearsal:
+                return NO_CELLS
+            known = self._by_identity[id(query), len(group)] = query, groups
+        return known[1].get(group, NO_CELLS)
 
     def by_group(self, query: Query, depth: int) -> dict[Key, Cells]:
         if (query, depth) not in self._grouped:
@@ -77,9 +84,15 @@ class Tallies:
 def _split(cells: Cells, depth: int) -> dict[Key, Any]:
     if not depth:
         return {(): cells}
+    if cells and len(next(iter(cells))) == depth:
+        return {key: {(): value} for key, value in cells.items()}
     groups: dict[Key, dict[Key, Any]] = {}
     for key, value in cells.items():
-        groups.setdefault(key[:depth], {})[key[depth:]] = value
+        group = key[:depth]
+        if group in groups:
+            groups[group][key[depth:]] = value
+        else:
+            groups[group] = {key[depth:]: value}
     return groups
 
 

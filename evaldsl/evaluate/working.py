@@ -6,7 +6,7 @@ from functools import lru_cache
 from evaldsl.diagnostics import listing
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
-from evaldsl.formatting import Number, Style, format_number
+from evaldsl.formatting import Number, Style, format_number, to_float
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Term
 from evaldsl.metrics import METRICS
@@ -82,21 +82,21 @@ def of_condition(evaluator: Evaluator, term: Term, group: Group) -> str:
 def of_comparison(
     evaluator: Evaluator, term: terms.Comparison, group: Group, sides: Sequence[Value]
 ) -> str:
-    known = [side for side in sides if not isinstance(side, Undefined)]
-    texts = []
-    for operand, side in zip(term.operands, sides, strict=True):
-        if isinstance(operand, terms.Constant):
-            continue
-        others = [] if isinstance(side, Undefined) else [each for each in known if each != side]
-        nearest = (
-            min(others, key=lambda other: abs(other - side))
-            if others[1:]
-            else next(iter(others), None)
-        )
-        texts.append(working(evaluator, operand, group, style_of(term), nearest))
+    style, texts = style_of(term), []
+    for at, (operand, side) in enumerate(zip(term.operands, sides, strict=True)):
+        if not isinstance(operand, terms.Constant):
+            nearest = _nearest(side, [*sides[:at], *sides[at + 1 :]])
+            texts.append(working(evaluator, operand, group, style, nearest))
     named = [each for each in term.operands if isinstance(each, terms.Constant) and each.param]
-    limits = [f"{each.span.words} = {format_number(each.value, style_of(term))}" for each in named]
+    limits = [f"{each.span.words} = {format_number(each.value, style)}" for each in named]
     return " against ".join(texts + limits)
+
+
+def _nearest(side: Value, others: Sequence[Value]) -> Number | None:
+    known = [other for other in others if type(other) is not Undefined]
+    if known[1:] and type(side) is not Undefined:
+        known.sort(key=lambda other: (other == side, abs(to_float(other) - to_float(side))))
+    return known[0] if known else None
 
 
 def _of_measure(

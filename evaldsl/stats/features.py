@@ -62,7 +62,7 @@ def passes(test: Test, feature: Feature) -> NDArray[np.bool_]:
 def as_stored(cut: float, values: NDArray[np.floating]) -> np.floating:
     """A spec compares at the column's precision, so a float32 0.7 is at least 0.7."""
     with np.errstate(over="ignore"):
-        return values.dtype.type(cut)  # type: ignore[no-any-return]
+        return values.dtype.type(cut)
 
 
 def cut_between(above: np.floating, up_to: np.floating) -> float:
