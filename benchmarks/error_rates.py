@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+import evaldsl
 from evaldsl.stats.auc import auc_bounds, auc_difference_bounds
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.paired import PairedBounds
@@ -76,6 +77,31 @@ def on_counts(
     return run
 
 
+def through_a_spec(fold: str, sign: str, rates: Sequence[float], trials: int = 500) -> Scenario:
+    """A claim that the luckiest group flatters, judged whole, since the evaluator corrects it."""
+    formula: Formula = {"max": np.max, "min": np.min, "gap": np.ptp}[fold]
+    limit, direction = round(float(formula(rates)), 6), 1 if sign == ">=" else -1
+    spec = evaldsl.parse(
+        'count = "rows"\n'
+        f"require {fold}(share(passed) for each team) {sign} {limit} at 95% confidence"
+    )
+
+    def run(rows: int, random: Random) -> Approvals:
+        size, ours, theirs = rows // len(rates), 0, 0
+        for right in random.binomial(size, rates, (trials, len(rates))):
+            table = {
+                "passed": np.repeat([True, False], len(rates)),
+                "team": np.tile(range(len(rates)), 2),
+                "rows": np.concatenate([right, size - right]),
+            }
+            ours += spec.check(table).approved
+            resamples = random.binomial(size, right / size, (RESAMPLES, len(rates))) / size
+            theirs += bootstrap_approves(direction * formula(resamples, axis=1), direction * limit)
+        return Approvals(ours / trials, theirs / trials)
+
+    return run
+
+
 def worst_case(formula: Formula, table: Sequence[int]) -> Bounds:
     def statistic(weights: Array) -> Callable[[Mapping[int, Array]], Array]:
         return lambda extra: formula(
@@ -115,10 +141,6 @@ def group_rates(cells: Sequence[Any]) -> Iterator[Any]:
 
 def macro_recall(*cells: Any) -> Any:
     return sum(group_rates(cells)) / (len(cells) // 2)
-
-
-def best_group(*cells: Any) -> Any:
-    return np.max(list(group_rates(cells)), axis=0)
 
 
 def proportion(rate: float) -> Scenario:
@@ -233,7 +255,8 @@ WORSE_THAN_CHANCE = confusion(0.5, 0.2, 0.2)
 HARD_CASES: dict[str, tuple[int, Scenario]] = {
     "Kappa of a model worse than chance": (30, on_counts(kappa, WORSE_THAN_CHANCE)),
     "Macro recall, 30 classes": (90, on_counts(macro_recall, [0.6, 0.4], groups=30, tables=300)),
-    "The best of 5 equal groups": (1000, on_counts(best_group, [0.8, 0.2], groups=5, tables=300)),
+    "The best of 5 equal groups": (1000, through_a_spec("max", ">=", [0.8] * 5)),
+    "The gap of 4 groups, as a floor": (1000, through_a_spec("gap", ">=", [0.7, 0.7, 0.8, 0.8])),
 }
 
 

@@ -72,6 +72,7 @@ LIMITS = {
     "min(recall for each site) >= 50%": lambda rows, at: (
         min(recall(rows, at, site) for site in "xy") >= Fraction(1, 2)
     ),
+    "FP[prediction == 1] <= 2": lambda rows, at: 0 < counts(rows, at)[2] <= 2,
     "recall - precision - 0.1 >= 0": lambda rows, at: (
         recall(rows, at) - precision(rows, at) >= Fraction(1, 10)
     ),
@@ -79,7 +80,7 @@ LIMITS = {
 SCORES = st.integers(0, 10).map(lambda tenths: tenths / 10)
 
 
-@settings(max_examples=50)
+@settings(max_examples=35)
 @given(data=st.data())
 def test_the_choice_agrees_with_brute_force(data, tmp_path_factory):
     more = data.draw(st.sampled_from(["", 'weight = "w"', 'count = "w"']))

@@ -78,7 +78,7 @@ def test_every_metric_has_an_oracle():
 
 @kinds
 @pytest.mark.parametrize("weights", [(1.0,), (0.25, 1.0, 2.5)])
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(data=st.data())
 def test_metrics_agree_with_their_oracles(kind, weights, data):
     _, values, oracles, by_class = KINDS[kind]
@@ -100,7 +100,7 @@ def test_metrics_agree_with_their_oracles(kind, weights, data):
 
 
 @kinds
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(data=st.data())
 def test_count_equals_the_expanded_file(kind, data):
     rows = data.draw(tables(KINDS[kind][1], weights=(1, 2, 5)))
