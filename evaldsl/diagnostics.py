@@ -33,6 +33,7 @@ class Diagnostic(NamedTuple):
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
+        place = f"line {place}" if place and self.file is None else place
         text = f"{self.severity}[{self.code}]: {self.message}"
         return (f"{place}: " if place else "") + text + (f" ({self.hint})" if self.hint else "")
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from evaldsl.binding.column_model import ColumnModel
-from evaldsl.binding.columns import HeaderError, as_written
+from evaldsl.binding.columns import HeaderError, as_written, column_in
 from evaldsl.binding.inputs import OUTPUTS, Inputs, settings_of
 from evaldsl.binding.models import Combination, Majority, Model
 from evaldsl.binding.row_binder import RowBinder, together
@@ -171,6 +171,14 @@ class Binder:
 
         table.check(unknown, [unknown], verify)
         return condition
+
+    def check_named_columns(self) -> None:
+        """A misspelt setting is a mistake even where no metric comes to use it."""
+        settings = self.spec.settings
+        for key in (key for key in ("weight", "subject") if key in settings):
+            column_in(self._inputs.shared, settings.value(key), settings.span(key))
+        if not self._inputs.files[1:] and not self.spec.judged and "id" in settings:
+            self._inputs.data.ids(settings)
 
     def check_units(self) -> None:
         models = [model for model in self.usable_models() if "unit" in model.settings]

@@ -109,6 +109,8 @@ class DataTable:
         kind = "date" if dates else "number"
         message = f"{self.described(column)} holds {{cell}} {{rows}}, which is no {kind}"
         hint = "mend the cell; if it stands for no value, list it in `missing = […]`"
+        if dates:
+            hint += "; a number such as 46037 is a spreadsheet's date, to be saved as 2026-01-15"
         self.guard(Guard(ir.IsBad(number), column, f"bad-{kind}", message, hint))
         return number
 

@@ -191,6 +191,8 @@ class Engine:
 
         def plan(binder: Binder, mistakes: Mistakes) -> Work[list[Subject]]:
             subjects = []
+            with mistakes.recording():
+                binder.check_named_columns()
             for key in spec.judged or (CANDIDATE,):
                 with mistakes.recording():
                     subjects.append(

@@ -1,7 +1,7 @@
 import pytest
 
 from evaldsl.language.given import Given
-from tests.helpers import codes, run, shown, statuses
+from tests.helpers import codes, run, shown, statuses, write
 
 DATA = "id,truth,pred,score,old,s1,x a,1,0,0.2,1,0.9,1 b,1,1,0.9,1,0.8,2 c,0,0,0.1,0,0.3,3"
 DATA += " d,0,1,0.7,0,0.1,4"
@@ -125,3 +125,9 @@ def test_a_baseline_that_is_the_candidate_by_another_path_gets_a_note(tmp_path):
     data = write(tmp_path / "c.csv", "id,truth,prediction\na,1,1\nb,0,0\n")
     spec = f'model old = "{tmp_path}/./c.csv"; require accuracy >= old.accuracy'
     assert "same-model" in codes(run(spec, data))
+
+
+@pytest.mark.parametrize("setting", ["id", "subject", "weight"])
+def test_a_misspelt_column_is_a_mistake_even_if_nothing_reads_it(setting):
+    findings = run(f'{setting} = "typo"; require n >= 1', {"truth": [1], "prediction": [1]})
+    assert errors(findings) == ["missing-column"]
