@@ -118,7 +118,8 @@ def _extreme(values: Sequence[Value], of_scalars: Any, of_arrays: Any) -> Value:
         return undefined
     if any(map(is_array, values)):
         return reduce(of_arrays, map(as_floats, values))
-    return of_scalars(values)
+    # Groups with the same counts share one value, and fractions are slow to compare.
+    return of_scalars({id(value): value for value in values}.values())
 
 
 def total(values: Iterable[Value]) -> Value:

@@ -64,6 +64,7 @@ class Evaluator:
         """Groups, and which of them `where` keeps, always come from `exact`."""
         self.probes, self.tallies, self.exact = probes, tallies, exact or self
         self.seen: list[Seen] = []
+        self.workings: dict[object, str] = {}  # of folds, which every group may show again
         self._is_limit = True
         self._readers: dict[Measure, Callable[[Group], Reading]] = {}
         self._members: dict[tuple[Each, object, str | None], list[Member]] = {}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count, islice, product
 from typing import Any, NamedTuple
 
+from evaldsl.binding.classes import matching_for
 from evaldsl.diagnostics import SpecError, error
 from evaldsl.evaluate.probes import Probes
 from evaldsl.evaluate.tallies import Tallies
@@ -134,11 +135,12 @@ def membership(keys: Sequence[ir.LabelExpr], values: Key, probes: Probes) -> ir.
     table = probes.binder.table
 
     def test(key: ir.LabelExpr, value: str | None) -> ir.Condition:
+        if value is None:
+            return ir.IsMissing(key)
         matching = table.role_matching if key in table.class_labels else LOOSELY
-        return (
-            ir.IsMissing(key)
-            if value is None
-            else ir.Matches(key, frozenset({matching.key(value)}), matching)
-        )
+        if key not in table.class_labels and isinstance(key, ir.AsLabel):
+            # `true` and `1` are one group only in a column of yes and no.
+            matching = matching_for(table.rows_by_value(table.values_query(key)))
+        return ir.Matches(key, frozenset({matching.key(value)}), matching)
 
     return ir.all_of(map(test, keys, values))

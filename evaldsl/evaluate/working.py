@@ -1,10 +1,10 @@
 """Shows how a value came about: `60/100 = 60%`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from evaldsl.diagnostics import listing
-from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.diagnostics import counted, listing
+from evaldsl.evaluate.evaluator import Evaluator, Member
 from evaldsl.evaluate.groups import Group
 from evaldsl.formatting import Number, Style, format_number, to_float
 from evaldsl.ir import terms
@@ -53,10 +53,10 @@ def working(
         return of_condition(evaluator, term, group)
     text = figure(evaluator.value(term, group), style, beside)
     if isinstance(term, terms.Fold):
-        return text + _of_fold(evaluator, term, group)
+        return text + _once(_of_fold, evaluator, term, group)
     parts = [
         f"{_label(part)} = {figure(evaluator.value(part, group), style_of(part))}"
-        + (_skipped(evaluator, part, group) if isinstance(part, terms.Fold) else "")
+        + (_once(_skipped, evaluator, part, group) if isinstance(part, terms.Fold) else "")
         for part in _leaves(term)[: _MOST_PARTS + 1]
     ]
     more = ", …" if parts[_MOST_PARTS:] else ""
@@ -121,28 +121,38 @@ def plural(noun: str, number: int) -> str:
     return noun if number == 1 else noun + ("es" if noun.endswith("s") else "s")
 
 
-def _of_fold(evaluator: Evaluator, fold: terms.Fold, group: Group) -> str:
-    kept = [member.group for member in evaluator.members(fold.each, group) if not member.skipped]
-    found = [(evaluator.value(fold.body, each), each) for each in kept]
-    ends = []
+def _once(
+    describe: Callable[[Evaluator, terms.Fold, list[Member]], str],
+    evaluator: Evaluator,
+    fold: terms.Fold,
+    group: Group,
+) -> str:
+    members = evaluator.members(fold.each, group)
+    key = (describe, fold, id(members))
+    if key not in evaluator.workings:
+        evaluator.workings[key] = describe(evaluator, fold, members)
+    return evaluator.workings[key]
+
+
+def _of_fold(evaluator: Evaluator, fold: terms.Fold, members: list[Member]) -> str:
+    kept = [member.group for member in members if not member.skipped]
+    distinct: dict[int, tuple[Value, Group]] = {}
+    for group in kept:
+        value = evaluator.value(fold.body, group)
+        distinct.setdefault(id(value), (value, group))
+    found, ends = distinct.values(), []
     if found and not any(isinstance(value, Undefined) for value, _ in found):
         for word, pick, unless in (("lowest", min, "max"), ("highest", max, "min")):
             if fold.name != unless:
                 where = pick(found, key=lambda pair: pair[0])[1]
-                ends.append(
-                    f"{word} "
-                    f"{working(evaluator, fold.body, where, style_of(fold.body))} for {where}"
-                )
-    text = f" over {len(kept):,} {plural('group', len(kept))}" + (
-        f": {'; '.join(ends)}" if ends else ""
-    )
-    return text + _skipped(evaluator, fold, group)
+                text = working(evaluator, fold.body, where, style_of(fold.body))
+                ends.append(f"{word} {text} for {where}")
+    extremes = f": {'; '.join(ends)}" if ends else ""
+    return f" over {counted(len(kept), 'group')}{extremes}{_skipped(evaluator, fold, members)}"
 
 
-def _skipped(evaluator: Evaluator, fold: terms.Fold, group: Group) -> str:
-    skipped = [
-        str(member.group) for member in evaluator.members(fold.each, group) if member.skipped
-    ]
+def _skipped(evaluator: Evaluator, fold: terms.Fold, members: list[Member]) -> str:
+    skipped = [str(member.group) for member in members if member.skipped]
     return f"; skipped {listing(skipped, 5)}" if skipped else ""
 
 

@@ -55,6 +55,16 @@ def test_a_view_for_each_group():
     ]
 
 
+def test_a_groups_view_lists_only_its_own_rows():
+    table = {
+        "truth": [1, 1, 1, 0],
+        "prediction": [1, 1, 1, 0],
+        "c": ["true", "1", "maybe", "maybe"],
+    }
+    listed = shown("show rows(TP) for each c", table)
+    assert [[row[-1] for row in rows] for rows in listed] == [["1"], ["maybe"], ["true"]]
+
+
 def test_sweep_finds_the_thresholds_that_would_do():
     spec = "require recall >= 60%; require FP <= 1; show sweep([0.4, 0.6]), sweep(0, [0.5])"
     view, of_other_class = tables("threshold = 0.5; " + spec.replace("(0,", '("0",'), SCORED)
