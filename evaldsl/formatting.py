@@ -5,7 +5,9 @@ from fractions import Fraction
 from typing import Literal
 
 Number = int | Fraction | float
-Style = Literal["text", "number", "share"]
+# A "line" number and "code" are for pasting, so they are never grouped in thousands or clipped.
+Style = Literal["text", "code", "number", "share", "line"]
+TEXT_STYLES = ("text", "code")
 
 FLOAT_TOLERANCE = 1e-12
 # Among large numbers that share would forgive whole units, so only the last digits may differ.
@@ -43,6 +45,8 @@ def format_number(number: Number, style: Style = "number", beside: Number | None
     if not math.isfinite(rough):
         return "infinity" if number > 0 else "-infinity"
     scale, suffix = (100, "%") if style == "share" else (1, "")
+    if style == "line":
+        return str(number)
     if isinstance(number, int):
         return f"{number * scale:,}{suffix}"
     size = abs(rough * scale)

@@ -63,7 +63,7 @@ def weak_spots(look: Look) -> list[Table]:
     else:
         remarks.append("The file has no other columns to slice by.")
     columns: dict[str, Style] = {
-        "slice": "text",
+        "slice": "code",
         "rows": "number",
         "errors": "number",
         "error rate": "share",
@@ -176,7 +176,7 @@ def _overall(look: Look, fitted: StandIns, with_weights: bool) -> Iterator[Table
     weights_shown = with_weights and linear.fidelity.faithful
     is_label = tree.fidelity.agreement is not None
     columns: dict[str, Style] = {
-        "rule": "text",
+        "rule": "code",
         "output": "text" if is_label else "number",
         "rows": "number",
     }
@@ -240,4 +240,4 @@ def _path(
             "so this path does not explain this row."
         )
     fidelity = _fidelity("tree", fitted.tree.fidelity, fitted)
-    return look.table({"step": "text", "this row": "text"}, steps, outcome, fidelity, _CAVEAT)
+    return look.table({"step": "code", "this row": "text"}, steps, outcome, fidelity, _CAVEAT)

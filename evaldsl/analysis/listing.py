@@ -1,10 +1,13 @@
 """The rows themselves: `mistakes` and `rows(…)`."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from os.path import basename
 
 from evaldsl.analysis.looks import Look, is_regression
 from evaldsl.binding.columns import column_key
 from evaldsl.binding.models import Model
+from evaldsl.counting.picks import Picks
 from evaldsl.diagnostics import SpecError, counted
 from evaldsl.evaluate.scope import Scope
 from evaldsl.formatting import Style
@@ -107,45 +110,41 @@ def _listed(
     order: str,
     derived: dict[str, ir.LabelExpr],
 ) -> list[Table]:
-    table = scope.probe.table
     most = look.rows.option("limit") or _USUAL_LIMIT
     picks = scope.tallies.answer(
         Query(ir.all_of([scope.condition, picked]), reducer=Pick(most, by))
     )
     if picks is None:
         return []
-    columns = _columns(scope.model, derived)
+    return [rows_table(look.name, scope.model, picks, _columns(scope.model, derived), order)]
+
+
+def rows_table(
+    name: str, model: Model, picks: Picks, columns: Mapping[str, int | ir.LabelExpr], order: str
+) -> Table:
+    table, file = model.table, model.files[0]
     shown = dict(list(columns.items())[:_MOST_COLUMNS])
-    own = scope.model.files[0].first
-    places = table.counter.locate(picks.places, own)
+    places = table.counter.locate(picks.places, file.first)
     cells = table.counter.cells(picks.places, list(shown.values()))
-    several = len({place.file for place in places} | {scope.model.files[0].name}) > 1
-    heads = ("file", "line") if several else ("line",)
+    in_parts = any(basename(place.file) != basename(file.name) for place in places)
+    heads: dict[str, Style] = {"file": "text", "line": "line"} if in_parts else {"line": "line"}
     listed = tuple(
-        (*((place.file,) if several else ()), place.line, *row)
+        (*([place.file] if in_parts else []), place.line, *row)
         for place, row in zip(places, cells, strict=True)
     )
-    styles: tuple[Style, ...] = tuple(
-        "number" if at == len(heads) - 1 else "text" for at in range(len(heads) + len(shown))
-    )
-    unit = "line" if table.times else "row"
-    remarks = [
-        f"{counted(picks.total, unit)} of {scope.model.files[0].name}, {order}."
-        if picks.total
-        else "There is no such row."
-    ]
+    size = counted(picks.total, "line" if table.times else "row")
+    remarks = [f"{size} of {file.name}, {order}." if picks.total else "There is no such row."]
     if len(columns) > len(shown):
         remarks.append(f"Only the first {len(shown)} of {len(columns):,} columns are listed.")
-    return [
-        Table(
-            look.name,
-            (*heads, *shown),
-            listed,
-            styles,
-            remarks=tuple(remarks),
-            more=picks.total - len(listed),
-        )
-    ]
+    texts: list[Style] = ["text"] * len(shown)
+    return Table(
+        name,
+        (*heads, *(f"{each} (column)" if each in heads else each for each in shown)),
+        listed,
+        (*heads.values(), *texts),
+        remarks=tuple(remarks),
+        more=picks.total - len(listed),
+    )
 
 
 def _columns(model: Model, derived: dict[str, ir.LabelExpr]) -> dict[str, int | ir.LabelExpr]:
@@ -157,11 +156,9 @@ def _columns(model: Model, derived: dict[str, ir.LabelExpr]) -> dict[str, int | 
     columns: dict[str, int | ir.LabelExpr] = {}
 
     def add(name: str, column: int | ir.LabelExpr, role: str | None = None) -> None:
-        taken = {column_key(each) for each in (*columns, "line")}
-        if column not in columns.values() and (
-            role or column_key(name) not in taken or name == "line"
-        ):
-            columns[f"{name} ({role or 'column'})" if column_key(name) in taken else name] = column
+        is_taken = column_key(name) in map(column_key, columns)
+        if column not in columns.values() and (role or not is_taken):
+            columns[f"{name} ({role})" if is_taken else name] = column
 
     for column in ids:
         add(table.name_of(column), column)

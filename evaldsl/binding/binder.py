@@ -1,6 +1,6 @@
 """Gives the names of a spec their meaning in the data."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -148,10 +148,26 @@ class Binder:
     def reads_output(self, expr: Node) -> bool:
         return not self.output_columns().isdisjoint(column.index for column in expr.find(ir.Column))
 
-    def slice(self, written: ir.Written, model: Model) -> ir.Condition:
+    def slice(self, parts: Sequence[ir.Written], model: Model) -> ir.Condition:
+        """The rows that meet every part."""
+        conditions, problems = [], []
+        for written in parts:
+            try:
+                conditions.append(self.bound(written.condition, model))
+            except SpecError as problem:
+                problems.append(problem)
+        if problems:
+            raise together(problems)
+        whole = ir.all_of(conditions)
+        for written, condition in zip(parts, conditions, strict=True):
+            self._watch_missing(written, condition, whole)
+        return whole
+
+    def _watch_missing(
+        self, written: ir.Written, condition: ir.Condition, whole: ir.Condition
+    ) -> None:
         table = self.table
-        condition: ir.Condition = self.bound(written.condition, model)
-        unknown = table.query(ir.IsMissing(condition))
+        unknown = table.query(ir.all_of(map(ir.IsMissing, (condition, whole))))
 
         def verify() -> Iterator[Diagnostic]:
             if rows := table.counter.total(unknown):
@@ -170,7 +186,6 @@ class Binder:
                 yield note("missing-values", message, hint, written.span)
 
         table.check(unknown, [unknown], verify)
-        return condition
 
     def check_named_columns(self) -> None:
         """A misspelt setting is a mistake even where no metric comes to use it."""

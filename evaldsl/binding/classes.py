@@ -34,7 +34,10 @@ def matching_for(labels: Iterable[str], ignore_case: bool = True) -> Matching:
 
 def usual_spellings(rows: Tallied, matching: Matching) -> dict[str, str]:
     """For each key, the spelling with the most rows, so that the order of rows has no say."""
-    spellings: dict[str, str] = {}
+    spellings = {matching.key(label): label for label in rows}
+    if len(spellings) == len(rows):
+        return spellings
+    spellings.clear()
     for label in sorted(rows, key=lambda label: (-rows[label], label)):
         spellings.setdefault(matching.key(label), label)
     return spellings

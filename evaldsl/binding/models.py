@@ -10,7 +10,7 @@ from evaldsl.binding.scales import doubt_scale
 from evaldsl.binding.score_columns import misses_one
 from evaldsl.binding.table import DataTable
 from evaldsl.diagnostics import SpecError, error, listing, quoted
-from evaldsl.formatting import format_number
+from evaldsl.formatting import format_number, in_full
 from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Settings
 from evaldsl.labels import Matching
@@ -107,7 +107,7 @@ class Model:
             label = self.flag(reached, flagged, about)
             if at is None and isinstance(self.threshold, ir.Fixed):
                 self.facts["prediction"] = (
-                    f"{flagged} where the score is at least {self.threshold.value:.15g}"
+                    f"{flagged} where the score is at least {in_full(self.threshold.value)}"
                 )
         self.table.class_labels.add(label)
         return label

@@ -251,7 +251,8 @@ class DataTable:
             rows = self.rows_by_value(self.values_query(key))
             matching = matching_for(rows)
             usual = usual_spellings(rows, matching)
-            changed = {label: new for label in rows if (new := usual[matching.key(label)]) != label}
+            odd = rows.keys() - usual.values()
+            changed = {label: usual[matching.key(label)] for label in odd}
             self._respellings[key] = changed
             assert isinstance(key.column, ir.Column)
             if changed and not matching.booleans:

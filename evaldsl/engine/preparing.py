@@ -68,7 +68,7 @@ class _Attempt(Generic[Plan]):
     def queries(self) -> list[Query]:
         table = self.binder.table
         found: list[Query] = []
-        with self.mistakes.recording():
+        with self.mistakes.recording(next((each.span for each in table.spec.choices), None)):
             found += table.evidence()
             for query in (query for planner in self.planners for query in planner.asked.queries):
                 if query.has(Pending):

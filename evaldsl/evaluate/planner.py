@@ -16,6 +16,8 @@ from evaldsl.metrics.readings import Reading
 from evaldsl.undefined import Undefined
 from evaldsl.values import Value
 
+_UNREAD = Reading(Undefined("no data has been read"))
+
 
 class Mistakes:
     """Every mistake of a run, each once."""
@@ -108,11 +110,15 @@ class Planner(Evaluator):
     def reading(self, measure: Measure, group: Group) -> Reading:
         with self.mistakes.recording(measure.span):
             self.read(self.scope(measure, group))
-        return Reading(Undefined("no data has been read"))
+            return _UNREAD
+        if measure.context.rows:
+            # A mistake in the slice must hide neither the metric's own, nor what it will ask for.
+            self.reading(measure.replace(context=measure.context.replace(rows=())), group)
+        return _UNREAD
 
     def _fold(self, term: Fold, group: Group) -> Value:
         self.over_groups(term.each, group, lambda inside: self.value(term.body, inside))
-        return Undefined("no data has been read")
+        return _UNREAD.value
 
     def members(self, each: Each, around: Group) -> list[Member]:
         return []

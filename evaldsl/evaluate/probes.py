@@ -104,18 +104,7 @@ class Probes:
         return self.binder.model(key)
 
     def rows_of(self, context: Context) -> ir.Condition:
-        model = self.model(context.model)
-        conditions, mistakes = [], []
-        for row in context.rows:
-            try:
-                conditions.append(self.binder.slice(row, model))
-            except SpecError as problem:
-                mistakes.append(problem)
-        if mistakes[1:]:
-            raise SpecError(*(each for problem in mistakes for each in problem.diagnostics))
-        if mistakes:
-            raise mistakes[0]
-        return ir.all_of(conditions)
+        return self.binder.slice(context.rows, self.model(context.model))
 
     def keys_of(self, groupings: tuple[Grouping, ...]) -> tuple[ir.LabelExpr, ...]:
         keys = tuple(

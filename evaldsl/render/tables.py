@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evaldsl.diagnostics import counted, listing
-from evaldsl.formatting import Number, Style
+from evaldsl.formatting import TEXT_STYLES, Number, Style
 from evaldsl.render.escaping import shortened
 from evaldsl.render.wording import MISSING, number_text
 from evaldsl.report import Cell, Table
@@ -20,6 +20,7 @@ class Sheet(NamedTuple):
     rows: list[list[str]]
     numeric: list[bool]  # by column
     remarks: list[str]
+    unclipped: frozenset[int] = frozenset()
 
     def first_columns(self, most: int) -> "Sheet":
         dropped = [shortened(name, 30) for name in self.header[most:]]
@@ -27,7 +28,8 @@ class Sheet(NamedTuple):
             return self
         remark = f"{counted(len(dropped), 'more column')} not shown: {listing(dropped)}."
         rows = [row[:most] for row in self.rows]
-        return Sheet(self.header[:most], rows, self.numeric[:most], [remark, *self.remarks])
+        remarks = [remark, *self.remarks]
+        return Sheet(self.header[:most], rows, self.numeric[:most], remarks, self.unclipped)
 
 
 class Matrix(NamedTuple):
@@ -76,8 +78,9 @@ def sheet_of(table: Table, most_rows: int) -> Sheet:
     return Sheet(
         list(table.columns),
         [list(row) for row in zip(*columns, strict=True)],
-        [style != "text" for style in table.styles],
+        [style not in TEXT_STYLES for style in table.styles],
         [*remarks, *table.remarks],
+        frozenset(at for at, style in enumerate(table.styles) if style == "code"),
     )
 
 
@@ -86,7 +89,7 @@ def _left_out(rows: int) -> list[str]:
 
 
 def _column(cells: Sequence[Cell], style: Style, blank: str) -> list[str]:
-    if style == "text":
+    if style in TEXT_STYLES:
         return [blank if cell is None else _plain(cell) for cell in cells]
     texts = [cell if isinstance(cell, str) else number_text(cell, style) for cell in cells]
     if style == "share" and any("." in text for text in texts):

@@ -57,7 +57,8 @@ def _sheet_lines(sheet: Sheet, width: int) -> list[str]:
         return _remark_lines(sheet, width)
     sheet = sheet._replace(rows=_points_aligned(sheet))
     natural = [[clipped(cell, width) for cell in row] for row in (sheet.header, *sheet.rows)]
-    widths = _shrunk(column_widths(natural), natural[1:], sheet.numeric, width)
+    whole = [numeric or at in sheet.unclipped for at, numeric in enumerate(sheet.numeric)]
+    widths = _shrunk(column_widths(natural), natural[1:], whole, width)
     sheet = sheet.first_columns(len(widths))
     header, *rows = (
         [clipped(cell, size) for cell, size in zip(row, widths, strict=True)]
@@ -68,11 +69,11 @@ def _sheet_lines(sheet: Sheet, width: int) -> list[str]:
     return aligned([header, rule, *rows], right) + _remark_lines(sheet, width)
 
 
-def _shrunk(natural: list[int], rows: list[list[str]], numeric: list[bool], room: int) -> list[int]:
-    """Widths for the columns that fit. Text is clipped before a column goes; numbers never are."""
+def _shrunk(natural: list[int], rows: list[list[str]], kept: list[bool], room: int) -> list[int]:
+    """Widths for those that fit. Text that is not `kept` is clipped before a column goes."""
     least = [
-        max(min(whole, _NARROWEST_TEXT), cells if is_number else 0)
-        for whole, cells, is_number in zip(natural, column_widths(rows), numeric, strict=True)
+        max(min(whole, _NARROWEST_TEXT), cells if is_kept else 0)
+        for whole, cells, is_kept in zip(natural, column_widths(rows), kept, strict=True)
     ]
     ends = accumulate(size + len(GAP) for size in least)
     widths = least[: max(1, sum(end - len(GAP) <= room for end in ends))]

@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from os.path import basename
 
+from evaldsl.analysis.listing import rows_table
 from evaldsl.analysis.views import draw
-from evaldsl.diagnostics import counted
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.scope import Scope
-from evaldsl.formatting import Style
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Pick, Query
 from evaldsl.ir.terms import Measure, View
@@ -120,22 +118,4 @@ def _listed(scope: Scope, lead: Lead, most: int) -> Table:
     columns: dict[str, int] = {}
     for at in (at for file in files for at in file.positions[:_MOST_COLUMNS]):
         columns.setdefault(table.name_of(at), at)
-    places = table.counter.locate(picks.places, files[0].first)
-    cells = table.counter.cells(picks.places, list(columns.values()))
-    several = any(basename(place.file) != basename(files[0].name) for place in places)
-    heads: dict[str, Style] = {"file": "text", "line": "number"} if several else {"line": "number"}
-    rows = tuple(
-        (*([place.file] if several else []), place.line, *row)
-        for place, row in zip(places, cells, strict=True)
-    )
-    size = counted(picks.total, "line" if table.times else "row")
-    styles: list[Style] = [*heads.values()]
-    styles += ["text"] * len(columns)
-    return Table(
-        _title("rows", lead),
-        (*heads, *(f"{name} (column)" if name in heads else name for name in columns)),
-        rows,
-        tuple(styles),
-        remarks=(f"{size} of {files[0].name}, {order}." if rows else "There is no such row.",),
-        more=picks.total - len(rows),
-    )
+    return rows_table(_title("rows", lead), scope.model, picks, columns, order)

@@ -131,3 +131,15 @@ def test_a_baseline_that_is_the_candidate_by_another_path_gets_a_note(tmp_path):
 def test_a_misspelt_column_is_a_mistake_even_if_nothing_reads_it(setting):
     findings = run(f'{setting} = "typo"; require n >= 1', {"truth": [1], "prediction": [1]})
     assert errors(findings) == ["missing-column"]
+
+
+def test_a_misspelt_slice_does_not_hide_a_misspelt_class():
+    table = {"truth": ["a", "b"], "prediction": ["a", "b"], "light": ["day", "night"]}
+    findings = run('require recall("c")[nigth] >= 0.5', table)
+    assert sorted(errors(findings)) == ["unknown-class", "unknown-slice"]
+
+
+def test_a_row_that_another_part_of_the_slice_leaves_out_is_not_missed():
+    table = {"truth": [1, 0], "prediction": [1, 0], "light": ["day", "night"], "age": [70, None]}
+    assert "missing-values" not in codes(run("require n[day, age >= 65] >= 1", table))
+    assert "missing-values" in codes(run("require n[night, age >= 65] >= 1", table))
