@@ -87,10 +87,13 @@ def _prediction(scope: Scope, about: str | None) -> ir.LabelExpr:
     point = scope.option("point")
     if point is None:
         return scope.model.predicted_label(about)
-    threshold = point[1] if point[0] == "threshold" else Ranking.of(scope).threshold_for(*point)
+    if point[0] == "threshold":
+        return scope.model.predicted_label(about, ir.Fixed(float(point[1])))
+    threshold = Ranking.of(scope).threshold_for(*point)
     if threshold is None or isinstance(threshold, str):
         threshold = float("inf")
-    return scope.model.predicted_label(about, ir.Fixed(float(threshold)))
+    reached = ir.holds(scope.model.score(scope.positive), ">=", threshold)
+    return scope.model.flag(reached, scope.positive, about)
 
 
 def _doubt(model: Model) -> ir.NumberExpr | None:

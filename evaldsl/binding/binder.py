@@ -82,6 +82,15 @@ class Binder:
         for key in (CANDIDATE, *self.spec.models):
             with suppress(SpecError):
                 yield self.model(key)
+        yield from self._peers
+
+    @cached_property
+    def _peers(self) -> list[Model]:
+        settings = self.spec.settings
+        return [
+            ColumnModel(file.name, self.table, settings, self._threshold(settings), file)
+            for file in self._inputs.peers
+        ]
 
     def output_columns(self) -> set[int]:
         return set().union(*(model.output_columns() for model in self.usable_models()))

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from evaldsl.binding.columns import File, HeaderError
+from evaldsl.binding.guards import Guard
 from evaldsl.binding.models import Model, remembered
 from evaldsl.binding.score_columns import ScoreColumns, score_columns
 from evaldsl.binding.table import DataTable
@@ -15,6 +16,8 @@ from evaldsl.diagnostics import Diagnostic, SpecError, error, quoted
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Largest
 from evaldsl.ir.spec import Settings
+
+_ROUNDING = 0.005  # two copies of one score may be saved with different digits
 
 
 class ColumnModel(Model):
@@ -175,6 +178,25 @@ class ColumnModel(Model):
             return None
         self.facts["scores"] = f"columns {quoted(found.pattern)}"
         return {label: self.table.needed_number(at, "score") for label, at in found.columns.items()}
+
+    @remembered
+    def score(self, label: str) -> ir.NumberExpr:
+        score = super().score(label)
+        classes = self.table.classes
+        by_name = not any(key in self.settings for key in ("score", "scores"))
+        is_binary = len(self.labels) == 2 and classes.has_positive
+        if by_name and is_binary and (each := self.class_scores()):
+            for column in self.file.named_like("score"):
+                self._insist_on_one_score(column, each[classes.positive])
+        return score
+
+    def _insist_on_one_score(self, named: int, of_class: ir.NumberExpr) -> None:
+        table, other = self.table, next(of_class.find(ir.Column)).index
+        names = [quoted(table.name_of(at)) for at in (named, other)]
+        message = f"{names[0]} and {names[1]} could each be the score, and they differ {{rows}}"
+        hint = f"add `score = {names[0]}` or `score = {names[1]}`"
+        differ = ir.holds(abs(ir.AsNumber(ir.Column(named)) - of_class), ">", _ROUNDING)
+        table.guard(Guard(differ, named, "ambiguous-column", message, hint))
 
     def lone_score(self, label: str) -> tuple[str, ir.NumberExpr]:
         classes = self.table.classes

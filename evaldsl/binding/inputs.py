@@ -1,15 +1,15 @@
 """Opens the files of a run, and joins them row to row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from evaldsl.binding.columns import File, HeaderError, listed
 from evaldsl.counting.counter import Counter
 from evaldsl.data.files import Files
 from evaldsl.data.source import ReadOptions, Source
-from evaldsl.diagnostics import DataError, Span, SpecError, error, listing, quoted
+from evaldsl.diagnostics import DataError, Span, SpecError, counted, error, listing, quoted
 from evaldsl.ir.queries import Query
-from evaldsl.ir.rows import AsLabel, Column, IsTrue, Not, SameLabel
+from evaldsl.ir.rows import AsLabel, Column, IsTrue, Not, SameLabel, all_of
 from evaldsl.ir.spec import ModelSpec, Settings, Spec
 from evaldsl.parallel import Executor
 from evaldsl.report import Fact
@@ -24,10 +24,11 @@ class Inputs(NamedTuple):
     companion: File | None  # the first of several files, which lends the others its columns
     of_model: Mapping[str, File]
     facts: tuple[Fact, ...]
+    peers: tuple[File, ...] = ()  # the other judged files, whose exclusions hold here too
 
     @property
     def files(self) -> list[File]:
-        every = (self.data, self.labels, self.companion, *self.of_model.values())
+        every = (self.data, self.labels, self.companion, *self.of_model.values(), *self.peers)
         return list(dict.fromkeys(file for file in every if file))
 
     @property
@@ -80,7 +81,9 @@ class Opener:
         facts = (Fact("data", f"{source.name} ({source.description})"),)
         return Inputs(source, File(source), None, None, {}, facts)
 
-    def inputs(self, data: object | None, companion: object | None = None) -> Inputs:
+    def inputs(
+        self, data: object | None, companion: object | None = None, peers: Sequence[object] = ()
+    ) -> Inputs:
         spec = self._spec
         with_files = {key: model for key, model in spec.models.items() if model.file is not None}
         opened = {
@@ -116,10 +119,17 @@ class Opener:
             key: beside(source, settings_of(spec.models[key], spec))
             for key, source in opened.items()
         }
+        alongside = tuple(beside(self.open(each, spec.settings), spec.settings) for each in peers)
         first_side, *others = sides.values()
         joined, facts = self._join(first_side, others) if others else (main, [])
         return Inputs(
-            joined, first_side.file, labels, lender, of_model, (*self.alone(main).facts, *facts)
+            joined,
+            first_side.file,
+            labels,
+            lender,
+            of_model,
+            (*self.alone(main).facts, *facts),
+            alongside,
         )
 
     def can_pair(self, first: object, second: object) -> bool:
@@ -159,7 +169,37 @@ class Opener:
             a, b = (AsLabel(Column(at)) for at in self._truths(main, other) or ())
             if Counter(joined, self._executor).total(Query(Not(IsTrue(SameLabel(a, b))))):
                 raise self._only_numbers(main, other, ours, ", and their truths disagree")
+        for other, side in zip(others, sides, strict=True):
+            if not side.ids:
+                self._insist_on_same_order(main, other, joined)
         return joined, facts
+
+    def _insist_on_same_order(self, main: _Side, other: _Side, joined: Source) -> None:
+        """Rows that are paired by position must not have the same ids in another order."""
+        from evaldsl.data.join import counts_up, shared_ids
+
+        try:
+            ours, theirs = main.file.ids(main.settings), other.file.ids(other.settings)
+        except SpecError:
+            return
+        if not ours or len(ours) != len(theirs):
+            return
+        own = tuple(at - other.file.first for at in theirs)
+        both = ((main.file.source, ours), (other.file.source, own))
+        if any(counts_up(source, ids[0], self._executor) for source, ids in both):
+            return
+        alike = (
+            SameLabel(AsLabel(Column(a)), AsLabel(Column(b)))
+            for a, b in zip(ours, theirs, strict=True)
+        )
+        rows = Counter(joined, self._executor).total(Query(Not(all_of(alike))))
+        if rows and shared_ids(*both[0], *both[1], self._executor)[0]:
+            message = (
+                f"{main.file.name} and {other.file.name} share ids, "
+                f"but {counted(rows, 'row')} would be paired with another id"
+            )
+            hint = 'remove `pair = "position"`, so that they are joined by id'
+            raise DataError(error("rows-differ", message, hint))
 
     def _ids(self, main: _Side, other: _Side) -> tuple[tuple[int, ...], tuple[int, ...]]:
         if "position" in (other.settings.value("pair"), main.settings.value("pair")):

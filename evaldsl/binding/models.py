@@ -99,9 +99,12 @@ class Model:
         if at is None and self.threshold is None:
             label = self._own_label(about)
         else:
-            flagged = about if at is not None and about is not None else self.table.classes.positive
+            classes = self.table.classes
+            # Of two classes a threshold flags the positive one, whichever class is asked about.
+            is_own = at is not None and (len(self.labels) > 2 or not classes.has_positive)
+            flagged = about if is_own and about is not None else classes.positive
             score, threshold = self.score(flagged), at or self.threshold
-            if isinstance(threshold, ir.Fixed) and (at or self._states_threshold()):
+            if isinstance(threshold, ir.Fixed):
                 doubt_scale(self.table, score, threshold.value, None if at else self.settings)
             reached = ir.holds(score, ">=", threshold or 0)
             label = self.flag(reached, flagged, about)
@@ -111,9 +114,6 @@ class Model:
                 )
         self.table.class_labels.add(label)
         return label
-
-    def _states_threshold(self) -> bool:
-        return isinstance(self.settings.value("threshold"), float)
 
     def flag(self, condition: ir.Condition, flagged: str, about: str | None) -> ir.LabelExpr:
         if len(self.labels) > 2 and about != flagged:

@@ -6,7 +6,7 @@ from evaldsl.binding.table import DataTable
 from evaldsl.diagnostics import Diagnostic, error
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
-from evaldsl.ir.spec import Settings
+from evaldsl.ir.spec import Choice, Settings
 
 
 def doubt_scale(
@@ -21,6 +21,8 @@ def doubt_scale(
         hint = f"write it on the scale of the scores, such as {100 * threshold:g}"
     else:
         return
+    if stated_in and isinstance(stated_in.value("threshold"), Choice):
+        hint = "the validation scores are on another scale; save both alike"
     # The first rows nearly always clear the doubt, and then the scan need not look.
     if (table.counter.first_values([fitting]).numbers(ir.Indicator(fitting)) == 1).any():
         return

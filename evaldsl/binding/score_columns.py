@@ -103,8 +103,35 @@ def _matched(
             hint = "list every class that the model can predict"
             raise SpecError(error("unknown-class", message, hint, settings.span("classes")))
         columns |= untrue
+    if pattern == _BARE and not given and not _are_scores(columns, file, table):
+        return None
     ordered = {label: columns[label] for label in sorted(columns, key=natural_order)}
     return ScoreColumns(pattern, ordered, whole and len(columns) > 1)
+
+
+def _are_scores(columns: Mapping[str, int], file: File, table: DataTable) -> bool:
+    """Columns named just like the classes may as well be features 0, 1, 2, or the truth again."""
+    numbers = {label: ir.AsNumber(ir.Column(at)) for label, at in columns.items()}
+    truth, matching = ir.AsLabel(ir.Column(table.truth_column)), table.classes.matching
+    label, number = next(iter(numbers.items()))
+    truly = ir.Indicator(ir.Matches(truth, frozenset({matching.key(label)}), matching))
+    asked = [table.query(misses_one(numbers.values())), table.query(ir.holds(number, "!=", truly))]
+    table.counter.fetch(asked)
+    not_probabilities, unlike_truth = map(table.counter.total, asked)
+    if not unlike_truth and file.named_like("score"):
+        return False
+    if not unlike_truth:
+        message = (
+            f"the columns {listed(columns)} of {file.name} are 1 for the true class and 0 for the "
+            "others, so they look like the truth and not like scores"
+        )
+        hint = (
+            'if the model is that good, add `scores = "{class}"`; '
+            "else name its `score` or `prediction`"
+        )
+        raise SpecError(error("ambiguous-column", message, hint))
+    in_doubt = all(label.isdigit() for label in columns) or bool(file.named_like("score"))
+    return not (in_doubt and not_probabilities)
 
 
 def _untrue_classes(

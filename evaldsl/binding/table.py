@@ -60,6 +60,15 @@ class DataTable:
         broken = ir.any_of([ir.Not(whole), ir.holds(ir.calculate("floor", times), "!=", times)])
         message = f"{self.described(column)} holds {{cell}} {{rows}}, which is no number of rows"
         self.guard(Guard(broken, column, "bad-number", message, "for fractions, use `weight`"))
+        for file in self.inputs.files:
+            if (own := file.find(self.name_of(column), None)) is not None and own != column:
+                message = (
+                    f"the count in {file.name} is {{cell}} {{rows}}, "
+                    f"unlike that in {self.inputs.file_of(column).name}"
+                )
+                hint = "models are compared on the same rows; group both files alike"
+                differ = ir.holds(ir.AsNumber(ir.Column(own)), "!=", times)
+                self.guard(Guard(differ, own, "rows-differ", message, hint))
         return times
 
     @cached_property

@@ -1,6 +1,6 @@
 """One judged model's part of a run: what to count for it, and then its report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -17,9 +17,10 @@ from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.ir.spec import Choice, Rule
-from evaldsl.ir.terms import MAJORITY, Context, Measure, View
+from evaldsl.ir.terms import MAJORITY, Context, Each, Measure, View
 from evaldsl.metrics import METRICS
 from evaldsl.metrics.matrix import Confusion, Matrix
+from evaldsl.nodes import Node, find_all
 from evaldsl.report import Fact, ModelReport, Table
 
 if TYPE_CHECKING:
@@ -124,7 +125,7 @@ class Subject:
         threshold = self.model.threshold
         report = ModelReport(
             self.model.name,
-            verdict_of(requirements, [*shared_notes, *table.notes, *notes], strict)
+            verdict_of(requirements, [*shared_notes, *self._not_of_shows(), *notes], strict)
             if self._judging
             else None,
             table.counter.total(table.query()),
@@ -136,6 +137,14 @@ class Subject:
             draw(evaluator, "confusion", self._matrix, EVERYTHING)[0] if self._matrix else None,
         )
         return report, notes
+
+    def _not_of_shows(self) -> list[Diagnostic]:
+        """The notes, less those on a slice or a `where` that only a `show` has."""
+        spec = self._binder.spec
+        ignored = _places(spec.shows) - _places(spec.rules)
+        return [
+            each for each in self._table.notes if (each.file, each.line, each.column) not in ignored
+        ]
 
     def _choice(self, evaluator: Evaluator) -> Table | None:
         if not self._chosen:
@@ -182,6 +191,13 @@ class Subject:
                     model.name,
                     "; ".join(f"{subject}: {text}" for subject, text in model.facts.items()),
                 )
+
+
+def _places(statements: Iterable[Node]) -> set[tuple[str | None, int | None, int | None]]:
+    spans = [each.span for each in find_all(statements, ir.Written)]
+    spans += (each.where.span for each in find_all(statements, Each) if each.where)
+    notes = (note("", "", None, span) for span in spans)
+    return {(each.file, each.line, each.column) for each in notes}
 
 
 def _first_prediction(rules: list[Rule] | tuple[Rule, ...]) -> Measure | None:

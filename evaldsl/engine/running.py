@@ -26,7 +26,7 @@ from evaldsl.language.given import Given
 from evaldsl.language.limits import room_to_recurse
 from evaldsl.language.loading import Document, load_text
 from evaldsl.parallel import Executor
-from evaldsl.report import Findings, ModelReport, Verdict
+from evaldsl.report import Cell, Findings, ModelReport, Verdict
 
 if TYPE_CHECKING:
     from evaldsl.engine.thresholds import Chosen
@@ -157,27 +157,19 @@ class Engine:
                 opener.inputs(request.data[0] if request.data else None),
                 CANDIDATE,
             )
-        reports, first = [], request.data[0]
+        first, *rest = request.data
+        paired = [first, *(data for data in rest if opener.can_pair(first, data))]
+        reports, unpaired = [], []
         notes: list[Diagnostic] = []
-        unpaired = []
         for at, (data, name) in enumerate(zip(request.data, _names(request.data), strict=True)):
-            paired = at > 0 and opener.can_pair(first, data)
-            found, said = self._judge(
-                spec, request, opener, opener.inputs(data, first if paired else None), name
-            )
+            is_paired = any(data is each for each in paired)
+            peers = [each for each in paired if each is not data and is_paired and spec.exclusions]
+            inputs = opener.inputs(data, first if at and is_paired else None, peers)
+            found, said = self._judge(spec, request, opener, inputs, name)
             reports += found
             notes += (each._replace(message=f"{name}: {each.message}") for each in said)
-            unpaired += [] if paired else found
-        if len({report.rows for report in unpaired}) > 1:
-            sizes = listing(f"{report.name} has {report.rows:,}" for report in unpaired)
-            message = (
-                f"the files have different rows ({sizes}), "
-                "so each verdict stands alone and their figures do not compare"
-            )
-            notes.append(
-                note("rows-differ", message, "give them an id column to have their rows checked")
-            )
-        return reports, notes
+            unpaired += [] if at and is_paired else found
+        return reports, [*notes, *_unlike(unpaired)]
 
     def _judge(
         self, spec: Spec, request: Request, opener: Opener, inputs: Inputs, name: str
@@ -251,6 +243,30 @@ def _twins(spec: Spec, inputs: Inputs, files: Files) -> list[Diagnostic]:
         and not spec.models[key].settings
         and key not in spec.judged
     ]
+
+
+def _unlike(unpaired: list[ModelReport]) -> Iterator[Diagnostic]:
+    """Without ids, only the sizes of the files and of their classes can show that they differ."""
+    truths = {
+        frozenset((row[0], size) for row in report.confusion.rows if (size := _total(row[1:])))
+        for report in unpaired
+        if report.confusion
+    }
+    if len({report.rows for report in unpaired}) > 1:
+        how = listing(f"{report.name} has {report.rows:,}" for report in unpaired)
+    elif len(truths) > 1:
+        how = "their true classes differ in size"
+    else:
+        return
+    message = (
+        f"the files have different rows ({how}), "
+        "so each verdict stands alone and their figures do not compare"
+    )
+    yield note("rows-differ", message, "give them an id column to have their rows checked")
+
+
+def _total(cells: Sequence[Cell]) -> float:
+    return round(sum(float(cell or 0) for cell in cells), 6)
 
 
 def _overall(verdicts: list[Verdict | None]) -> Verdict | None:

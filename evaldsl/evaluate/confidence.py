@@ -192,7 +192,8 @@ def _insist_on_independence(
     groups = planner.probes.keys_of(each.groupings) if each else ()
     apart = groups if all(probe.keys[: len(groups)] == groups for probe in probes) else ()
     subject = table.needed_label(column, "subject")
-    query = table.query(ir.any_of(probe.slice for probe in probes), (subject, *apart))
+    rows = ir.all_of([ir.any_of(probe.slice for probe in probes), ir.Not(ir.IsMissing(subject))])
+    query = table.query(rows, (subject, *apart))
 
     def verify() -> Iterator[Diagnostic]:
         tally = table.counter[query]

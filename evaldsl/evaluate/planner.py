@@ -81,6 +81,8 @@ class Planner(Evaluator):
         classes = [around.positive]
         for grouping in (grouping for grouping in each.groupings if grouping.key is None):
             with self.mistakes.recording(grouping.span):
+                # If the list is wrong, any class will do to look for further mistakes.
+                classes = [*self.probes.binder.table.classes.labels[:1]]
                 classes = [*classes_of(grouping, self.probes)]
         asked = [self.asks(lambda label=label: for_class(label)) for label in classes[:2]]  # type: ignore[misc]
         for label in classes[2:] if asked[1:] and asked[0] != asked[1] else ():
@@ -111,9 +113,16 @@ class Planner(Evaluator):
         with self.mistakes.recording(measure.span):
             self.read(self.scope(measure, group))
             return _UNREAD
-        if measure.context.rows:
-            # A mistake in the slice must hide neither the metric's own, nor what it will ask for.
-            self.reading(measure.replace(context=measure.context.replace(rows=())), group)
+        # A mistake in the slice must hide neither a misspelt class, nor what will be asked for.
+        with self.mistakes.recording(measure.span):
+            try:
+                self.read(
+                    self.scope(measure.replace(context=measure.context.replace(rows=())), group)
+                )
+            except SpecError as problem:
+                # What has no place of its own may only follow from the slice: `recall[乙]`.
+                if problem.diagnostics[0].line:
+                    raise
         return _UNREAD
 
     def _fold(self, term: Fold, group: Group) -> Value:

@@ -109,7 +109,8 @@ def positives_at(size):
 def test_misses_allowed_under_confidence(positives, misses, tmp_path):
     path = saved(tmp_path / "v.csv", positives_at(positives))
     for limit in ("recall >= 90%", "FNR <= 10%"):
-        findings = choose(path, "minimize alerts", f"{limit} at 95% confidence")
+        judged = {"truth": [1, 0], "score": [50, 2]}
+        findings = choose(path, "minimize alerts", f"{limit} at 95% confidence", judged=judged)
         assert findings.models[0].threshold == misses + 1
 
 
