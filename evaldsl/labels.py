@@ -53,6 +53,7 @@ def natural_order(label: str | None) -> tuple[object, ...]:
         return (2,)
     if _SIGNED.fullmatch(label):
         return (0, float(label), label)
-    parts: list[object] = list(_DIGITS.split(label.casefold()))
-    parts[1::2] = [int(str(digits)) for digits in parts[1::2]]
-    return (1, parts, label)
+    # One text compares far quicker than a list of parts. The NUL puts a number before any letter.
+    parts = _DIGITS.split(label.casefold())
+    parts[1::2] = [digits.zfill(30) for digits in parts[1::2]]
+    return (1, "\0".join(parts), label)

@@ -1,7 +1,7 @@
 """The groups of a `for each`."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count, islice, product
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 from evaldsl.binding.classes import matching_for
@@ -52,6 +52,15 @@ def classes_of(grouping: Grouping, probes: Probes) -> Sequence[str]:
 
 
 def groups_of(each: Each, around: Group, probes: Probes, tallies: Tallies) -> list[Group]:
+    """Listed once for all the models whose rows fall into them alike."""
+    key = (each, around, groups_query(each, probes))
+    if key not in tallies.memory:
+        tallies.memory[key] = _listed(each, around, probes, tallies)
+    groups: list[Group] = tallies.memory[key]
+    return groups
+
+
+def _listed(each: Each, around: Group, probes: Probes, tallies: Tallies) -> list[Group]:
     columns = [grouping for grouping in each.groupings if grouping.key]
     of_class = next((grouping for grouping in each.groupings if not grouping.key), None)
     outer = around.values[len(around.values) - len(each.around.groups) :]
@@ -62,8 +71,7 @@ def groups_of(each: Each, around: Group, probes: Probes, tallies: Tallies) -> li
     orders = [_order(key) for key in keys]
     in_order = list(chosen)
     for at, order in reversed(list(enumerate(orders))):
-        ranks = dict(zip(sorted({values[at] for values in chosen}, key=order), count()))
-        in_order.sort(key=lambda values: ranks[values[at]])
+        in_order.sort(key=lambda values: order(values[at]))
     classes = classes_of(of_class, probes) if of_class else [around.positive]
     if len(in_order) * len(classes) > MOST_KEYS:
         raise too_many_groups(each)
