@@ -6,7 +6,7 @@ Roles found by name are only reported: setting them would switch off the doubts 
 
 import re
 import textwrap
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from evaldsl.analysis.looks import is_regression
@@ -14,7 +14,7 @@ from evaldsl.analysis.summary import ColumnGlance, glances, roles_of
 from evaldsl.binding.binder import Binder
 from evaldsl.binding.columns import as_written, column_key
 from evaldsl.binding.models import Model
-from evaldsl.diagnostics import Diagnostic, SpecError, counted, listing, quoted
+from evaldsl.diagnostics import DataError, Diagnostic, SpecError, counted, listing, quoted
 from evaldsl.ir.spec import Choice
 from evaldsl.ir.terms import CANDIDATE
 
@@ -35,16 +35,22 @@ class _Advice(NamedTuple):
     shown: str | None  # a metric that can be shown before any choice is made
 
 
-def draft(binder: Binder, data: str) -> str:
+def draft(binder: Binder, data: str, guesses: Mapping[str, str]) -> str:
+    """`guesses` are the settings that were guessed, and not given by the caller."""
     model = binder.model(CANDIDATE)
     doubts: _Doubts = {}
     if _works(lambda: model.table.truth_column, doubts):
         advise = _for_regression if is_regression(model) else _for_classifier
-        advice = advise(model, doubts)
+        try:
+            advice = advise(model, doubts)
+        except SpecError:
+            # An empty truth leaves no classes, and it is the emptiness that needs mending.
+            if causes := _problems(model):
+                raise DataError(*causes) from None
+            raise
     else:
         advice = _for_plain_columns(model)
-    model.table.counter.fetch(model.table.evidence())
-    doubts |= dict.fromkeys(model.table.problems())
+    doubts |= dict.fromkeys(_problems(model))
     # A mistake in a `--set` is the caller's to mend, and does not belong in the spec.
     if mistakes := [each for each in doubts if each.file == "--set"]:
         raise SpecError(*mistakes)
@@ -54,7 +60,8 @@ def draft(binder: Binder, data: str) -> str:
             "A first spec from `evaldsl init`. Look with `evaldsl show THIS.eval`, edit, "
             "then judge with `evaldsl check THIS.eval`."
         ),
-        _settings(model, data),
+        _settings(model, data, guesses),
+        _guesses(guesses),
         _roles(model, rows),
         *map(_doubt, doubts),
         advice.choices,
@@ -63,6 +70,11 @@ def draft(binder: Binder, data: str) -> str:
         ["show summary"],
     ]
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
+
+
+def _problems(model: Model) -> list[Diagnostic]:
+    model.table.counter.fetch(model.table.evidence())
+    return model.table.problems()
 
 
 def _comment(text: str) -> list[str]:
@@ -81,15 +93,21 @@ def _is_writable(text: str) -> bool:
     return bool(text) and len(text) <= _LONGEST_NAME and text.replace("\u3000", "").isprintable()
 
 
-def _settings(model: Model, data: str) -> Iterator[str]:
+def _settings(model: Model, data: str, but: Collection[str]) -> Iterator[str]:
     if data != "-" and data.isprintable():
         yield "# The path is relative to this spec, wherever you save it."
         yield f"data = {quoted(data)}"
     else:
         yield "# Name the data on the command line: evaldsl check THIS.eval DATA"
     for key, setting in model.settings.items():
-        if key != "data":
+        if key != "data" and key not in but:
             yield f"{key} = {_source_of(setting.value)}"
+
+
+def _guesses(guesses: Mapping[str, str]) -> Iterator[str]:
+    if guesses:
+        yield "# Please confirm: guessed from the column names. Everything below rests on it."
+    yield from (f"{role} = {quoted(name)}  # a guess" for role, name in guesses.items())
 
 
 def _source_of(value: object) -> str:
@@ -207,7 +225,8 @@ def _nameable_columns(model: Model, but: Collection[str]) -> Iterator[tuple[str,
     keys = [column_key(name) for name in model.table.inputs.source.columns]
     for glance in glances(model):
         is_unique = keys.count(column_key(glance.name)) == 1
-        if glance.column not in taken and is_unique and _is_writable(glance.name):
+        is_free = glance.column not in taken and not glance.is_index
+        if is_free and is_unique and _is_writable(glance.name):
             name = as_written(glance.name)
             # Python takes a few signs, such as `·`, for letters.
             yield name if re.fullmatch(r"[\w.]+|`.*`", name) else f"`{name}`", glance

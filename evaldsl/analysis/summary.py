@@ -1,5 +1,6 @@
 """The view `summary`: a first look at any file, with whatever it allows."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from evaldsl.binding.columns import as_written
 from evaldsl.binding.models import Model
 from evaldsl.counting.row_values import RowValues
 from evaldsl.diagnostics import SpecError, listing
+from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.formatting import format_number
 from evaldsl.ir import rows as ir
 from evaldsl.ir.terms import MAJORITY, Measure
@@ -24,6 +26,8 @@ _OF_NUMBERS = ("MAE", "RMSE", "bias", "R2", "WAPE", "max_error")
 _MOST_COLUMNS = 200
 _MOST_CLASSES = 50
 _IMBALANCED = 3
+# What pandas and R call their row numbers. A blank first heading is read as "column 1".
+_INDEX = re.compile(r"column 1|Unnamed: 0(\.\d+)*|__index_level_\d+__|level_0|index|\.\.\.1")
 
 
 def summary(look: Look) -> list[Table]:
@@ -39,10 +43,10 @@ def summary(look: Look) -> list[Table]:
                 look,
                 f"No metric of a model is shown: {reason.message}. To have them, {reason.hint}.",
             ),
-            _columns(look),
+            *_columns(look),
         ]
     if is_regression(model):
-        return [_metrics(look, _OF_NUMBERS, beside_majority=False), _columns(look)]
+        return [_metrics(look, _OF_NUMBERS, beside_majority=False), *_columns(look)]
     classes = model.table.classes
     names = [
         *_OF_CLASSES,
@@ -50,7 +54,7 @@ def summary(look: Look) -> list[Table]:
     ]
     with suppress(SpecError):
         names += ["macro_AUC"] if model.raw_scores() and not classes.has_positive else []
-    return [_metrics(look, tuple(names), beside_majority=True), _classes(look), _columns(look)]
+    return [_metrics(look, tuple(names), beside_majority=True), _classes(look), *_columns(look)]
 
 
 def _measure(look: Look, name: str, model: str | None = None) -> Value:
@@ -140,6 +144,9 @@ class ColumnGlance:
         codes, values = first.labels(label)
         self.column, self.rows = column, len(codes)
         self.name = model.table.name_of(column)
+        # Where the second column is numbered too, the first is no different from the rest.
+        is_numbered = self.name == "column 1" and "column 2" in model.table.inputs.source.columns
+        self.is_index = bool(_INDEX.fullmatch(self.name)) and not is_numbered
         self.values = sorted(
             {text for at in np.unique(codes).tolist() if (text := values[at])}, key=natural_order
         )
@@ -176,7 +183,9 @@ def glances(model: Model) -> Iterator[ColumnGlance]:
         yield ColumnGlance(model, column, first, numeric, dated)
 
 
-def _columns(look: Look) -> Table:
+def _columns(look: Look) -> Iterator[Table]:
+    if look.group != EVERYTHING:  # it is of the whole file, and would be the same in every group
+        return
     model = look.rows.model
     roles, rows, seen = roles_of(model), [], 0
     for glance in () if look.is_rehearsal else glances(model):
@@ -188,7 +197,7 @@ def _columns(look: Look) -> Table:
         )
     everything = sum(len(file.positions) for file in model.files)
     partial = seen and seen < model.table.counter.total(model.table.query())
-    return look._replace(name=f"{look.name}: columns").table(
+    yield look._replace(name=f"{look.name}: columns").table(
         dict.fromkeys(("column", "role", "holds", "values"), "text"),
         rows,
         *(
@@ -206,7 +215,8 @@ def _of_plain_columns(look: Look, remark: str) -> Table:
     rows: list[tuple[str, Value]] = [("n", scope.n)]
     for glance in glances(scope.model):
         name, column = as_written(glance.name), ir.Column(glance.column)
-        if roles.get(glance.column) in ("id", "weight", "count") or len(rows) > _MOST_CLASSES:
+        is_bookkeeping = glance.is_index or roles.get(glance.column) in ("id", "weight", "count")
+        if is_bookkeeping or len(rows) > _MOST_CLASSES:
             continue
         if glance.kind == "yes/no":
             label = ir.AsLabel(column)

@@ -18,7 +18,7 @@ from evaldsl.language.given import Given
 from evaldsl.language.loading import load_text
 from evaldsl.parallel import Threads
 from tests.docs.pages import ROOT
-from tests.helpers import codes, run, write
+from tests.helpers import codes, run, shown, write
 
 EXAMPLES = sorted((ROOT / "specs" / "data").glob("*.csv"))
 
@@ -91,6 +91,44 @@ def test_a_doubt_is_passed_on_and_not_settled(tmp_path, table, says):
     spec = init(write(tmp_path / "p.csv", table))
     assert says in spec.replace("\n# ", " ")
     assert run(accepted(spec) + "require accuracy >= 1%").verdict == "error"
+
+
+SCIKIT_LEARN = ",y_test,y_pred,y_proba\n" + "".join(
+    f"{at % 6},{at % 2},{int(at % 3 == 0)},0.{at + 10}\n" for at in range(24)
+)
+
+
+def test_guessed_roles_are_marked_and_built_on(tmp_path):
+    spec = init(write(tmp_path / "p.csv", SCIKIT_LEARN))
+    guesses = [line for line in spec.splitlines() if line.endswith("# a guess")]
+    assert guesses == ['truth = "y_test"  # a guess', 'score = "y_proba"  # a guess']
+    assert "# require AUC >= 0.9" in spec
+    assert "column 1" not in spec
+    assert_sound(spec)
+
+
+def test_nothing_is_guessed_against_the_caller_or_between_two_columns(tmp_path):
+    assert 'truth = "y_test"\n' in init(write(tmp_path / "p.csv", SCIKIT_LEARN), truth="y_test")
+    assert "a guess" not in init(write(tmp_path / "p.csv", "y_test,y_val,y_pred\n1,0,1\n0,1,1\n"))
+
+
+@pytest.mark.parametrize("index", ["", "Unnamed: 0"])
+def test_the_pandas_index_is_no_metric_and_no_group(tmp_path, index):
+    path = write(tmp_path / "p.csv", f"{index},mark\n3× 0,2.5\n3× 1,3.5\n")
+    assert "`" not in "".join(re.findall(r"(?m)^(?:# require|show) .*", init(path)))
+    assert [name for name, _ in shown("summary", path)[0]] == ["n", "mean(mark)"]
+
+
+def test_an_empty_truth_is_named_as_the_cause(tmp_path):
+    with pytest.raises(Error) as raised:
+        init(write(tmp_path / "p.csv", "truth,prediction\n,a\n,b\n"))
+    assert codes(raised.value) == ["missing-value"]
+
+
+def test_a_summary_of_groups_leaves_out_the_columns_of_the_file(tmp_path):
+    path = write(tmp_path / "p.csv", "y,pred,light\n1,1,day\n0,1,night\n")
+    tables = run("summary for each light", path, judging=False).models[0].shown
+    assert [table.columns[0] for table in tables] == ["metric", "class"] * 2
 
 
 def test_given_settings_are_written_down(tmp_path):
