@@ -33,6 +33,7 @@ _HABITS = {
     "%": "`%` only follows a number, as in 85%",
     ":": 'a title is in quotes and comes first: require "Few misses": FN <= 3',
 }
+_CLAUSE = re.compile(r"(?:for|where|at|on|such|and|or)\b(?!\s*=(?!=))", re.IGNORECASE)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`", "”": "”", "’": "’"}
 _EXPECTED = {
@@ -89,16 +90,21 @@ def cut_in_two(stray: Span) -> Diagnostic:
     return error("syntax", message, hint, stray)
 
 
+def _dangling(text: str, at: Locate) -> Diagnostic | None:
+    if not (clause := _CLAUSE.match(text)):
+        return None
+    message = f"`{clause[0]}` continues a statement, but none ends on the line just above"
+    hint = "remove the blank line, comment line or `;` before it"
+    if at(0, 0).start == 0:
+        hint = "write the whole statement, with this at its end"
+    return error("syntax", message, hint, at(*clause.span()))
+
+
 def not_a_statement(text: str, at: Locate) -> Diagnostic:
+    if dangling := _dangling(text, at):
+        return dangling
     word = re.match(r"\w*", text)[0]  # type: ignore[index]
     place = at(0, max(len(word), 1))
-    if word.lower() in ("for", "where", "at", "on", "such", "and", "or"):
-        return error(
-            "syntax",
-            f"`{word}` continues a statement, but none ends on the line just above",
-            "remove the blank line, comment line or `;` before it",
-            place,
-        )
     rest = text[len(word) :].lstrip()
     if word and rest.startswith("=="):
         hint = f"a setting takes one `=`; to test something, write `require {text[:60]}`"
@@ -115,6 +121,8 @@ def not_a_statement(text: str, at: Locate) -> Diagnostic:
 
 def unexpected(text: str, position: int | None, expected: Set[str], at: Locate) -> Diagnostic:
     """`position` is where parsing stopped, or None at the end."""
+    if dangling := _dangling(text, at):  # where looks are allowed, it was tried as one
+        return dangling
     bones = skeleton(text)
     opener = _unclosed(bones)
     # An open bracket swallows the lines below it, and they are not to blame.

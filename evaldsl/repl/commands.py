@@ -126,6 +126,7 @@ def _save(shell: Shell, path: str) -> None:
         raise _misuse("the spec is empty", "add a requirement, such as `require accuracy >= 90%`")
     if not _written(shell, path, text.encode):
         return
+    shell.saved = shell.typed
     lacks_data = not draft.has_data or (draft.data is not None and data_path(draft) is None)
     advice = f"Judge it with: evaldsl check {shlex.quote(path)}{' DATA' * lacks_data}"
     if all(each.warn for each in draft.requirements):

@@ -60,7 +60,7 @@ class Prompt:
         sys.stdout.flush()
         return self._session.prompt()
 
-    def ask(self, question: str) -> bool:
+    def ask(self, question: str, on_ctrl_d: bool = False) -> bool:
         session: PromptSession[str] = PromptSession(output=self._output, color_depth=self._depth)
         try:
             return session.prompt(f"{visible(question)} [y/N] ").strip().lower() in (
@@ -68,7 +68,9 @@ class Prompt:
                 "yes",
                 "是",
             )
-        except (EOFError, KeyboardInterrupt):
+        except EOFError:
+            return on_ctrl_d
+        except KeyboardInterrupt:
             return False
 
     def _toolbar(self) -> StyleAndTextTuples:

@@ -31,7 +31,14 @@ class Shell:
         self.last_table: LastTable | None = None
         self.survey = Survey()
         self.is_done = False
+        self.saved: frozenset[str] = frozenset()  # what was typed, as of the last `:save`
         self._surveyor = Surveyor(workspace)
+
+    @property
+    def typed(self) -> frozenset[str]:
+        """The statements of the spec that came from no file."""
+        spans = (each.span for each in self.workspace.draft.statements)
+        return frozenset(span.words for span in spans if span.file is None)
 
     def attempt(self, work: Callable[[], object]) -> bool:
         """Whether it worked. If not, that has been said, and all is as it was."""

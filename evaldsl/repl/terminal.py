@@ -29,10 +29,23 @@ def converse(shell: Shell, data: str | None, spec: str | None) -> None:
     first = "Try `summary`" if shell.workspace.draft.has_data else "Start with `:load FILE`"
     screen.lines([""])
     screen.confirm(f"{first}. Tab completes, `:help` explains, and Ctrl-D leaves.")
+    _take_inputs(shell, prompt)
+    asked_about = None
+    while shell.workspace.draft.requirements and shell.typed - shell.saved:
+        question = "The spec is not saved. Leave anyway?"
+        if shell.typed == asked_about or prompt.ask(question, on_ctrl_d=True):
+            return
+        asked_about, shell.is_done = shell.typed, False
+        screen.confirm("`:save FILE.eval` keeps it.")
+        _take_inputs(shell, prompt)
+
+
+def _take_inputs(shell: Shell, prompt: Prompt) -> None:
+    """Until the user asks to leave."""
     last: _Typed | None = None
     while not shell.is_done:
         with suppress(KeyboardInterrupt):
-            screen.lines([""])
+            shell.screen.lines([""])
             try:
                 typed = tidy(prompt.read())
             except EOFError:

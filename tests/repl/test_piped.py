@@ -106,3 +106,12 @@ def test_nothing_costs_the_session(monkeypatch, capsys, failure):
     assert not shell.attempt(lambda: shell.run("require accuracy >= 50%"))
     assert shell.workspace.state is before
     assert "Traceback" not in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize("clause", ["at 95% confidence", "or FN <= 3", "for each camera"])
+def test_a_dangling_clause_is_explained_as_in_a_file(piped, evaldsl, clause):
+    said = "continues a statement, but none ends on the line just above"
+    assert said in piped(f"require recall >= 5%\n# why\n{clause}\n").err
+    alone = evaldsl("repl", "audit.csv", stdin=clause).err
+    assert said in alone
+    assert "write the whole statement" in alone

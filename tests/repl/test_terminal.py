@@ -1,6 +1,6 @@
 """The real REPL, through a pseudo-terminal."""
 
-CTRL_C, UP = "\x03", "\x1b[A"
+CTRL_C, CTRL_D, UP = "\x03", "\x04", "\x1b[A"
 
 
 def test_chinese_input_completion_and_toolbar(terminal):
@@ -15,6 +15,7 @@ def test_chinese_input_completion_and_toolbar(terminal):
     assert "FAIL" in repl.enter("require 漏报【夜间】 ＜＝ ０")
     repl.sees("REJECTED: 0 of 1 pass")
     assert "夜间" in repl.enter("：why")
+    repl.type(CTRL_D, until="not saved")
     assert repl.leave() == 0
 
 
@@ -36,7 +37,24 @@ def test_errors_continued_lines_and_pastes(terminal):
     assert spec.count("require") == 2
     assert "for each camera" in spec
     assert "FN <= 0" not in spec
-    assert repl.leave("exit\r") == 0
+    repl.type("exit\r", until="not saved")
+    assert repl.leave("y\r") == 0
+
+
+def test_asks_once_before_dropping_a_spec(terminal):
+    repl = terminal("repl", "audit.csv")
+    repl.enter("require accuracy >= 90%")
+    repl.type(":quit\r", until="[y/N]")
+    assert ":save" in repl.enter("")
+    assert "pass" in repl.enter(":check")
+    assert repl.leave(":quit\r") == 0
+
+
+def test_a_spec_from_a_file_is_left_without_a_question(terminal, folder):
+    (folder / "gate.eval").write_text("require accuracy >= 90%")
+    repl = terminal("repl", "audit.csv", "--spec", "gate.eval")
+    repl.enter("accuracy")
+    assert repl.leave() == 0
 
 
 def test_asks_before_replacing_and_keeps_history(terminal, folder):
