@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from evaldsl import console
 from evaldsl.cli.arguments import DATA_SUFFIXES
 from evaldsl.data.files import Files
-from evaldsl.diagnostics import Diagnostic, SpecError, error, note
+from evaldsl.diagnostics import Diagnostic, SpecError, error, note, quoted
 from evaldsl.engine.running import Engine, Request
 from evaldsl.language import tree
 from evaldsl.language.checking import check as check_spec
@@ -57,6 +57,11 @@ def check(options: argparse.Namespace) -> Findings:
     else:
         hint = "write `evaldsl check SPEC DATA`, or `evaldsl check -e TEXT DATA`"
         raise SpecError(error("usage", "there is no spec to check", hint))
+    if second := next((path for path in data if path.lower().endswith(".eval")), None):
+        first = "-e" if options.text is not None else options.paths[0]
+        message = f"{first} and {second} each give a spec, and `check` takes one"
+        hint = f"leave one out, or join them by adding `include {quoted(second)}` to the first"
+        raise SpecError(error("usage", message, hint))
     return _run(Request(document, data, _given(options), strict=options.strict), options)
 
 

@@ -172,3 +172,11 @@ def test_a_stopped_run_leaves_no_approval(stop):
     else:
         assert (process.returncode, read_json("r.json")["verdict"]) == (130, "error")
         assert "Traceback" not in said
+
+
+@pytest.mark.parametrize("words", [("-e", "require n >= 1"), ("data.csv", "other.eval")])
+def test_a_second_spec_is_not_read_as_data(words):
+    done = evaldsl("check", "gate.eval", *words)
+    assert done.status == 2
+    assert "error[usage]" in done.err
+    assert "each give a spec" in done.err
