@@ -14,13 +14,17 @@ from evaldsl.values import compare
 def margin(metric: Metric, reading: Reading, limits: Sequence[Limit]) -> str | None:
     """Of an unweighted reading."""
     if reading.shape not in ("count", "proportion") or any(
-        sign in ("==", "!=") or limit in (math.inf, -math.inf) for sign, limit in limits
+        limit in (math.inf, -math.inf) for _, limit in limits
     ):
+        return None
+    limits = [_one_sided(reading, limit) for limit in limits]
+    if any(sign in ("==", "!=") for sign, _ in limits):
         return None
     if metric.of_predicted:
         return _of_predicted(metric.spares or "row", reading, limits)
     if not (noun := metric.counts):
         return None
+    noun = noun.removeprefix("such ")  # the working has just said which rows
     scale = reading.bottom if reading.shape == "proportion" else 1
     rooms = []
     for sign, limit in limits:
@@ -31,6 +35,19 @@ def margin(metric: Metric, reading: Reading, limits: Sequence[Limit]) -> str | N
     if room < 0 and is_floor:
         return f"{-room:,} more {plural(noun, -room)} needed"
     return _room(room, metric.spares or noun if is_floor else noun)
+
+
+def _one_sided(reading: Reading, limit: Limit) -> Limit:
+    """`FN == 0` can only be missed from above, and `recall == 100%` from below."""
+    if limit.operator != "==":
+        return limit
+    if limit.value == 0:
+        return Limit("<=", 0)
+    if reading.shape == "proportion":
+        return Limit(">=", 1) if limit.value == 1 else limit
+    if limit.value % 1 or limit.value == reading.top:
+        return limit
+    return Limit("<=" if reading.top > limit.value else ">=", limit.value)
 
 
 def _of_predicted(noun: str, reading: Reading, limits: Sequence[Limit]) -> str | None:

@@ -50,17 +50,49 @@ def working(
     if isinstance(term, terms.Measure):
         return _of_measure(evaluator, term, group, style, beside)
     if terms.is_condition(term):
-        return of_condition(evaluator, term, group)
-    text = figure(evaluator.value(term, group), style, beside)
+        text, holds = of_condition(evaluator, term, group), evaluator.value(term, group)
+        if isinstance(term, terms.Comparison) or isinstance(holds, Undefined):
+            return text
+        return f"{'holds' if holds else 'does not hold'}, since {text}"
+    text = _in_unit(evaluator, term, group, style, beside)
     if isinstance(term, terms.Fold):
         return text + _once(_of_fold, evaluator, term, group)
+    match term:
+        case terms.Operation(name="abs", operands=[terms.Measure() as inner]):
+            if evaluator.value(inner, group) == evaluator.value(term, group):
+                return text
     parts = [
-        f"{_label(part)} = {figure(evaluator.value(part, group), style_of(part))}"
+        f"{_label(part)} = {_in_unit(evaluator, part, group, style_of(part))}"
         + (_once(_skipped, evaluator, part, group) if isinstance(part, terms.Fold) else "")
         for part in _leaves(term)[: _MOST_PARTS + 1]
     ]
     more = ", …" if parts[_MOST_PARTS:] else ""
     return f"{text} ({', '.join(parts[:_MOST_PARTS])}{more})" if parts else text
+
+
+def _in_unit(
+    evaluator: Evaluator, term: Term, group: Group, style: Style, beside: Number | None = None
+) -> str:
+    value, unit = evaluator.value(term, group), unit_of(evaluator, term)
+    text = figure(value, style, beside)
+    return f"{text} {unit}" if unit and style != "share" and type(value) is not Undefined else text
+
+
+def unit_of(evaluator: Evaluator, term: Term) -> str | None:
+    """The setting `unit`, where the term is sure to be in it."""
+    match term:
+        case terms.Measure(name=name) if (power := METRICS[name].unit).startswith("target"):
+            unit = evaluator.probes[term].model.settings.value("unit")
+            return f"{unit}{power.removeprefix('target')}" if unit else None
+        case terms.Fold(name="min" | "max" | "mean" | "gap", body=body):
+            return unit_of(evaluator, body)
+        case (
+            terms.Operation(name="abs" | "min" | "max", operands=operands)
+            | terms.Arithmetic(signs=["+" | "-", *_], operands=operands)
+        ):
+            units = {unit_of(evaluator, each) for each in operands if not terms.is_constant(each)}
+            return units.pop() if len(units) == 1 else None
+    return None
 
 
 def of_condition(evaluator: Evaluator, term: Term, group: Group) -> str:
@@ -110,10 +142,8 @@ def _of_measure(
         text = f"{format_number(reading.top)}/{format_number(reading.bottom)} = {text}"
     elif reading.shape == "count" and metric.counts and type(reading.value) is int:
         text = f"{text} {plural(metric.counts, reading.value)}"
-    elif metric.unit.startswith("target") and (
-        unit := evaluator.probes[measure].model.settings.value("unit")
-    ):
-        text = f"{text} {unit}{metric.unit.removeprefix('target')}"
+    elif unit := unit_of(evaluator, measure):
+        text = f"{text} {unit}"
     return f"{text}, {reading.remark}" if reading.remark else text
 
 

@@ -9,6 +9,7 @@ from evaldsl.diagnostics import counted, listing
 from evaldsl.formatting import to_float
 from evaldsl.render import wording
 from evaldsl.render.escaping import shortened
+from evaldsl.render.mirroring import has_limit_first
 from evaldsl.report import Fact, ModelReport, Requirement, Result, Status
 
 TROUBLES: tuple[Status, ...] = ("fail", "undefined", "inconclusive")
@@ -118,7 +119,8 @@ def brief(requirement: Requirement) -> str:
     """What fits beside the status in a table of models: `60%`, or `2 of 12 groups`."""
     groups = groups_of(requirement)
     if groups is None:
-        return wording.value_text(requirement.results[0]) if requirement.results else ""
+        measured = (each for each in requirement.results if not has_limit_first(each))
+        return next(map(wording.value_text, measured), "")
     judged = groups.size - len(groups.by_status["skipped"])
     alike = len(groups.by_status[requirement.status])
     return ("" if alike == judged else f"{alike:,} of ") + counted(judged, "group")

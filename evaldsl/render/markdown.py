@@ -27,6 +27,8 @@ _ESCAPES = str.maketrans({sign: f"\\{sign}" for sign in "\\*_[]<|~&$#"} | {"`": 
 # What would start a list, a quote, a GitLab quick action or a workflow command.
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=>/:]))")
 _WORD = re.compile(r"([^\s|`\\]+)")
+# A message's own code span. With a `|` in it, it would split a table's cell.
+_SPAN = re.compile(r"(?<![^ (])(`(?! )[^`|]+(?<! )`)(?![^ ,.;:?)])")
 # GitHub and GitLab find mentions, issue numbers, addresses and emoji in the rendered text, where
 # no backslash is left to stop them. They leave code alone.
 _LINKED = re.compile(r"@|[#!~%&$^]\w|://|www\.|:[\w+-]+:|GH-\d", re.IGNORECASE)
@@ -86,7 +88,9 @@ def _requirements(requirements: Sequence[Requirement], strict: bool) -> Iterator
     for each in listed[:_MOST_REQUIREMENTS]:
         title = [_text(each.name)] if each.name != each.text else []
         title += [_code(each.text), _text(wording.level_remark(each, strict))]
-        result = map(_text, folding.summary_lines(each, _MOST_GROUPS))
+        # Backticks in a group's name are the data's own.
+        write = _text if any(result.group for result in each.results) else _message
+        result = map(write, folding.summary_lines(each, _MOST_GROUPS))
         rows.append([_status(each, strict), wording.joined(title, "<br>"), "<br>".join(result)])
     yield _table(["Status", "Requirement", "Result"], rows)
     yield _left_out(len(listed) - len(rows), "requirement")
@@ -127,8 +131,9 @@ def _notes(notes: Sequence[Diagnostic]) -> Iterator[str]:
     items = []
     for note in notes[:_MOST_DIAGNOSTICS]:
         place = wording.place_of(note)
-        item = f"- {_code(note.code)}{f' ({_text(place)})' if place else ''}: {_text(note.message)}"
-        items.append(item + (f"<br>Help: {_text(note.hint)}" if note.hint else ""))
+        head = f"- {_code(note.code)}{f' ({_text(place)})' if place else ''}"
+        hint = f"<br>Help: {_message(note.hint)}" if note.hint else ""
+        items.append(f"{head}: {_message(note.message)}{hint}")
     if items:
         yield from ("### Notes", "\n".join(items))
     yield _left_out(len(notes) - len(items), "note")
@@ -136,7 +141,8 @@ def _notes(notes: Sequence[Diagnostic]) -> Iterator[str]:
 
 def _shown(items: Sequence[ShownValue | Table]) -> Iterator[str]:
     values = [item for item in items if isinstance(item, ShownValue)]
-    yield _table(["Name", "Value"], [[_code(v.name), _text(wording.shown_text(v))] for v in values])
+    named = [[_code(each.name), _message(wording.shown_text(each))] for each in values]
+    yield _table(["Name", "Value"], named)
     for table in (item for item in items if isinstance(item, Table)):
         if table.kind == "matrix" and table.rows:
             sheet = tables.matrix_of(table, _MOST_COLUMNS - 2).sheet()
@@ -148,7 +154,7 @@ def _shown(items: Sequence[ShownValue | Table]) -> Iterator[str]:
         )
         yield f"#### {_text(table.name)}"
         yield _table(header, rows, sheet.numeric)
-        yield from map(_text, sheet.remarks)
+        yield from map(_message, sheet.remarks)
 
 
 def _facts(facts: Iterable[Fact]) -> str:
@@ -171,8 +177,18 @@ def _code(text: str) -> str:
 
 def _text(text: str, most: int = _LONGEST_TEXT) -> str:
     """Users' text, safe at the start of a line and inside a table."""
-    pieces = _WORD.split(visible(shortened(text, most)).strip())
-    safe = (
-        f"`{piece}`" if _LINKED.search(piece) else piece.translate(_ESCAPES) for piece in pieces
-    )
+    return _BLOCK_START.sub(r"\1\\", _escaped(visible(shortened(text, most)).strip()))
+
+
+def _message(text: str) -> str:
+    """Like `_text`, but what stands in backticks is shown as code, where nothing acts either."""
+    pieces = _SPAN.split(visible(shortened(text, _LONGEST_TEXT)).strip())
+    safe = (piece if at % 2 else _escaped(piece) for at, piece in enumerate(pieces))
     return _BLOCK_START.sub(r"\1\\", "".join(safe))
+
+
+def _escaped(text: str) -> str:
+    return "".join(
+        f"`{piece}`" if _LINKED.search(piece) else piece.translate(_ESCAPES)
+        for piece in _WORD.split(text)
+    )

@@ -103,7 +103,7 @@ def _group_rows(results: Sequence[Result], condition: str, width: int) -> list[l
         [
             visible(wording.working_text(result)),
             f"[{wording.range_text(result)}]" if result.confidence else "",
-            wording.rows_text(result),
+            wording.basis_text(result),
         ]
         for result in results
     ]

@@ -8,6 +8,7 @@ from fractions import Fraction
 from evaldsl.diagnostics import Diagnostic, counted, listing
 from evaldsl.formatting import Number, Style, format_number, to_float
 from evaldsl.render.escaping import shortened
+from evaldsl.render.mirroring import upright
 from evaldsl.report import (
     Confidence,
     Findings,
@@ -97,8 +98,9 @@ def _some(some: Sequence[object], of: Sequence[object]) -> str:
     return "The requirement" if len(of) == 1 else f"{len(some):,} of {len(of):,} requirements"
 
 
-def _names(names: Iterable[str]) -> str:
-    return listing((f"“{shortened(name, 60)}”" for name in names), most=3)
+def _names(names: Sequence[str]) -> str:
+    """A fourth name takes no more room than "and 1 more"."""
+    return listing((f"“{shortened(name, 60)}”" for name in names), 4 if len(names) == 4 else 3)
 
 
 def level_remark(requirement: Requirement, strict: bool) -> str:
@@ -166,9 +168,15 @@ def rows_text(result: Result) -> str:
     return "" if result.rows is None else counted(result.rows, "row")
 
 
+def basis_text(result: Result) -> str:
+    """The rows, unless they are the very thing that was measured."""
+    rows = rows_text(result)
+    return "" if working_text(result).partition(" against ")[0] == rows else rows
+
+
 def range_text(result: Result) -> str:
     """`81.2% to 93%`, with enough digits to tell each bound from the limit."""
-    if (confidence := result.confidence) is None:
+    if (confidence := upright(result)) is None:
         return ""
     return " to ".join(
         number_text(
@@ -191,7 +199,7 @@ def method_text(confidence: Confidence) -> str:
 
 
 def bounds_text(result: Result) -> str:
-    if (confidence := result.confidence) is None:
+    if (confidence := upright(result)) is None:
         return ""
     text = f"{bounds_name(confidence)}: {range_text(result)}"
     if confidence.of and confidence.estimate is not None:
@@ -201,7 +209,7 @@ def bounds_text(result: Result) -> str:
 
 def bracket_keys(results: Iterable[Result]) -> list[str]:
     """What the brackets in a table of groups hold, said once for all that were bounded alike."""
-    found = (result.confidence for result in results if result.confidence)
+    found = filter(None, map(upright, results))
     return list(dict.fromkeys(f"{bounds_name(c)} in brackets ({method_text(c)})" for c in found))
 
 
@@ -212,7 +220,7 @@ def remarks_text(result: Result, condition: str) -> str:
 
 def explanation(result: Result, condition: str) -> list[str]:
     """All that is known about one result, a line at a time."""
-    working, rows = working_text(result), rows_text(result)
+    working, rows = working_text(result), basis_text(result)
     measured = joined([working, rows and f"on {rows}"], ", ") if working else ""
     first = [measured, computed_limit_text(result, condition)]
     if result.reason:
@@ -226,7 +234,9 @@ def shown_text(shown: ShownValue) -> str:
     """`18/20 = 90%`, with its interval or the reason why it is undefined."""
     if shown.value is None:
         return joined(["undefined", shown.reason], ": ")
-    parts = [shown.working or number_text(shown.value, shown.style)]
+    working = shown.working or number_text(shown.value, shown.style)
+    # A condition's working starts with the condition, which stands beside it already.
+    parts = [re.sub(rf"^{re.escape(shown.name)} (?=holds:|does not hold:)", "", working)]
     if confidence := shown.confidence:
         interval = " to ".join(number_text(bound, shown.style) for bound in confidence.bounds)
         level = format_number(confidence.level, "share")

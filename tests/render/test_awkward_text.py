@@ -19,6 +19,7 @@ from tests.render.readers import Page, read_markdown, workflow_commands
 AWKWARD = [
     *("<b>", "</style><script>", '"><i x="', "&amp;", "]]>", "{{ 1 }}", "[red]", "=1+1"),
     *("a|b", "a\\|b", "\\", "`", "```", "*a*", "_a_", "~~a~~", "[a](b)", "![a](b)", "$x$"),
+    *("`<b>`", " `a|b` ", "`a`.@b", "\\`<b>`", "`a\\`", "``<b>`", "(`@a`)"),
     *("# a", "- a", "1. a", "> a", "---", "/merge", "@someone", "#12", ":smile:", "http://a.b"),
     *("\x1b[31m", "\x9b2J", "\u202e", "\x00", "\uffff", "\udcff", "\u2028", "\x85", "\r", "\t"),
     *("\n::error::x", "::error::x", "\u3000::stop-commands::x", "##[error]x", "%0A", "需要", " "),
