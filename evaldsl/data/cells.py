@@ -173,6 +173,17 @@ def cleaned(texts: Array) -> Array:
     return compute().replace_with_mask(texts, unclean, arrays.take(mended, codes).cast(texts.type))
 
 
+def without_comma_zeros(array: Array) -> Array:
+    """`1,0` as `1`. `1,000` stays, since it may be a thousand."""
+    is_coded = isinstance(array, pa.DictionaryArray)
+    texts = array.dictionary if is_coded else array
+    if not arrays.is_text(texts.type) or b",0" not in arrays.text_buffers(texts)[1].tobytes():
+        return array
+    whole = r"^\s*(?:-?(0),0+|(-?[1-9]\d*),(?:00?|0{4,}))\s*$"
+    texts = compute().replace_substring_regex(texts, whole, r"\1\2")
+    return pa.DictionaryArray.from_arrays(array.indices, texts, safe=False) if is_coded else texts
+
+
 def _edges(offsets: NDArray[Any], data: arrays.Bytes) -> tuple[arrays.Bytes, arrays.Bytes]:
     """The first and last byte of each cell; arbitrary for an empty one."""
     return data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")

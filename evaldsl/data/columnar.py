@@ -6,20 +6,23 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from evaldsl.data.arrays import Array
+from evaldsl.data.meanings import PandasType, pandas_type
 
 
 class Leaf(NamedTuple):
     name: str
     route: tuple[int, ...]  # positions from the table's column down through its structs
     type: Any
+    special: PandasType | None
 
 
 def leaves(fields: Iterable[Any], prefix: str = "", route: tuple[int, ...] = ()) -> Iterator[Leaf]:
     for at, field in enumerate(fields):
-        if pa.types.is_struct(field.type):
+        special = pandas_type(field.type, field.metadata)
+        if pa.types.is_struct(field.type) and not special:
             yield from leaves(field.type, f"{prefix}{field.name}.", (*route, at))
         else:
-            yield Leaf(prefix + field.name, (*route, at), field.type)
+            yield Leaf(prefix + field.name, (*route, at), field.type, special)
 
 
 def descend(array: Array, route: Iterable[int]) -> Array:

@@ -32,24 +32,45 @@ class Sighting(NamedTuple):
     text: str = ""
 
 
+class Marks(NamedTuple):
+    """The decimal marks that a file's columns prove."""
+
+    proved: frozenset[Convention] = frozenset()
+    semicolons: bool = False  # whether they separate the cells, as where commas are decimal marks
+
+    @property
+    def plainly_commas(self) -> bool:
+        """In any other file, `1,2` may as well be a list."""
+        return self.semicolons and self.proved == {"comma"}
+
+
+NO_MARKS = Marks()
+
+
 class Unsettled(Exception):
-    def __init__(self, first: Sighting, mixed: bool) -> None:
+    def __init__(self, first: Sighting, reason: str) -> None:
         self.first = first
-        self.mixed = mixed
+        self.reason = reason
 
 
-def convention_to_reread(seen: Collection[Sighting]) -> Convention | None:
+def convention_to_reread(seen: Collection[Sighting], file: Marks) -> Convention | None:
     """What one column must be read with instead, or None if it was read rightly."""
     by_strength = {
         strength: [s for s in seen if s.clue.strength == strength]
         for strength in ("proved", "assumed", "default", "unseen")
     }
     proved = {s.clue.convention for s in by_strength["proved"]}
-    if by_strength["unseen"] and ("comma" in proved or by_strength["assumed"]):
+    commas_about = "comma" in proved | file.proved
+    if not proved and file.plainly_commas:
+        proved = {"comma"}
+    if by_strength["unseen"] and (commas_about or by_strength["assumed"]):
         return "comma" if proved == {"comma"} else "point"
     guesses = by_strength["assumed"] + by_strength["default"]
     if len(proved) == 1:
         return proved.pop() if any(s.clue.convention not in proved for s in guesses) else None
-    if doubtful := guesses if proved else by_strength["assumed"]:
-        raise Unsettled(min(doubtful, key=lambda s: (s.partition, s.clue.row)), bool(proved))
+    if doubtful := guesses if proved or commas_about else by_strength["assumed"]:
+        reason = "the column has both" if proved else "no other cell of the column tells which"
+        if commas_about and not proved:
+            reason += ", while another column has decimal commas"
+        raise Unsettled(min(doubtful, key=lambda s: (s.partition, s.clue.row)), reason)
     return None

@@ -6,7 +6,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from evaldsl.data import arrays
-from evaldsl.data.conventions import Sighting, Topic, Unsettled, convention_to_reread
+from evaldsl.data.conventions import (
+    NO_MARKS,
+    Marks,
+    Sighting,
+    Topic,
+    Unsettled,
+    convention_to_reread,
+)
 from evaldsl.data.frame import ArrowFrame, Conventions
 from evaldsl.data.part import Context, Part
 from evaldsl.data.problems import check_width, problem, unreadable
@@ -74,10 +81,11 @@ class Dataset:
         self.local_because = local_because
         self._members = members
         self._context = context
-        keys = _all_columns(members)
+        spellings = _spellings(members)
+        keys = _all_columns(members, spellings)
         check_width(name, len(keys))
         self.columns = tuple(column for column, _ in keys)
-        self._origins = [_origins(member, keys) for member in members]
+        self._origins = [_origins(member, keys, spellings) for member in members]
         self.description = listing(dict.fromkeys(member.part.description for member in members), 3)
         if len(members) > 1:
             self.description += f", {counted(len(members), 'part')}"
@@ -113,10 +121,12 @@ class Dataset:
         for seen in evidence:
             if isinstance(seen, Sighting):
                 by_column[seen.column, seen.topic].append(seen)
+        marks = self._marks(evidence)
         doubts = []
         for (column, topic), sightings in sorted(by_column.items()):
             try:
-                if convention := convention_to_reread(sightings):
+                file = marks if topic == "numbers" else NO_MARKS
+                if convention := convention_to_reread(sightings, file):
                     raise self._context.reread((self.columns[column], column, topic), convention)
             except Unsettled as doubt:
                 doubts.append(doubt)
@@ -129,40 +139,64 @@ class Dataset:
         cell = origin + 1 if isinstance(origin, int) else None
         return [Place(found.part.name, line, cell) for line in found.part.lines(found.piece, rows)]
 
+    def _marks(self, evidence: Evidence) -> Marks:
+        """What the first rows of every column prove, and all rows of those that were read."""
+        first = [member.part.marks for member in self._members]
+        clues = [s.clue for s in evidence if isinstance(s, Sighting) and s.topic == "numbers"]
+        proved = frozenset(clue.convention for clue in clues if clue.strength == "proved")
+        return Marks(proved.union(*(m.proved for m in first)), all(m.semicolons for m in first))
+
     def _unsettled(self, doubt: Unsettled) -> DataError:
         seen = doubt.first
         place = self.locate(seen.partition, [seen.clue.row], seen.column)[0]
         cell = f"{quoted(seen.text)} on line {place.line}, column `{self.columns[seen.column]}`,"
-        others = "the column has both" if doubt.mixed else "no other cell of the column tells which"
         if seen.topic == "dates":
-            message = f"{cell} may have the day or the month first, and {others}"
+            message = f"{cell} may have the day or the month first, and {doubt.reason}"
             return problem("bad-date", message, "write the dates as 2026-01-31", *place)
-        message = f"{cell} may have a decimal mark or a thousands separator, and {others}"
-        hint = "write the numbers with a decimal point and no thousands separators"
+        message = f"{cell} may have a decimal mark or a thousands separator, and {doubt.reason}"
+        hint = "write all the numbers with a decimal point and no thousands separators"
         return problem("bad-number", message, hint, *place)
 
 
-def _keys(names: Sequence[str]) -> list[_Key]:
+def _spellings(members: Sequence[Member]) -> dict[str, str]:
+    """Each column name as the first part spells it, unless some part has it in two cases."""
+    first: dict[str, str] = {}
+    twice: set[str] = set()
+    headers = dict.fromkeys(tuple(_own_names(member)) for member in members)
+    for names in headers:
+        own: dict[str, str] = {}
+        for name in names:
+            first.setdefault(name.casefold(), name)
+            if own.setdefault(name.casefold(), name) != name:
+                twice.add(name.casefold())
+    return {
+        name: name if name.casefold() in twice else first[name.casefold()]
+        for names in headers
+        for name in names
+    }
+
+
+def _keys(names: Sequence[str], spellings: Mapping[str, str]) -> list[_Key]:
     earlier: Counter[str] = Counter()
     keys = []
-    for name in names:
+    for name in map(spellings.__getitem__, names):
         keys.append((name, earlier[name]))
         earlier[name] += 1
     return keys
 
 
-def _own_keys(member: Member) -> list[_Key]:
+def _own_names(member: Member) -> list[str]:
     stored = member.part.columns
-    return _keys([*stored, *(name for name in member.constants if name not in stored)])
+    return [*stored, *(name for name in member.constants if name not in stored)]
 
 
-def _all_columns(members: Sequence[Member]) -> list[_Key]:
+def _all_columns(members: Sequence[Member], spellings: Mapping[str, str]) -> list[_Key]:
     owners: dict[_Key, str] = {}
     for member in members:
-        for key in _own_keys(member):
+        for key in _keys(_own_names(member), spellings):
             owners.setdefault(key, member.part.name)
     for member in members:
-        own = set(_own_keys(member))
+        own = set(_keys(_own_names(member), spellings))
         lacking = [key for key in owners if key not in own]
         if lacking and not member.part.sparse:
             names = listing(f"`{key[0]}`" for key in lacking if owners[key] == owners[lacking[0]])
@@ -172,6 +206,9 @@ def _all_columns(members: Sequence[Member]) -> list[_Key]:
     return list(owners)
 
 
-def _origins(member: Member, keys: Sequence[_Key]) -> list[int | str | None]:
-    stored = {key: at for at, key in enumerate(_keys(member.part.columns))}
-    return [stored[key] if key in stored else member.constants.get(key[0]) for key in keys]
+def _origins(
+    member: Member, keys: Sequence[_Key], spellings: Mapping[str, str]
+) -> list[int | str | None]:
+    stored = {key: at for at, key in enumerate(_keys(member.part.columns, spellings))}
+    constants = {spellings[name]: text for name, text in member.constants.items()}
+    return [stored[key] if key in stored else constants.get(key[0]) for key in keys]

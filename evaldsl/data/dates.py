@@ -33,6 +33,11 @@ _DAYS = (
     r"(?P<first>99?)(?P<by>[-/])(?P<second_part>99?)(?P=by)(?P<year>9999)",
     r"(?P<day>99?)(?:st|nd|rd|th|\.)?[- ]?(?P<name>[a-z]{3,9})\.?,?[- ]?(?P<year>9999)",
     r"(?P<name>[a-z]{3,9})\.? (?P<day>99?)(?:st|nd|rd|th)?,? (?P<year>9999)",
+    # A month stands for its first day. `2026.01` is left out, as it may be a number.
+    r"(?P<year>9999)[-/](?P<month>99?)",
+    r"(?P<year>9999) *年 *(?P<month>99?) *月",
+    r"(?P<month>99?)[-/](?P<year>9999)",
+    r"(?P<name>[a-z]{3,9})\.?[- ](?P<year>9999)",
 )
 _TIME = (
     r"(?:(?:T|,? +|(?<=\xa5))(?P<hour>99?):(?P<minute>99)"
@@ -139,7 +144,8 @@ def _moments(found: re.Match[bytes], letters: Bytes, first: Convention) -> Momen
         day, month = field("first"), field("second_part")
         day, month = (day, month) if first == "day" else (month, day)
     else:
-        day, month = field("day"), _month(written["name"]) if "name" in written else field("month")
+        day = field("day") if "day" in written else np.ones(len(letters), np.int64)
+        month = _month(written["name"]) if "name" in written else field("month")
     year, hour, minute, second = map(field, ("year", "hour", "minute", "second"))
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (hour < 24) & (minute < 60) & (second < 60)
     if found.end("year") == found.start(found.re.groupindex.get("month", 0)):

@@ -11,6 +11,7 @@ from pyarrow import csv
 
 from evaldsl.data import arrays, encodings, problems
 from evaldsl.data.arrays import Array, Mask
+from evaldsl.data.conventions import Marks
 from evaldsl.data.dialect import Dialect, find_dialect
 from evaldsl.data.encodings import Encoding
 from evaldsl.data.frame import Batch
@@ -79,6 +80,10 @@ class Delimited(NamedTuple):
             message = f"quotes in {self.name} were read as plain text, or they would swallow rows"
             notes.append(problems.remark("stray-quotes", message, None, self.name))
         return notes
+
+    @property
+    def marks(self) -> Marks:
+        return self.dialect.marks
 
     def has_rows(self) -> bool:
         filler = b" \t\r\n\x1a" + (self.dialect.delimiter + b'"') * (self.dialect.width > 1)
@@ -164,8 +169,8 @@ class Delimited(NamedTuple):
             columns = self._without_skipped(records, skipped, columns, checked)
             if columns is None or _rows_in(columns) != np.count_nonzero(~skipped):
                 raise self._error(block, records, 0, "starts rows that cannot be told apart", None)
-        rows = _rows_in(columns)
-        return Batch(rows, {at: self._decoded(block, records, columns[at]) for at in types}, True)
+        decoded = {at: self._decoded(block, records, columns[at]) for at in types}
+        return Batch(_rows_in(columns), decoded, True, dialect.delimiter != b",")
 
     def _without_skipped(
         self,
@@ -247,7 +252,20 @@ class Delimited(NamedTuple):
         tail = records.content[-4096:].rstrip(b" \r\n\x1a" + records.delimiter)
         start = len(records.content) - len(records.content[-4096:]) + last_line_end(tail)
         line = Records(records.content[start:], records.delimiter, records.quoting)
-        return bool(tail) and is_total(line.cells(0, self.cell_encoding)[: len(self.columns)])
+        cells = line.cells(0, self.cell_encoding)[: len(self.columns)] if tail else []
+        return is_total(cells, self._starts_several_rows)
+
+    def _starts_several_rows(self, word: str) -> bool:
+        written = re.escape(word.encode(self.cell_encoding, "replace"))
+        cell = re.compile(written + rb'[ "]*' + re.escape(self.dialect.delimiter))
+        seen = 0
+        for block, _ in self._blocks():
+            records = self._records(block)
+            for row in {records.row_at(found.start()) for found in cell.finditer(records.content)}:
+                seen += records.cells(row, self.cell_encoding)[0] == word
+                if seen > 1:
+                    return True
+        return False
 
     def _check(self, block: Block, records: Records) -> None:
         """Raise for the block's first damaged row, or for a guess that it contradicts."""

@@ -5,7 +5,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from evaldsl.data import problems
-from evaldsl.data.header import SAMPLE_ROWS, extent, find_header, title_notes
+from evaldsl.data.conventions import Marks
+from evaldsl.data.header import SAMPLE_ROWS, extent, find_header, is_rule, title_notes
+from evaldsl.data.numbers import marks_proved
 from evaldsl.data.records import Records
 from evaldsl.data.textfile import TextFile, last_line_end
 from evaldsl.diagnostics import Diagnostic, quoted
@@ -27,6 +29,7 @@ class Dialect(NamedTuple):
     has_rows: bool  # whether any were seen
     multiline: bool  # whether quoted line ends were seen
     numeric: frozenset[int]  # the columns that began with plain numbers
+    marks: Marks
     notes: tuple[Diagnostic, ...]
 
 
@@ -38,8 +41,15 @@ class _Reading(NamedTuple):
     header: int
 
     @property
+    def first(self) -> int:
+        """Where the rows begin: under the header, and under the dashes that underline it."""
+        names, *under = self.rows[self.header : self.header + 2]
+        ruled = bool(under) and is_rule(under[0], names, self.records.delimiter == b"|")
+        return self.header + 1 + ruled
+
+    @property
     def body(self) -> list[list[str]]:
-        return [row for row in self.rows[self.header + 1 :] if any(row)]
+        return [row for row in self.rows[self.first :] if any(row)]
 
     def merit(self) -> tuple[bool, float, bool, int, int]:
         """The right delimiter splits the header, and the rows like it, with no need of titles."""
@@ -122,11 +132,14 @@ def _dialect(file: TextFile, reading: _Reading, start: int) -> Dialect:
         width = widths.most_common(1)[0][0]
     used = max([named, *(extent(row) for row in body if len(row) == len(names) == width)])
     whole_rows = [row for row in body if len(row) == width]
-    rows_start = int(records.bounds[reading.header + 1])
+    rows_start = int(records.bounds[reading.first])
     runaway = records.runaway_quote()
     if runaway is not None and runaway < rows_start:
         line = file.lines_at([start + runaway])[0]
         raise problems.unclosed_quote(file.name, line, records.column_at(runaway), None)
+    marks = _marks(records, whole_rows)
+    # Beside decimal commas, `1.200` must be looked at before it is parsed.
+    plain = range(0 if "comma" in marks.proved else used)
     return Dialect(
         delimiter=records.delimiter,
         quoting=records.quoting,
@@ -138,7 +151,15 @@ def _dialect(file: TextFile, reading: _Reading, start: int) -> Dialect:
         has_rows=bool(body),
         multiline=bool(records.quoted_line_ends.any()),
         numeric=frozenset(
-            at for at in range(used) if all(_PLAIN_NUMBER.fullmatch(r[at]) for r in whole_rows)
+            at for at in plain if all(_PLAIN_NUMBER.fullmatch(r[at]) for r in whole_rows)
         ),
+        marks=marks,
         notes=title_notes(file.name, reading.rows[: reading.header]),
     )
+
+
+def _marks(records: Records, rows: list[list[str]]) -> Marks:
+    semicolons = records.delimiter == b";"
+    if not semicolons and not any("," in "".join(row) for row in rows):
+        return Marks()
+    return Marks(frozenset().union(*map(marks_proved, zip(*rows, strict=True))), semicolons)

@@ -12,7 +12,13 @@ from evaldsl.data import problems
 from evaldsl.data.dataset import Dataset, Member
 from evaldsl.data.formats import open_part
 from evaldsl.data.part import PARTITION_BYTES, Context
-from evaldsl.data.paths import expand, folder_columns, not_found, refuse_table_formats
+from evaldsl.data.paths import (
+    expand,
+    folder_columns,
+    not_found,
+    refuse_packed_copies,
+    refuse_table_formats,
+)
 from evaldsl.data.source import ReadOptions, Reread, Source
 from evaldsl.diagnostics import listing
 from evaldsl.parallel import Executor
@@ -58,12 +64,17 @@ class Files:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def open(self, data: object, options: ReadOptions = _BY_THE_FILE) -> Source:
-        """A file, a folder, a glob, `-` for standard input, or a table in memory."""
+    def open(
+        self, data: object, options: ReadOptions = _BY_THE_FILE, name: str | None = None
+    ) -> Source:
+        """A file, a folder, a glob, `-` for standard input, or a table in memory.
+
+        `name` is what messages call a table. One that is already open keeps its first name.
+        """
         given = os.fspath(data) if isinstance(data, str | os.PathLike) else None
         subject = (id(data) if given is None else (given, os.path.abspath(given)), options)
         if subject not in self._opened:
-            opened = self.attempt(partial(self._open, subject, given, data, options))
+            opened = self.attempt(partial(self._open, subject, given, data, options, name))
             self._opened[subject] = opened._replace(source=self._kept(opened.source))
         return self._opened[subject].source
 
@@ -135,12 +146,17 @@ class Files:
         return Kept(source)
 
     def _open(
-        self, subject: Hashable, given: str | None, data: object, options: ReadOptions
+        self,
+        subject: Hashable,
+        given: str | None,
+        data: object,
+        options: ReadOptions,
+        name: str | None,
     ) -> _Opened:
         settled = dict(self._settled.get(subject, {}))
         context = Context(subject, options, self._partition_bytes, settled)
         try:
-            return _open_table(data, context) if given is None else self._read(given, context)
+            return _open_table(data, name, context) if given is None else self._read(given, context)
         except OSError as cause:
             raise problems.unreadable(str(cause.filename or given), cause) from None
 
@@ -154,6 +170,7 @@ class Files:
         files = expand(given)
         if not files:
             raise not_found(given)
+        refuse_packed_copies(files)
         stamp, spooled = _stamp(files), len(self._temporary)
         context = context._replace(several=len(files) > 1)
         members, empty = [], []
@@ -195,10 +212,10 @@ class Files:
         return path
 
 
-def _open_table(table: object, context: Context) -> _Opened:
+def _open_table(table: object, name: str | None, context: Context) -> _Opened:
     from evaldsl.data.tables import open_table
 
-    part = open_table(table, context)
+    part = open_table(table, name or "the table", context)
     return _Opened(_dataset(part.name, [Member(part, {})], context, "a table"), table, None)
 
 

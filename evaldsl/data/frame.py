@@ -25,6 +25,7 @@ class Batch(NamedTuple):
     rows: int
     columns: Mapping[int, Array | Deferred]
     from_text: bool = False  # floats in it were parsed from text, with a decimal point
+    comma_zeros: bool = False  # the label `1,0` is `1`
 
 
 class ArrowFrame:
@@ -47,7 +48,7 @@ class ArrowFrame:
 
     def labels(self, column: int) -> Labels:
         if (column, "labels") not in self._converted:
-            self._converted[column, "labels"] = cells.labels_of(self._array(column), self._missing)
+            self._converted[column, "labels"] = cells.labels_of(self._named(column), self._missing)
         labels: Labels = self._converted[column, "labels"]
         return labels
 
@@ -76,12 +77,14 @@ class ArrowFrame:
 
     def ids(self, column: int) -> Array:
         """Every cell's clean label, in an Arrow array; the empty text where it is missing."""
-        return cells.blanked(cells.cleaned(self.all_text(column)), self._missing)
+        return cells.blanked(cells.cleaned(cells.as_text(self._named(column))), self._missing)
 
     def search(self, column: int, keys: frozenset[str]) -> frozenset[str]:
         if not cells.may_hold(self._batch.columns[column].type, keys):
             return frozenset()
-        return cells.search(self._array(column), keys, self._missing)
+        numeric = any(key.lstrip("-")[:1].isdigit() for key in keys)
+        array = self._named(column) if numeric else self._array(column)
+        return cells.search(array, keys, self._missing)
 
     def evidence(self) -> Evidence:
         return frozenset(self._seen)
@@ -89,6 +92,11 @@ class ArrowFrame:
     def _array(self, column: int) -> Array:
         array = self._batch.columns[column]
         return array.load() if isinstance(array, Deferred) else array
+
+    def _named(self, column: int) -> Array:
+        """The cells as labels are made from them. Numbers need the comma, as evidence."""
+        array = self._array(column)
+        return cells.without_comma_zeros(array) if self._batch.comma_zeros else array
 
     def _by_convention(
         self, column: int, topic: Topic, convert: Callable[..., tuple[Any, list[Clue]]]

@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from evaldsl.data.problems import remark, shortened
+from evaldsl.data.roles import ROLE_NAMES, named_like
 from evaldsl.diagnostics import Diagnostic, counted, quoted
 
 Row = Sequence[str]
 
 SAMPLE_ROWS = 64
 _MOST_TITLE_ROWS = 32
+_MOST_FULL_TITLE_ROWS = 8
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?%?")
 _TOTALS = (
     "total",
@@ -38,6 +40,24 @@ def find_header(rows: Sequence[Row]) -> int | None:
     filled = [at for at, row in enumerate(rows) if any(row)]
     if not filled:
         return None
+    presumed = _header_by_shape(rows, filled)
+    if any(named_like(role, rows[presumed]) for role in ROLE_NAMES):
+        return presumed
+    later = filled[filled.index(presumed) + 1 :][:_MOST_FULL_TITLE_ROWS]
+    return next((at for at in later if _names_roles(rows[at], rows[at + 1 :])), presumed)
+
+
+def _names_roles(row: Row, beneath: Sequence[Row]) -> bool:
+    """`y` and `gold` are labels too, so it takes two roles, in words that no later row repeats."""
+    if any(map(_NUMBER.fullmatch, row)):
+        return False
+    roles = [found for role in ROLE_NAMES if (found := named_like(role, row))]
+    names = [(at, row[at]) for found in roles for at in found]
+    recurs = any(name in later[at : at + 1] for later in beneath for at, name in names)
+    return len(roles) > 1 and any(map(any, beneath)) and not recurs
+
+
+def _header_by_shape(rows: Sequence[Row], filled: Sequence[int]) -> int:
     lower_half = Counter(extent(rows[at]) for at in reversed(filled[len(filled) // 2 :]))
     usual = lower_half.most_common(1)[0][0]
     for place, at in enumerate(filled[:_MOST_TITLE_ROWS]):
@@ -101,8 +121,26 @@ def title_notes(file: str, above: Sequence[Row]) -> tuple[Diagnostic, ...]:
     return (remark("title-rows", message, None, file),)
 
 
-def is_total(row: Row) -> bool:
-    """Whether a table's last row sums up the others, as spreadsheets often have it."""
+def is_rule(row: Row, names: Row, piped: bool) -> bool:
+    """Whether the row only underlines the header, as Markdown and database shells do."""
+    if not any(row) or len(row) != len(names):
+        return False
+    pairs = [(cell, name) for cell, name in zip(row, names, strict=True) if cell or name]
+    if not all(re.fullmatch(r":?-+:?", cell) for cell, _ in pairs):
+        return False
+    # A short dash may be a label, or stand for a missing value.
+    if piped:
+        return not row[0] or all(len(cell) > 1 for cell, _ in pairs)
+    return all(len(cell) >= max(len(name), 2) for cell, name in pairs)
+
+
+def is_total(row: Row, recurs: Callable[[str], bool]) -> bool:
+    """Whether a table's last row sums up the others, as spreadsheets often have it.
+
+    `recurs` tells whether another row starts with this word, which makes it a value.
+    """
     cells = [cell for cell in row if cell]
     named = bool(cells) and cells[0].rstrip(":： ").casefold() in _TOTALS
-    return named and len(cells) < len(row) and all(map(_NUMBER.fullmatch, cells[1:]))
+    if not named or len(row) < 2 or not all(map(_NUMBER.fullmatch, cells[1:])):
+        return False
+    return len(cells) < len(row) or not recurs(cells[0])

@@ -8,7 +8,9 @@ import pyarrow as pa
 
 from evaldsl.data import problems
 from evaldsl.data.columnar import descend, leaves
+from evaldsl.data.conventions import NO_MARKS
 from evaldsl.data.frame import Batch
+from evaldsl.data.meanings import meant
 from evaldsl.data.part import Context, column_names
 from evaldsl.data.source import Wanted
 from evaldsl.diagnostics import Diagnostic
@@ -25,6 +27,7 @@ class ArrowFile:
     description = "Arrow"
     notes: Sequence[Diagnostic] = ()
     sparse = False
+    marks = NO_MARKS
 
     def __init__(self, name: str, path: str, context: Context) -> None:
         self.name = name
@@ -61,7 +64,10 @@ class ArrowFile:
             for start in range(0, batch.num_rows, self._frame_rows):
                 cut = batch.slice(start, self._frame_rows)
                 columns = {
-                    at: descend(cut.column(fields.index(route[0])), route[1:])
+                    at: meant(
+                        descend(cut.column(fields.index(route[0])), route[1:]),
+                        self._leaves[at].special,
+                    )
                     for at, route in routes.items()
                 }
                 yield Batch(cut.num_rows, columns)
@@ -95,7 +101,10 @@ class ArrowFile:
         file.seek(0)
         options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields)
         opener = pa.ipc.open_stream if self._is_stream else pa.ipc.open_file
-        return opener(file, options=options)
+        try:
+            return opener(file, options=options)
+        except TypeError as cause:  # once imported, pandas fails on its own categories of intervals
+            raise pa.ArrowInvalid(str(cause)) from None
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:

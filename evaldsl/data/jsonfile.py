@@ -16,6 +16,7 @@ import pyarrow.json
 
 from evaldsl.data import arrays, encodings, jsontext, problems
 from evaldsl.data.arrays import Array, Rows
+from evaldsl.data.conventions import NO_MARKS
 from evaldsl.data.encodings import Encoding
 from evaldsl.data.frame import Batch
 from evaldsl.data.jsonfields import Field, Route, parse_row, text_at
@@ -55,6 +56,7 @@ def open_json(file: TextFile, encoding: Encoding, context: Context) -> "JsonFile
 
 class JsonFile:
     sparse = True
+    marks = NO_MARKS
 
     def __init__(
         self, file: TextFile, start: int, layout: Layout, encoding: Encoding, context: Context

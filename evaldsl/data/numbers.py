@@ -1,6 +1,7 @@
 """Cells as numbers: by a plain cast where that works, and forgivingly where it does not."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from evaldsl.data import arrays, cells
 from evaldsl.data.arrays import NO_ROWS, Array, Bytes, Rows
 from evaldsl.data.conventions import Clue, Convention
-from evaldsl.data.shapes import Shapes, without_value
+from evaldsl.data.shapes import Shapes, shape_of, without_value
 from evaldsl.data.source import Numbers
 
 Floats = NDArray[np.floating[Any]]
@@ -49,6 +50,25 @@ def numbers_of(
     codes, texts = used_codes(array)
     distinct, clues = _parsed(texts, settled, missing)
     return Numbers(distinct.values[codes], rows_among(codes, distinct.bad)), spread(clues, codes)
+
+
+def marks_proved(column: Iterable[str]) -> set[Convention]:
+    """The decimal marks that a few cells prove. None if commas in them also do other work."""
+    proved: set[Convention] = set()
+    for cell in column:
+        if len(cell) > 40 or not re.search(r"\d[.,]\d", cell):
+            continue
+        written = cell.encode()
+        readings = {
+            name
+            for name in _MARKS
+            if (recipe := _recipe(shape_of(written), name))
+            and (recipe.grouped_from is None or written[recipe.grouped_from] != ord("0"))
+        }
+        if not readings:
+            return set()
+        proved |= readings if len(readings) == 1 else set()
+    return proved
 
 
 def used_codes(array: Array) -> tuple[NDArray[np.integer[Any]], Array]:
@@ -91,7 +111,8 @@ def _parsed(
     texts: Array, settled: Convention | None, missing: frozenset[str]
 ) -> tuple[Numbers, list[Clue]]:
     if settled is None and (floats := _cast(texts)) is not None:
-        return Numbers(_stored(floats, missing), NO_ROWS), [UNSEEN]
+        has_points = (arrays.text_buffers(texts)[1] == ord(".")).any()
+        return Numbers(_stored(floats, missing), NO_ROWS), [UNSEEN] if has_points else []
     values, clues = _forgivingly(texts, settled)
     unread = np.isnan(values).nonzero()[0]
     if len(unread):

@@ -14,8 +14,10 @@ from pyarrow._parquet import ParquetReader
 
 from evaldsl.data import arrays, problems
 from evaldsl.data.arrays import Array
-from evaldsl.data.columnar import leaves
+from evaldsl.data.columnar import descend, leaves
+from evaldsl.data.conventions import NO_MARKS
 from evaldsl.data.frame import Batch, Deferred
+from evaldsl.data.meanings import meant, meant_type
 from evaldsl.data.part import Context, column_names
 from evaldsl.data.source import Wanted
 from evaldsl.diagnostics import Diagnostic
@@ -35,6 +37,7 @@ class Parquet:
     description = "Parquet"
     notes: Sequence[Diagnostic] = ()
     sparse = False
+    marks = NO_MARKS
 
     def __init__(self, name: str, path: str, context: Context) -> None:
         self.name = name
@@ -45,12 +48,12 @@ class Parquet:
             self._metadata = reader.metadata
             found = list(leaves(reader.schema_arrow))
         self.columns = column_names(name, (leaf.name for leaf in found))
-        self._types = [leaf.type for leaf in found]
+        self._leaves = found
         # The file numbers the columns of plain values, and a list or map may take several.
         self._stored: list[range] = []
-        for kind in self._types:
+        for leaf in found:
             start = self._stored[-1].stop if self._stored else 0
-            self._stored.append(range(start, start + _plain_columns(kind)))
+            self._stored.append(range(start, start + _plain_columns(leaf.type)))
 
     def __getstate__(self) -> dict[str, Any]:
         """The footer describes every row group, too much to send along with each of them."""
@@ -89,7 +92,10 @@ class Parquet:
         for start, end in pairwise([0, *range(first, piece.rows, size), piece.rows]):
             rows = end - start
             columns = {
-                at: Deferred(self._types[at], partial(cursor.take, start, rows))
+                at: Deferred(
+                    meant_type(self._leaves[at].type, self._leaves[at].special),
+                    partial(cursor.take, start, rows),
+                )
                 if wanted[at] == {"search"}
                 else cursor.take(start, rows)
                 for at, cursor in cursors.items()
@@ -101,7 +107,7 @@ class Parquet:
 
     def _is_coded(self, groups: Sequence[Any], column: int) -> bool:
         """Whether to keep the file's dictionary. Ids overflow it, and then it grows with them."""
-        if not arrays.is_text(self._types[column]):
+        if not arrays.is_text(self._leaves[column].type):
             return False
         chunks = [group.column(self._stored[column].start) for group in groups]
         rows = sum(group.num_rows for group in groups)
@@ -118,16 +124,14 @@ class Parquet:
     def _arrays(
         self, reader: Any, piece: _Groups, column: int, first: int, size: int
     ) -> Iterator[Array]:
-        stored = list(self._stored[column])
+        stored, leaf = list(self._stored[column]), self._leaves[column]
         with self._damage_reported():
             for batch in reader.iter_batches(first, list(piece.numbers), stored, use_threads=False):
-                array = batch.column(0)
-                while pa.types.is_struct(array.type):
-                    array = array.flatten()[0]
+                array = descend(batch.column(0), [0] * (len(leaf.route) - 1))
                 _validate(array)
                 if _longest_cell(array) > problems.MOST_ROW_BYTES:
                     raise problems.cell_too_long(self.name, self.columns[column])
-                yield array
+                yield meant(array, leaf.special)
                 reader.set_batch_size(size)
             raise pa.ArrowInvalid(f"column {self.columns[column]} has too few rows")
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from evaldsl.data.conventions import Marks
 from evaldsl.data.frame import Batch
 from evaldsl.data.problems import check_width
 from evaldsl.data.source import ReadOptions, Reread, Wanted
@@ -49,6 +50,10 @@ class Part(Protocol):
     @property
     def sparse(self) -> bool:
         """Whether it leaves out columns that have no value, as JSON does."""
+
+    @property
+    def marks(self) -> Marks:
+        """The decimal marks in its first rows, where numbers are text."""
 
     def has_rows(self) -> bool:
         """False only if it surely has none."""

@@ -10,6 +10,10 @@ from evaldsl.labels import clean_label, natural_order
 
 _WILDCARD = re.compile(r"[*?[]")
 _TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
+_MARKER = re.compile(r"_(success|(common_)?metadata|manifest|(committed|started)_\w+)(\.|$)", re.I)
+_PACKED = re.compile(r"\.(gz|bz2|xz|zst)$", re.I)
+_TABLE = re.compile(r"\.([ct]sv|jsonl|ndjson|parquet|pq|arrow|feather|xlsx?|ods)$", re.I)
+_BACKUP = re.compile(r"#(.+)#|(.+?)(?:\.~\d+~|~|\.(?:bak|backup|old|orig|save|tmp)\d*)", re.I)
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -20,7 +24,7 @@ def expand(data: str | os.PathLike[str]) -> list[Path]:
         return []
     given = given if os.path.lexists(given) else os.path.expanduser(given)
     if os.path.exists(given):
-        return _files_in(given) if os.path.isdir(given) else [Path(given)]
+        return _parts_among(_files_in(given)) if os.path.isdir(given) else [Path(given)]
     if not _WILDCARD.search(given):
         return []
     import glob
@@ -29,15 +33,43 @@ def expand(data: str | os.PathLike[str]) -> list[Path]:
     found = [
         match
         for match in sorted(glob.glob(given, recursive=True), key=natural_order)
-        if not any(map(_is_hidden, set(Path(match).parts) - named))
+        if not any(map(_is_hidden_folder, set(Path(match).parent.parts) - named))
+        and (Path(match).name in named or not _is_hidden(match))
     ]
     files = (file for m in found for file in (_files_in(m) if os.path.isdir(m) else [Path(m)]))
-    return list(dict.fromkeys(files))
+    return _parts_among(list(dict.fromkeys(files)), Path(given).name.startswith("_"))
 
 
-def _is_hidden(name: str) -> bool:
-    """Markers such as `_SUCCESS`, checksums, and Excel's lock files."""
+def _is_hidden_folder(name: str) -> bool:
     return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
+
+
+def _is_hidden(path: str) -> bool:
+    """Markers such as `_SUCCESS`, checksums, Excel's lock files, and folders like `_temporary`."""
+    name = os.path.basename(path.rstrip(os.sep))
+    if not _is_hidden_folder(name):
+        return name in ("Thumbs.db", "desktop.ini")
+    return not name.startswith("_") or bool(_MARKER.match(name)) or os.path.isdir(path)
+
+
+def _parts_among(files: list[Path], underscored: bool = False) -> list[Path]:
+    """Without backups of other parts, and without `_` files that are not named like tables."""
+    suffixes = {file.suffix for file in files if not file.name.startswith("_")} - {""}
+    files = [
+        file
+        for file in files
+        if underscored
+        or not _is_hidden_folder(file.name)
+        or file.suffix in suffixes
+        or _TABLE.search(_PACKED.sub("", file.name))
+    ]
+    backups = {file: copied for file in files if (copied := _BACKUP.fullmatch(file.name))}
+    if not backups:
+        return files
+    others = [file for file in files if file not in backups]
+    originals = {(file.parent, name) for file in others for name in (file.name, file.stem)}
+    copies = {file for file, of in backups.items() if (file.parent, of[1] or of[2]) in originals}
+    return [file for file in files if file not in copies]
 
 
 def _files_in(folder: str, above: frozenset[str] = frozenset()) -> list[Path]:
@@ -47,7 +79,7 @@ def _files_in(folder: str, above: frozenset[str] = frozenset()) -> list[Path]:
     files = []
     for name in sorted(os.listdir(folder), key=natural_order):
         path = os.path.join(folder, name)
-        if not _is_hidden(name) and name not in ("Thumbs.db", "desktop.ini"):
+        if not _is_hidden(path):
             files += _files_in(path, above | {real}) if os.path.isdir(path) else [Path(path)]
     return files
 
@@ -75,6 +107,16 @@ def refuse_table_formats(given: str) -> None:
         if os.path.exists(os.path.join(given, log)):
             message = f"{given} is a {kind} table, whose files may hold rows that were deleted"
             raise problem("bad-file", message, "export its current rows as Parquet", given)
+
+
+def refuse_packed_copies(files: list[Path]) -> None:
+    """Unpacking often leaves the packed file behind, and its rows would count twice."""
+    names = set(map(str, files))
+    for name in map(str, files):
+        if (unpacked := _PACKED.sub("", name)) != name and unpacked in names:
+            message = f"{name} looks like a packed copy of {unpacked}, so rows would count twice"
+            hint = 'remove one of them, or pick the parts with a glob such as "*.csv"'
+            raise problem("bad-file", message, hint, name)
 
 
 def not_found(given: str) -> DataError:

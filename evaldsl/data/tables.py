@@ -3,6 +3,7 @@
 None of those libraries is imported here; a table is known by what it can do.
 """
 
+import datetime
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -13,18 +14,19 @@ import pyarrow as pa
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array
 from evaldsl.data.columnar import descend, leaves
+from evaldsl.data.conventions import NO_MARKS
 from evaldsl.data.frame import Batch
+from evaldsl.data.meanings import meant, pandas_type
 from evaldsl.data.part import Context, column_names
 from evaldsl.data.problems import problem
 from evaldsl.data.source import Wanted
 from evaldsl.diagnostics import DataError, Diagnostic, counted
 
-NAME = "the table"
-
 
 class Table:
     notes: Sequence[Diagnostic] = ()
     sparse = False
+    marks = NO_MARKS
 
     def __init__(
         self, name: str, description: str, columns: Sequence[tuple[str, Array]], context: Context
@@ -52,15 +54,15 @@ class Table:
         return [piece.start + row + 1 for row in rows]
 
 
-def open_table(table: Any, context: Context) -> Table:
+def open_table(table: Any, called: str, context: Context) -> Table:
     description, given = _columns_of(table)
     columns = [leaf for name, values in given for leaf in _flattened(_name(name), values)]
     for name, array in columns:
         if len(array) != len(columns[0][1]):
             first = f"`{columns[0][0]}` has {len(columns[0][1]):,}"
             message = f"column `{name}` has {counted(len(array), 'row')}, but {first}"
-            raise problem("bad-row", message, "give every column one value for each row", NAME)
-    return Table(NAME, description, columns, context)
+            raise problem("bad-row", message, "give every column one value for each row", called)
+    return Table(called, description, columns, context)
 
 
 def _columns_of(table: Any) -> tuple[str, Iterable[tuple[object, Any]]]:
@@ -81,7 +83,10 @@ def _columns_of(table: Any) -> tuple[str, Iterable[tuple[object, Any]]]:
     if hasattr(table, "__arrow_c_stream__") and not hasattr(table, "dtype"):
         if not isinstance(table, pa.Table):
             table = pa.RecordBatchReader.from_stream(table).read_all()
-        return "Arrow table", zip(table.column_names, table.columns, strict=True)
+        return "Arrow table", [
+            (field.name, meant(column, pandas_type(field.type, field.metadata)))
+            for field, column in zip(table.schema, table.columns, strict=True)
+        ]
     if isinstance(table, list | tuple):
         rows = [row._asdict() if hasattr(row, "_asdict") else row for row in table]
         if all(isinstance(row, Mapping) for row in rows):
@@ -111,9 +116,9 @@ def _flattened(name: str, values: Any) -> Iterator[tuple[str, Array]]:
     if array is not None and pa.types.is_struct(array.type):
         whole = arrays.whole(array)
         for leaf in leaves(array.type, f"{name}."):
-            yield leaf.name, descend(whole, leaf.route)
+            yield leaf.name, meant(descend(whole, leaf.route), leaf.special)
     elif array is not None:
-        yield name, array
+        yield name, meant(array, pandas_type(array.type))
     else:
         yield from _from_objects(name, list(values))
 
@@ -172,4 +177,6 @@ def _spelt(cell: Any) -> str | None:
     # NaN and NaT differ from themselves; pandas' NA cannot even say.
     if cell is None or type(cell).__name__ == "NAType" or cell != cell:
         return None
-    return str(cell)
+    if isinstance(cell, datetime.timedelta):
+        return str(cell.total_seconds())
+    return str(cell / np.timedelta64(1, "s") if isinstance(cell, np.timedelta64) else cell)

@@ -138,11 +138,15 @@ class Sheet(Table):
             ):
                 message, hint = f"line {at + 1} repeats the header", "keep one table on the sheet"
                 raise problems.problem("bad-row", message, hint, self.name, at + 1)
+
+        def recurs(word: str) -> bool:
+            return sum(_spelt(rows[at][self._places[0]]) == word for at in self._lines) > 1
+
         # A remark is a lone cell; it must also be set apart, or it may be a row with gaps.
         for previous, at in reversed(list(zip([header, *self._lines], self._lines, strict=False))):
             cells = [_spelt(rows[at][place]) for place in self._places]
             alone = not any(cells[1:])
-            if is_total(cells) or (alone and at > previous + 1 and previous > header):
+            if is_total(cells, recurs) or (alone and at > previous + 1 and previous > header):
                 raise problems.footer(self.name, at + 1, " ".join(cells).strip())
             if not alone:
                 break

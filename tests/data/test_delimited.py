@@ -30,6 +30,10 @@ def refusal(data, size=1 << 22, **options):
         "truth,prediction\ncat,cat,\ndog,cat,\n",
         "truth,prediction,,\ncat,cat\ndog,cat\n",
         "\n\ntruth|prediction\rcat|cat\r||||\rdog|cat\r",
+        "Model,v3\ntruth,prediction\ncat,cat\ndog,cat\n",
+        "# model v3, seed 1\ntruth,prediction\ncat,cat\ndog,cat\n",
+        "truth | prediction\n:--|--:\ncat | cat\ndog | cat\n",
+        "truth,prediction\n-----,----------\ncat,cat\ndog,cat\n",
     ],
 )
 def test_untidy_files(save, size, text):
@@ -40,6 +44,23 @@ def test_skipped_titles_are_noted_and_lines_stay_physical(save, size):
     path = save('Model:,net\nRun:,7\n\nid,text,age\n1,"two\nlines",5\n\n,,\n2,x,6\n')
     assert notes(path) == ["title-rows"]
     assert look(path, lines_of, size) == [5, 9]
+
+
+def test_a_title_as_wide_as_the_table(save):
+    path = save("Model,v3,\nid,truth,prediction\n1,1,1\n")
+    assert (list(read(path)), notes(path)) == (["id", "truth", "prediction"], ["title-rows"])
+    assert list(read(save("lang,answer\nid,y\nen,y\n"))) == ["lang", "answer"]
+    assert list(read(save("a,b\ngold,target\nx,z\n"))) == ["a", "b"]
+
+
+def test_a_markdown_table(save, size):
+    path = save("| truth | prediction |\n|-|---|\n| 1 | 0 |\n")
+    assert (read(path, size=size)["truth"], look(path, lines_of, size)) == (["1"], [3])
+    assert read(save("a|b\n-|-\n+|-\n"))["a"] == ["-", "+"]
+
+
+def test_a_total_word_may_be_a_value(save, size):
+    assert read(save('op,a\n"sum",1\nmax,2\nsum,3\n'), size=size)["op"] == ["sum", "max", "sum"]
 
 
 def test_a_header_with_gaps_is_not_a_title(save):
@@ -64,6 +85,7 @@ def test_one_column_keeps_its_blank_lines(save, size):
         ("a,b\n1,1\n1,1,1\n1\n", 3, "has 3 cells"),
         ("a,b\n1,1\n0,0\n2 rows selected\n", 4, "has 1 cell"),
         ("a,b,c\n1,1,1\n0,0,0\nTotal,1,\n\n\n", 4, "total"),
+        ("a,b,c\nx,1,1\nSubTotal,0,0\nTotal,1,1\n", 4, "total"),
         ("a,b\n1,1,\n0,0,\n0,0,0\n", 4, "has 3 cells"),
         ('a,b\n1,fine\n0,"open\n1,lost\n1,lost\n', 3, "quote"),
         ('a,b\n1,"open\n1,lost\n0,"open\n1,x\n', 2, "quote"),
@@ -165,6 +187,26 @@ def test_a_folder_of_parts(save, tmp_path, size):
     assert len(expand(tmp_path / "out")) == 4
     odd = save("a,c\n1,2\n", "out/site=west/part-0.csv")
     assert str(odd) in refusal(tmp_path / "out").message
+
+
+@pytest.mark.parametrize("pattern", ["", "*", "**/*"])
+def test_which_files_are_parts(save, tmp_path, pattern):
+    parts = ["_c.csv", "a.csv", "b.csv.old"]
+    markers = ["_SUCCESS", "_metadata", "_committed_1", "_schema.json", "_temporary/d.csv"]
+    for name in [*parts, *markers, "a.csv.bak", "a.csv~", "a.bak", "#a.csv#"]:
+        save("a,b\n1,2\n", f"out/{name}")
+    assert [file.name for file in expand(tmp_path / "out" / pattern)] == parts
+    save(gzip.compress(b"a,b\n1,2\n"), "out/a.csv.gz")
+    assert "twice" in refusal(tmp_path / "out" / pattern).message
+
+
+def test_parts_match_columns_in_any_case(save, tmp_path):
+    save("truth,prediction\ncat,cat\n", "out/a.csv")
+    save("Prediction;Truth\ncat;dog\n", "out/b.csv")
+    assert read(tmp_path / "out") == PETS
+    save("x,X\n1,2\n", "both/a.csv")
+    save("X,x\n2,1\n", "both/b.csv")
+    assert read(tmp_path / "both") == {"x": ["1", "1"], "X": ["2", "2"]}
 
 
 def test_folders_whose_files_are_not_the_whole_truth(save, tmp_path):

@@ -151,6 +151,10 @@ def test_a_sheet_with_a_title_and_typed_cells(workbook, size):
     assert look(workbook(one=rows), lines_of, size) == [4, 6]
 
 
+def test_a_total_word_may_be_a_value(workbook):
+    assert read(workbook(one=[["a", "b"], ["sum", 1], ["sum", 2]]))["b"] == ["1", "2"]
+
+
 def test_choosing_a_sheet(workbook):
     path = workbook(one=[["a", "b"], [1, 1]], two=[["a", "b"], [2, 2]])
     assert refusal(path).code == refusal(path, sheet="three").code == "missing-setting"
@@ -166,6 +170,7 @@ def test_choosing_a_sheet(workbook):
         ([[1, "#DIV/0!"]], "#DIV/0!"),
         ([["a", "b"]], "repeats the header"),
         ([[], ["Exported by Ann"]], "remark"),
+        ([["合计", 1]], "total"),
     ],
 )
 def test_cells_that_are_no_data(workbook, size, last, says):

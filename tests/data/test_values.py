@@ -9,7 +9,7 @@ import pytest
 
 from evaldsl.data.dates import parse_date
 from evaldsl.diagnostics import DataError
-from tests.data.reading import BAD, look, read, scan
+from tests.data.reading import BAD, cells, look, read, scan
 
 
 @pytest.fixture
@@ -46,6 +46,54 @@ def test_labels(column):
 )
 def test_numbers(column, written, numbers):
     assert column("numbers", *written) == numbers
+
+
+def numbers_in(path, size, *columns):
+    def job(source):
+        wanted = dict.fromkeys(columns, "numbers")
+        frames = scan(source, wanted, lambda f: [cells(f, at, "numbers") for at in columns])
+        return [number for frame in frames for number in frame[0]]
+
+    return look(path, job, size)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "last"),
+    [
+        ("a;b\n1.234,5;1.200\n2.000,0;2.100\n", [1, 0], 2100),
+        ("a;b\n950;0,5\n1.200;0,25\n", [0], 1200),
+        ("a;b\n1,200;0,5\n", [0], 1.2),
+        ("a;b\n" + "1;1\n" * 70 + "1.200;0,5\n", [0, 1], 1200),
+        ("a;b\n0.850;0,5\n1.200;0,5\n", [0, 1], 1.2),
+        ("a;b\n1.200;1.900\n", [0, 1], 1.2),
+        ("a;b\n1.100;1,2\n1.200;1,2,3\n", [0], 1.2),
+    ],
+    ids=range(7),
+)
+def test_other_columns_settle_the_decimal_mark(save, size, text, columns, last):
+    assert numbers_in(save(text), size, *columns)[-1] == last
+
+
+@pytest.mark.parametrize(
+    "text", ["a\tb\n1.200\t0,5\n", 'a,b\n1.200,"0,5"\n', "a;b;c\n1.200;0,5;0.5\n"]
+)
+def test_other_columns_cast_doubt_on_the_decimal_mark(save, size, text):
+    with pytest.raises(DataError) as caught:
+        numbers_in(save(text), size, 0)
+    assert caught.value.diagnostics[0].code == "bad-number"
+
+
+def test_whole_labels_with_a_decimal_comma(column, save):
+    assert column("labels", "1,0", "-0,0", "2,00", "1,000", "1,05") == [
+        "1",
+        "0",
+        "2",
+        "1,000",
+        "1,05",
+    ]
+    assert read(save('a,b\n"1,0",1\n'))["a"] == ["1,0"]
+    search = lambda s: scan(s, {0: "search"}, lambda f: f.search(0, frozenset("1")))  # noqa: E731
+    assert look(save("a;b\n1,0;1\n"), search) == [{"1"}]
 
 
 def test_numbers_declared_missing(column):
@@ -100,6 +148,11 @@ def test_not_plainly_a_date(written):
     assert parse_date(written) is None
 
 
+@pytest.mark.parametrize("written", ["2026-03", "2026/3", "2026年3月", "03/2026", "Mar 2026"])
+def test_a_month_is_its_first_day(column, written):
+    assert column("dates", written, "2026-13", "2026.03") == ["2026-03-01", BAD, BAD]
+
+
 def test_the_last_row_settles_day_against_month(column):
     assert column("dates", "01/02/2026", "13/02/2026") == ["2026-02-01", "2026-02-13"]
     assert column("dates", "01/02/2026", "02/13/2026") == ["2026-01-02", "2026-02-13"]
@@ -112,7 +165,8 @@ STORED = [
     (pa.array([-128, -1], pa.int8()), ["-128", "-1"]),
     (pa.array([1.0, 0.1, math.nan, -0.0, 1e15]), ["1", "0.1", None, "0", "1" + "0" * 15]),
     (pa.array([0.7, 1], pa.float32()), ["0.7", "1"]),
-    (pa.array(np.array([0.5], np.float16)), ["0.5"]),
+    (pa.array(np.array([0.5, 0.1, 32768], np.float16)), ["0.5", "0.1", "32768"]),
+    (pa.array([1500, None], pa.duration("ms")), ["1.5", None]),
     (pa.array([True, False, None]), ["true", "false", None]),
     (pa.array([DAY.date(), None]), ["2026-01-31", None]),
     (pa.array([DAY, DAY.replace(hour=9)]), ["2026-01-31", "2026-01-31 09:00:00"]),
