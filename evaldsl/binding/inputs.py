@@ -68,9 +68,12 @@ class Opener:
         """`tables` holds the data of models that the caller has in memory."""
         self._spec, self._files, self._executor, self._tables = spec, files, executor, tables
 
-    def open(self, data: object, settings: Settings, at: Span | None = None) -> Source:
+    def open(
+        self, data: object, settings: Settings, at: Span | None = None, name: str = "the table"
+    ) -> Source:
+        """`name` is for data in memory, which has no path to go by."""
         try:
-            return self._files.open(data, read_options(settings))
+            return self._files.open(data, read_options(settings), name=name)
         except DataError as problem:
             first = problem.diagnostics[0]
             if first.code == "file-not-found" and at is not None:
@@ -87,7 +90,12 @@ class Opener:
         spec = self._spec
         with_files = {key: model for key, model in spec.models.items() if model.file is not None}
         opened = {
-            key: self.open(self._tables.get(key, model.file), settings_of(model, spec), model.span)
+            key: self.open(
+                self._tables.get(key, model.file),
+                settings_of(model, spec),
+                model.span,
+                f"the table of {model.name}",
+            )
             for key, model in with_files.items()
         }
         settings = spec.settings

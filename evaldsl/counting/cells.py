@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,17 @@ class Numbering:
             codes, space = codes * len(key.values) + key.codes, space * len(key.values)
         _, self._examples, self.codes = np.unique(codes, return_index=True, return_inverse=True)
         self.space = len(self._examples)
+
+    @cached_property
+    def indices(self) -> NDArray[np.intp]:
+        return self.codes.astype(np.intp, copy=False)
+
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        """How many items have each number. Every sum over the same keys shares it."""
+        if self.space == 1:
+            return np.array([len(self.codes)])
+        return np.bincount(self.indices, minlength=self.space)
 
     def keys_of(self, used: Codes) -> tuple[Labels, ...]:
         if self._examples is not None:

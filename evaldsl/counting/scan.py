@@ -1,6 +1,7 @@
 """One pass over a source, for any number of jobs."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +82,11 @@ def _collected(values: RowValues, exprs: Iterable[ir.RowExpr], rows: Any) -> tup
 
 def _state_of_rows(job: Query, values: RowValues, times: Any) -> State:
     def repeated(numbers: Any) -> Any:
-        return numbers.astype(float) if times is None else np.where(times == 0, 0, numbers * times)
+        return (
+            numbers.astype(float, copy=False)
+            if times is None
+            else np.where(times == 0, 0, numbers * times)
+        )
 
     match job.reducer:
         case Sum(number, None):
@@ -90,11 +95,11 @@ def _state_of_rows(job: Query, values: RowValues, times: Any) -> State:
             weights = repeated(values.numbers(weight))
             return (np.where(weights == 0, 0, weights * values.numbers(number)),)
         case Largest(number):
-            return (values.numbers(number).astype(float),)
+            return (values.numbers(number).astype(float, copy=False),)
         case Spread(number, weight):
-            zeros = np.zeros(values.size)
+            zeros = np.broadcast_to(0.0, values.size)
             weights = repeated(values.numbers(weight or ir.Fixed(1.0)))
-            return weights, values.numbers(number).astype(float), zeros, zeros
+            return weights, values.numbers(number).astype(float, copy=False), zeros, zeros
     return ()
 
 
@@ -137,6 +142,15 @@ class Accumulator:
         return merged(self.parts)
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Having freed one large block, glibc stops handing every frame's arrays back to the system.
+
+    Faulting them in again took half the time of a regression's scan. The block is never touched.
+    """
+    np.empty(16 << 20, np.uint8)
+
+
 class Scanned(NamedTuple):
     parts: list[list[Any]]  # for each job
     evidence: Evidence
@@ -152,6 +166,8 @@ class Task:
         self.read, self.jobs = read, jobs
 
     def __call__(self, partition: Partition) -> Scanned:
+        if any(isinstance(job.reducer, Sum | Spread | Largest) for job in self.jobs):
+            _keep_freed_memory()
         accumulators = [Accumulator(job) for job in self.jobs]
         evidence: Evidence = frozenset()
         for frame in self.read(partition):

@@ -47,8 +47,8 @@ def merged(tallies: Sequence[Tally]) -> Tally:
 
 def tally(reducer: Reducer, numbering: Numbering, rows: NDArray[Any] | None, state: State) -> Tally:
     """Of items that are single rows, or that each stand for `rows`."""
-    codes, space = numbering.codes.astype(np.intp, copy=False), numbering.space
-    counts = np.bincount(codes, rows, space)
+    codes, space = numbering.indices, numbering.space
+    counts = numbering.sizes if rows is None else np.bincount(codes, rows, space)
     used = counts.nonzero()[0]
     with np.errstate(all="ignore"):
         reduced = _reduced(reducer, codes, space, state)
@@ -63,6 +63,8 @@ def _reduced(reducer: Reducer, codes: Codes, space: int, state: State) -> State:
         case Sum():
             return (_sums(codes, state[0], space),)
         case Largest():
+            if space == 1:
+                return (state[0].max(initial=-np.inf, keepdims=True),)
             largest = np.full(space, -np.inf)
             np.maximum.at(largest, codes, state[0])
             return (largest,)
@@ -72,19 +74,25 @@ def _reduced(reducer: Reducer, codes: Codes, space: int, state: State) -> State:
     return ()
 
 
-def _sums(codes: Codes, values: NDArray[Any], space: int) -> NDArray[Any]:
+def _sums(codes: Codes, values: NDArray[Any], space: int) -> Any:
     """Right to the last digit or so, where adding one by one would lose four.
 
     Each value is split into a coarse part, whose sum is exact, and a tiny rest.
     """
-    finite = np.isfinite(values)
-    largest = float(np.abs(values).max(initial=0, where=finite))
+    if space == 1:
+        return values.sum(keepdims=True)  # NumPy adds in pairs, which is as good
+    largest = max(float(values.max(initial=0)), -float(values.min(initial=0)))
+    if not math.isfinite(largest):
+        finite = np.isfinite(values)
+        beyond = np.bincount(codes[~finite], values[~finite], space)
+        return _sums(codes[finite], values[finite], space) + beyond
     if not 0 < largest < 1e290:
         return np.bincount(codes, values, space).astype(float)
     pivot = math.ldexp(1, math.frexp(largest)[1] + len(values).bit_length() + 1)
-    coarse = (values + pivot) - pivot
-    rest = np.where(finite, values - coarse, 0)
-    return np.bincount(codes, coarse, space) + np.bincount(codes, rest, space)
+    part = values + pivot
+    part -= pivot
+    coarse = np.bincount(codes, part, space)
+    return coarse + np.bincount(codes, np.subtract(values, part, out=part), space)
 
 
 def _spread(codes: Codes, space: int, weight: Any, origin: Any, offset: Any, squares: Any) -> State:
@@ -94,8 +102,11 @@ def _spread(codes: Codes, space: int, weight: Any, origin: Any, offset: Any, squ
     """
     weighty = weight > 0
     origins = np.zeros(space)
-    origins[codes[weighty]] = origin[weighty]
-    distance = np.where(weighty, origin - origins[codes] + offset, 0)
+    only = slice(None) if weighty.all() else weighty
+    origins[codes[only]] = origin[only]
+    distance = origin - origins[codes]
+    distance += offset
+    distance[~weighty] = 0
     weights = _sums(codes, weight, space)
     offsets = np.nan_to_num(_sums(codes, weight * distance, space) / weights)
     spread = _sums(codes, squares + weight * (distance - offsets[codes]) ** 2, space)

@@ -100,7 +100,9 @@ def prepare(setup: Setup, plan: Callable[[Binder, Mistakes], Work[Plan]]) -> tup
     notes = [each for each in problems if each.severity == "note"]
     of_data = [each for each in problems if each.severity == "error"]
     if of_data or real.mistakes or real.work is None:
+        # With no truth at all, there being no classes is only a consequence.
         said = {each.message for each in of_data}
+        said |= {each.message for each in real.mistakes if each.code == "no-rows" and of_data}
         of_spec = sorted(
             (each for each in real.mistakes if each.message not in said),
             key=lambda each: (each.line or 0, each.column or 0),

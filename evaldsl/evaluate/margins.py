@@ -24,7 +24,6 @@ def margin(metric: Metric, reading: Reading, limits: Sequence[Limit]) -> str | N
         return _of_predicted(metric.spares or "row", reading, limits)
     if not (noun := metric.counts):
         return None
-    noun = noun.removeprefix("such ")  # the working has just said which rows
     scale = reading.bottom if reading.shape == "proportion" else 1
     rooms = []
     for sign, limit in limits:

@@ -7,7 +7,7 @@ from evaldsl.diagnostics import counted, listing
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING, Group
 from evaldsl.evaluate.planner import Planner
-from evaldsl.evaluate.working import style_of, working
+from evaldsl.evaluate.working import style_of, unit_of, working
 from evaldsl.formatting import Style, format_number
 from evaldsl.ir.linear import linear
 from evaldsl.ir.spec import Show
@@ -90,6 +90,8 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
     styles: list[Style] = ["text"] * len(names)
     styles += (_style(term) for _, term in items for _ in suffixes)
     remarks = list(reasons)[:_MOST_REASONS]
+    units = ((name, unit_of(evaluator, term)) for name, term in items if rows)
+    remarks += (f"{name} is in {unit}." for name, unit in units if unit)
     if show.confidence and methods:
         remarks.append(
             f"Two-sided {format_number(show.confidence, 'share')} intervals, by {listing(methods)}."

@@ -115,7 +115,7 @@ def weighted_F1(m: Matrix) -> Value:
     "count",
     "lower",
     parameters=(Parameter("truth", "class", '"丙"'), Parameter("prediction", "class", '"乙"')),
-    counts="such row",
+    counts="mix-up",
 )
 def confused(m: Matrix, truth: str, prediction: str) -> Reading:
     """Rows of the first class that were predicted as the second.

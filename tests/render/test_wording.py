@@ -47,7 +47,7 @@ def test_rows_are_not_said_twice():
         ("recall == 100%", "2 more caught positives needed"),
         ("recall == 33%", None),
         ("precision == 100%", "8 false alarms too many"),
-        ('confused("1", "0") <= 1', "1 row too many"),
+        ('confused("1", "0") <= 1', "1 mix-up too many"),
     ],
 )
 def test_margins(condition, margin):
@@ -81,3 +81,8 @@ def test_markdown_notes_have_code_spans():
     comment = render(run("require recall >= 50%", TEXTBOOK), "markdown")
     assert "add `at 95% confidence` to" in comment
     assert "`" not in read_markdown(comment).text_outside("code")
+
+
+def test_a_table_of_groups_gives_its_unit():
+    said = text_of('unit = "°C"; n, MAE for each actual', TOO_COLD, judging=False)
+    assert "MAE is in °C." in said
