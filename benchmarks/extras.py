@@ -33,7 +33,10 @@ def _cases(rows):
             "recall >= 88% for each device, region"
         ),
         "1,000 groups, F1 with confidence": with_confidence("F1 >= 0.75 for each device, region"),
-        "choosing among a million scores": [at_threshold(choice), at_threshold(0.5)],
+        "choosing a threshold among scores of six decimals": [
+            at_threshold(choice),
+            at_threshold(0.5),
+        ],
         "weak_spots on a tenth of the rows": [
             evaldsl("show", _SET + view, small) for view in ("weak_spots", "n")
         ],

@@ -1,11 +1,11 @@
 """The ids of a whole source in one Arrow array, and what can be asked of them."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Mask, Rows, compute
@@ -16,7 +16,8 @@ from evaldsl.parallel import Executor
 
 _BETWEEN_PARTS = "\x1f"
 _MOST_EXAMPLES = 3
-_BUCKETS = 32
+_BUCKETS = 128
+_FEW_IDS = 2_000
 
 
 class Ids(NamedTuple):
@@ -68,7 +69,7 @@ def _composite(frame: Any, columns: Sequence[int]) -> Array:
     return compute().binary_join_element_wise(*parts, arrays.from_strings([_BETWEEN_PARTS])[0])
 
 
-def number_ids(first: Array, second: Array) -> tuple[Rows, Rows, int]:
+def number_ids(first: Array, second: Array, executor: Executor) -> tuple[Rows, Rows, int]:
     """A code for each id of both, equal where the ids are, and how many codes there may be."""
     if _are_plain_integers(first) and _are_plain_integers(second):
         first, second = first.cast(pa.int64()), second.cast(pa.int64())
@@ -78,23 +79,34 @@ def number_ids(first: Array, second: Array) -> tuple[Rows, Rows, int]:
             return numbers[0] - least, numbers[1] - least, int(most - least) + 1
     # One hash table for millions of ids would be slow, and several times their size.
     both = (first, second)
-    codes = [np.empty(len(ids), np.intp) for ids in both]
-    buckets, size = [_buckets(ids) for ids in both], 0
-    for bucket in range(_BUCKETS):
-        ours, theirs = ((found == bucket).nonzero()[0] for found in buckets)
-        chosen = pa.concat_arrays([arrays.take(first, ours), arrays.take(second, theirs)])
-        coded = chosen.dictionary_encode()
-        numbered = arrays.values_of(coded.indices).astype(np.intp) + size
-        codes[0][ours], codes[1][theirs] = numbered[: len(ours)], numbered[len(ours) :]
+    count = _BUCKETS if len(first) + len(second) > _FEW_IDS else 1
+    buckets = list(executor.map(partial(_rows_by_bucket, count=count), both))
+
+    def numbered(rows: tuple[Rows, ...]) -> Array:
+        return pa.concat_arrays(list(map(arrays.take, both, rows))).dictionary_encode()
+
+    codes, size = [np.empty(len(ids), np.intp) for ids in both], 0
+    pairs = list(zip(*buckets, strict=True))
+    for (ours, theirs), coded in zip(pairs, executor.map(numbered, pairs), strict=True):
+        numbers_here = arrays.values_of(coded.indices).astype(np.intp) + size
+        codes[0][ours], codes[1][theirs] = numbers_here[: len(ours)], numbers_here[len(ours) :]
         size += len(coded.dictionary)
     return codes[0], codes[1], size
 
 
-def _buckets(ids: Array) -> NDArray[Any]:
-    if not arrays.is_text(ids.type):
-        return np.asarray(arrays.values_of(ids) % 1_000_003 % _BUCKETS)
-    offsets, data = arrays.text_buffers(ids)
-    return np.asarray(np.add.reduceat(data, offsets[:-1], dtype=np.uint8) % _BUCKETS)
+def _rows_by_bucket(ids: Array, count: int) -> list[Rows]:
+    """Equal ids fall into the same bucket, and others spread about evenly."""
+    if count == 1 or not len(ids):
+        return [np.arange(len(ids))] + [arrays.NO_ROWS] * (count - 1)
+    if arrays.is_text(ids.type):
+        offsets, data = arrays.text_buffers(ids)
+        # The sum of a few digits varies little, so the last one counts several times.
+        mixed = np.add.reduceat(data, offsets[:-1], dtype=np.uint8) + data[offsets[1:] - 1] * 12
+    else:
+        mixed = (arrays.values_of(ids) % 1_000_003).astype(np.uint8)
+    buckets = mixed % count
+    ends = np.cumsum(np.bincount(buckets, minlength=count))
+    return np.split(np.argsort(buckets, kind="stable"), ends[:-1])
 
 
 def _are_plain_integers(ids: Array) -> bool:
@@ -133,7 +145,7 @@ def shared_ids(
     """How many distinct ids both hold, and the first few. Blank ones do not count."""
     ours, theirs = read_ids(a, a_columns, executor), read_ids(b, b_columns, executor)
     ours = ours._replace(values=ours.values.drop_null())
-    our_codes, their_codes, size = number_ids(ours.values, theirs.values.drop_null())
+    our_codes, their_codes, size = number_ids(ours.values, theirs.values.drop_null(), executor)
     shared = among(our_codes, their_codes, size).nonzero()[0]
     firsts = np.unique(our_codes[shared], return_index=True)[1]
     return len(firsts), ours.examples(shared[np.sort(firsts)])

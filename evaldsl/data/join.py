@@ -65,7 +65,7 @@ class Join:
                 ours = read_ids(main, side.main_ids, executor)
                 self._starts = ours.starts
             theirs = read_ids(side.source, side.ids, executor)
-            rows = _by_id(ours, theirs) if side.ids else _by_position(ours, theirs)
+            rows = _by_id(ours, theirs, executor) if side.ids else _by_position(ours, theirs)
             held = Held(side.source, executor)
             self._sides.append(_Attached(held, len(self.columns), rows, theirs.starts))
             self.columns += side.source.columns
@@ -189,10 +189,10 @@ def _by_position(ours: Ids, theirs: Ids) -> Rows:
     return np.arange(len(ours.values))
 
 
-def _by_id(ours: Ids, theirs: Ids) -> Rows:
+def _by_id(ours: Ids, theirs: Ids, executor: Executor) -> Rows:
     for ids in (ours, theirs):
         _refuse_blanks(ids)
-    our_codes, their_codes, size = number_ids(ours.values, theirs.values)
+    our_codes, their_codes, size = number_ids(ours.values, theirs.values, executor)
     _refuse_repeats(ours, our_codes)
     _refuse_repeats(theirs, their_codes)
     row_of = np.full(size, -1)

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from evaldsl.data.files import Files
@@ -94,3 +96,15 @@ def test_row_numbers_and_shared_ids(size):
         assert shared_ids(source, [0], source, [1], EXECUTOR) == (2, ["1", "2"])
         assert shared_ids(source, [4], source, [4], EXECUTOR) == (1, ["1"])
         assert shared_ids(source, [0, 1], source, [3, 1], EXECUTOR) == (1, ["0, 1"])
+
+
+@pytest.mark.parametrize("spelling", ["k{}", "{}000000007", "编号{}号"])
+def test_thousands_of_ids_meet_across_buckets(spelling):
+    ours = list(range(1, 3001))
+    theirs = random.Random(0).sample(ours, len(ours))
+    with Files(EXECUTOR) as files:
+        main = files.open({"id": [spelling.format(number) for number in ours]})
+        side = files.open({"id": [spelling.format(number) for number in theirs], "x": theirs})
+        joined = files.join(main, [Side(side, (0,), (0,))])
+        frames = scan(joined, {2: "numbers"}, lambda f: f.numbers(2).values.tolist())
+    assert [number for frame in frames for number in frame] == ours
