@@ -13,6 +13,9 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 def run() -> None:
     """Owns the process, so it may tune what a library must leave alone."""
+    if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
+        # Chinese labels in arguments, and Chinese file names, would not survive this locale.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     # NumPy would start threads for linear algebra, and they spin while the scan needs the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
