@@ -76,7 +76,11 @@ class ColumnModel(Model):
         if column is None:
             lack = self.file.lacks(role, self.name if self._declared else None)
             # Columns named after the classes could still supply it, and later rows may add classes.
-            raise SpecError(*lack.diagnostics)
+            (problem,) = lack.diagnostics
+            if all(map(self.file.has, "01")):
+                hint = f'{problem.hint}; if "0", "1", … hold the scores, add `scores = "{{class}}"`'
+                problem = problem._replace(hint=hint)
+            raise SpecError(problem)
         self.facts[role] = self.table.described(column)
         return column
 

@@ -20,6 +20,13 @@ def test_numbered_features_are_not_scores(save):
     assert shown("AUC", save("c.csv", "y_true,0,1 / 1,0.2,0.8 / 0,0.7,0.3")) == [1]
 
 
+def test_numbered_logits_are_scores_once_the_spec_says_so(save):
+    data = save("a.csv", "label,0,1,2 / 0,3,0,0 / 1,-1,2,0 / 2,0,0,4")
+    (problem,) = run("require accuracy >= 0.9", data).diagnostics
+    assert 'scores = "{class}"' in problem.hint
+    assert shown('scores = "{class}"; accuracy', data) == [1]
+
+
 def test_two_scores_must_agree(save):
     assert shown("AUC", save("a.csv", "truth,score,p0,p1 / 1,.8,.2,.8 / 0,.3,.7,.3")) == [1]
     differing = save("b.csv", "truth,score,p0,p1 / 1,.1,.2,.8 / 0,.9,.7,.3")
