@@ -113,9 +113,12 @@ def _are_scores(columns: Mapping[str, int], file: File, table: DataTable) -> boo
     """Columns named just like the classes may as well be features 0, 1, 2, or the truth again."""
     numbers = {label: ir.AsNumber(ir.Column(at)) for label, at in columns.items()}
     truth, matching = ir.AsLabel(ir.Column(table.truth_column)), table.classes.matching
-    label, number = next(iter(numbers.items()))
-    truly = ir.Indicator(ir.Matches(truth, frozenset({matching.key(label)}), matching))
-    asked = [table.query(misses_one(numbers.values())), table.query(ir.holds(number, "!=", truly))]
+
+    def truly(label: str) -> ir.NumberExpr:
+        return ir.Indicator(ir.Matches(truth, frozenset({matching.key(label)}), matching))
+
+    unlike = ir.any_of(ir.holds(number, "!=", truly(label)) for label, number in numbers.items())
+    asked = [table.query(misses_one(numbers.values())), table.query(unlike)]
     table.counter.fetch(asked)
     not_probabilities, unlike_truth = map(table.counter.total, asked)
     if not unlike_truth and file.named_like("score"):

@@ -40,6 +40,11 @@ def test_a_one_hot_truth_is_no_model(save):
     assert shown('scores = "{class}"; accuracy', data) == [1]
 
 
+def test_one_hot_predictions_that_are_right_on_one_class_are_a_model(save):
+    data = save("a.csv", "label,a,b,c / a,1,0,0 / b,0,0,1 / c,0,0,1")
+    assert shown("accuracy", data) == [Fraction(2, 3)]
+
+
 def test_several_files_lose_the_same_rows_to_exclude(save):
     skipping = save("a.csv", "id,truth,prediction / k1,1,1 / k2,0, / k3,0,0")
     answering = save("b.csv", "id,truth,prediction / k3,0,0 / k2,0,1 / k1,1,1")
