@@ -7,7 +7,7 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
-from evaldsl.data.paths import expand
+from evaldsl.data.paths import expand, is_hidden_name
 
 
 def write_whole(path: str, content: bytes, mode: int | None = None) -> None:
@@ -53,7 +53,9 @@ def _joins(target: str, name: str) -> bool:
     if not path.is_relative_to(folder):
         return False
     below = path.relative_to(folder).parts
-    skipped = any(part.startswith((".", "_")) and "=" not in part for part in below)
+    # `_report.json` is passed over beside CSV parts, but read beside JSON ones.
+    like_a_part = path.name.startswith("_") and any(p.suffix == path.suffix for p in expand(name))
+    skipped = any(map(is_hidden_name, below[:-1] if like_a_part else below))
     return not skipped and _matches(below, parts[fixed:])
 
 

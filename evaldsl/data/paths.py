@@ -33,21 +33,21 @@ def expand(data: str | os.PathLike[str]) -> list[Path]:
     found = [
         match
         for match in sorted(glob.glob(given, recursive=True), key=natural_order)
-        if not any(map(_is_hidden_folder, set(Path(match).parent.parts) - named))
+        if not any(map(is_hidden_name, set(Path(match).parent.parts) - named))
         and (Path(match).name in named or not _is_hidden(match))
     ]
     files = (file for m in found for file in (_files_in(m) if os.path.isdir(m) else [Path(m)]))
     return _parts_among(list(dict.fromkeys(files)), Path(given).name.startswith("_"))
 
 
-def _is_hidden_folder(name: str) -> bool:
+def is_hidden_name(name: str) -> bool:
     return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
 
 
 def _is_hidden(path: str) -> bool:
     """Markers such as `_SUCCESS`, checksums, Excel's lock files, and folders like `_temporary`."""
     name = os.path.basename(path.rstrip(os.sep))
-    if not _is_hidden_folder(name):
+    if not is_hidden_name(name):
         return name in ("Thumbs.db", "desktop.ini")
     return not name.startswith("_") or bool(_MARKER.match(name)) or os.path.isdir(path)
 
@@ -59,7 +59,7 @@ def _parts_among(files: list[Path], underscored: bool = False) -> list[Path]:
         file
         for file in files
         if underscored
-        or not _is_hidden_folder(file.name)
+        or not is_hidden_name(file.name)
         or file.suffix in suffixes
         or _TABLE.search(_PACKED.sub("", file.name))
     ]

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from evaldsl.saving import input_at
 from tests.interfaces.running import APPROVING, evaldsl, evaldsl_process, read_json, write
 from tests.render.readers import Page, read_markdown, workflow_commands
 
@@ -173,3 +174,9 @@ def test_labels_stay_text_in_every_format():
     for text in (plain.out, plain.err, *map(text_of, NAMES)):
         assert workflow_commands(text) == []
     assert evaldsl("verify", "r.json").status == 1
+
+
+@pytest.mark.parametrize(("part", "joins"), [("a.json", True), ("a.csv", False)])
+def test_an_underscore_does_not_hide_a_report_among_parts_of_its_kind(tmp_path, part, joins):
+    (tmp_path / part).touch()
+    assert bool(input_at(str(tmp_path / "_report.json"), [str(tmp_path)])) == joins
