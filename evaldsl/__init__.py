@@ -12,9 +12,9 @@ from evaldsl.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from evaldsl.api import Report, Result, Spec, check, load, parse
-    from evaldsl.diagnostics import DataError, Error, SpecError
+    from evaldsl.base.diagnostics import DataError, Error, SpecError
+    from evaldsl.base.undefined import Undefined
     from evaldsl.session import Session
-    from evaldsl.undefined import Undefined
 
 __all__ = [
     "DataError",
@@ -32,11 +32,11 @@ __all__ = [
 
 # Each name is imported on first use, so that the command line and pytest start fast.
 _MODULES = dict.fromkeys(__all__, "api") | {
-    "DataError": "diagnostics",
-    "Error": "diagnostics",
+    "DataError": "base.diagnostics",
+    "Error": "base.diagnostics",
     "Session": "session",
-    "SpecError": "diagnostics",
-    "Undefined": "undefined",
+    "SpecError": "base.diagnostics",
+    "Undefined": "base.undefined",
 }
 
 if not TYPE_CHECKING:  # a type checker would take this for leave to accept any name

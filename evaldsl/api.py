@@ -6,15 +6,15 @@ from dataclasses import dataclass, fields
 from numbers import Number
 from typing import Any, Literal, NamedTuple
 
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
+from evaldsl.base.parallel import Threads
+from evaldsl.base.report import Findings, Level, Status, Verdict
+from evaldsl.checker import statements
+from evaldsl.checker.overrides import Overrides
 from evaldsl.data.files import Files
-from evaldsl.diagnostics import Diagnostic, SpecError, error, quoted
-from evaldsl.engine.running import Engine, Request
-from evaldsl.language import checking
-from evaldsl.language.given import Given
-from evaldsl.language.loading import Document, load_file, load_text
-from evaldsl.parallel import Threads
+from evaldsl.engine.run import Engine, Request
 from evaldsl.render import json_report, render
-from evaldsl.report import Findings, Level, Status, Verdict
+from evaldsl.syntax.document import Document, load_file, load_text
 
 _IN_MEMORY = "a table in memory"
 
@@ -108,7 +108,7 @@ class Spec:
     """A spec with no mistake that can be found without data. `load` and `parse` make one."""
 
     def __init__(self, loaded: Loaded) -> None:
-        checking.check(loaded.document)
+        statements.check(loaded.document)
         self._loaded = loaded
 
     def check(
@@ -168,7 +168,7 @@ def run(request: Request) -> Findings:
 
 def given_by(
     models: Mapping[str, object], params: Mapping[str, object]
-) -> tuple[Given, dict[str, object]]:
+) -> tuple[Overrides, dict[str, object]]:
     """Python's values as `--set` and `--model` would give them, and the models held in memory."""
     for names in (models, params):
         folded = [name.casefold() for name in names]
@@ -181,7 +181,7 @@ def given_by(
     }
     tables = {name.casefold(): data for name, data in models.items() if name not in paths}
     values = {name: _as_typed(name, value) for name, value in params.items()}
-    return Given(values, {name: paths.get(name, _IN_MEMORY) for name in models}), tables
+    return Overrides(values, {name: paths.get(name, _IN_MEMORY) for name in models}), tables
 
 
 def _as_typed(name: str, value: Any) -> str:

@@ -1,4 +1,7 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.project import APPROVING, ROWS, write
 
 settings.register_profile(
     "quick",
@@ -10,3 +13,14 @@ settings.register_profile(
 )
 settings.register_profile("thorough", settings.get_profile("quick"), max_examples=2000)
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """The current folder, with a spec that approves its data."""
+    folder = tmp_path / "project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.delenv("EVALDSL_TRACEBACK", raising=False)
+    write({"gate.eval": APPROVING, "data.csv": ROWS})
+    return folder

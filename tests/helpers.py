@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
+from evaldsl.base.diagnostics import Error
+from evaldsl.base.parallel import Threads
+from evaldsl.base.report import Findings, Table
+from evaldsl.checker.overrides import Overrides
 from evaldsl.data.files import Files
-from evaldsl.diagnostics import Error
-from evaldsl.engine.running import Engine, Request
-from evaldsl.language.given import Given
-from evaldsl.language.loading import load_text
-from evaldsl.parallel import Threads
-from evaldsl.report import Findings, Table
+from evaldsl.engine.run import Engine, Request
+from evaldsl.syntax.document import load_text
 
 
 def write(path, text):
@@ -25,7 +25,7 @@ def run(spec, *data, judging=True, strict=False, given=None, partition_bytes=1 <
     with Files(executor, partition_bytes=partition_bytes) as files:
         try:
             document = load_text(spec, looking=not judging)
-            request = Request(document, data, given or Given(), judging=judging, strict=strict)
+            request = Request(document, data, given or Overrides(), judging=judging, strict=strict)
             return Engine(files, executor).run(request)
         except Error as problem:
             return Findings("error", diagnostics=problem.diagnostics)

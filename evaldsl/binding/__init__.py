@@ -1,0 +1,1 @@
+"""A checked spec and its data to a plan of what to count."""

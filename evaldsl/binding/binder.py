@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
+from evaldsl.base.diagnostics import Diagnostic, SpecError, counted, error, listing, note, placed
+from evaldsl.base.nodes import Node, find_all
 from evaldsl.binding.column_model import ColumnModel
 from evaldsl.binding.columns import HeaderError, as_written, column_in
 from evaldsl.binding.inputs import OUTPUTS, Inputs, settings_of
@@ -12,11 +14,9 @@ from evaldsl.binding.row_binder import RowBinder, together
 from evaldsl.binding.table import DataTable
 from evaldsl.binding.words import Words
 from evaldsl.counting.counter import Counter
-from evaldsl.diagnostics import Diagnostic, SpecError, counted, error, listing, note, placed
 from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Choice, ModelSpec, Settings, Spec
 from evaldsl.ir.terms import CANDIDATE, MAJORITY
-from evaldsl.nodes import Node, find_all
 
 Thresholds = Mapping[Choice, ir.NumberExpr]
 _OF_A_FILE = ("id", "pair", "missing", "encoding", "delimiter", "sheet")

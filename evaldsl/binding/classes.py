@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
-from evaldsl.diagnostics import (
+from evaldsl.base.diagnostics import (
     Diagnostic,
     Span,
     SpecError,
@@ -15,8 +15,8 @@ from evaldsl.diagnostics import (
     note,
     quoted,
 )
+from evaldsl.base.labels import LOOKS_MISSING, LOOSELY, YES, Matching, natural_order
 from evaldsl.ir.spec import Settings
-from evaldsl.labels import LOOKS_MISSING, LOOSELY, YES, Matching, natural_order
 
 Tallied = Mapping[str, int]
 # Colour codes, tags, entities, spaces and invisible characters.

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
 from evaldsl.binding.columns import File, HeaderError
 from evaldsl.binding.guards import Guard
 from evaldsl.binding.models import Model, remembered
 from evaldsl.binding.score_columns import ScoreColumns, score_columns
 from evaldsl.binding.table import DataTable
 from evaldsl.data.roles import is_confidence
-from evaldsl.diagnostics import Diagnostic, SpecError, error, quoted
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Largest
 from evaldsl.ir.spec import Settings

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from evaldsl.base.diagnostics import Diagnostic, counted, error, quoted
 from evaldsl.counting.counter import Counter
-from evaldsl.diagnostics import Diagnostic, counted, error, quoted
 from evaldsl.ir.queries import Pick, Query
 from evaldsl.ir.rows import Condition
 

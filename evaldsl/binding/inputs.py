@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from evaldsl.base.diagnostics import DataError, Span, SpecError, counted, error, listing, quoted
+from evaldsl.base.parallel import Executor
+from evaldsl.base.report import Fact
 from evaldsl.binding.columns import File, HeaderError, listed
 from evaldsl.counting.counter import Counter
 from evaldsl.data.files import Files
 from evaldsl.data.source import ReadOptions, Source
-from evaldsl.diagnostics import DataError, Span, SpecError, counted, error, listing, quoted
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import AsLabel, Column, IsTrue, Not, SameLabel, all_of
 from evaldsl.ir.spec import ModelSpec, Settings, Spec
-from evaldsl.parallel import Executor
-from evaldsl.report import Fact
 
 OUTPUTS = ("prediction", "score", "scores")
 
@@ -152,7 +152,7 @@ class Opener:
             return False
 
     def _join(self, main: _Side, others: list[_Side]) -> tuple[Source, list[Fact]]:
-        from evaldsl.data.join import Side
+        from evaldsl.data.join.joined import Side
 
         sides, facts, unproven = [], [], []
         for other in others:
@@ -184,7 +184,7 @@ class Opener:
 
     def _insist_on_same_order(self, main: _Side, other: _Side, joined: Source) -> None:
         """Rows that are paired by position must not have the same ids in another order."""
-        from evaldsl.data.join import counts_up, shared_ids
+        from evaldsl.data.join.joined import counts_up, shared_ids
 
         try:
             ours, theirs = main.file.ids(main.settings), other.file.ids(other.settings)
@@ -233,7 +233,7 @@ class Opener:
     def _only_numbered(
         self, main: _Side, other: _Side, ours: tuple[int, ...], theirs: tuple[int, ...]
     ) -> bool:
-        from evaldsl.data.join import counts_up
+        from evaldsl.data.join.joined import counts_up
 
         return (
             bool(ours)

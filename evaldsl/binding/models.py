@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import wraps
 from typing import Any, TypeVar
 
+from evaldsl.base.diagnostics import SpecError, error, listing, quoted
+from evaldsl.base.formatting import format_number, in_full
+from evaldsl.base.labels import Matching
 from evaldsl.binding.columns import File
 from evaldsl.binding.guards import Guard
 from evaldsl.binding.scales import doubt_scale
 from evaldsl.binding.score_columns import misses_one
 from evaldsl.binding.table import DataTable
-from evaldsl.diagnostics import SpecError, error, listing, quoted
-from evaldsl.formatting import format_number, in_full
 from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Settings
-from evaldsl.labels import Matching
 
 Made = TypeVar("Made")
 Method = TypeVar("Method", bound=Callable[..., Any])

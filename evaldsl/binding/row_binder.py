@@ -4,11 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from evaldsl.binding.columns import HeaderError, column_in
-from evaldsl.binding.models import Model
-from evaldsl.binding.table import DataTable
-from evaldsl.binding.words import Words
-from evaldsl.diagnostics import (
+from evaldsl.base.diagnostics import (
     Diagnostic,
     Span,
     SpecError,
@@ -19,9 +15,13 @@ from evaldsl.diagnostics import (
     placed,
     quoted,
 )
+from evaldsl.base.labels import LOOSELY, NO, YES
+from evaldsl.binding.columns import HeaderError, column_in
+from evaldsl.binding.models import Model
+from evaldsl.binding.table import DataTable
+from evaldsl.binding.words import Words
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query, Search
-from evaldsl.labels import LOOSELY, NO, YES
 from evaldsl.metrics import find_metric
 
 _ROLES = ("truth", "prediction", "score")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from evaldsl.base.diagnostics import Diagnostic, error
 from evaldsl.binding.table import DataTable
-from evaldsl.diagnostics import Diagnostic, error
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.ir.spec import Choice, Settings

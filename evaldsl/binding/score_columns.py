@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from evaldsl.base.diagnostics import SpecError, error, listing, quoted
+from evaldsl.base.labels import clean_label, natural_order
 from evaldsl.binding.columns import File, listed
 from evaldsl.binding.table import DataTable
 from evaldsl.data.roles import class_patterns, squeezed
-from evaldsl.diagnostics import SpecError, error, listing, quoted
 from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Settings
-from evaldsl.labels import clean_label, natural_order
 
 _BARE = "{class}"
 _MOST_UNTRUE_CLASSES = 50

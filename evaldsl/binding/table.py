@@ -5,17 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
+from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, error, listing, note, quoted
+from evaldsl.base.labels import Matching
 from evaldsl.binding import truth
 from evaldsl.binding.classes import Classes, matching_for, usual_spellings
 from evaldsl.binding.columns import File, HeaderError, as_written, column_in
 from evaldsl.binding.guards import Check, Guard, broken_guards
 from evaldsl.binding.inputs import Inputs
 from evaldsl.counting.counter import Counter
-from evaldsl.diagnostics import DataError, Diagnostic, SpecError, error, listing, note, quoted
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, MOST_KEYS, Query, Reducer
 from evaldsl.ir.spec import Spec
-from evaldsl.labels import Matching
 
 _MOST_ROWS = 2.0**53  # a float counts no further
 

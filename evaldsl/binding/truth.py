@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from evaldsl.base.diagnostics import error, quoted
 from evaldsl.binding.columns import File, HeaderError, column_in
 from evaldsl.binding.inputs import OUTPUTS, Inputs, own_truth, settings_of
-from evaldsl.diagnostics import error, quoted
 from evaldsl.ir.spec import Settings, Spec
 
 

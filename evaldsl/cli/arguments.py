@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NoReturn
 
-from evaldsl.diagnostics import SpecError, error, nearest
+from evaldsl.base.diagnostics import SpecError, error, nearest
 from evaldsl.version import __version__
 
 FORMATS = ("text", "json", "junit", "markdown", "github")

@@ -5,17 +5,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 
-from evaldsl import console
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note, quoted
+from evaldsl.base.parallel import Threads
+from evaldsl.base.report import Findings
+from evaldsl.checker.overrides import Overrides
+from evaldsl.checker.statements import check as check_spec
 from evaldsl.cli.arguments import DATA_SUFFIXES
 from evaldsl.data.files import Files
-from evaldsl.diagnostics import Diagnostic, SpecError, error, note, quoted
-from evaldsl.engine.running import Engine, Request
-from evaldsl.language import tree
-from evaldsl.language.checking import check as check_spec
-from evaldsl.language.given import Given
-from evaldsl.language.loading import Document, load_file, load_text
-from evaldsl.parallel import Threads
-from evaldsl.report import Findings
+from evaldsl.engine.run import Engine, Request
+from evaldsl.output import console
+from evaldsl.syntax import tree
+from evaldsl.syntax.document import Document, load_file, load_text
 
 
 @contextmanager
@@ -28,11 +28,11 @@ def _engine(options: argparse.Namespace) -> Iterator[Engine]:
             return [str(path) for source in spread for path in files.paths(source)]
 
         if console.is_terminal(sys.stderr):
-            from evaldsl.progress import progress_bar
+            from evaldsl.output.progress import progress_bar
 
             progress = stack.enter_context(progress_bar(sys.stderr))
         if options.scheduler is not None:
-            from evaldsl.cluster import connect
+            from evaldsl.engine.cluster import connect
 
             cluster = stack.enter_context(connect(options.scheduler, spread_files))
         engine = Engine(files, threads, progress, cluster)
@@ -45,8 +45,8 @@ def _run(request: Request, options: argparse.Namespace) -> Findings:
         return engine.run(request)
 
 
-def _given(options: argparse.Namespace) -> Given:
-    return Given(dict(options.values), dict(options.models))
+def _given(options: argparse.Namespace) -> Overrides:
+    return Overrides(dict(options.values), dict(options.models))
 
 
 def check(options: argparse.Namespace) -> Findings:
@@ -118,9 +118,9 @@ def lint(options: argparse.Namespace) -> Findings:
 
 
 def verify(options: argparse.Namespace) -> Findings:
-    from evaldsl.records import verifying
+    from evaldsl.records.verify import verify as verify_record
 
-    return verifying.verify(options.record, lambda request: _run(request, options))
+    return verify_record(options.record, lambda request: _run(request, options))
 
 
 def init(options: argparse.Namespace) -> Findings | int:

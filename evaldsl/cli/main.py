@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from evaldsl import console
+from evaldsl.base.diagnostics import Error, error
+from evaldsl.base.report import Findings
 from evaldsl.cli import arguments
-from evaldsl.console import EXIT_STATUS, INTERRUPTED, MISTAKE, internal
-from evaldsl.diagnostics import Error, error
-from evaldsl.report import Findings
+from evaldsl.output import console
+from evaldsl.output.console import EXIT_STATUS, INTERRUPTED, MISTAKE, internal
 
 if TYPE_CHECKING:
     from evaldsl.cli.reports import Reports

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evaldsl.cli.protecting import suspected_inputs
-from evaldsl.diagnostics import Diagnostic, SpecError, error, listing
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, listing
+from evaldsl.base.report import Findings
+from evaldsl.cli.protected_paths import suspected_inputs
+from evaldsl.output.saving import input_at, write_whole
 from evaldsl.render import render
-from evaldsl.report import Findings
-from evaldsl.saving import input_at, write_whole
 
 if TYPE_CHECKING:
-    from evaldsl.engine.running import Request
-    from evaldsl.records.witness import Witness
+    from evaldsl.engine.run import Request
+    from evaldsl.records.input_hashes import InputHashes
 
 _FORMATS = {".json": "json", ".xml": "junit", ".md": "markdown", ".html": "html"}
 _WITH_RECORD = {"json", "html"}
@@ -33,14 +33,14 @@ class Reports:
         self._names, self._words = list(dict.fromkeys(names)), words
         self._targets: list[_Target] | None = None
         self._refusals: list[Diagnostic] = []
-        self._witness: Witness | None = None
+        self._witness: InputHashes | None = None
 
     @contextmanager
     def around(self, request: "Request") -> Iterator[None]:
         """Removes earlier reports first, so that not even a run that is killed leaves one."""
         from evaldsl.records.call import Call
+        from evaldsl.records.input_hashes import InputHashes
         from evaldsl.records.inputs import data_named_by
-        from evaldsl.records.witness import Witness
 
         targets = self._claim([*request.document.files, *data_named_by(request, overridden=True)])
         if self._refusals:
@@ -48,7 +48,7 @@ class Reports:
         if not request.judging or not any(target.format in _WITH_RECORD for target in targets):
             yield
             return
-        witness = Witness(Call.of(request), request)
+        witness = InputHashes(Call.of(request), request)
         with witness.watch():
             yield
         self._witness = witness

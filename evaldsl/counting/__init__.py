@@ -1,0 +1,1 @@
+"""Queries to tallies, in as few scans as possible."""

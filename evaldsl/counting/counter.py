@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
-from evaldsl.counting.kept import Kept, Runs
-from evaldsl.counting.planning import Dimensions, NotCovered, is_tallied, plan
+from evaldsl.base.diagnostics import DataError, error
+from evaldsl.base.parallel import Executor
+from evaldsl.counting.jobs import Dimensions, NotCovered, is_tallied, plan
 from evaldsl.counting.row_values import TRUE, RowValues, columns_read
+from evaldsl.counting.runs import Kept, Runs
 from evaldsl.counting.scan import Accumulator, Scanned, Task, run_jobs, wanted_by
 from evaldsl.counting.tally import Tally
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Source, Wanted
-from evaldsl.diagnostics import DataError, error
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import LabelExpr, RowExpr
-from evaldsl.parallel import Executor
 
 Progress = Callable[[str, float], None]  # the source's name, and the share of one scan that is done
 

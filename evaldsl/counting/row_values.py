@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.base.labels import Matching
+from evaldsl.base.nodes import Node, find_all
+from evaldsl.base.values import COMPARISONS
 from evaldsl.counting.periods import period_labels
-from evaldsl.data.label_lists import are_among, are_missing, picked
+from evaldsl.data.cells.label_lists import are_among, are_missing, picked
 from evaldsl.data.source import Form, Frame, Labels
 from evaldsl.ir import rows as ir
-from evaldsl.labels import Matching
-from evaldsl.nodes import Node, find_all
-from evaldsl.values import COMPARISONS
 
 # In this order, `and` is the minimum and `or` the maximum.
 FALSE, UNKNOWN, TRUE = 0, 1, 2

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evaldsl.counting.cells import Numbering, taken
-from evaldsl.counting.kept import merged_runs, runs_of
+from evaldsl.counting.numbering import Numbering, taken
 from evaldsl.counting.picks import Picks, merged_picks
 from evaldsl.counting.row_values import TRUE, RowValues, columns_read
+from evaldsl.counting.runs import merged_runs, runs_of
 from evaldsl.counting.tally import State, Tally, merged, tally
-from evaldsl.data.label_lists import joined
+from evaldsl.data.cells.label_lists import joined
 from evaldsl.data.source import Evidence, Frame, Labels, Partition, Wanted
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Collect, Keep, Largest, Pick, Query, Search, Spread, Sum

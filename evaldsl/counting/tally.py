@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.counting.cells import Codes, Numbering, spelled_out, taken
-from evaldsl.data.label_lists import joined
+from evaldsl.counting.numbering import Codes, Numbering, spelled_out, taken
+from evaldsl.data.cells.label_lists import joined
 from evaldsl.data.source import Labels
 from evaldsl.ir.queries import Count, Largest, Reducer, Spread, Sum
 

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
+from evaldsl.base.diagnostics import DataError, Diagnostic, counted, listing, quoted
+from evaldsl.base.labels import clean_label
 from evaldsl.data import arrays
-from evaldsl.data.conventions import (
+from evaldsl.data.cells.conventions import (
     NO_MARKS,
     Marks,
     Sighting,
@@ -14,12 +16,10 @@ from evaldsl.data.conventions import (
     Unsettled,
     convention_to_reread,
 )
+from evaldsl.data.formats.part import Part, ReadContext
 from evaldsl.data.frame import ArrowFrame, Conventions
-from evaldsl.data.part import Context, Part
 from evaldsl.data.problems import check_width, problem, unreadable
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Wanted
-from evaldsl.diagnostics import DataError, Diagnostic, counted, listing, quoted
-from evaldsl.labels import clean_label
 
 _Key = tuple[str, int]  # a column's name, and how many before it have that name
 
@@ -75,7 +75,7 @@ class _Reader(NamedTuple):
 
 class Dataset:
     def __init__(
-        self, name: str, members: Sequence[Member], context: Context, local_because: str | None
+        self, name: str, members: Sequence[Member], context: ReadContext, local_because: str | None
     ) -> None:
         self.name = name
         self.local_because = local_because

@@ -8,10 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
+from evaldsl.base.diagnostics import listing
+from evaldsl.base.parallel import Executor
 from evaldsl.data import problems
 from evaldsl.data.dataset import Dataset, Member
-from evaldsl.data.formats import open_part
-from evaldsl.data.part import PARTITION_BYTES, Context
+from evaldsl.data.formats.detect import open_part
+from evaldsl.data.formats.part import PARTITION_BYTES, ReadContext
 from evaldsl.data.paths import (
     expand,
     folder_columns,
@@ -20,11 +22,9 @@ from evaldsl.data.paths import (
     refuse_table_formats,
 )
 from evaldsl.data.source import ReadOptions, Reread, Source
-from evaldsl.diagnostics import listing
-from evaldsl.parallel import Executor
 
 if TYPE_CHECKING:
-    from evaldsl.data.join import Side
+    from evaldsl.data.join.joined import Side
 
 __all__ = ["Files", "expand"]
 
@@ -80,7 +80,7 @@ class Files:
 
     def join(self, main: Source, sides: Sequence["Side"]) -> Source:
         """The rows of `main`, each with the columns of its row in every side."""
-        from evaldsl.data.join import Join
+        from evaldsl.data.join.joined import Join
 
         key = (main, tuple(sides))
         if sides and key not in self._joins:
@@ -141,9 +141,9 @@ class Files:
     def _kept(self, source: Source) -> Source:
         if not self._keep_columns:
             return source
-        from evaldsl.data.kept import Kept
+        from evaldsl.data.column_cache import ColumnCache
 
-        return Kept(source)
+        return ColumnCache(source)
 
     def _open(
         self,
@@ -154,13 +154,13 @@ class Files:
         name: str | None,
     ) -> _Opened:
         settled = dict(self._settled.get(subject, {}))
-        context = Context(subject, options, self._partition_bytes, settled)
+        context = ReadContext(subject, options, self._partition_bytes, settled)
         try:
             return _open_table(data, name, context) if given is None else self._read(given, context)
         except OSError as cause:
             raise problems.unreadable(str(cause.filename or given), cause) from None
 
-    def _read(self, given: str, context: Context) -> _Opened:
+    def _read(self, given: str, context: ReadContext) -> _Opened:
         if given == "-" or given in self._streams or _is_pipe(given):
             name = _STDIN if given == "-" else given
             part = open_part(name, self._spooled_stream(given), context, self._spool)
@@ -212,14 +212,14 @@ class Files:
         return path
 
 
-def _open_table(table: object, name: str | None, context: Context) -> _Opened:
-    from evaldsl.data.tables import open_table
+def _open_table(table: object, name: str | None, context: ReadContext) -> _Opened:
+    from evaldsl.data.formats.memory import open_table
 
     part = open_table(table, name or "the table", context)
     return _Opened(_dataset(part.name, [Member(part, {})], context, "a table"), table, None)
 
 
-def _dataset(name: str, members: list[Member], context: Context, local: str | None) -> Dataset:
+def _dataset(name: str, members: list[Member], context: ReadContext, local: str | None) -> Dataset:
     if not any(member.part.has_rows() for member in members):
         raise problems.no_rows(name)
     return Dataset(name, members, context, local)

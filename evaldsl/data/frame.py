@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from evaldsl.data import arrays, cells
+from evaldsl.data import arrays
 from evaldsl.data.arrays import Array
-from evaldsl.data.conventions import Clue, Convention, Sighting, Topic
-from evaldsl.data.numbers import UNSEEN, numbers_of
+from evaldsl.data.cells import strings
+from evaldsl.data.cells.conventions import Clue, Convention, Sighting, Topic
+from evaldsl.data.cells.numbers import UNSEEN, numbers_of
 from evaldsl.data.source import Dates, Evidence, Labels, Numbers
 
 Conventions = Mapping[tuple[int, Topic], Convention]
@@ -48,7 +49,9 @@ class ArrowFrame:
 
     def labels(self, column: int) -> Labels:
         if (column, "labels") not in self._converted:
-            self._converted[column, "labels"] = cells.labels_of(self._named(column), self._missing)
+            self._converted[column, "labels"] = strings.labels_of(
+                self._named(column), self._missing
+            )
         labels: Labels = self._converted[column, "labels"]
         return labels
 
@@ -59,7 +62,7 @@ class ArrowFrame:
         return numbers
 
     def dates(self, column: int) -> Dates:
-        from evaldsl.data.dates import dates_of
+        from evaldsl.data.cells.dates import dates_of
 
         dates: Dates = self._by_convention(column, "dates", dates_of)
         return dates
@@ -67,24 +70,24 @@ class ArrowFrame:
     def text(self, column: int, rows: Sequence[int]) -> list[str | None]:
         array = self._array(column)
         if pa.types.is_string_view(array.type) or pa.types.is_run_end_encoded(array.type):
-            array = cells.plain(array)
-        chosen = cells.as_text(arrays.take(array, rows))
+            array = strings.plain(array)
+        chosen = strings.as_text(arrays.take(array, rows))
         return [text or None for text in arrays.to_strings(chosen)]
 
     def all_text(self, column: int) -> Array:
         """Every cell as written, in an Arrow array, for joins."""
-        return cells.as_text(self._array(column))
+        return strings.as_text(self._array(column))
 
     def ids(self, column: int) -> Array:
         """Every cell's clean label, in an Arrow array; the empty text where it is missing."""
-        return cells.blanked(cells.cleaned(cells.as_text(self._named(column))), self._missing)
+        return strings.blanked(strings.cleaned(strings.as_text(self._named(column))), self._missing)
 
     def search(self, column: int, keys: frozenset[str]) -> frozenset[str]:
-        if not cells.may_hold(self._batch.columns[column].type, keys):
+        if not strings.may_hold(self._batch.columns[column].type, keys):
             return frozenset()
         numeric = any(key.lstrip("-")[:1].isdigit() for key in keys)
         array = self._named(column) if numeric else self._array(column)
-        return cells.search(array, keys, self._missing)
+        return strings.search(array, keys, self._missing)
 
     def evidence(self) -> Evidence:
         return frozenset(self._seen)
@@ -96,7 +99,7 @@ class ArrowFrame:
     def _named(self, column: int) -> Array:
         """The cells as labels are made from them. Numbers need the comma, as evidence."""
         array = self._array(column)
-        return cells.without_comma_zeros(array) if self._batch.comma_zeros else array
+        return strings.without_comma_zeros(array) if self._batch.comma_zeros else array
 
     def _by_convention(
         self, column: int, topic: Topic, convert: Callable[..., tuple[Any, list[Clue]]]

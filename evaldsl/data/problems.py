@@ -1,7 +1,7 @@
 """The limits on input, and the errors and notes that every format shares."""
 
-from evaldsl.decoding import encoding_name
-from evaldsl.diagnostics import DataError, Diagnostic
+from evaldsl.base.decoding import encoding_name
+from evaldsl.base.diagnostics import DataError, Diagnostic
 
 MOST_ROW_BYTES = 16 << 20
 MOST_COLUMNS = 100_000

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evaldsl.labels import clean_label
+from evaldsl.base.labels import clean_label
 
 # Each role has ranks, and a later rank counts only where no earlier one matches. A new name goes
 # in a new last rank, so that it never makes an old spec ambiguous.

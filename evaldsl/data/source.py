@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.diagnostics import Diagnostic
+from evaldsl.base.diagnostics import Diagnostic
 
 # How a scan will use a column, so that a reader can pick the cheapest way to parse it.
 Form = Literal["labels", "numbers", "dates", "text", "search"]

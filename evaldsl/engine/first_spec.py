@@ -1,14 +1,14 @@
 """`evaldsl init`: opens the file for `analysis.first_spec`, which may not schedule scans itself."""
 
-from evaldsl.analysis.first_spec import draft
-from evaldsl.analysis.role_guesses import guessed_roles
-from evaldsl.engine.running import Engine, Request
+from evaldsl.checker.overrides import Overrides
+from evaldsl.engine.run import Engine, Request
 from evaldsl.ir.terms import CANDIDATE
-from evaldsl.language.given import Given
-from evaldsl.language.loading import load_text
+from evaldsl.scaffold.first_spec import draft
+from evaldsl.scaffold.role_guesses import guessed_roles
+from evaldsl.syntax.document import load_text
 
 
-def first_spec(engine: Engine, data: str, given: Given) -> str:
+def first_spec(engine: Engine, data: str, given: Overrides) -> str:
     """Raises `evaldsl.Error` if the file cannot be read."""
     request = Request(load_text(""), [data], given, judging=False)
     guesses = engine.explore(

@@ -7,9 +7,11 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from evaldsl import values
+from evaldsl.base import values
+from evaldsl.base.undefined import Undefined
+from evaldsl.base.values import Value
+from evaldsl.binding.bound_metrics import Probes
 from evaldsl.evaluate.groups import Group, groups_of
-from evaldsl.evaluate.probes import Probes
 from evaldsl.evaluate.scope import Scope
 from evaldsl.evaluate.sharing import Answer, counts_key, readings_key, shared_by
 from evaldsl.evaluate.tallies import Tallies
@@ -18,8 +20,6 @@ from evaldsl.ir.terms import Each, Measure, Term
 from evaldsl.metrics import METRICS
 from evaldsl.metrics.matrix import NoSuchPoint
 from evaldsl.metrics.readings import Reading
-from evaldsl.undefined import Undefined
-from evaldsl.values import Value
 
 _MOST_RECALLED = 200
 # No prediction changes these.

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from typing import Any, NamedTuple
 
+from evaldsl.base.diagnostics import SpecError, error
+from evaldsl.base.labels import LOOSELY, natural_order
+from evaldsl.binding.bound_metrics import Probes
 from evaldsl.binding.classes import matching_for
-from evaldsl.diagnostics import SpecError, error
-from evaldsl.evaluate.probes import Probes
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import MOST_KEYS, Query
 from evaldsl.ir.terms import Each, Grouping
-from evaldsl.labels import LOOSELY, natural_order
 from evaldsl.metrics.inputs import Key
 
 # The other columns of a group that `in` names but no row has.

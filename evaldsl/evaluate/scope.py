@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from evaldsl.base.diagnostics import note
+from evaldsl.base.values import Value, divide
+from evaldsl.binding.bound_metrics import Probe, Probes
 from evaldsl.binding.models import Model
-from evaldsl.diagnostics import note
 from evaldsl.evaluate.groups import Group, membership
-from evaldsl.evaluate.probes import Probe, Probes
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Count, Keep, Largest, Pick, Query, Reducer, Spread, Sum
 from evaldsl.metrics.inputs import Cells, KeptRows
-from evaldsl.values import Value, divide
 
 _MOST_SEARCHES = 5  # each takes a scan, and every one of a thousand groups may ask
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeVar
 
+from evaldsl.base.undefined import Undefined
+from evaldsl.binding.bound_metrics import Probe
 from evaldsl.evaluate.groups import Group
-from evaldsl.evaluate.probes import Probe
 from evaldsl.evaluate.tallies import NO_CELLS, Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.queries import COUNT
 from evaldsl.ir.terms import Measure, Term
 from evaldsl.metrics.readings import Reading
-from evaldsl.undefined import Undefined
 
 Answer = TypeVar("Answer")
 

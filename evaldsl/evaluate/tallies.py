@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.binding.table import DataTable
-from evaldsl.counting.kept import Kept
+from evaldsl.counting.runs import Kept
 from evaldsl.counting.tally import Tally
 from evaldsl.data.source import Labels
-from evaldsl.diagnostics import SpecError, error
 from evaldsl.ir.queries import Keep, Query
 from evaldsl.ir.rows import Pending
 from evaldsl.metrics.inputs import Cells, Key

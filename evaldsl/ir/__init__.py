@@ -1,0 +1,1 @@
+"""The checked forms that pass between the stages: specs, terms, row expressions and queries."""

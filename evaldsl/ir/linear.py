@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
-from evaldsl.diagnostics import Span
+from evaldsl.base.diagnostics import Span
+from evaldsl.base.nodes import Kind, Node
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Term
-from evaldsl.nodes import Kind, Node
 
 _NOWHERE = Span(None, "", 0, 0)
 

@@ -1,7 +1,7 @@
 """What a scan is asked. Equal queries run once."""
 
+from evaldsl.base.nodes import Node
 from evaldsl.ir.rows import ALWAYS, Condition, NumberExpr, RowExpr
-from evaldsl.nodes import Node
 
 MOST_KEYS = 100_000  # classes, or groups in one `for each`
 

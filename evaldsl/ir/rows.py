@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from evaldsl.diagnostics import Span
-from evaldsl.labels import LOOSELY, Matching
-from evaldsl.nodes import Node
+from evaldsl.base.diagnostics import Span
+from evaldsl.base.labels import LOOSELY, Matching
+from evaldsl.base.nodes import Node
 
 
 class RowExpr(Node):

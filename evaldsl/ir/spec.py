@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from evaldsl.diagnostics import Diagnostic, Span
+from evaldsl.base.diagnostics import Diagnostic, Span
+from evaldsl.base.nodes import Node
+from evaldsl.base.report import Fact, Level
 from evaldsl.ir.rows import Written
 from evaldsl.ir.terms import CANDIDATE, Each, Term
-from evaldsl.nodes import Node
-from evaldsl.report import Fact, Level
 
 
 class Rule(Node):

@@ -2,9 +2,9 @@
 
 from fractions import Fraction
 
-from evaldsl.diagnostics import Span
+from evaldsl.base.diagnostics import Span
+from evaldsl.base.nodes import Node
 from evaldsl.ir.rows import LabelExpr, Written
-from evaldsl.nodes import Node
 
 CANDIDATE = "candidate"
 MAJORITY = "majority"

@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 from itertools import pairwise
 
+from evaldsl.base.values import Value, divide
 from evaldsl.ir.rows import (
     Bin,
     Highest,
@@ -17,7 +18,6 @@ from evaldsl.ir.rows import (
 from evaldsl.metrics.inputs import Outputs, Rows
 from evaldsl.metrics.readings import Reading
 from evaldsl.metrics.registry import Parameter, metric
-from evaldsl.values import Value, divide
 
 BINS = Parameter("bins", "whole", "10", required=False)
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from evaldsl.base.values import Value, average, divide, present, provided, sqrt
 from evaldsl.metrics.matrix import Confusion, Matrix
 from evaldsl.metrics.rates import F1, precision, recall
 from evaldsl.metrics.readings import Reading, count, proportion
 from evaldsl.metrics.registry import Parameter, metric
-from evaldsl.values import Value, average, divide, present, provided, sqrt
 
 
 @metric("share", "higher", aliases=("准确率",), counts="correct row", spares="error")

@@ -2,13 +2,13 @@
 
 from fractions import Fraction
 
+from evaldsl.base.undefined import Undefined
+from evaldsl.base.values import Value
 from evaldsl.ir.rows import Condition, NumberExpr
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.ranking import Ranked
 from evaldsl.metrics.readings import Reading, proportion
 from evaldsl.metrics.registry import Parameter, metric
-from evaldsl.undefined import Undefined
-from evaldsl.values import Value
 
 SHARE = Parameter("share", "share", "95%")
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from numpy.typing import NDArray
 
+from evaldsl.base.labels import Matching
+from evaldsl.base.values import Value
 from evaldsl.ir.rows import ALWAYS, Condition, LabelExpr, NumberExpr, RowExpr
-from evaldsl.labels import Matching
-from evaldsl.values import Value
 
 Made = TypeVar("Made")
 Key = tuple[Any, ...]

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from evaldsl.diagnostics import SpecError
-from evaldsl.formatting import FLOAT_TOLERANCE, format_number
+from evaldsl.base.diagnostics import SpecError
+from evaldsl.base.formatting import FLOAT_TOLERANCE, format_number
+from evaldsl.base.values import Value
 from evaldsl.ir.rows import Fixed, LabelExpr
 from evaldsl.metrics.inputs import Cells, Outputs, Rows
 from evaldsl.metrics.ranking import Ranking
 from evaldsl.metrics.registry import POINTS
-from evaldsl.values import Value
 
 # Up to here, adding the cells one by one beats subtracting totals, and leaves no rounding.
 _FEW_CELLS = 64

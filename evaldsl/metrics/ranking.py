@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.formatting import FLOAT_TOLERANCE
+from evaldsl.base.formatting import FLOAT_TOLERANCE
+from evaldsl.base.values import Value
 from evaldsl.ir.rows import Not
 from evaldsl.ir.terms import Amount
 from evaldsl.metrics.inputs import KeptRows, Rows
-from evaldsl.values import Value
 
 
 class Ranked:

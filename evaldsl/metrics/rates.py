@@ -2,11 +2,11 @@
 
 from fractions import Fraction
 
+from evaldsl.base.values import Value, add, divide, multiply
 from evaldsl.metrics.matrix import Confusion
 from evaldsl.metrics.readings import Reading, proportion
 from evaldsl.metrics.registry import Parameter, metric
 from evaldsl.stats.bounds import Bounds
-from evaldsl.values import Value, add, divide, multiply
 
 
 @metric(

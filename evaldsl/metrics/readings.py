@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from evaldsl.base.values import Value, divide
 from evaldsl.stats.bounds import Bounds
-from evaldsl.values import Value, divide
 
 
 class Reading(NamedTuple):

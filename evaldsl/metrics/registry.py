@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from evaldsl.formatting import Style
+from evaldsl.base.formatting import Style
 
 Formula = TypeVar("Formula", bound=Callable[..., Any])
 Kind = Literal[

@@ -4,14 +4,14 @@ import math
 from fractions import Fraction
 from typing import NamedTuple, Self
 
+from evaldsl.base.undefined import Undefined
+from evaldsl.base.values import Value, divide, provided, sqrt, subtract
 from evaldsl.ir.rows import holds
 from evaldsl.metrics.columns import SHARE, quantile, share
 from evaldsl.metrics.inputs import Outputs, Rows
 from evaldsl.metrics.ranking import Ranked
 from evaldsl.metrics.readings import Reading
 from evaldsl.metrics.registry import Parameter, metric
-from evaldsl.undefined import Undefined
-from evaldsl.values import Value, divide, provided, sqrt, subtract
 
 # Their limits are written in percent, though they can pass 100%.
 PERCENTAGES = ("MAPE", "WAPE")

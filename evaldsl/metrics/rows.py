@@ -1,10 +1,10 @@
 """Rows"""
 
+from evaldsl.base.values import Value, provided
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.matrix import Matrix
 from evaldsl.metrics.readings import Reading, count, proportion
 from evaldsl.metrics.registry import metric
-from evaldsl.values import Value, provided
 
 
 @metric("count", counts="row", weighted=False, of_nothing=True)

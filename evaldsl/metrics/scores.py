@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from evaldsl.formatting import LAST_DIGITS
+from evaldsl.base.formatting import LAST_DIGITS
+from evaldsl.base.labels import natural_order
+from evaldsl.base.undefined import Undefined
+from evaldsl.base.values import Value, average, divide, present
 from evaldsl.ir.rows import RankOf, holds
-from evaldsl.labels import natural_order
 from evaldsl.metrics.columns import share
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.ranking import Ranked, Ranking, distinct_in_sorted
 from evaldsl.metrics.readings import Reading
 from evaldsl.metrics.registry import Parameter, metric
 from evaldsl.stats.bounds import Bounds
-from evaldsl.undefined import Undefined
-from evaldsl.values import Value, average, divide, present
 
 _CHUNK = 1 << 18  # bounds the memory of the index arrays
 

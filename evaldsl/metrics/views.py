@@ -1,4 +1,4 @@
-"""The views that `show` offers. `evaldsl.analysis` draws them."""
+"""The views that `show` offers. `evaldsl.views` draws them."""
 
 from typing import NamedTuple
 

@@ -11,15 +11,15 @@ from typing import Any
 import pytest
 
 from evaldsl import api
-from evaldsl.diagnostics import Error, SpecError, error
-from evaldsl.engine.running import Request
+from evaldsl.base.diagnostics import Error, SpecError, error
+from evaldsl.base.report import Findings
+from evaldsl.checker.overrides import Overrides
+from evaldsl.checker.statements import check
+from evaldsl.engine.run import Request
 from evaldsl.ir.spec import Rule
-from evaldsl.language.checking import check
-from evaldsl.language.given import Given
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.escaping import safe_in_logs, visible
 from evaldsl.render.text import render_reading, render_requirement
-from evaldsl.report import Findings
 
 
 class SpecFile(pytest.File):
@@ -27,7 +27,7 @@ class SpecFile(pytest.File):
         """Reads no data, so that listing tests stays quick."""
         try:
             self.loaded = api.Loaded.from_file(str(self.path).removeprefix(os.getcwd() + os.sep))
-            rules = check(self.loaded.as_named, Given()).rules
+            rules = check(self.loaded.as_named, Overrides()).rules
             if not any(rule.level == "require" for rule in rules):
                 message = f"{self.path.name} has no `require`, so it could approve anything"
                 hint = "add one, such as `require accuracy >= 90%`"

@@ -6,13 +6,13 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from evaldsl.base.diagnostics import quoted
+from evaldsl.checker.overrides import Overrides
+from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.paths import expand
-from evaldsl.diagnostics import quoted
-from evaldsl.engine.running import Request
-from evaldsl.language.given import Given
-from evaldsl.language.loading import load_file, load_text
-from evaldsl.language.settings import SETTINGS
+from evaldsl.engine.run import Request
 from evaldsl.records.inputs import STDIN
+from evaldsl.syntax.document import load_file, load_text
 
 _FROM_FIRST_WILDCARD = re.compile(r"[^/\\]*[*?[].*", re.DOTALL)
 
@@ -22,7 +22,7 @@ class Call(NamedTuple):
     text: str
     folder: str  # where the paths in such a text start from
     data: tuple[str, ...]
-    given: Given
+    given: Overrides
     strict: bool
 
     @classmethod
@@ -56,7 +56,7 @@ class Call(NamedTuple):
             spec=self.spec and path_from(home, self.spec),
             folder=path_from(home, self.folder) if self.spec is None else ".",
             data=tuple(_data_from(home, each) for each in self.data),
-            given=Given(values, models),
+            given=Overrides(values, models),
         )
 
 

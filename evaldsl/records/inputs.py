@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from evaldsl.checker.statements import check
 from evaldsl.data.paths import expand
-from evaldsl.engine.running import Request
-from evaldsl.language.checking import check
+from evaldsl.engine.run import Request
 
 STDIN = "-"
 

@@ -6,13 +6,13 @@ from contextlib import chdir
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from evaldsl.decoding import decode_text
-from evaldsl.diagnostics import DataError, error
-from evaldsl.engine.running import Request
-from evaldsl.language.given import Given
+from evaldsl.base.decoding import decode_text
+from evaldsl.base.diagnostics import DataError, error
+from evaldsl.checker.overrides import Overrides
+from evaldsl.engine.run import Request
 from evaldsl.records.call import Call, path_from
+from evaldsl.records.input_hashes import InputHashes
 from evaldsl.records.inputs import STDIN, data_named_by, files_of
-from evaldsl.records.witness import Witness
 from evaldsl.render.json_report import FORMAT
 from evaldsl.version import __version__
 
@@ -45,7 +45,7 @@ def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def record_for(home: str, witness: Witness, time: str) -> dict[str, Any]:
+def record_for(home: str, witness: InputHashes, time: str) -> dict[str, Any]:
     """The record for a report in the folder `home`, which its paths are relative to."""
     call = witness.call.seen_from(home)
     # The files are found as `verify` will find them, so that the two cannot disagree.
@@ -99,7 +99,7 @@ def read_record(path: str) -> Record:
         spec["text"],
         spec["folder"],
         tuple(options["data"]),
-        Given(options["set"], options["model"]),
+        Overrides(options["set"], options["model"]),
         options["strict"],
     )
     files = {each["path"]: each["sha256"] for each in record["files"]}

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from evaldsl.report import Findings
+from evaldsl.base.report import Findings
 
 _RENDERERS = {
     "text": ("text", "render_whole"),

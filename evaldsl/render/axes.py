@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from evaldsl.report import Plot
+from evaldsl.base.report import Plot
 
 Point = tuple[float, float]
 _LARGEST = 1e300  # leaves room to subtract one end from the other

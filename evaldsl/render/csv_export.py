@@ -3,10 +3,10 @@
 import math
 import re
 
-from evaldsl.formatting import to_float
+from evaldsl.base.formatting import to_float
+from evaldsl.base.report import Cell, Table
 from evaldsl.render.escaping import UNSAFE, visible
 from evaldsl.render.wording import MISSING
-from evaldsl.report import Cell, Table
 
 # Excel also takes the full-width signs where the system's language is Chinese or Japanese.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")

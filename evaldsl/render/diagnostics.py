@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from evaldsl.diagnostics import Diagnostic, counted
+from evaldsl.base.diagnostics import Diagnostic, counted
 from evaldsl.render.escaping import visible
 from evaldsl.render.terminal import (
     NARROWEST,

@@ -5,12 +5,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evaldsl.diagnostics import counted, listing
-from evaldsl.formatting import to_float
+from evaldsl.base.diagnostics import counted, listing
+from evaldsl.base.formatting import to_float
+from evaldsl.base.report import Fact, ModelReport, Requirement, Result, Status
 from evaldsl.render import wording
 from evaldsl.render.escaping import shortened
-from evaldsl.render.mirroring import has_limit_first
-from evaldsl.report import Fact, ModelReport, Requirement, Result, Status
+from evaldsl.render.limit_first import has_limit_first
 
 TROUBLES: tuple[Status, ...] = ("fail", "undefined", "inconclusive")
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from evaldsl.diagnostics import Diagnostic
+from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.base.report import Findings
 from evaldsl.render import folding, wording
 from evaldsl.render.escaping import safe_in_logs, shortened, visible
 from evaldsl.render.text import render_whole
-from evaldsl.report import Findings
 
 Kind = Literal["error", "warning", "notice"]
 # GitHub silently drops what follows the tenth of a kind in a step, and the runner adds an error

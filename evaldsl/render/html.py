@@ -8,11 +8,11 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from evaldsl.diagnostics import counted, listing
+from evaldsl.base.diagnostics import counted, listing
+from evaldsl.base.report import Findings, ModelReport, ShownValue, Table
 from evaldsl.render import folding, html_figures, tables, wording
 from evaldsl.render.diagnostics import excerpt_parts
 from evaldsl.render.escaping import safe_in_logs, shortened, visible
-from evaldsl.report import Findings, ModelReport, ShownValue, Table
 from evaldsl.version import __version__
 
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evaldsl.formatting import Number, Style, to_float
+from evaldsl.base.formatting import Number, Style, to_float
+from evaldsl.base.report import Limit, Plot, Result
 from evaldsl.render import wording
 from evaldsl.render.axes import Axis, Point, axes_of, axis_around
 from evaldsl.render.tables import Matrix
-from evaldsl.report import Limit, Plot, Result
 
 Tick = tuple[float, str]  # a position and its label
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from evaldsl.diagnostics import Diagnostic
-from evaldsl.formatting import Number, to_float
+from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.base.formatting import Number, to_float
+from evaldsl.base.report import Confidence, Fact, Findings, ModelReport, Result, ShownValue, Table
 from evaldsl.render.escaping import LOG_COMMAND, UNSAFE
-from evaldsl.report import Confidence, Fact, Findings, ModelReport, Result, ShownValue, Table
 
 FORMAT = 1
 _MOST_BITS = 1000  # about 300 digits, which a reader that has only doubles can still take

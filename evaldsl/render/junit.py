@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Literal, NamedTuple
 
-from evaldsl.diagnostics import Diagnostic
+from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.base.report import Findings, ModelReport, Requirement, Result
 from evaldsl.render import wording
 from evaldsl.render.escaping import safe_in_logs, visible
-from evaldsl.report import Findings, ModelReport, Requirement, Result
 
 
 class _Case(NamedTuple):

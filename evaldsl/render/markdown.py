@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from evaldsl.diagnostics import Diagnostic, counted
+from evaldsl.base.diagnostics import Diagnostic, counted
+from evaldsl.base.report import Fact, Findings, ModelReport, Requirement, ShownValue, Table
 from evaldsl.render import folding, tables, wording
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.escaping import shortened, visible
-from evaldsl.report import Fact, Findings, ModelReport, Requirement, ShownValue, Table
 
 # GitHub refuses a comment of more than 65,536 characters; this leaves room for a preface.
 MOST_BYTES = 60_000

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evaldsl.diagnostics import counted, listing
-from evaldsl.formatting import TEXT_STYLES, Number, Style
+from evaldsl.base.diagnostics import counted, listing
+from evaldsl.base.formatting import TEXT_STYLES, Number, Style
+from evaldsl.base.report import Cell, Table
 from evaldsl.render.escaping import shortened
 from evaldsl.render.wording import MISSING, number_text
-from evaldsl.report import Cell, Table
 
 TRUE_AXIS = "true class"
 PREDICTED_AXIS = "predicted class"

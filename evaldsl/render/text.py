@@ -1,5 +1,6 @@
 """The report for the terminal. Whatever is not empty ends in a newline."""
 
+from evaldsl.base.report import Findings, ModelReport, Requirement, ShownValue, Table
 from evaldsl.render import folding, wording
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.terminal import (
@@ -15,7 +16,6 @@ from evaldsl.render.terminal import (
 )
 from evaldsl.render.text_requirements import INKS, comparison_lines, requirements_lines
 from evaldsl.render.text_shown import shown_lines, table_lines
-from evaldsl.report import Findings, ModelReport, Requirement, ShownValue, Table
 
 
 def render_whole(findings: Findings) -> str:

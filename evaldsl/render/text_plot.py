@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from evaldsl.base.report import Plot
 from evaldsl.render.axes import Axis, Point, axes_of
 from evaldsl.render.terminal import Ink, clipped, paint, width_of
-from evaldsl.report import Plot
 
 _HEIGHT = 11  # so that halves and fifths of an axis fall on a line
 _WIDEST = 51

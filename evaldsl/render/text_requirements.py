@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evaldsl.base.report import ModelReport, Requirement, Result, Status
 from evaldsl.render import folding, wording
 from evaldsl.render.escaping import visible
 from evaldsl.render.folding import Groups
@@ -18,7 +19,6 @@ from evaldsl.render.terminal import (
     paragraphs,
     width_of,
 )
-from evaldsl.report import ModelReport, Requirement, Result, Status
 
 INKS: dict[str | None, Ink] = {
     "approved": "green",

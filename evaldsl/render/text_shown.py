@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import accumulate, groupby
 
+from evaldsl.base.report import ShownValue, Table
 from evaldsl.render import tables
 from evaldsl.render.tables import Sheet
 from evaldsl.render.terminal import (
@@ -19,7 +20,6 @@ from evaldsl.render.terminal import (
 )
 from evaldsl.render.text_plot import plot_lines
 from evaldsl.render.wording import shown_text
-from evaldsl.report import ShownValue, Table
 
 _MOST_ROWS = 50
 _MOST_PLOTTED_ROWS = 12

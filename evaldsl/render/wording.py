@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from evaldsl.diagnostics import Diagnostic, counted, listing
-from evaldsl.formatting import Number, Style, format_number, to_float
-from evaldsl.render.escaping import shortened
-from evaldsl.render.mirroring import upright
-from evaldsl.report import (
+from evaldsl.base.diagnostics import Diagnostic, counted, listing
+from evaldsl.base.formatting import Number, Style, format_number, to_float
+from evaldsl.base.report import (
     Confidence,
     Findings,
     ModelReport,
@@ -18,6 +16,8 @@ from evaldsl.report import (
     ShownValue,
     Status,
 )
+from evaldsl.render.escaping import shortened
+from evaldsl.render.limit_first import upright
 
 MISSING = "(missing)"
 NOTHING_FOUND = "No mistakes found."

@@ -6,20 +6,20 @@ import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from evaldsl.diagnostics import SpecError, counted, error, listing, nearest
-from evaldsl.language import tree
-from evaldsl.language.loading import path_in
+from evaldsl.base.diagnostics import SpecError, counted, error, listing, nearest
+from evaldsl.base.report import Table
 from evaldsl.render.csv_export import render_csv
 from evaldsl.render.escaping import visible
-from evaldsl.repl import writing
-from evaldsl.repl.catalogue import COMMANDS
-from evaldsl.repl.helping import help_lines
+from evaldsl.repl import targets
+from evaldsl.repl.help import help_lines
+from evaldsl.repl.reference import COMMANDS
 from evaldsl.repl.shell import LastTable, Shell
-from evaldsl.report import Table
-from evaldsl.session import following_up
+from evaldsl.session import follow_up
 from evaldsl.session.draft import is_setting
 from evaldsl.session.spec_text import data_path, spec_text
 from evaldsl.session.survey import Column
+from evaldsl.syntax import tree
+from evaldsl.syntax.document import path_in
 
 COMMAND = re.compile(r"\s*[:：]\s*(\S*)\s*(.*?)\s*", re.DOTALL)
 
@@ -98,15 +98,13 @@ def _check(shell: Shell, _: str) -> None:
 def _why(shell: Shell, _: str) -> None:
     if shell.last_result is None:
         raise _misuse("there is no result yet", "first ask for a metric, or `require` something")
-    ask = partial(following_up.why, shell.workspace, shell.last_result)
+    ask = partial(follow_up.why, shell.workspace, shell.last_result)
     found = shell.working(ask)
     for remark in found.remarks:
         shell.screen.say(remark)
     shell.screen.tables(found.tables)
     if found.tables:
-        shell.last_table = LastTable(
-            found.tables[-1], lambda: ask(following_up.EVERY_ROW).tables[-1]
-        )
+        shell.last_table = LastTable(found.tables[-1], lambda: ask(follow_up.EVERY_ROW).tables[-1])
 
 
 def _undo(shell: Shell, _: str) -> None:
@@ -120,7 +118,7 @@ def _undo(shell: Shell, _: str) -> None:
 
 def _save(shell: Shell, path: str) -> None:
     draft = shell.workspace.draft
-    path = writing.target_for(path, ".eval", _inputs(shell))
+    path = targets.target_for(path, ".eval", _inputs(shell))
     text = spec_text(draft, os.path.dirname(path) or os.curdir)
     if not text:
         raise _misuse("the spec is empty", "add a requirement, such as `require accuracy >= 90%`")
@@ -138,7 +136,7 @@ def _export(shell: Shell, path: str) -> None:
     if shell.last_table is None:
         hint = "first show one, such as `mistakes` or `recall for each camera`"
         raise _misuse("there is no table yet", hint)
-    path = writing.target_for(path, ".csv", _inputs(shell))
+    path = targets.target_for(path, ".csv", _inputs(shell))
     shown, whole = shell.last_table
     table = shell.working(whole) if shown.more else shown
     if _written(shell, path, partial(render_csv, table)):
@@ -149,10 +147,10 @@ def _export(shell: Shell, path: str) -> None:
 
 
 def _written(shell: Shell, path: str, content: Callable[[], bytes]) -> bool:
-    if not writing.may_write(path, shell.screen.ask):
+    if not targets.may_write(path, shell.screen.ask):
         shell.screen.say("Nothing was written.")
         return False
-    writing.write(path, content())
+    targets.write(path, content())
     return True
 
 

@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from evaldsl.diagnostics import quoted
-from evaldsl.language.models import COMBINATIONS
-from evaldsl.language.names import FOLDS, PERIODS
-from evaldsl.language.settings import SETTINGS
-from evaldsl.language.splitting import split
+from evaldsl.base.diagnostics import quoted
+from evaldsl.checker.models import COMBINATIONS
+from evaldsl.checker.names import FOLDS, PERIODS
+from evaldsl.checker.settings import SETTINGS
 from evaldsl.metrics import VIEWS, find_metric
 from evaldsl.metrics.views import LISTED_COUNTS
 from evaldsl.render.escaping import visible
 from evaldsl.repl import offers
-from evaldsl.repl.catalogue import COMMANDS, STATEMENTS
-from evaldsl.repl.helping import topics
+from evaldsl.repl.help import topics
 from evaldsl.repl.offers import Offer
+from evaldsl.repl.reference import COMMANDS, STATEMENTS
 from evaldsl.repl.tokens import Token, tokens_of
 from evaldsl.repl.vocabulary import Vocabulary
+from evaldsl.syntax.splitting import split
 
 _MOST = 200
 _COMMAND = re.compile(r"\s*[:：](\S*)(?:\s+(.*))?")

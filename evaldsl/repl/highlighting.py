@@ -2,9 +2,9 @@
 
 import re
 
-from evaldsl.language.settings import SETTINGS
+from evaldsl.checker.settings import SETTINGS
 from evaldsl.metrics import VIEWS, find_metric
-from evaldsl.repl.catalogue import CLAUSES, FUNCTIONS, STATEMENTS
+from evaldsl.repl.reference import CLAUSES, FUNCTIONS, STATEMENTS
 from evaldsl.repl.tokens import Token, tokens_of
 
 STYLES = {

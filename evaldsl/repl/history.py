@@ -7,7 +7,7 @@ from itertools import islice
 
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
-from evaldsl.language.grammar import user_folder
+from evaldsl.syntax.grammar import user_folder
 
 _MOST_RECALLED = 2_000
 

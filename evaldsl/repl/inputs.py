@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from evaldsl.language.splitting import split
+from evaldsl.syntax.splitting import split
 
 _COMMAND = re.compile(r"\s*[:：]")
 

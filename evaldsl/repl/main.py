@@ -3,15 +3,15 @@
 import sys
 from contextlib import closing
 
-from evaldsl.diagnostics import SpecError, error
-from evaldsl.language.given import Given
+from evaldsl.base.diagnostics import SpecError, error
+from evaldsl.checker.overrides import Overrides
 from evaldsl.repl.piped import run_piped
 from evaldsl.repl.screen import Screen
 from evaldsl.repl.shell import Shell
 from evaldsl.session.workspace import Workspace
 
 
-def run(data: str | None, spec: str | None, given: Given, jobs: int | None) -> int:
+def run(data: str | None, spec: str | None, given: Overrides, jobs: int | None) -> int:
     """The exit status: that of `check` for piped input, and 0 after a conversation."""
     if data == "-":
         message = "standard input holds the statements, so it cannot hold the data too"

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from evaldsl.base.diagnostics import counted, quoted
+from evaldsl.base.labels import natural_order
 from evaldsl.binding.columns import as_written
-from evaldsl.diagnostics import counted, quoted
-from evaldsl.labels import natural_order
-from evaldsl.language.settings import SETTINGS
+from evaldsl.checker.settings import SETTINGS
 from evaldsl.metrics import METRICS, VIEWS
-from evaldsl.repl.catalogue import CLAUSES, FUNCTIONS, GROUPINGS, Entry
+from evaldsl.repl.reference import CLAUSES, FUNCTIONS, GROUPINGS, Entry
 from evaldsl.repl.vocabulary import Vocabulary
 
 # A column with more values than this holds ids or measurements, not groups.

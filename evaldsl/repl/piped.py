@@ -4,13 +4,14 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
-from evaldsl.console import EXIT_STATUS, MISTAKE
-from evaldsl.decoding import decode_text
-from evaldsl.diagnostics import SpecError, error
-from evaldsl.language import checking, limits
-from evaldsl.language.parsing import tidy, too_long
+from evaldsl.base.decoding import decode_text
+from evaldsl.base.diagnostics import SpecError, error
+from evaldsl.checker.statements import check
+from evaldsl.output.console import EXIT_STATUS, MISTAKE
 from evaldsl.repl import commands, inputs
 from evaldsl.repl.shell import Shell
+from evaldsl.syntax import limits
+from evaldsl.syntax.parser import tidy, too_long
 
 
 def run_piped(shell: Shell, data: str | None, spec: str | None) -> int:
@@ -37,7 +38,7 @@ def _conclude(shell: Shell) -> None:
         shell.screen.verdict(shell.working(shell.workspace.check).findings)
     else:
         # A `--set` or `--model` that nothing took is a misspelling.
-        checking.check(draft.request().document, draft.waiting)
+        check(draft.request().document, draft.waiting)
 
 
 def _lines() -> Iterator[str]:

@@ -3,15 +3,15 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 
-from evaldsl import console
-from evaldsl.diagnostics import Diagnostic, counted, listing
+from evaldsl.base.diagnostics import Diagnostic, counted, listing
+from evaldsl.base.report import Findings, ModelReport, Table
+from evaldsl.output import console
 from evaldsl.render import wording
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.terminal import GAP, Ink, finished, hanging, labelled, paint, paragraphs
 from evaldsl.render.text import render_text
 from evaldsl.render.text_requirements import INKS, comparison_lines, requirements_lines
 from evaldsl.render.text_shown import shown_lines
-from evaldsl.report import Findings, ModelReport, Table
 from evaldsl.session.survey import Survey
 from evaldsl.session.workspace import Answer
 

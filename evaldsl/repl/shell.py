@@ -6,15 +6,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from evaldsl.console import internal
-from evaldsl.diagnostics import Error
-from evaldsl.language import tree
-from evaldsl.progress import progress_bar
+from evaldsl.base.diagnostics import Error
+from evaldsl.base.report import Table
+from evaldsl.output.console import internal
+from evaldsl.output.progress import progress_bar
 from evaldsl.repl.screen import Screen
-from evaldsl.report import Table
-from evaldsl.session.following_up import whole_table
+from evaldsl.session.follow_up import whole_table
 from evaldsl.session.survey import Survey, Surveyor
 from evaldsl.session.workspace import Answer, State, Workspace
+from evaldsl.syntax import tree
 
 Outcome = TypeVar("Outcome")
 

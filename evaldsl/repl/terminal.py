@@ -4,12 +4,12 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from evaldsl.language import tree
-from evaldsl.language.parsing import tidy
 from evaldsl.repl import commands, inputs
 from evaldsl.repl.prompt import Prompt
 from evaldsl.repl.shell import Shell
 from evaldsl.session.workspace import State
+from evaldsl.syntax import tree
+from evaldsl.syntax.parser import tidy
 from evaldsl.version import __version__
 
 _WITHOUT_A_COLON = ("help", "?", "quit", "exit", "quit()", "exit()")

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple, cast
 
-from evaldsl.language.splitting import STRING, plain, without_marks
+from evaldsl.syntax.splitting import STRING, plain, without_marks
 
 Kind = Literal["string", "open", "comment", "number", "name", "sign"]
 

@@ -2,7 +2,7 @@
 
 import os
 
-from evaldsl.diagnostics import counted
+from evaldsl.base.diagnostics import counted
 from evaldsl.render.terminal import clipped, width_of
 from evaldsl.session.survey import Survey
 from evaldsl.session.workspace import State

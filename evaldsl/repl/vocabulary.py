@@ -2,9 +2,9 @@
 
 from typing import NamedTuple, Self
 
-from evaldsl.language import tree
 from evaldsl.session.draft import Draft
 from evaldsl.session.survey import Column, Survey
+from evaldsl.syntax import tree
 
 
 class Vocabulary(NamedTuple):

@@ -4,21 +4,21 @@ import os
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple, Self
 
-from evaldsl.diagnostics import Span, quoted
-from evaldsl.engine.running import Request
-from evaldsl.language import given as from_caller
-from evaldsl.language import tree
-from evaldsl.language.given import Given
-from evaldsl.language.loading import Document
-from evaldsl.language.names import Names
-from evaldsl.language.settings import SETTINGS
+from evaldsl.base.diagnostics import Span, quoted
+from evaldsl.checker import overrides
+from evaldsl.checker.names import Names
+from evaldsl.checker.overrides import Overrides
+from evaldsl.checker.settings import SETTINGS
+from evaldsl.engine.run import Request
+from evaldsl.syntax import tree
+from evaldsl.syntax.document import Document
 
 
 class Draft(NamedTuple):
     statements: tuple[tree.Statement, ...] = ()
     data: object | None = None  # a path or a table, in place of the setting `data`
-    given: Given = Given()  # holds for a spec file, however often that is read
-    waiting: Given = Given()  # the part of it that no declaration has taken yet
+    given: Overrides = Overrides()  # holds for a spec file, however often that is read
+    waiting: Overrides = Overrides()  # the part of it that no declaration has taken yet
     includes: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # the specs that were read
 
@@ -53,7 +53,7 @@ class Draft(NamedTuple):
         taken = {name: text for name, text in values.items() if name.casefold() in SETTINGS}
         rest = {name: text for name, text in values.items() if name not in taken}
         draft = self._replace(waiting=self.waiting._replace(values=rest))
-        return draft.extended(from_caller.setting(*each, names, {}) for each in taken.items())
+        return draft.extended(overrides.setting(*each, names, {}) for each in taken.items())
 
     def without_files(self, paths: Iterable[str]) -> Self:
         """A spec that is read again may have lost a line, which must not linger here."""
@@ -89,7 +89,7 @@ class Draft(NamedTuple):
                 from_files.add(statement)
             if is_setting(statement, "data"):
                 data = None
-        return self._replace(statements=tuple(kept), data=data, waiting=Given(values, files))
+        return self._replace(statements=tuple(kept), data=data, waiting=Overrides(values, files))
 
 
 def is_setting(statement: tree.Statement, *keys: str) -> bool:
@@ -114,7 +114,7 @@ def _given_to(
     """The declaration with the caller's value written into it, which is then used up."""
     if isinstance(statement, tree.Param):
         for name in [name for name in values if name.casefold() == statement.name.key]:
-            statement = statement.replace(default=from_caller.param_value(name, values.pop(name)))
+            statement = statement.replace(default=overrides.param_value(name, values.pop(name)))
     elif isinstance(statement, tree.Model) and statement.value is None:
         for name in [name for name in files if name.casefold() == statement.name.key]:
             path = files.pop(name)

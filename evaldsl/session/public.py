@@ -4,12 +4,12 @@ from fractions import Fraction
 from typing import Self
 
 from evaldsl.api import Report
-from evaldsl.diagnostics import SpecError, error
-from evaldsl.language import tree
-from evaldsl.language.loading import load_text
-from evaldsl.report import Findings, ShownValue
+from evaldsl.base.diagnostics import SpecError, error
+from evaldsl.base.report import Findings, ShownValue
+from evaldsl.base.undefined import Undefined
 from evaldsl.session.workspace import Workspace
-from evaldsl.undefined import Undefined
+from evaldsl.syntax import tree
+from evaldsl.syntax.document import load_text
 
 
 class Session:

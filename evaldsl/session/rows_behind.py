@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from evaldsl.analysis.listing import rows_table
-from evaldsl.analysis.views import draw
+from evaldsl.base.report import Table
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.scope import Scope
 from evaldsl.ir import rows as ir
@@ -13,8 +12,9 @@ from evaldsl.ir.terms import Measure, View
 from evaldsl.metrics import METRICS
 from evaldsl.metrics.matrix import Confusion, Matrix
 from evaldsl.metrics.regression import Residuals
-from evaldsl.report import Table
 from evaldsl.session.tracing import Lead
+from evaldsl.views.dispatch import draw
+from evaldsl.views.listing import rows_table
 
 _MOST_COLUMNS = 100
 # The counts whose rows make each metric worse. A count that is not here stands for itself.

@@ -4,11 +4,11 @@ import os
 import re
 from contextlib import suppress
 
-from evaldsl.diagnostics import Error, quoted
-from evaldsl.language import tree
-from evaldsl.language.loading import load_file, path_in
-from evaldsl.language.settings import SETTINGS
+from evaldsl.base.diagnostics import Error, quoted
+from evaldsl.checker.settings import SETTINGS
 from evaldsl.session.draft import Draft
+from evaldsl.syntax import tree
+from evaldsl.syntax.document import load_file, path_in
 
 _LINE_START = re.compile(r"\n[ \t]*(?=\S)")
 _SECTIONS: tuple[tuple[type[tree.Statement], ...], ...] = (

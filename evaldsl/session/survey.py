@@ -3,15 +3,15 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from evaldsl.analysis.looks import is_regression
-from evaldsl.analysis.summary import glances, roles_of
+from evaldsl.base.diagnostics import Error
+from evaldsl.base.report import Fact
 from evaldsl.binding.models import Model
 from evaldsl.counting.counter import TooManyKeys
 from evaldsl.data.source import Source
-from evaldsl.diagnostics import Error
 from evaldsl.evaluate.evaluator import Evaluator
-from evaldsl.report import Fact
 from evaldsl.session.workspace import Workspace
+from evaldsl.views.inputs import is_regression
+from evaldsl.views.summary import glances, roles_of
 
 
 class Column(NamedTuple):

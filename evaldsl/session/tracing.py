@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from evaldsl.base.formatting import to_float
+from evaldsl.base.report import Requirement, Result
+from evaldsl.base.undefined import Undefined
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING, Group
-from evaldsl.formatting import to_float
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule, Show
 from evaldsl.ir.terms import Each, Measure, Term
 from evaldsl.metrics import METRICS
-from evaldsl.report import Requirement, Result
-from evaldsl.undefined import Undefined
 
 _WORST_FIRST = ("fail", "inconclusive", "undefined", "pass", "skipped")
 

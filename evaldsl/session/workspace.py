@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from evaldsl.diagnostics import Diagnostic, SpecError, error, note
-from evaldsl.evaluate.judging import verdict_of
-from evaldsl.language import tree
-from evaldsl.language.checking import check
-from evaldsl.language.given import Given
-from evaldsl.language.loading import Document, load_file, load_text, path_in
-from evaldsl.language.parsing import parse
-from evaldsl.parallel import Threads
-from evaldsl.report import Findings, ModelReport, Requirement, Table, Verdict
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note
+from evaldsl.base.parallel import Threads
+from evaldsl.base.report import Findings, ModelReport, Requirement, Table, Verdict
+from evaldsl.checker.overrides import Overrides
+from evaldsl.checker.statements import check
+from evaldsl.session.caches import RememberingEngine
 from evaldsl.session.draft import Draft, is_setting, keys_of
-from evaldsl.session.loading import LoadingFiles
-from evaldsl.session.remembering import RememberingEngine
-from evaldsl.session.vetting import Vetted, is_within, vet
+from evaldsl.session.preload import LoadingFiles
+from evaldsl.session.validate import Vetted, is_within, vet
+from evaldsl.syntax import tree
+from evaldsl.syntax.document import Document, load_file, load_text, path_in
+from evaldsl.syntax.parser import parse
+from evaldsl.verdict.judging import verdict_of
 
 _WORST_FIRST: tuple[Verdict, ...] = ("rejected", "undecided", "approved")
 
@@ -44,11 +44,11 @@ class Answer(NamedTuple):
 
 
 class Workspace:
-    def __init__(self, given: Given | None = None, jobs: int | None = None) -> None:
+    def __init__(self, given: Overrides | None = None, jobs: int | None = None) -> None:
         executor = Threads(jobs)
         self.files = LoadingFiles(executor)
         self.engine = RememberingEngine(self.files, executor)
-        self.state = State(Draft(given=given or Given(), waiting=given or Given()))
+        self.state = State(Draft(given=given or Overrides(), waiting=given or Overrides()))
 
     @property
     def draft(self) -> Draft:
@@ -117,7 +117,7 @@ class Workspace:
         if document.mistakes:
             # Checking raises them together with those of the statements that did parse.
             whole = draft.request(_shows(new)).document
-            check(whole._replace(mistakes=document.mistakes), Given())
+            check(whole._replace(mistakes=document.mistakes), Overrides())
         answer = self._take(draft, new, made_by, _shows(new), can_wait)
         message = "the data that was loaded takes the place of this"
         hint = "to use this file, `:load` it"
@@ -139,7 +139,7 @@ class Workspace:
         self.files.refresh()
         before = self.state
         kept = _shows(draft.statements)
-        spec = check(draft.request(dict.fromkeys([*kept, *shows])).document, Given())
+        spec = check(draft.request(dict.fromkeys([*kept, *shows])).document, Overrides())
         notes = [each for each in spec.notes if is_within(each, new)]
         fresh = {id(each.span) for each in new}
         asked = [each for each in draft.requirements if id(each.span) in fresh]

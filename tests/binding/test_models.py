@@ -1,6 +1,6 @@
 import pytest
 
-from evaldsl.language.given import Given
+from evaldsl.checker.overrides import Overrides
 from tests.helpers import codes, run, shown, statuses, write
 
 DATA = "id,truth,pred,score,old,s1,x a,1,0,0.2,1,0.9,1 b,1,1,0.9,1,0.8,2 c,0,0,0.1,0,0.3,3"
@@ -55,7 +55,7 @@ def test_a_name_in_another_file_takes_no_column_of_the_data(csv):
 
 def test_the_caller_gives_a_file(csv):
     spec, data = "model b; require b.FN == 0", csv(DATA)
-    given = Given(models={"b": csv("id,pred a,1 b,1 c,0 d,0", "b.csv")})
+    given = Overrides(models={"b": csv("id,pred a,1 b,1 c,0 d,0", "b.csv")})
     assert errors(run(spec, data)) == ["missing-setting"]
     assert statuses(run(spec, data, given=given)) == ["pass"]
 

@@ -5,11 +5,11 @@ from datetime import date, timedelta
 
 import pytest
 
+from evaldsl.base.parallel import Threads
 from evaldsl.data.files import Files
-from evaldsl.engine.running import Engine, Request
-from evaldsl.language.loading import load_text
-from evaldsl.parallel import Threads
+from evaldsl.engine.run import Engine, Request
 from evaldsl.render import render
+from evaldsl.syntax.document import load_text
 from tests.helpers import run, shown, write
 
 

@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evaldsl.base.labels import LOOSELY
+from evaldsl.base.parallel import Threads
 from evaldsl.counting.counter import Counter, TooManyKeys
 from evaldsl.counting.tally import merged
 from evaldsl.data.files import Files
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Keep, Largest, Pick, Query, Spread, Sum
-from evaldsl.labels import LOOSELY
-from evaldsl.parallel import Threads
 
 SITE, KIND = (ir.AsLabel(ir.Column(at)) for at in (0, 1))
 AGE, COST, TIMES = (ir.AsNumber(ir.Column(at)) for at in (2, 3, 4))

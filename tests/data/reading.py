@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from evaldsl.base.parallel import Threads
 from evaldsl.data.files import Files
 from evaldsl.data.source import Form, Frame, ReadOptions, Source
-from evaldsl.parallel import Threads
 
 BAD = "bad"
 EXECUTOR = Threads(2)

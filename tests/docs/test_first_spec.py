@@ -9,14 +9,14 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from evaldsl.base.diagnostics import Error
+from evaldsl.base.parallel import Threads
+from evaldsl.checker.overrides import Overrides
+from evaldsl.checker.statements import check
 from evaldsl.data.files import Files
-from evaldsl.diagnostics import Error
 from evaldsl.engine.first_spec import first_spec
-from evaldsl.engine.running import Engine
-from evaldsl.language.checking import check
-from evaldsl.language.given import Given
-from evaldsl.language.loading import load_text
-from evaldsl.parallel import Threads
+from evaldsl.engine.run import Engine
+from evaldsl.syntax.document import load_text
 from tests.docs.pages import ROOT
 from tests.helpers import codes, run, shown, write
 
@@ -26,7 +26,7 @@ EXAMPLES = sorted((ROOT / "specs" / "data").glob("*.csv"))
 def init(path, **settings):
     executor = Threads(1)
     with Files(executor) as files:
-        return first_spec(Engine(files, executor), str(path), Given(settings))
+        return first_spec(Engine(files, executor), str(path), Overrides(settings))
 
 
 def accepted(spec):

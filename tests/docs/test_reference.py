@@ -6,9 +6,9 @@ import runpy
 
 import pytest
 
+from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.roles import ROLE_NAMES
-from evaldsl.evaluate.judging import WEAKENING_NOTES
-from evaldsl.language.settings import SETTINGS
+from evaldsl.verdict.judging import WEAKENING_NOTES
 from tests.docs.pages import FENCE, PAGES, ROOT
 
 MAKERS = {"error", "note", "mistake", "problem", "remark", "Guard"}

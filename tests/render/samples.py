@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
-from evaldsl.diagnostics import Span, error, note
-from evaldsl.report import (
+from evaldsl.base.diagnostics import Span, error, note
+from evaldsl.base.report import (
     Confidence,
     Fact,
     Findings,

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evaldsl.base.report import Confidence, Limit, ShownValue, Table
 from evaldsl.render import FORMATS, render
 from evaldsl.render.csv_export import render_csv
 from evaldsl.render.escaping import visible
 from evaldsl.render.text import render_text
-from evaldsl.report import Confidence, Limit, ShownValue, Table
 from tests.render import samples
 from tests.render.readers import Page, read_markdown, workflow_commands
 

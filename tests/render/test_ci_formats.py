@@ -2,10 +2,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from evaldsl.diagnostics import Diagnostic, error
+from evaldsl.base.diagnostics import Diagnostic, error
+from evaldsl.base.report import Findings
 from evaldsl.render import render
 from evaldsl.render.markdown import MOST_BYTES
-from evaldsl.report import Findings
 from tests.render import samples
 from tests.render.readers import read_markdown, workflow_commands
 from tests.render.samples import accuracy, judged, requirement

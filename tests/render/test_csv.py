@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import pytest
 
+from evaldsl.base.report import Table
 from evaldsl.render.csv_export import render_csv
-from evaldsl.report import Table
 from tests.render import samples
 
 

@@ -1,7 +1,7 @@
 import pytest
 from rich.cells import cell_len
 
-from evaldsl.diagnostics import Diagnostic, Span, error
+from evaldsl.base.diagnostics import Diagnostic, Span, error
 from evaldsl.render.diagnostics import render_diagnostics
 from tests.render import samples
 from tests.render.samples import span

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
+from evaldsl.base.report import Limit
 from evaldsl.render.html import render_fragment, render_html
 from evaldsl.render.html_figures import gauges
-from evaldsl.report import Limit
 from tests.render import samples
 from tests.render.readers import Page
 

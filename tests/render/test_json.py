@@ -4,9 +4,9 @@ from fractions import Fraction
 
 import pytest
 
+from evaldsl.base.report import ShownValue
 from evaldsl.render import render
 from evaldsl.render.json_report import dumps, to_dict
-from evaldsl.report import ShownValue
 from tests.render import samples
 
 

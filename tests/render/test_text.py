@@ -6,9 +6,9 @@ from fractions import Fraction
 import pytest
 from rich.cells import cell_len
 
+from evaldsl.base.report import Findings, Limit, Plot, Table
 from evaldsl.render import FORMATS, render
 from evaldsl.render.text import render_reading, render_requirement, render_shown, render_text
-from evaldsl.report import Findings, Limit, Plot, Table
 from tests.render import samples
 from tests.render.samples import accuracy, count, judged, requirement
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from evaldsl.repl.catalogue import COMMANDS
+from evaldsl.repl.reference import COMMANDS
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/repl.md").read_text(encoding="utf-8")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from evaldsl.language.given import Given
-from evaldsl.repl.helping import help_lines, topics
+from evaldsl.checker.overrides import Overrides
+from evaldsl.repl.help import help_lines, topics
 from evaldsl.repl.screen import Screen
 from evaldsl.repl.shell import Shell
 from evaldsl.session.workspace import Workspace
@@ -66,7 +66,7 @@ def test_given_values_wait_for_their_declarations(evaldsl):
 
 
 def test_reading_a_spec_again_drops_its_old_lines_and_keeps_given_values(folder):
-    workspace, spec = Workspace(Given({"most": "60"})), folder / "gate.eval"
+    workspace, spec = Workspace(Overrides({"most": "60"})), folder / "gate.eval"
     spec.write_text("param most = 1\nrequire errors <= 0")
     workspace.start("audit.csv", "gate.eval")
     spec.write_text("param most = 1\nrequire errors <= most")

@@ -8,8 +8,8 @@ import pytest
 import evaldsl
 from evaldsl import Session, Undefined
 from evaldsl.data.dataset import Dataset
-from evaldsl.engine import thresholds
-from evaldsl.session import loading
+from evaldsl.engine import validation_run
+from evaldsl.session import preload
 
 ROWS = """id,truth,prediction,score,light,age,note
 a,bad,bad,0.9,day,30,fine
@@ -119,7 +119,7 @@ def test_answers_come_from_memory(session, monkeypatch):
 
 
 def test_data_too_large_to_load_is_read_as_needed(session, monkeypatch):
-    monkeypatch.setattr(loading, "_MOST_BYTES", 1)
+    monkeypatch.setattr(preload, "_MOST_BYTES", 1)
     assert Session("rows.csv").value("errors[night]") == 1
 
 
@@ -136,8 +136,8 @@ def test_a_changed_file_is_read_again(session):
 
 
 def test_a_threshold_is_chosen_again_only_when_it_could_differ(session, monkeypatch):
-    choices, choose_on = [], thresholds.choose_on
-    monkeypatch.setattr(thresholds, "choose_on", lambda *a: choices.append(a) or choose_on(*a))
+    choices, choose_on = [], validation_run.choose_on
+    monkeypatch.setattr(validation_run, "choose_on", lambda *a: choices.append(a) or choose_on(*a))
     session.run('let cost = FN + FP; threshold = minimize cost on "val.csv"')
     session.run("slice old = age > 60; require FN[old] <= 0")
     assert (session.value("FN"), len(choices)) == (0, 1)

@@ -4,7 +4,7 @@ import pytest
 
 from evaldsl.metrics import METRICS, VIEWS
 from evaldsl.metrics.regression import Residuals
-from evaldsl.session.following_up import why
+from evaldsl.session.follow_up import why
 from evaldsl.session.workspace import Workspace
 
 ROWS = [

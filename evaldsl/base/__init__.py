@@ -1,0 +1,1 @@
+"""Values, labels, diagnostics and findings: the types that every layer shares."""

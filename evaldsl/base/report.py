@@ -1,0 +1,141 @@
+"""What a run found, as plain data. Renderers need nothing else."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.base.formatting import Number, Style
+
+Status = Literal["pass", "fail", "undefined", "inconclusive", "skipped"]
+Verdict = Literal["approved", "rejected", "undecided"]
+Level = Literal["require", "warn"]
+# None is an undefined number, or a missing value in a text column.
+Cell = str | Number | None
+
+
+class Limit(NamedTuple):
+    """What a value is held to: `>=` and 17/20."""
+
+    operator: str
+    value: Number
+
+
+class Confidence(NamedTuple):
+    """Bounds, and how they were found."""
+
+    level: Number
+    bounds: tuple[float, float]
+    method: str  # "Clopper–Pearson"
+    exact: bool  # False: checked by simulation
+    # Set where the bounds are of a difference and not of the value itself.
+    of: str | None = None  # "recall - baseline.recall"
+    estimate: Number | None = None  # that difference as observed
+    limit: Number | None = None  # what that difference is held to
+
+
+class Result(NamedTuple):
+    """One requirement judged once: for the whole data, or for one group."""
+
+    name: str
+    level: Level
+    line: int
+    group: Mapping[str, str | None] | None
+    status: Status
+    value: Number | None = None  # an int or a Fraction is exact
+    reason: str | None = None  # why it is undefined, inconclusive or skipped
+    working: str | None = None  # "60/100 = 60%"
+    rows: int | None = None  # how many rows it rests on
+    margin: str | None = None  # "25 more correct rows needed", or what would settle it
+    style: Style = "number"
+    limits: tuple[Limit, ...] = ()  # two for a chain; none for `and`, `or` and `not`
+    confidence: Confidence | None = None
+
+
+class Requirement(NamedTuple):
+    """A `require` or `warn` statement with its results, one per group."""
+
+    name: str  # the title, else `text`
+    text: str  # the condition and its clauses as written, on one line
+    level: Level
+    file: str | None
+    line: int
+    results: tuple[Result, ...]
+
+    @property
+    def status(self) -> Status:
+        found = {result.status for result in self.results}
+        order: tuple[Status, ...] = ("fail", "undefined", "inconclusive", "pass")
+        return next((status for status in order if status in found), "undefined")
+
+
+class ShownValue(NamedTuple):
+    name: str
+    value: Number | None
+    reason: str | None = None
+    working: str | None = None  # "18/20 = 90%", "1.5 °C"
+    style: Style = "number"
+    confidence: Confidence | None = None  # a two-sided interval
+
+
+class Plot(NamedTuple):
+    x_label: str
+    y_label: str
+    # By series name. At most a few hundred points each, all finite.
+    series: Mapping[str, tuple[tuple[float, float], ...]]
+    joined: bool = True  # False: a scatter
+    x_range: tuple[float, float] | None = None  # None: fit the points
+    y_range: tuple[float, float] | None = None
+    guide: tuple[tuple[float, float], tuple[float, float]] | None = None  # a reference line
+
+
+class Table(NamedTuple):
+    """A table of groups, or a view.
+
+    A `matrix` has true classes down its first column and predicted classes across; renderers name
+    both axes and add the totals. In `groups`, None in a text column is the group `(missing)`.
+    """
+
+    name: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    styles: tuple[Style, ...]  # one per column
+    kind: Literal["plain", "groups", "matrix"] = "plain"
+    remarks: tuple[str, ...] = ()  # sentences that belong under it
+    more: int = 0  # rows that exist but are not listed
+    plot: Plot | None = None
+
+
+class Fact(NamedTuple):
+    """One thing about how the data was read: `truth`, `column "y_true"`."""
+
+    subject: str
+    text: str
+
+
+class ModelReport(NamedTuple):
+    name: str
+    verdict: Verdict | None  # None when only looking
+    rows: int
+    threshold: float | None = None
+    requirements: tuple[Requirement, ...] = ()
+    shown: tuple[ShownValue | Table, ...] = ()
+    reading: tuple[Fact, ...] = ()
+    choice: Table | None = None  # a chosen threshold's results, validation beside judged data
+    confusion: Table | None = None  # for formats that draw it even when no `show` asks
+
+    @property
+    def results(self) -> tuple[Result, ...]:
+        return tuple(result for each in self.requirements for result in each.results)
+
+
+class Findings(NamedTuple):
+    """Everything that one run has to say."""
+
+    verdict: Verdict | Literal["error"] | None  # None for `show` and `lint`
+    models: tuple[ModelReport, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    strict: bool = False  # a `warn` then counts, and an approval-weakening note does too
+    given: tuple[Fact, ...] = ()  # each `--set` and `--model`
+    spec_file: str | None = None
+    spec_text: str = ""
+    files: tuple[str, ...] = ()  # every file read, specs included

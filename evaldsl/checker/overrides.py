@@ -1,0 +1,56 @@
+"""What the caller gives with `--set` and `--model`, as statements of the spec."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from evaldsl.base.diagnostics import Span, listing, nearest, quoted
+from evaldsl.checker.names import Names, mistake, where_is
+from evaldsl.checker.settings import SETTINGS
+from evaldsl.syntax import tree
+from evaldsl.syntax.parser import parse
+
+
+class Overrides(NamedTuple):
+    values: Mapping[str, str] = {}  # params and settings, as typed
+    models: Mapping[str, str] = {}  # each model's file
+
+
+def param_value(name: str, text: str) -> tree.Expr:
+    value = _parsed(name, text)
+    if value is None or value.has(tree.Name) or not value.has(tree.Number):
+        hint = f"write --set {name}=3, or 0.85, or 85%"
+        raise mistake("type", f"the param `{name}` takes a number, not {quoted(text)}", hint, None)
+    return value
+
+
+def setting(name: str, text: str, names: Names, in_spec: Mapping[str, Span | None]) -> tree.Setting:
+    key = name.casefold()
+    if key not in SETTINGS:
+        params = names.of_kind(tree.Param)
+        close = nearest(name, [*params, *SETTINGS])
+        hint = f"the spec's params are {listing(params)}" if params else f"declare it: param {name}"
+        hint = f"did you mean `{close[0]}`?" if close else hint
+        raise mistake(
+            "unknown-name", f"--set {name}: there is no such param or setting", hint, None
+        )
+    if key in in_spec:
+        message = f"--set {name} cannot override the setting on {where_is(in_spec[key], None)}"
+        hint = "remove the setting from the spec, so that the caller may give it"
+        raise mistake("duplicate", message, hint, in_spec[key])
+    holds = SETTINGS[key].holds
+    # A shell strips quotes, so plain text is taken as it stands.
+    if holds in ("labels", "columns") and not text.startswith("["):
+        text = f"[{', '.join(quoted(part.strip(chr(34))) for part in text.split(','))}]"
+    elif holds not in ("labels", "columns", "threshold") and not text.startswith(('"', "“")):
+        text = quoted(text)
+    if (value := _parsed(key, text)) is None:
+        hint = f"for example: --set {key}={SETTINGS[key].example}"
+        raise mistake("syntax", f"--set {name} cannot be {text}", hint, None)
+    return tree.Setting(value.span, tree.Name(value.span, key), value)
+
+
+def _parsed(name: str, text: str) -> tree.Expr | None:
+    match parse(f"{name} = {text}", "--set"):
+        case [tree.Setting(value=value)], []:
+            return value
+    return None

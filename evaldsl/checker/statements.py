@@ -1,0 +1,221 @@
+"""Finds every mistake that needs no data, and turns a document into a `Spec`."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import TypeVar
+
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error
+from evaldsl.base.report import Fact
+from evaldsl.checker import models, overrides, settings
+from evaldsl.checker.boundable import why_unbounded
+from evaldsl.checker.expressions import ExpressionChecker, follows_class
+from evaldsl.checker.names import Names, mistake, where_is
+from evaldsl.checker.overrides import Overrides
+from evaldsl.checker.vacuous import Slips
+from evaldsl.ir import terms
+from evaldsl.ir.spec import Choice, ModelSpec, Rule, Setting, Settings, Show, Spec
+from evaldsl.ir.terms import Context
+from evaldsl.syntax import limits, tree
+from evaldsl.syntax.document import Document, path_in
+
+Kind = TypeVar("Kind", bound=tree.Statement)
+
+
+def check(document: Document, given: Overrides | None = None) -> Spec:
+    """Raises `SpecError` with every mistake. Without `given`, params need no values yet."""
+    checker = _Checker(document, given)
+    spec = None
+    stopped: tuple[Diagnostic, ...] = ()
+    try:
+        with limits.room_to_recurse():
+            spec = checker.run()
+    except limits.TooLarge as problem:
+        stopped = problem.diagnostics
+    found = in_reading_order([*document.mistakes, *checker.names.diagnostics], document.files)
+    found += stopped
+    if spec is None or any(each.severity == "error" for each in found):
+        raise SpecError(*found)
+    return spec._replace(notes=tuple(found))
+
+
+def in_reading_order(diagnostics: Iterable[Diagnostic], files: tuple[str, ...]) -> list[Diagnostic]:
+    def place(each: Diagnostic) -> tuple[int, int, int]:
+        return files.index(each.file) if each.file in files else 0, each.line or 0, each.column or 0
+
+    return sorted(dict.fromkeys(diagnostics), key=place)
+
+
+class _Checker:
+    def __init__(self, document: Document, given: Overrides | None) -> None:
+        self._statements, self._given = document.statements, given
+        self.names = Names(document.statements)
+        self._expressions = ExpressionChecker(self.names)
+        keys = {setting.name.key for setting in self._all(tree.Setting)}
+        for key in keys - settings.SETTINGS.keys():
+            self.names.excuse(key)
+        weighted = "weight" in keys or (given is not None and "weight" in given.values)
+        self._slips = Slips(weighted, judges_others=any(self._all(tree.Judge)))
+
+    def run(self) -> Spec:
+        values, files = self._given or Overrides()
+        settings_given = self._take_params(dict(values))
+        own = self._settings(self._all(tree.Setting))
+        for name, text in settings_given.items():
+            with self.names.reporting():
+                in_spec = {key: setting.span for key, setting in own.items()}
+                own |= self._settings([overrides.setting(name, text, self.names, in_spec)])
+        spec = Spec(
+            own,
+            self._models(dict(files)),
+            self._judged(),
+            tuple(self._expressions.rows.written(each.rows) for each in self._all(tree.Exclude)),
+            tuple(self._rule(each) for each in self._all(tree.Requirement)),
+            tuple(self._show(each) for each in self._all(tree.Show)),
+            slices=tuple(self.names.of_kind(tree.Slice)),
+            notes=(),
+            given=(
+                *(Fact(f"--set {name}", text) for name, text in values.items()),
+                *(Fact(f"--model {name}", file) for name, file in files.items()),
+            ),
+        )
+        self._check_unused()
+        return spec
+
+    def _all(self, kind: type[Kind]) -> Iterator[Kind]:
+        return (statement for statement in self._statements if isinstance(statement, kind))
+
+    def _take_params(self, values: dict[str, str]) -> dict[str, str]:
+        """Gives the params their values, and returns the rest."""
+        for name, text in list(values.items()):
+            if self.names.get(name.casefold(), tree.Param):
+                del values[name]
+                self.names.params[name.casefold()] = terms.Unknown(
+                    self.names.declared[name.casefold()].span
+                )
+                with self.names.reporting():
+                    value = overrides.param_value(name, text)
+                    self.names.params[name.casefold()] = self._expressions.number(value, Context())
+        for param in self._all(tree.Param):
+            name = param.name.text
+            if (
+                self._given is not None
+                and param.default is None
+                and param.name.key not in self.names.params
+            ):
+                hint = f"give it with --set {name}=NUMBER, or write a default: param {name} = …"
+                self.names.report(
+                    error(
+                        "missing-setting", f"the param `{name}` has no value", hint, param.name.span
+                    )
+                )
+        return values
+
+    def _settings(self, statements: Iterable[tree.Setting], of_model: bool = False) -> Settings:
+        found = Settings()
+        for statement in statements:
+            with self.names.reporting():
+                key, at = statement.name.key, statement.name.span
+                if of_model and not settings.declaration_of(statement.name).per_model:
+                    hint = "move it out of the braces"
+                    hint = 'write model NAME = "FILE"' if key == "data" else hint
+                    raise mistake("type", f"`{key}` is the same for every model", hint, at)
+                if key in found:
+                    message = f"`{key}` is already set on {where_is(found[key].span, at)}"
+                    raise mistake("duplicate", message, "remove one of them", at)
+                value = settings.value_of(statement, self._expressions, self._choice)
+                found[key] = Setting(value, statement.value.span)
+        return found
+
+    def _choice(self, choice: tree.Choice) -> Choice:
+        objective = self._expressions.number(choice.objective, Context())
+        constraints = tuple(self._rule(constraint) for constraint in choice.constraints)
+        return Choice(choice.maximize, objective, path_in(choice.file), constraints, choice.span)
+
+    def _models(self, files: dict[str, str]) -> dict[str, ModelSpec]:
+        found: dict[str, ModelSpec] = {}
+        for model in self._all(tree.Model):
+            with self.names.reporting():
+                own = self._settings(model.settings, of_model=True)
+                found[model.name.key] = models.model_spec(model, own, self.names)
+        for name, file in files.items():
+            with self.names.reporting():
+                models.with_given_file(found, name, file)
+        for key in found:
+            with self.names.reporting():
+                models.check_members(found, key)
+        return found
+
+    def _judged(self) -> tuple[str, ...]:
+        judged: list[str] = []
+        for name in (name for each in self._all(tree.Judge) for name in each.models):
+            with self.names.reporting():
+                if self.names.model(name) in judged:
+                    raise mistake(
+                        "duplicate", f"`{name.text}` is judged twice", "remove one", name.span
+                    )
+                judged.append(name.key)
+        return tuple(judged)
+
+    def _each(self, each: tree.Each | None) -> tuple[terms.Each | None, Context]:
+        if each is None:
+            return None, Context()
+        lowered, inside = self._expressions.each(each, Context())
+        if lowered.where:
+            self.names.report(*self._slips.in_where(lowered.where))
+        return lowered, inside
+
+    def _rule(self, statement: tree.Requirement) -> Rule:
+        each, inside = self._each(statement.each)
+        condition = self._expressions.condition(statement.condition, inside)
+        self.names.report(*self._slips.in_condition(condition))
+        if each:
+            self._expressions.check_classes_matter(condition, each)
+        confidence = self._confidence(statement.confidence)
+        if confidence:
+            self.names.report(*why_unbounded(condition, is_requirement=True))
+        return Rule(
+            "warn" if statement.warn else "require",
+            statement.title,
+            condition,
+            each,
+            confidence,
+            statement.written,
+            statement.span,
+        )
+
+    def _show(self, statement: tree.Show) -> Show:
+        each, inside = self._each(statement.each)
+        items = [
+            (item.span.words, self._expressions.term(item, inside)) for item in statement.items
+        ]
+        # One metric of one class is enough: the others may stand beside it for comparison.
+        if each and not (
+            inside.classes and any(follows_class(term, inside.classes) for _, term in items)
+        ):
+            self._expressions.check_classes_matter(items[0][1], each)
+        confidence = self._confidence(statement.confidence)
+        for _, term in items if confidence else ():
+            self.names.report(*why_unbounded(term, is_requirement=False))
+        return Show(tuple(items), each, confidence, statement.written)
+
+    def _confidence(self, expr: tree.Expr | None) -> Fraction | None:
+        with self.names.reporting():
+            if expr is None or (level := self._expressions.constant_of(expr)) is None:
+                return None
+            if Fraction(1, 2) <= level <= Fraction(999_999, 1_000_000):
+                return Fraction(level)
+            hint = f"did you mean {expr.span.words}%?" if 50 <= level < 100 else "95% is usual"
+            raise mistake("out-of-range", "a confidence runs from 50% to 99.9999%", hint, expr.span)
+        return None
+
+    def _check_unused(self) -> None:
+        """A mistake is one even in a name that nothing uses yet."""
+        for declared in self.names.declared.values():
+            spent = self.names.terms
+            self.names.terms = 0
+            with self.names.reporting():
+                if isinstance(declared, tree.Slice):
+                    self._expressions.rows.slice(declared, declared.span)
+                elif isinstance(declared, tree.Let | tree.Param):
+                    self._expressions.declared(declared, Context(), declared.span)
+            self.names.terms = spent

@@ -1,0 +1,82 @@
+"""Which paths a report must keep off, also when the call or its spec cannot be understood."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise
+
+from evaldsl.base.decoding import decode_text
+from evaldsl.cli.arguments import DATA_SUFFIXES
+from evaldsl.syntax.limits import MOST_BYTES
+
+_NOT_FOLLOWED_BY_INPUT = ("--report", "--format", "--jobs", "--scheduler", "--set", "-e")
+_OPTION_WITH_VALUE = re.compile(r"(--[\w-]+)=(.*)|(-e)=?(.+)", re.DOTALL)
+_PATH_SETTING = re.compile(r"\s*(?:data|labels)\s*[=＝](.*)", re.IGNORECASE)
+# A comment; a string, even one left open; or a file's name that lacks its quotes.
+_MENTION = re.compile(
+    r"""[#＃].*|"((?:[^"\n]|"")*)"?|[“‘'`]([^”’'`\n]*).?"""
+    r"|(?<![\w./\\~*-])([\w./\\~*-]*\w[./][\w./\\*-]*)"
+)
+_STATEMENT = re.compile(
+    r"^[ \t]*(?:require|include|model|\w+[ \t]*=)", re.MULTILINE | re.IGNORECASE
+)
+
+
+def suspected_inputs(words: Sequence[str]) -> list[str]:
+    """Whatever a command line, or a spec that it leads to, might mean to be read."""
+    found: dict[str, None] = {}
+
+    def take(name: str) -> None:
+        if name not in found:
+            found[name] = None
+            for mention in _mentions(_spec_text(name), os.path.dirname(name)):
+                take(mention)
+
+    with suppress(RecursionError):
+        for option, word in pairwise(["", *_split_options(words[1:])]):
+            if option == "-e":
+                names: Iterable[str] = _mentions(word, "")
+            elif option == "--set" and (setting := _PATH_SETTING.match(word)):
+                names = [setting[1], setting[1].strip('"“” ')]
+            elif option in _NOT_FOLLOWED_BY_INPUT:
+                names = []
+            else:
+                names = [word, re.split("[=＝]", word, maxsplit=1)[-1]]
+            for name in names:
+                take(name)
+    # The command may have been left out, so that the first word is the spec.
+    if words and os.path.isfile(words[0]):
+        take(words[0])
+    return list(found)
+
+
+def _split_options(words: Sequence[str]) -> Iterator[str]:
+    for word in words:
+        match = _OPTION_WITH_VALUE.fullmatch(word)
+        yield from (part for part in match.groups() if part is not None) if match else [word]
+
+
+def _spec_text(path: str) -> str:
+    """Nothing for a file that does not look like a spec."""
+    if not os.path.isfile(path) or path.lower().endswith(DATA_SUFFIXES):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MOST_BYTES)
+        text = decode_text(content)
+    except OSError:
+        return ""
+    except ValueError:
+        text = content.decode(errors="replace")
+    return text if path.endswith(".eval") or _STATEMENT.search(text) else ""
+
+
+def _mentions(text: str, folder: str) -> Iterator[str]:
+    for match in _MENTION.finditer(text):
+        mention = (match[1] or match[2] or match[3] or "").replace('""', '"').strip()
+        if mention == "-":
+            yield mention
+        elif re.search(r"\w", mention):  # "." and "/" are more likely labels than folders
+            yield os.path.join(folder, mention)
+            yield os.path.join(folder, mention.replace("\\", "/"))

@@ -1,0 +1,1 @@
+"""Bounds on a value, for `at … confidence`."""

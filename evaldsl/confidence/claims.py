@@ -1,0 +1,122 @@
+"""Judges one comparison `at … confidence`, and says what would settle an open one."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+from evaldsl.base.formatting import format_number
+from evaldsl.base.report import Confidence, Status
+from evaldsl.base.values import COMPARISONS, MIRRORED
+from evaldsl.checker.ranges import range_of_linear
+from evaldsl.confidence.methods import bounds_on, lone_reading
+from evaldsl.confidence.resample import value_of
+from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.evaluate.groups import Group
+from evaldsl.ir import terms
+from evaldsl.ir.linear import Linear, linear
+from evaldsl.metrics import METRICS
+from evaldsl.stats.bounds import Bounds
+
+_ROWS_OF = {
+    "recall": ("positives", "all caught"), "FNR": ("positives", "all caught"),
+    "specificity": ("negatives", "all cleared"), "FPR": ("negatives", "all cleared"),
+    "precision": ("alerts", "all correct"), "NPV": ("cleared rows", "all correct"),
+    "accuracy": ("rows", "all correct"), "error_rate": ("rows", "all correct"),
+}  # fmt: skip
+
+
+class Claim(NamedTuple):
+    """`quantity sign limit`, with every constant gathered in the limit."""
+
+    quantity: Linear
+    sign: str
+    limit: Fraction
+
+    @classmethod
+    def of(cls, comparison: terms.Comparison) -> "Claim":
+        whole = linear(comparison.operands[0]).minus(linear(comparison.operands[1]))
+        return cls(whole._replace(constant=Fraction(0)), comparison.signs[0], -whole.constant)
+
+    @property
+    def is_floor(self) -> bool:
+        return self.sign[0] == ">"
+
+    def p_to_show(self, bounds: Bounds) -> float:
+        return (bounds.p_at_most if self.is_floor else bounds.p_at_least)(float(self.limit))
+
+    def p_to_rule_out(self, bounds: Bounds) -> float:
+        return (bounds.p_at_least if self.is_floor else bounds.p_at_most)(float(self.limit))
+
+
+class Ruling(NamedTuple):
+    status: Status
+    confidence: Confidence
+    p_value: float  # of the fail, for Holm's correction
+    reason: str | None
+    advice: str | None
+
+
+def interval(bounds: Bounds, quantity: Linear, alpha: float) -> tuple[float, float]:
+    """Never beyond what the quantity can be."""
+    known = range_of_linear(quantity._replace(constant=Fraction(0)))
+    return max(bounds.lower(alpha), float(known.low)), min(bounds.upper(alpha), float(known.high))
+
+
+def rule_on(
+    evaluator: Evaluator, comparison: terms.Comparison, level: Fraction, group: Group
+) -> Ruling:
+    claim, alpha = Claim.of(comparison), float(1 - level)
+    bounds = bounds_on(evaluator, claim.quantity, group)
+    low, high = interval(bounds, claim.quantity, alpha)
+    worst, best = (low, high) if claim.is_floor else (high, low)
+    holds = COMPARISONS[claim.sign]
+    left, right = comparison.operands
+    if isinstance(right, terms.Constant):
+        shift = float(linear(left).constant)
+        confidence = Confidence(level, (low + shift, high + shift), bounds.method, bounds.exact)
+    else:
+        estimate = value_of(evaluator, claim.quantity, group)
+        confidence = Confidence(
+            level,
+            (low, high),
+            bounds.method,
+            bounds.exact,
+            claim.quantity.words(),
+            estimate,
+            claim.limit,
+        )
+    if holds(worst, claim.limit):
+        return Ruling("pass", confidence, 1.0, None, None)
+    if not holds(best, claim.limit):
+        return Ruling("fail", confidence, claim.p_to_rule_out(bounds), None, None)
+    reason = "these rows can neither show it nor rule it out"
+    return Ruling(
+        "inconclusive", confidence, 1.0, reason, _what_would_settle(evaluator, claim, alpha, group)
+    )
+
+
+def _what_would_settle(
+    evaluator: Evaluator, claim: Claim, alpha: float, group: Group
+) -> str | None:
+    from evaldsl.stats.more_rows import best_case_rows, fresh_sample_rows
+
+    lone = lone_reading(evaluator, claim.quantity, group)
+    if lone is None or lone[1].shape != "proportion":
+        return None
+    measure, reading, factor = lone
+    limit, good, rows = claim.limit / factor, reading.top, reading.bottom
+    is_floor = (claim.sign if factor > 0 else MIRRORED[claim.sign])[0] == ">"
+    if not is_floor:
+        limit, good = 1 - limit, rows - good
+    noun, flawless = _ROWS_OF.get(measure.name, ("rows", "all in its favour"))
+    if (METRICS[measure.name].better == "higher") != is_floor:
+        flawless = "all in its favour"
+    more = best_case_rows(good, rows, float(limit), alpha)
+    if more is None:
+        return "no number of rows can show a limit of 0% or 100%"
+    text = f"at best {more:,} more {noun if more != 1 else noun[:-1]}, {flawless}, would show it"
+    if fresh := fresh_sample_rows(good / rows, float(limit), alpha):
+        text += (
+            f"; if {format_number(reading.value, 'share')} is the true rate, "
+            f"plan a fresh sample of {fresh:,} {noun}"
+        )
+    return text

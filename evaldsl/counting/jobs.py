@@ -1,0 +1,175 @@
+"""Turns many queries into a few jobs.
+
+A condition is not counted row by row. The rows are counted by the few things that all conditions
+look at, their *dimensions*, and each condition is then tested on the entries of that tally. So a
+thousand slices of one column cost no more than one.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from evaldsl.base.labels import Matching
+from evaldsl.ir import rows as ir
+from evaldsl.ir.queries import Collect, Keep, Pick, Query, Search
+
+# Queries share a tally while it stays about this small, since every partition sends one back.
+_MOST_SHARED_ENTRIES = 4096
+_LOGIC = (ir.And, ir.Or, ir.Not, ir.IsTrue, ir.Either, ir.FixedLabel)
+
+
+def is_tallied(query: Query) -> bool:
+    return not isinstance(query.reducer, Pick | Collect | Search)
+
+
+def plan(
+    queries: Sequence[Query], sizes: Callable[[list[ir.RowExpr]], list[int]]
+) -> dict[Query, Query]:
+    """The job that answers each query. `sizes` estimates how many values labels have."""
+    tallied = [query for query in queries if is_tallied(query)]
+    chooser = _Chooser(tallied)
+    needs = {query: chooser.of_query(query) for query in tallied}
+    labels = [
+        each for each in dict.fromkeys(d for ds in needs.values() for d in ds) if not _size(each)
+    ]
+    known = dict(zip(labels, sizes(labels) if labels else (), strict=True))
+
+    def entries(dimensions: Iterable[ir.RowExpr]) -> int:
+        return math.prod(_size(each) or max(known[each], 1) for each in dimensions)
+
+    shared: dict[tuple[Any, ...], list[dict[ir.RowExpr, None]]] = {}
+    homes = {}
+    for query in sorted(tallied, key=lambda query: -entries(needs[query])):
+        tallies = shared.setdefault((query.reducer, query.times), [])
+        for dimensions in tallies[-16:]:
+            together = entries(dimensions | needs[query])
+            alone = entries(dimensions)
+            # A second copy of kept numbers costs more than any number of entries.
+            if together <= max(_MOST_SHARED_ENTRIES, alone) or isinstance(query.reducer, Keep):
+                break
+        else:
+            tallies.append(dimensions := {})
+        dimensions.update(needs[query])
+        homes[query] = dimensions
+    return {
+        query: Query(ir.ALWAYS, tuple(homes[query]), query.reducer, query.times)
+        if query in homes
+        else query
+        for query in queries
+    }
+
+
+def _size(dimension: ir.RowExpr) -> int | None:
+    match dimension:
+        case ir.IsBad() | ir.IsMissing():
+            return 1
+        case ir.Condition():
+            return 3
+        case ir.Position(points=points):
+            return 2 * len(points) + 2
+        case ir.Among(keys=keys):
+            return len(keys) + 1
+        case ir.Bin(names=names) | ir.Highest(labels=names):
+            return len(names)
+    return None
+
+
+def _parts(expr: ir.RowExpr) -> tuple[ir.RowExpr, ...] | None:
+    """What the expression follows from, or None where it has to look at the rows."""
+    match expr:
+        case ir.And(parts) | ir.Or(parts):
+            return parts
+        case (
+            ir.Not(part) | ir.IsTrue(part) | ir.Either(part) | ir.IsMissing(ir.Condition() as part)
+        ):
+            return (part,)
+        case ir.FixedLabel():
+            return ()
+        case ir.Matches(part) | ir.IsMissing(part) if isinstance(part, _LOGIC):
+            return (part,)
+        case ir.SameLabel(left, right) if isinstance(left, _LOGIC) or isinstance(right, _LOGIC):
+            return left, right
+    return None
+
+
+def _atoms(expr: ir.RowExpr) -> Iterator[ir.RowExpr]:
+    if (parts := _parts(expr)) is None:
+        yield expr
+    for part in parts or ():
+        yield from _atoms(part)
+
+
+class _Chooser:
+    def __init__(self, queries: Sequence[Query]) -> None:
+        exprs = dict.fromkeys(expr for query in queries for expr in (query.where, *query.keys))
+        self._atoms = {expr: list(dict.fromkeys(_atoms(expr))) for expr in exprs}
+        atoms = dict.fromkeys(atom for each in self._atoms.values() for atom in each)
+        self._labels = {atom for atom in atoms if isinstance(atom, ir.LabelExpr)}
+        keys: dict[tuple[ir.LabelExpr, Matching], list[frozenset[str]]] = {}
+        points: dict[ir.NumberExpr, list[float]] = {}
+        for atom in atoms:
+            match atom:
+                case ir.Matches(label, some, matching):
+                    keys.setdefault((label, matching), []).append(some)
+                case ir.Compare(_, ir.AsNumber() as number, ir.Fixed(point)):
+                    points.setdefault(number, []).append(point)
+        self._among = {
+            (label, matching): ir.Among(label, frozenset().union(*sets), matching)
+            for (label, matching), sets in keys.items()
+            if sets[1:]
+        }
+        self._positions = {
+            number: ir.Position(number, tuple(sorted(set(some))))
+            for number, some in points.items()
+            if some[1:]
+        }
+
+    def of_query(self, query: Query) -> dict[ir.RowExpr, None]:
+        found: dict[ir.RowExpr, None] = {}
+        for expr in (*query.keys, query.where):
+            dimensions = dict.fromkeys(map(self._dimension, self._atoms[expr]))
+            # A condition on very many columns would make nearly an entry of each row.
+            too_fine = (
+                math.prod(min(_size(each) or 3, 3) for each in dimensions) > _MOST_SHARED_ENTRIES
+            )
+            found |= {expr: None} if too_fine else dimensions
+        return found
+
+    def _dimension(self, atom: ir.RowExpr) -> ir.RowExpr:
+        match atom:
+            case ir.Matches(label) | ir.IsMissing(label) if label in self._labels:
+                return label
+            case ir.Matches(label, _, matching):
+                return self._among.get((label, matching), atom)
+            case ir.Compare(_, number, ir.Fixed()):
+                return self._positions.get(number, atom)
+        return atom
+
+
+class NotCovered(Exception):
+    """The tally does not tell apart the rows that the query has to."""
+
+
+class Dimensions:
+    """Rewrites queries to read a tally's keys in place of the rows."""
+
+    def __init__(self, dimensions: Sequence[ir.RowExpr]) -> None:
+        self._all = set(dimensions)
+        self._among = [each for each in dimensions if isinstance(each, ir.Among)]
+        self._positions = [each for each in dimensions if isinstance(each, ir.Position)]
+
+    def expressed(self, expr: Any) -> Any:
+        if expr in self._all:
+            return expr
+        match expr:
+            case ir.Matches(label, keys, matching) if label not in self._all:
+                for among in self._among:
+                    if (among.label, among.matching) == (label, matching) and keys <= among.keys:
+                        return expr.replace(label=among)
+            case ir.Compare(sign, number, ir.Fixed(point)):
+                for position in self._positions:
+                    if position.number == number and point in position.points:
+                        return ir.holds(position, sign, 2 * position.points.index(point) + 1)
+        if isinstance(expr, (*_LOGIC, ir.Matches, ir.SameLabel, ir.IsMissing, ir.Vote)):
+            return expr.rebuilt(self.expressed)
+        raise NotCovered

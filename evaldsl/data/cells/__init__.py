@@ -1,0 +1,1 @@
+"""Stored cells as text, labels, numbers and dates."""

@@ -1,0 +1,140 @@
+"""A source that remembers its converted columns, so that a session's next scan reads nothing."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from evaldsl.data.arrays import Array
+from evaldsl.data.source import (
+    Dates,
+    Evidence,
+    Frame,
+    Labels,
+    Numbers,
+    Partition,
+    Place,
+    Source,
+    Wanted,
+)
+
+
+class _Memory:
+    """What is known of one frame."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.rows, self.offset = frame.rows, frame.offset
+        self.answers: dict[Hashable, tuple[Any, Evidence]] = {}
+
+
+class ColumnCache:
+    local_because = "columns kept in memory"
+
+    def __init__(self, source: Source) -> None:
+        self.name, self.columns = source.name, source.columns
+        self.description, self.notes = source.description, source.notes
+        self._source = source
+        self._partitions: list[Partition] | None = None
+        self._frames: dict[tuple[int, int], _Memory] = {}
+        self._frame_counts: dict[int, int] = {}
+
+    def partitions(self) -> Iterator[Partition]:
+        if self._partitions is not None:
+            yield from self._partitions
+            return
+        found = []
+        for partition in self._source.partitions():
+            found.append(partition)
+            yield partition
+        self._partitions = found
+
+    def reader(self, wanted: Wanted) -> Callable[[Partition], Iterator[Frame]]:
+        return partial(self._read, self._source.reader(wanted))
+
+    def review(self, evidence: Evidence) -> None:
+        self._source.review(evidence)
+
+    def locate(self, partition: int, rows: Sequence[int], column: int | None) -> list[Place]:
+        return self._source.locate(partition, rows, column)
+
+    def _read(
+        self, read: Callable[[Partition], Iterator[Frame]], partition: Partition
+    ) -> Iterator[Frame]:
+        live = _LiveFrames(partial(read, partition))
+        for place in count():
+            if (partition.number, place) not in self._frames:
+                frame = None if partition.number in self._frame_counts else live.at(place)
+                if frame is None:
+                    self._frame_counts[partition.number] = place
+                    return
+                self._frames[partition.number, place] = _Memory(frame)
+            yield _KeptFrame(self._frames[partition.number, place], partial(live.at, place))
+
+
+class _LiveFrames:
+    """A partition's frames, read only as far as some answer is not yet known."""
+
+    def __init__(self, begin: Callable[[], Iterator[Frame]]) -> None:
+        self._begin = begin
+        self._frames: Iterator[Frame] | None = None
+        self._place = -1
+        self._frame: Frame | None = None
+
+    def at(self, place: int) -> Frame | None:
+        if self._frames is None or place < self._place:
+            self._frames, self._place = self._begin(), -1
+        while self._place < place:
+            self._frame = next(self._frames, None)
+            self._place += 1
+        return self._frame
+
+
+class _KeptFrame:
+    def __init__(self, memory: _Memory, live: Callable[[], Any]) -> None:
+        self.rows, self.offset = memory.rows, memory.offset
+        self._answers = memory.answers
+        self._live = live
+        self._seen: set[Hashable] = set()
+
+    def labels(self, column: int) -> Labels:
+        labels: Labels = self._recall(("labels", column), lambda f: narrowed(f.labels(column)))
+        return labels
+
+    def numbers(self, column: int) -> Numbers:
+        numbers: Numbers = self._recall(("numbers", column), lambda f: f.numbers(column))
+        return numbers
+
+    def dates(self, column: int) -> Dates:
+        dates: Dates = self._recall(("dates", column), lambda f: f.dates(column))
+        return dates
+
+    def search(self, column: int, keys: frozenset[str]) -> frozenset[str]:
+        return frozenset(self._recall((keys, column), lambda f: f.search(column, keys)))
+
+    def text(self, column: int, rows: Sequence[int]) -> list[str | None]:
+        return list(self._live().text(column, rows)) if len(rows) else []
+
+    def all_text(self, column: int) -> Array:
+        return self._live().all_text(column)
+
+    def ids(self, column: int) -> Array:
+        return self._live().ids(column)
+
+    def evidence(self) -> Evidence:
+        return frozenset(self._seen)
+
+    def _recall(self, question: Hashable, ask: Callable[[Frame], Any]) -> Any:
+        if question not in self._answers:
+            frame = self._live()
+            before = frame.evidence()
+            self._answers[question] = ask(frame), frame.evidence() - before
+        answer, evidence = self._answers[question]
+        self._seen |= evidence
+        return answer
+
+
+def narrowed(labels: Labels) -> Labels:
+    kind = next(k for k in (np.int8, np.int16, np.int32) if len(labels.values) <= np.iinfo(k).max)
+    return Labels(labels.codes.astype(kind, copy=False), labels.values)

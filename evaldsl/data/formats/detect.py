@@ -1,0 +1,68 @@
+"""Which format a file has. Its first bytes decide, since extensions are often wrong."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from evaldsl.data import problems
+from evaldsl.data.formats.encodings import find_encoding
+from evaldsl.data.formats.part import Part, ReadContext
+from evaldsl.data.formats.textfile import TextFile, compression_of
+
+_HEAD_BYTES = 1 << 16
+_PARQUET = (b"PAR1\x15", b"PAR1\x19")
+_ARROW = (b"ARROW1\0\0", b"\xff\xff\xff\xff", b"FEA1")
+_WORKBOOK = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
+
+
+def open_part(
+    name: str, path: str, context: ReadContext, spool: Callable[[Iterable[bytes]], str]
+) -> Part | None:
+    """None for a file with nothing in it. `spool` writes a temporary file and gives its path."""
+    file = TextFile(name, path)
+    head = file.head(_HEAD_BYTES)
+    if compression := compression_of(head):
+        file = file._replace(compression=compression)
+        head = file.head(_HEAD_BYTES)
+    if not head:
+        return None
+    if not head.startswith(_PARQUET + _ARROW + _WORKBOOK):
+        return _open_text(file, head, context)
+    if compression:
+        path = spool(_within_limit(file))
+    if head.startswith(_PARQUET):
+        from evaldsl.data.formats.parquet import Parquet
+
+        return Parquet(name, path, context)
+    if head.startswith(_ARROW):
+        from evaldsl.data.formats.ipc import ArrowFile
+
+        return ArrowFile(name, path, context)
+    from evaldsl.data.formats.workbook import open_workbook
+
+    return open_workbook(name, path, context)
+
+
+def _open_text(file: TextFile, head: bytes, context: ReadContext) -> Part | None:
+    if file.name.lower().endswith((".parquet", ".pq")) and head.startswith(b"PAR"):
+        raise problems.damaged(file.name, "Parquet", ValueError("its first page is wrong"))
+    encoding = find_encoding(file, head, context)
+    opening = "".join(head[encoding.start :][:4096].decode(encoding.name, "ignore").split())
+    named_json = re.search(r"\.(nd)?jsonl?(\.\w+)?$", file.name, re.IGNORECASE)
+    if opening.startswith(('{"', "{}", "[{", "[]", "[[")) or (
+        named_json and (opening.startswith(("{", "[")) or '{"' in opening)
+    ):
+        from evaldsl.data.formats.jsonfile import open_json
+
+        return open_json(file, encoding, context)
+    from evaldsl.data.formats.delimited import open_delimited
+
+    return open_delimited(file, encoding, context)
+
+
+def _within_limit(file: TextFile) -> Iterable[bytes]:
+    size = 0
+    for chunk, _ in file.chunks():
+        size += len(chunk)
+        if size > problems.MOST_UNPACKED_BYTES:
+            raise problems.too_big_unpacked(file.name)
+        yield chunk

@@ -1,0 +1,293 @@
+"""JSON Lines, and JSON arrays of objects.
+
+Each block is tried three ways, slowest last: by Arrow with the types seen so far, by Arrow with
+every scalar as text, and by Python, which finds new fields and names the damaged row.
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.json
+
+from evaldsl.base.decoding import encoding_name
+from evaldsl.base.diagnostics import DataError
+from evaldsl.data import arrays, problems
+from evaldsl.data.arrays import Array, Rows
+from evaldsl.data.cells.conventions import NO_MARKS
+from evaldsl.data.formats import encodings, jsontext
+from evaldsl.data.formats.encodings import Encoding
+from evaldsl.data.formats.jsonfields import Field, Route, parse_row, text_at
+from evaldsl.data.formats.part import ReadContext, column_names
+from evaldsl.data.formats.quoting import Records
+from evaldsl.data.formats.textfile import Block, TextFile, last_line_end
+from evaldsl.data.frame import Batch
+from evaldsl.data.source import Form, Wanted
+
+Layout = Literal["lines", "array", "objects"]
+
+_SURVEY = "survey the fields"
+_SAMPLE_BYTES = 1 << 15
+# A file up to this size is read through when it is opened, so that all its fields are known.
+_SURVEYED_BYTES = 8 << 20
+_BETWEEN_OBJECTS = arrays.byte_set(b" \t\r\n,")
+_AS_ROWS = 'write one object for each row; in pandas, to_json(orient="records", lines=True)'
+
+
+class _Rows(NamedTuple):
+    lines: bytes  # one object a line
+    starts: Rows  # of each object in the block
+    ends: Rows
+    fault: tuple[int, str] | None = None  # what is wrong after them, and where
+
+
+def open_json(file: TextFile, encoding: Encoding, context: ReadContext) -> "JsonFile":
+    file, start = encoding.recoding(file)
+    head = file.head(_SAMPLE_BYTES, start)
+    if bracket := re.match(rb"\s*\[", head):
+        return JsonFile(file, start + bracket.end(), "array", encoding, context)
+    first_line = re.split(rb"[\r\n]", head.lstrip(), maxsplit=1)[0]
+    spread = first_line.rstrip().endswith((b"{", b",", b"["))
+    return JsonFile(file, start, "objects" if spread else "lines", encoding, context)
+
+
+class JsonFile:
+    sparse = True
+    marks = NO_MARKS
+
+    def __init__(
+        self, file: TextFile, start: int, layout: Layout, encoding: Encoding, context: ReadContext
+    ) -> None:
+        self.name = file.name
+        self.notes = encoding.notes
+        words = ["JSON Lines" if layout == "lines" else "JSON", file.compression]
+        words += [encoding_name(encoding.name)] if encoding.name != "utf-8" else []
+        self.description = ", ".join(filter(None, words))
+        self._file, self._start, self._layout = file, start, layout
+        self._encoding, self._context = encoding, context
+        self._root = Field()
+        self._width = 0
+        self._surveyed = self._find_fields()
+        self._leaves = list(self._root.leaves())
+        self.columns = column_names(self.name, (".".join(route) for route, _ in self._leaves))
+
+    def has_rows(self) -> bool:
+        return bool(self.columns)
+
+    def pieces(self) -> Iterator[tuple[Block | None, float]]:
+        """None stands for the whole file, which a worker then unpacks by itself."""
+        if self._context.several and not self._file.seekable:
+            return iter([(None, 1.0)])
+        return self._blocks(self._context.partition_bytes)
+
+    def read(self, piece: Block | None, wanted: Wanted) -> Iterator[Batch]:
+        for block in self._blocks_of(piece):
+            rows = self._rows(block)
+            columns = self._by_arrow(rows, wanted) if len(rows.starts) else {}
+            if columns is None:
+                columns = self._by_python(block, rows, wanted)
+            self._raise_fault(block, rows)
+            yield Batch(len(rows.starts), columns)
+
+    def lines(self, piece: Block | None, rows: Sequence[int]) -> list[int]:
+        starts = [block.start + self._rows(block).starts for block in self._blocks_of(piece)]
+        return self._file.lines_at(np.concatenate(starts)[list(rows)].tolist())
+
+    def _blocks(self, size: int) -> Iterator[tuple[Block, float]]:
+        if self._layout != "lines":
+            return self._file.blocks(self._start, size, _last_object_end)
+        if self._file.seekable:
+            return self._file.blocks_at_line_ends(self._start, size)
+        return self._file.blocks(self._start, size, last_line_end)
+
+    def _blocks_of(self, piece: Block | None) -> Iterator[Block]:
+        size = self._context.partition_bytes
+        return iter([piece]) if piece else (block for block, _ in self._blocks(size))
+
+    def _find_fields(self) -> bool:
+        """Learn the fields of the first rows, or of all. Says whether it saw them all."""
+        # Of many parts, or of a packed file, the size on disk says too little.
+        alone = self._file.compression is None and not self._context.several
+        small = alone and os.path.getsize(self._file.path) <= _SURVEYED_BYTES
+        thorough = small or _SURVEY in self._context.settled
+        seen = 0
+        for block, _ in self._blocks(_SAMPLE_BYTES * (8 if thorough else 1)):
+            try:
+                rows = self._rows(block)
+                if not seen or self._by_arrow(rows, {}) is None:
+                    self._learn(block, rows, seen == 0 and block.last)
+                self._raise_fault(block, rows)
+            except DataError:
+                # The scan will say so in its turn, after any mistake in an earlier row.
+                if self._root.fields:
+                    return True
+                raise
+            seen += len(rows.starts)
+            if seen and not thorough and not block.last:
+                return False
+        return True
+
+    def _learn(self, block: Block, rows: _Rows, is_all: bool) -> None:
+        for row in self._objects(block, rows, self._root):
+            if is_all and len(rows.starts) == 1 and self._layout != "array" and _holds_table(row):
+                self._root = Field()
+                message = f"{self.name} holds one JSON object, not a list of rows"
+                raise problems.problem("bad-file", message, _AS_ROWS, self.name)
+        self._width = sum(1 for _ in self._root.leaves())
+        if self._width > problems.MOST_COLUMNS:
+            self._root = Field()
+            problems.check_width(self.name, self._width)
+
+    def _rows(self, block: Block) -> _Rows:
+        content = self._file.content(block)
+        if not self._encoding.certain:
+            encodings.check_guess(content, self._context)
+        if self._layout == "lines":
+            lines = Records(content, b" ", quoting=False)
+            filled = ~lines.blank
+            return _Rows(content, lines.bounds[:-1][filled], lines.bounds[1:][filled])
+        objects = jsontext.find_objects(content)
+        gaps = jsontext.between(objects)
+        end = int(objects.ends[-1]) if len(objects.ends) else 0
+        fault = self._fault_after(block, content, end)
+        if len(strays := gaps[~_BETWEEN_OBJECTS[np.frombuffer(content, np.uint8)[gaps]]]):
+            fault = int(strays[0]), "has something other than an object for a row"
+            objects = objects._replace(ends=objects.ends[objects.ends <= strays[0]])
+            gaps = jsontext.between(objects)
+        rewritten = jsontext.one_per_line(content, objects, gaps) if len(objects.ends) else b""
+        return _Rows(rewritten, objects.starts[: len(objects.ends)], objects.ends, fault)
+
+    def _fault_after(self, block: Block, content: bytes, end: int) -> tuple[int, str] | None:
+        rest = content[end:].lstrip(b" \t\r\n,")
+        if rest.rstrip() == (b"]" if block.last and self._layout == "array" else b""):
+            return None
+        if not block.last:
+            return None  # a row that is too long, which the next block reports
+        if not rest or rest.startswith(b"{"):
+            return len(content.rstrip()) - len(
+                rest.rstrip()
+            ), "is where the JSON is cut off or broken"
+        return len(content) - len(rest), "has something other than an object for a row"
+
+    def _raise_fault(self, block: Block, rows: _Rows) -> None:
+        if rows.fault:
+            hint = problems.SAVE_AGAIN if "cut off" in rows.fault[1] else _AS_ROWS
+            raise self._error(block.start + rows.fault[0], rows.fault[1], hint)
+
+    def _error(self, position: int, fault: str, hint: str, text: str | None = None) -> DataError:
+        line = self._file.lines_at([position])[0]
+        return problems.problem(
+            "bad-row", f"line {line} {fault}", hint, self.name, line, None, text
+        )
+
+    def _by_arrow(self, rows: _Rows, wanted: Wanted) -> dict[int, Array] | None:
+        leaves = {at: self._leaves[at] for at in wanted}
+        if (rows.ends - rows.starts).max(initial=0) > problems.MOST_ROW_BYTES:
+            return None
+        # Arrow gives every row a cell in every column, however few of them the row has.
+        if len(rows.starts) * self._width > 4 * len(rows.lines):
+            return None
+        if any(field.item and wanted[at] != {"search"} for at, (_, field) in leaves.items()):
+            return None
+        # Some versions of Arrow crash on a line that holds only null.
+        if self._layout == "lines" and not _all_objects(rows):
+            return None
+        for as_text in (False, True)[self._root.is_mixed() :]:
+            lines = jsontext.with_scalars_quoted(rows.lines) if as_text else rows.lines
+            table = self._parse(lines, as_text) if lines else None
+            if table is not None and table.num_rows == len(rows.starts):
+                columns = {at: _column(table, route) for at, (route, _) in leaves.items()}
+                if all(_is_faithful(columns[at], forms) for at, forms in wanted.items()):
+                    return columns
+        return None
+
+    def _parse(self, lines: bytes, as_text: bool) -> Any:
+        # Under a guessed encoding the block has been validated already.
+        is_text = not self._encoding.certain or lines.isascii() or arrays.is_utf8(lines)
+        if not self._root.fields or not is_text:
+            return None
+        schema = pa.schema(list(self._root.arrow_type(as_text)))
+        try:
+            return pyarrow.json.read_json(
+                pa.BufferReader(lines),
+                pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1),
+                pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error"),
+            )
+        except (pa.ArrowException, UnicodeDecodeError):
+            return None
+
+    def _by_python(self, block: Block, rows: _Rows, wanted: Wanted) -> dict[int, Array]:
+        found = Field()
+        objects = list(self._objects(block, rows, found))
+        known = {route for route, _ in self._leaves}
+        if not self._surveyed and any(f.kinds and r not in known for r, f in found.leaves()):
+            raise self._context.reread(_SURVEY)
+        return {
+            at: arrays.from_strings([text_at(row, self._leaves[at][0]) for row in objects])
+            for at in wanted
+        }
+
+    def _objects(self, block: Block, rows: _Rows, fields: Field) -> Iterator[dict[str, Any]]:
+        """Each row by itself, with its fields added to `fields`."""
+        content = self._file.content(block)
+        for start, end in zip(rows.starts.tolist(), rows.ends.tolist(), strict=True):
+            position = block.start + start
+            if end - start > problems.MOST_ROW_BYTES:
+                raise problems.row_too_long(self.name, self._file.lines_at([position])[0])
+            try:
+                text = content[start:end].decode().lstrip("\ufeff")
+                row = parse_row(text)
+                if not isinstance(row, dict):
+                    raise self._error(position, "is not a JSON object", _AS_ROWS, text)
+                fields.add(row)
+            except UnicodeDecodeError as cause:
+                line = self._file.lines_at([position + cause.start])[0]
+                raise problems.wrong_encoding(self.name, "utf-8", line) from None
+            except json.JSONDecodeError as cause:
+                position += len(text[: min(cause.pos, len(text.rstrip()))].encode())
+                fault = f"is not valid JSON: {cause.msg.removesuffix(' at').lower()}"
+                hint = "mend it, or copy the file again if it was cut off"
+                raise self._error(position, fault, hint, text) from None
+            except ValueError as cause:
+                raise self._error(position, f"is ambiguous: {cause}", "keep one", text) from None
+            except RecursionError:
+                raise self._error(position, "is nested too deeply", "flatten it", text) from None
+            yield row
+
+
+def _last_object_end(content: bytes) -> int:
+    ends = jsontext.find_objects(content).ends
+    return int(ends[-1]) if len(ends) else 0
+
+
+def _all_objects(rows: _Rows) -> bool:
+    first = np.frombuffer(rows.lines, np.uint8)[rows.starts]
+    return bool((first == ord("{")).all()) or not re.search(
+        rb"[\r\n][ \t]*[^\s{]", b"\n" + rows.lines
+    )
+
+
+def _holds_table(row: dict[str, Any]) -> bool:
+    """Whether a lone object is columns of values, or wraps the rows."""
+    wraps = any(isinstance(v, list) and len(v) > 1 and isinstance(v[0], dict) for v in row.values())
+    return wraps or (bool(row) and all(isinstance(v, list | dict) for v in row.values()))
+
+
+def _is_faithful(column: Array, forms: frozenset[Form]) -> bool:
+    """As floats, 1.10 would be the label 1.1, and a long id would lose digits."""
+    if not pa.types.is_floating(column.type) or forms <= {"numbers", "search"}:
+        return True
+    values = arrays.values_of(column)[~arrays.nulls_of(column)]
+    whole = "labels" not in forms or (values == np.rint(values)).all()
+    return bool(whole and np.abs(values).max(initial=0) < 2**53)
+
+
+def _column(table: Any, route: Route) -> Array:
+    array = arrays.whole(table.column(route[0]))
+    for name in route[1:]:
+        array = array.flatten()[array.type.get_field_index(name)]
+    return pa.nulls(len(array)) if pa.types.is_nested(array.type) else array

@@ -1,0 +1,204 @@
+"""Parquet, a row group or a few small ones at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+# `pyarrow.parquet` wraps this reader, and importing it loads every file system that Arrow knows.
+from pyarrow._parquet import ParquetReader
+
+from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.data import arrays, problems
+from evaldsl.data.arrays import Array
+from evaldsl.data.cells.conventions import NO_MARKS
+from evaldsl.data.cells.logical_types import meant, meant_type
+from evaldsl.data.formats.part import ReadContext, column_names
+from evaldsl.data.formats.structs import descend, leaves
+from evaldsl.data.frame import Batch, Deferred
+from evaldsl.data.source import Wanted
+
+_FRAME_BYTES = 32 << 20
+_BUFFER_BYTES = 1 << 18
+_DICTIONARY_BYTES = 1 << 20
+
+
+class _Groups(NamedTuple):
+    numbers: range
+    first_row: int
+    rows: int
+
+
+class Parquet:
+    description = "Parquet"
+    notes: Sequence[Diagnostic] = ()
+    sparse = False
+    marks = NO_MARKS
+
+    def __init__(self, name: str, path: str, context: ReadContext) -> None:
+        self.name = name
+        self._path = path
+        self._frame_rows = context.frame_rows
+        with self._damage_reported():
+            reader = self._reader(None, [])
+            self._metadata = reader.metadata
+            found = list(leaves(reader.schema_arrow))
+        self.columns = column_names(name, (leaf.name for leaf in found))
+        self._leaves = found
+        # The file numbers the columns of plain values, and a list or map may take several.
+        self._stored: list[range] = []
+        for leaf in found:
+            start = self._stored[-1].stop if self._stored else 0
+            self._stored.append(range(start, start + _plain_columns(leaf.type)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The footer describes every row group, too much to send along with each of them."""
+        return self.__dict__ | {"_metadata": None}
+
+    def has_rows(self) -> bool:
+        return any(self.pieces())
+
+    def pieces(self) -> Iterator[tuple[_Groups, float]]:
+        metadata = self._metadata
+        first = done = rows = 0
+        for number in range(metadata.num_row_groups):
+            rows += metadata.row_group(number).num_rows
+            if rows and (2 * rows >= self._frame_rows or number == metadata.num_row_groups - 1):
+                share = (done + rows) / max(metadata.num_rows, 1)
+                yield _Groups(range(first, number + 1), done, rows), share
+                first, done, rows = number + 1, done + rows, 0
+        if done != metadata.num_rows:
+            raise problems.damaged(self.name, "Parquet", ValueError("its row counts disagree"))
+
+    def read(self, piece: _Groups, wanted: Wanted) -> Iterator[Batch]:
+        with self._damage_reported():
+            if self._metadata is None:
+                self._metadata = self._reader(None, []).metadata
+            groups = [self._metadata.row_group(number) for number in piece.numbers]
+            coded = [self._stored[at].start for at in wanted if self._is_coded(groups, at)]
+            reader = self._reader(self._metadata, coded)
+        # Frames are the same whatever is wanted, so that sums are added up in one order.
+        fitting = _FRAME_BYTES * piece.rows // max(sum(g.total_byte_size for g in groups), 1)
+        size = max(1, min(self._frame_rows, fitting))
+        # The file's first frame is small, because it is also read for rehearsals.
+        first = size if piece.first_row else max(size // 16, 1)
+        cursors = {
+            at: _Cursor(partial(self._arrays, reader, piece, at, first, size)) for at in wanted
+        }
+        for start, end in pairwise([0, *range(first, piece.rows, size), piece.rows]):
+            rows = end - start
+            columns = {
+                at: Deferred(
+                    meant_type(self._leaves[at].type, self._leaves[at].special),
+                    partial(cursor.take, start, rows),
+                )
+                if wanted[at] == {"search"}
+                else cursor.take(start, rows)
+                for at, cursor in cursors.items()
+            }
+            yield Batch(rows, columns)
+
+    def lines(self, piece: _Groups, rows: Sequence[int]) -> list[int]:
+        return [piece.first_row + row + 1 for row in rows]
+
+    def _is_coded(self, groups: Sequence[Any], column: int) -> bool:
+        """Whether to keep the file's dictionary. Ids overflow it, and then it grows with them."""
+        if not arrays.is_text(self._leaves[column].type):
+            return False
+        chunks = [group.column(self._stored[column].start) for group in groups]
+        rows = sum(group.num_rows for group in groups)
+        if sum(chunk.total_uncompressed_size for chunk in chunks) < 4 * rows + _DICTIONARY_BYTES:
+            return True
+        # A few long texts, repeated, would fill the memory if each row got its own copy.
+        return all(
+            chunk.has_dictionary_page
+            and chunk.dictionary_page_offset + chunk.total_compressed_size - chunk.data_page_offset
+            < chunk.num_values // 4
+            for chunk in chunks
+        )
+
+    def _arrays(
+        self, reader: Any, piece: _Groups, column: int, first: int, size: int
+    ) -> Iterator[Array]:
+        stored, leaf = list(self._stored[column]), self._leaves[column]
+        with self._damage_reported():
+            for batch in reader.iter_batches(first, list(piece.numbers), stored, use_threads=False):
+                array = descend(batch.column(0), [0] * (len(leaf.route) - 1))
+                _validate(array)
+                if _longest_cell(array) > problems.MOST_ROW_BYTES:
+                    raise problems.cell_too_long(self.name, self.columns[column])
+                yield meant(array, leaf.special)
+                reader.set_batch_size(size)
+            raise pa.ArrowInvalid(f"column {self.columns[column]} has too few rows")
+
+    def _reader(self, metadata: Any, coded: list[int]) -> Any:
+        """It closes its file when the last frame that may still need it is gone."""
+        reader = ParquetReader()
+        reader.open(
+            pa.OSFile(self._path),
+            metadata=metadata,
+            read_dictionary=coded,
+            buffer_size=_BUFFER_BYTES,
+            pre_buffer=False,
+            coerce_int96_timestamp_unit="us",
+            page_checksum_verification=True,
+        )
+        return reader
+
+    @contextmanager
+    def _damage_reported(self) -> Iterator[None]:
+        try:
+            yield
+        except (FileNotFoundError, PermissionError) as cause:
+            raise problems.unreadable(self.name, cause) from None
+        except (pa.ArrowException, OSError, ValueError) as cause:
+            raise problems.damaged(self.name, "Parquet", cause) from None
+
+
+class _Cursor:
+    """Rows of one column, read no further than someone asks."""
+
+    def __init__(self, begin: "partial[Iterator[Array]]") -> None:
+        self._begin = begin
+        self._arrays = begin()
+        self._start = 0
+        self._held: Array = ()
+
+    def take(self, start: int, rows: int) -> Array:
+        if start < self._start:
+            self._arrays, self._start, self._held = self._begin(), 0, ()
+        while self._start + len(self._held) <= start:
+            self._start += len(self._held)
+            self._held = next(self._arrays)
+        held, self._start = [self._held.slice(start - self._start)], start
+        while sum(map(len, held)) < rows:
+            held.append(next(self._arrays))
+        self._held = held[0] if len(held) == 1 else pa.concat_arrays(held)
+        return self._held.slice(0, rows)
+
+
+def _validate(array: Array) -> None:
+    """Arrow trusts the file's text to be UTF-8, and its codes to be in the dictionary."""
+    if not isinstance(array, pa.DictionaryArray):
+        array.validate(full=arrays.is_text(array.type))
+        return
+    array.dictionary.validate(full=True)
+    codes = arrays.values_of(array.indices)
+    if codes.view(f"u{codes.itemsize}").max(initial=0) >= len(array.dictionary):
+        array.validate(full=True)
+
+
+def _longest_cell(array: Array) -> int:
+    texts = array.dictionary if isinstance(array, pa.DictionaryArray) else array
+    if not arrays.is_text(texts.type) or texts.get_total_buffer_size() <= problems.MOST_ROW_BYTES:
+        return 0
+    return int(np.diff(arrays.text_buffers(texts)[0]).max(initial=0))
+
+
+def _plain_columns(kind: Any) -> int:
+    kind = getattr(kind, "storage_type", kind)
+    return sum(_plain_columns(kind.field(at).type) for at in range(kind.num_fields)) or 1

@@ -1,0 +1,183 @@
+"""An executor on a Dask cluster. Workers read the files themselves, and only tallies come back."""
+
+import logging
+import os
+import pickle
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pkgutil import resolve_name
+from time import monotonic, sleep
+from typing import Any, TypeVar
+
+from evaldsl.base.diagnostics import DataError, error
+from evaldsl.version import __version__
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+_Stamp = tuple[int, int] | None  # size, and the second of the last change
+
+PATIENCE_SECONDS = 15.0  # with a scheduler that does not answer, or that has no workers
+_POLL_SECONDS = 0.25
+_IN_FLIGHT_PER_THREAD = 3
+_VERSION = "evaldsl.version:__version__"
+_SAME_VERSION = f"install evaldsl {__version__} on the scheduler and on every worker"
+
+
+@contextmanager
+def connect(address: str, paths: Callable[[], Iterable[str]]) -> Iterator["Cluster"]:
+    """`paths` gives the files that the next scan may read, by absolute path."""
+    with _without_logging(), _client_of(address) as client:
+        cluster = Cluster(client, address, paths)
+        cluster.check_workers()
+        yield cluster
+
+
+@contextmanager
+def _without_logging() -> Iterator[None]:
+    """Dask logs tracebacks of what is reported here in a sentence."""
+    before = logging.root.manager.disable
+    logging.disable()
+    try:
+        yield
+    finally:
+        logging.disable(before)
+
+
+@contextmanager
+def _client_of(address: str) -> Iterator[Any]:
+    try:
+        import distributed
+    except ImportError:
+        hint = "install evaldsl with its extra, as `evaldsl[cluster]`"
+        raise _failure("--scheduler needs dask.distributed", hint) from None
+    hint = "give the address that `dask scheduler` prints, such as tcp://HOST:8786"
+    # Given no address, Dask would start a cluster of its own, or take one from its settings.
+    if not re.fullmatch(r"(\w+://)?\S+:\d+", address):
+        raise _failure(f"`{address}` is not the address of a scheduler", hint)
+    try:
+        client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError, TypeError) as problem:
+        raise _failure(f"no scheduler answers at {address}: {problem}", hint) from None
+    try:
+        yield client
+    finally:
+        with suppress(OSError, CancelledError):
+            client.close(timeout=2)
+
+
+class Cluster:
+    def __init__(self, client: Any, address: str, paths: Callable[[], Iterable[str]]) -> None:
+        self._client, self._address, self._paths = client, address, paths
+
+    def check_workers(self) -> None:
+        """Asks with the standard library alone, which works where evaldsl is missing too."""
+        with self._losses_reported():
+            self._threads()
+            found = self._client.run(resolve_name, _VERSION, on_error="return")
+        for worker, version in sorted(found.items()):
+            if isinstance(version, ImportError):
+                raise _failure(f"the worker {worker} does not have evaldsl", _SAME_VERSION)
+            if isinstance(version, str) and version != __version__:
+                raise _failure(f"the worker {worker} has evaldsl {version}", _SAME_VERSION)
+
+    def map(self, task: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        # Everything travels as bytes, since Dask would look into tuples for tasks of its own.
+        stamps = {path: _stamp(path) for path in self._paths()}
+        parcel = pickle.dumps((__version__, stamps, pickle.dumps(task), os.urandom(16)))
+        running: deque[Any] = deque()
+        with self._losses_reported():
+            # Unlike scattered data, a computed value can be made again if its worker is lost.
+            shared = self._client.submit(bytes, parcel, pure=False)
+            most = _IN_FLIGHT_PER_THREAD * self._threads()
+        try:
+            for item in items:
+                with self._losses_reported():
+                    running.append(
+                        self._client.submit(_work, shared, pickle.dumps(item), pure=False)
+                    )
+                if len(running) >= most:
+                    yield self._outcome(running.popleft())
+            while running:
+                yield self._outcome(running.popleft())
+        finally:
+            for future in (*running, shared):
+                future.release()
+
+    def _outcome(self, future: Any) -> Any:
+        with self._losses_reported():
+            while not _is_done(future):
+                self._threads()
+            succeeded, outcome = pickle.loads(future.result())
+        if not succeeded:
+            raise outcome
+        return outcome
+
+    def _threads(self) -> int:
+        """How many the workers have in all. Dask itself would wait for ever for the first."""
+        deadline = monotonic() + PATIENCE_SECONDS
+        while not (threads := sum(self._client.nthreads().values())):
+            if monotonic() > deadline:
+                hint = f"start some with `dask worker {self._address}`"
+                raise _failure(f"the scheduler at {self._address} has no workers", hint)
+            sleep(_POLL_SECONDS)
+        return int(threads)
+
+    @contextmanager
+    def _losses_reported(self) -> Iterator[None]:
+        try:
+            yield
+        except DataError:
+            raise
+        except Exception as problem:  # Dask has many kinds, some of them plain `Exception`
+            cause = str(problem).partition("\n")[0] or type(problem).__name__
+            message = f"the cluster at {self._address} failed: {cause}"
+            raise _failure(message, "see its logs; the scheduler needs evaldsl too") from None
+
+
+def _is_done(future: Any) -> bool:
+    with suppress(TimeoutError):
+        future.exception(timeout=4 * _POLL_SECONDS)
+    return bool(future.done())
+
+
+def _work(parcel: bytes, item: bytes) -> bytes:
+    """Runs on a worker. A mistake in the data is an outcome, to be raised in its turn."""
+    try:
+        return pickle.dumps((True, _task_in(parcel)(pickle.loads(item))), pickle.HIGHEST_PROTOCOL)
+    except Exception as problem:
+        return pickle.dumps((False, problem))
+
+
+@lru_cache(maxsize=4)
+def _task_in(parcel: bytes) -> Any:
+    """Every worker checks for itself, since some may join after the run has begun."""
+    version, stamps, task, _this_scan = pickle.loads(parcel)
+    if version != __version__:
+        hint = f"install evaldsl {version} on every worker"
+        raise _failure(f"a worker has evaldsl {__version__}", hint)
+    _check_files(stamps)
+    return pickle.loads(task)
+
+
+def _check_files(stamps: Mapping[str, _Stamp]) -> None:
+    for path, stamp in stamps.items():
+        if (own := _stamp(path)) != stamp:
+            problem = "has no file" if own is None else "has another size or date for the file"
+            hint = "every worker needs the same file at that path, as a shared file system gives it"
+            raise _failure(f"a worker {problem} {path}", hint)
+
+
+def _stamp(path: str) -> _Stamp:
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return None
+    return stat.st_size, int(stat.st_mtime)
+
+
+def _failure(message: str, hint: str) -> DataError:
+    return DataError(error("cluster", message, hint))

@@ -1,0 +1,93 @@
+"""Hashes what a run reads, and makes sure that the hashes are of what it did read."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from evaldsl.base.diagnostics import DataError, error, listing
+from evaldsl.engine.run import Request
+from evaldsl.records.call import Call
+from evaldsl.records.inputs import STDIN, data_named_by, files_of
+from evaldsl.syntax.document import Document
+
+
+class InputHashes:
+    """Make it before the run, `watch` the run, and then ask for digests."""
+
+    def __init__(self, call: Call, request: Request) -> None:
+        self.call, self._loaded = call, request.document
+        self._named = [*request.document.files, *data_named_by(request)]
+        self._before = self._stamps()
+        self._digests: dict[str, str | None] = {STDIN: None}
+
+    @contextmanager
+    def watch(self) -> Iterator[None]:
+        """Raises `DataError` if a file changed between the start and its hashing."""
+        real_stdin = sys.stdin
+        hashing = _Hashing(getattr(real_stdin, "buffer", real_stdin))
+        if STDIN in self._named and real_stdin is not None:
+            sys.stdin = hashing
+        try:
+            yield
+        finally:
+            sys.stdin = real_stdin
+            self._digests[STDIN] = hashing.digest.hexdigest() if hashing.was_read else None
+        for path in self._before:
+            self.digest(path)
+        after = self._stamps()
+        changed = [
+            path for path in self._before | after if self._before.get(path) != after.get(path)
+        ]
+        if changed := changed or self._specs_changed_since_loading():
+            message = f"{listing(changed, 3)} changed during the run"
+            raise DataError(error("changed", message, "run it again once the files are complete"))
+
+    def digest(self, path: str) -> str | None:
+        """SHA-256, or None for what cannot be read (again), such as a named pipe."""
+        key = path if path == STDIN else os.path.realpath(path)
+        if key not in self._digests:
+            self._digests[key] = sha256_of(path)
+        return self._digests[key]
+
+    def _stamps(self) -> dict[str, tuple[int, ...]]:
+        paths = (path for path in files_of(self._named) if path != STDIN and os.path.isfile(path))
+        found = {path: os.stat(path) for path in paths}
+        return {
+            path: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
+            for path, stat in found.items()
+        }
+
+    def _specs_changed_since_loading(self) -> list[str]:
+        """Specs are read before they can be stamped, since they say which files there are."""
+        now = self.call.request().document
+        return [] if _texts(now) == _texts(self._loaded) else ["the spec"]
+
+
+def _texts(document: Document) -> set[str]:
+    return {document.text, *(statement.span.source for statement in document.statements)}
+
+
+def sha256_of(path: str) -> str | None:
+    if not os.path.isfile(path):
+        return None
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+class _Hashing:
+    """Standard input gives its bytes once, so they are hashed on their way to the run."""
+
+    def __init__(self, stream: IO[Any]) -> None:
+        self._stream = stream
+        self.digest, self.was_read = hashlib.sha256(), False
+
+    def read(self, size: int) -> Any:
+        chunk, self.was_read = self._stream.read(size), True
+        self.digest.update(chunk.encode() if isinstance(chunk, str) else chunk)
+        return chunk

@@ -1,0 +1,1 @@
+"""The first spec that `evaldsl init` drafts."""

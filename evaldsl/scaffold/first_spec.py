@@ -1,0 +1,259 @@
+"""A commented first spec for a file.
+
+Every requirement and every choice is left as a comment, so the unedited spec gives no verdict.
+Roles found by name are only reported: setting them would switch off the doubts about them.
+"""
+
+import re
+import textwrap
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, counted, listing, quoted
+from evaldsl.binding.binder import Binder
+from evaldsl.binding.columns import as_written, column_key
+from evaldsl.binding.models import Model
+from evaldsl.ir.spec import Choice
+from evaldsl.ir.terms import CANDIDATE
+from evaldsl.views.inputs import is_regression
+from evaldsl.views.summary import ColumnGlance, glances, roles_of
+
+_MOST_GROUPS = 20
+_MOST_SUGGESTIONS = 6
+_LONGEST_NAME = 200
+_COSTS = re.compile("latency|duration|time|cost|tokens|loss|error|延迟|耗时", re.IGNORECASE)
+
+_Doubts = dict[Diagnostic, None]  # in order, each once
+
+
+class _Advice(NamedTuple):
+    """What suits one kind of file."""
+
+    choices: list[str]  # whole lines
+    requirements: list[str]
+    per_group: str | None  # a requirement that makes sense in every group
+    shown: str | None  # a metric that can be shown before any choice is made
+
+
+def draft(binder: Binder, data: str, guesses: Mapping[str, str]) -> str:
+    """`guesses` are the settings that were guessed, and not given by the caller."""
+    model = binder.model(CANDIDATE)
+    doubts: _Doubts = {}
+    if _works(lambda: model.table.truth_column, doubts):
+        advise = _for_regression if is_regression(model) else _for_classifier
+        try:
+            advice = advise(model, doubts)
+        except SpecError:
+            # An empty truth leaves no classes, and it is the emptiness that needs mending.
+            if causes := _problems(model):
+                raise DataError(*causes) from None
+            raise
+    else:
+        advice = _for_plain_columns(model)
+    doubts |= dict.fromkeys(_problems(model))
+    # A mistake in a `--set` is the caller's to mend, and does not belong in the spec.
+    if mistakes := [each for each in doubts if each.file == "--set"]:
+        raise SpecError(*mistakes)
+    rows = model.table.counter.total(model.table.query())
+    sections: list[Iterable[str]] = [
+        _comment(
+            "A first spec from `evaldsl init`. Look with `evaldsl show THIS.eval`, edit, "
+            "then judge with `evaldsl check THIS.eval`."
+        ),
+        _settings(model, data, guesses),
+        _guesses(guesses),
+        _roles(model, rows),
+        *map(_doubt, doubts),
+        advice.choices,
+        _requirements(advice, rows),
+        _groups(model, advice),
+        ["show summary"],
+    ]
+    return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
+
+
+def _problems(model: Model) -> list[Diagnostic]:
+    model.table.counter.fetch(model.table.evidence())
+    return model.table.problems()
+
+
+def _comment(text: str) -> list[str]:
+    """The data's own text must not end the comment, nor steer the terminal."""
+    safe = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+    return [f"# {line}" for line in textwrap.wrap(safe, 96, break_on_hyphens=False, max_lines=8)]
+
+
+def _doubt(found: Diagnostic) -> list[str]:
+    hint = _comment(f"Help: {found.hint}.") if found.hint else []
+    return [*_comment(f"Look into this: {found.message}."), *hint]
+
+
+def _is_writable(text: str) -> bool:
+    """A string or a name of the language stays on one line."""
+    return bool(text) and len(text) <= _LONGEST_NAME and text.replace("\u3000", "").isprintable()
+
+
+def _settings(model: Model, data: str, but: Collection[str]) -> Iterator[str]:
+    if data != "-" and data.isprintable():
+        yield "# The path is relative to this spec, wherever you save it."
+        yield f"data = {quoted(data)}"
+    else:
+        yield "# Name the data on the command line: evaldsl check THIS.eval DATA"
+    for key, setting in model.settings.items():
+        if key != "data" and key not in but:
+            yield f"{key} = {_source_of(setting.value)}"
+
+
+def _guesses(guesses: Mapping[str, str]) -> Iterator[str]:
+    if guesses:
+        yield "# Please confirm: guessed from the column names. Everything below rests on it."
+    yield from (f"{role} = {quoted(name)}  # a guess" for role, name in guesses.items())
+
+
+def _source_of(value: object) -> str:
+    if isinstance(value, Choice):
+        return value.span.text
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(quoted, value))}]"
+    return quoted(value) if isinstance(value, str) else repr(value)
+
+
+def _roles(model: Model, rows: int) -> list[str]:
+    table, names = model.table, dict[str, list[str]]()
+    for column, role in roles_of(model).items():
+        names.setdefault(role, []).append(quoted(table.name_of(column)))
+    found = "; ".join(f"{role} is {listing(columns, 4)}" for role, columns in names.items())
+    size = f"The file has {counted(rows, 'row')}."
+    if not found:
+        return _comment(size)
+    return [*_comment(f"{size} Roles: {found}."), '# To change one, set it: truth = "COLUMN"']
+
+
+def _for_classifier(model: Model, doubts: _Doubts) -> _Advice:
+    model.true_label()
+    classes, roles = model.table.classes, set(roles_of(model).values())
+    if "positive" in model.settings:
+        _works(lambda: classes.positive, doubts)
+    is_binary, has_threshold = len(classes.labels) <= 2, "threshold" in model.settings
+    has_scores = "scores" in roles or _has_lone_score(model)
+    needs_threshold = has_scores and not roles & {"prediction", "scores"}
+    predicts = not (has_threshold or needs_threshold) and _works(model.predicted_label, doubts)
+    shown = "accuracy" if predicts else None
+    sizes = (f"{quoted(label)} ({classes.rows.get(label, 0):,})" for label in classes.labels)
+    choices = _comment(f"True classes, with their rows: {listing(sizes, 10)}.")
+    beats_guessing = "accuracy > majority.accuracy"
+    if not (is_binary or has_threshold or needs_threshold):
+        requirements = ["accuracy >= 90%", beats_guessing, "recall >= 80% for each class"]
+        requirements += ["macro_AUC >= 0.9"] if "scores" in roles else []
+        return _Advice(choices, requirements, "accuracy >= 85%", shown)
+    choices += _choice_of_positive(model)
+    if has_scores and not has_threshold and "prediction" not in roles:
+        choices += _choice_of_threshold(needs_threshold)
+    requirements = ["recall >= 90% at 95% confidence", "precision >= 80%"]
+    requirements += ["AUC >= 0.9"] if has_scores else []
+    requirements += [beats_guessing] if is_binary else []
+    return _Advice(choices, requirements, "recall >= 85%", shown)
+
+
+def _has_lone_score(model: Model) -> bool:
+    return _works(lambda: model.unguarded(lambda: model.lone_score(model.labels[0])), {})
+
+
+def _works(ask: Callable[[], object], doubts: _Doubts) -> bool:
+    try:
+        ask()
+    except SpecError as problem:
+        doubts |= dict.fromkeys(problem.diagnostics)
+        return False
+    return True
+
+
+def _choice_of_positive(model: Model) -> list[str]:
+    classes = model.table.classes
+    if "positive" in model.settings:
+        return []
+    likely = min(classes.labels, key=lambda label: classes.rows.get(label, 0))
+    reason = "This is the rarest"
+    if classes.has_positive and len(classes.labels) == 2:
+        likely, reason = classes.positive, "With these classes this is the default"
+    if not _is_writable(likely):
+        return _comment(
+            f"Your choice: the class that the model is to find. The rarest, {quoted(likely)}, "
+            "cannot be written in a spec: rename it in the file, or use `for each class`."
+        )
+    return [
+        f"# Your choice: the class that the model is to find. {reason}.",
+        f"# positive = {quoted(likely)}",
+    ]
+
+
+def _choice_of_threshold(is_needed: bool) -> list[str]:
+    without = "There is no default" if is_needed else "Without one, the higher score wins"
+    return [
+        f"# Your choice: the score from which a row counts as positive. {without}.",
+        "# threshold = 0.5",
+        '# Or have it chosen on other rows: threshold = maximize F1 on "validation.csv"',
+    ]
+
+
+def _for_regression(model: Model, doubts: _Doubts) -> _Advice:
+    model.true_number()
+    shown = "MAE" if _works(model.predicted_number, doubts) else None
+    choices = ["# This looks like a regression. The limits below are in the unit of the truth."]
+    if "unit" not in model.settings:
+        choices += ["# Your choice: that unit, for the report.", '# unit = "kg"']
+    requirements = ["MAE <= 1", "abs(bias) <= 0.5", "within(2) >= 90% at 95% confidence"]
+    return _Advice(choices, [*requirements, "R2 >= 0.8"], "MAE <= 1.5", shown)
+
+
+def _for_plain_columns(model: Model) -> _Advice:
+    requirements = []
+    for name, glance in _nameable_columns(model, ("id", "weight", "count", "subject")):
+        if glance.kind == "yes/no":
+            requirements.append(f"share({name}) >= 90%")
+        elif glance.kind == "numbers" and _COSTS.search(name):
+            requirements.append(f"quantile({name}, 95%) <= 1000")
+        elif glance.kind == "numbers":
+            requirements.append(f"mean({name}) >= 1")
+    choices = _comment("Without a truth, any column can still be gated: share, mean, quantile.")
+    return _Advice(choices, requirements[:_MOST_SUGGESTIONS], next(iter(requirements), None), None)
+
+
+def _nameable_columns(model: Model, but: Collection[str]) -> Iterator[tuple[str, ColumnGlance]]:
+    """Each with its name in a spec, except those in the given roles."""
+    taken = {column for column, role in roles_of(model).items() if role in but}
+    keys = [column_key(name) for name in model.table.inputs.source.columns]
+    for glance in glances(model):
+        is_unique = keys.count(column_key(glance.name)) == 1
+        is_free = glance.column not in taken and not glance.is_index
+        if is_free and is_unique and _is_writable(glance.name):
+            name = as_written(glance.name)
+            # Python takes a few signs, such as `·`, for letters.
+            yield name if re.fullmatch(r"[\w.]+|`.*`", name) else f"`{name}`", glance
+
+
+def _requirements(advice: _Advice, rows: int) -> Iterator[str]:
+    yield from _comment(
+        "Your choice: what the model must achieve. These limits are only examples, so remove the "
+        "# and put in your own. Without a `require`, `check` gives no verdict."
+    )
+    yield from (f"# require {each}" for each in advice.requirements)
+    yield "# A file that lost rows can look complete, so say how many to expect."
+    yield f"# require n >= {rows}"
+
+
+def _groups(model: Model, advice: _Advice) -> Iterator[str]:
+    found = []
+    for name, glance in _nameable_columns(model, set(roles_of(model).values())):
+        if glance.kind == "dates":
+            found.append(f"month({name})")
+        elif 2 <= len(glance.values) <= min(_MOST_GROUPS, glance.rows // 2):
+            found.append(name)
+    # Grouping by the very column that is gated says nothing.
+    found = [each for each in found if f"({each})" not in (advice.per_group or "")]
+    if found:
+        yield "# Groups worth a look, since a good overall figure can hide a bad group."
+    for grouping in found[:_MOST_SUGGESTIONS]:
+        yield f"show {', '.join(filter(None, ['n', advice.shown]))} for each {grouping}"
+        if advice.per_group:
+            yield f"# require {advice.per_group} for each {grouping}"

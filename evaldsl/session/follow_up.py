@@ -1,0 +1,131 @@
+"""Questions about an earlier answer: the rows behind it, and the whole of its last table."""
+
+from typing import NamedTuple
+
+from evaldsl.base.diagnostics import SpecError, counted
+from evaldsl.base.report import Requirement, Table
+from evaldsl.base.undefined import Undefined
+from evaldsl.binding.planner import Mistakes
+from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.evaluate.groups import EVERYTHING
+from evaldsl.ir.spec import Show
+from evaldsl.ir.terms import View
+from evaldsl.metrics import VIEWS
+from evaldsl.session import tracing
+from evaldsl.session.rows_behind import rows_behind
+from evaldsl.session.tracing import Lead
+from evaldsl.session.workspace import Answer, Workspace
+from evaldsl.views.dispatch import draw, shown
+
+EVERY_ROW = 1 << 62
+
+_USUAL_ROWS = 20
+_MOST_LEADS = 3
+_WORST_FIRST = ("fail", "inconclusive", "undefined", "pass")
+_OF_MISTAKES = ("confusion", "top_confusions", "residuals", "summary")
+
+
+class Why(NamedTuple):
+    remarks: tuple[str, ...]
+    tables: tuple[Table, ...] = ()
+
+
+def why(workspace: Workspace, answer: Answer, most: int = _USUAL_ROWS) -> Why:
+    """By the spec as it was then. Of several results, the worst requirement is followed."""
+    workspace.files.refresh()
+    request = answer.draft.request(answer.shows)
+    judged = [
+        (at, statement, requirement)
+        for at, model in enumerate(answer.findings.models)
+        for statement, requirement in zip(answer.requirements, model.requirements, strict=False)
+    ]
+    judged.sort(key=lambda each: (_WORST_FIRST.index(each[2].status), each[2].level == "warn"))
+    if not judged or (answer.shows and judged[0][2].status == "pass"):
+        return workspace.engine.explore(request, lambda found: _of_show(found, most))
+    at, statement, requirement = judged[0]
+    place = answer.draft.requirements.index(statement)
+    found = workspace.engine.explore(
+        request, lambda found: _of_requirement(found, place, requirement, most), at
+    )
+    name = requirement.name if judged[1:] else ""
+    name += f", for the model {answer.findings.models[at].name}" * bool(answer.findings.models[1:])
+    return found._replace(remarks=(*([f"Following {name}."] if name else []), *found.remarks))
+
+
+def whole_table(workspace: Workspace, answer: Answer) -> Table:
+    """Its last table, with every row that a `limit` of the user's own does not rule out."""
+
+    def redraw(evaluator: Evaluator) -> Table:
+        spec, mistakes = evaluator.probes.binder.spec, Mistakes()
+        for show in reversed(spec.shows):
+            items = list(shown(evaluator, _unlimited(show), spec.rules, mistakes))
+            if mistakes:
+                raise SpecError(*mistakes)
+            if tables := [each for each in items if isinstance(each, Table)]:
+                return tables[-1]
+        raise AssertionError("the answer had no table")
+
+    workspace.files.refresh()
+    last = len(answer.findings.models) - 1
+    return workspace.engine.explore(answer.draft.request(answer.shows), redraw, last)
+
+
+def _unlimited(show: Show) -> Show:
+    def widened(view: View) -> View:
+        takes_one = any(each.name == "limit" for each in VIEWS[view.name].options)
+        if not takes_one or view.argument("limit"):
+            return view
+        return view.replace(arguments=(*view.arguments, ("limit", EVERY_ROW)))
+
+    items = ((name, widened(each) if isinstance(each, View) else each) for name, each in show.items)
+    return show.replace(items=tuple(items))
+
+
+def _of_requirement(evaluator: Evaluator, at: int, requirement: Requirement, most: int) -> Why:
+    rule = evaluator.probes.binder.spec.rules[at]
+    result, leads = tracing.of_rule(evaluator, rule, requirement)
+    if result.status == "undefined":
+        return Why((f"No rows lie behind it. It is undefined, because {result.reason}.",))
+    alike = sum(each.status == result.status for each in requirement.results)
+    remarks = []
+    if result.group and alike > 1:
+        which = "the closest to its limit" if result.status == "pass" else "the worst"
+        verb = {"pass": "pass", "fail": "fail"}.get(result.status, f"are {result.status}")
+        remarks.append(f"Of the {counted(alike, 'group')} that {verb}, this is {which}.")
+    found = _following(evaluator, leads, most, is_limit=True)
+    return found._replace(remarks=(*remarks, *found.remarks))
+
+
+def _of_show(evaluator: Evaluator, most: int) -> Why:
+    show = evaluator.probes.binder.spec.shows[-1]
+    views = [each for _, each in show.items if isinstance(each, View)]
+    if len(views) < len(show.items):
+        leads = tracing.of_show(evaluator, show)
+        found = _following(evaluator, leads, most, is_limit=False)
+        remarks = ("Of the groups, this is the worst.",) if show.each and found.tables else ()
+        return found._replace(remarks=(*remarks, *found.remarks))
+    view = views[-1]
+    if view.name in ("mistakes", "rows"):
+        return Why(("Those are the rows themselves. `weak_spots` looks for what they share.",))
+    if view.name not in _OF_MISTAKES or show.each or view.argument("threshold") is not None:
+        hint = "Ask for `mistakes[…]` or `rows(FN)[…]`, with a slice in the brackets."
+        return Why((f"No one set of rows lies behind `{show.written.words}`. {hint}",))
+    listing = view.replace(name="mistakes", arguments=(("limit", most),))
+    return Why((), tuple(draw(evaluator, f"mistakes behind {view.label}", listing, EVERYTHING)))
+
+
+def _following(evaluator: Evaluator, leads: list[Lead], most: int, is_limit: bool) -> Why:
+    if not leads:
+        return Why(("No rows lie behind it: no metric of it has a value.",))
+    remarks: list[str] = []
+    tables: dict[object, Table] = {}
+    for lead in leads[:_MOST_LEADS]:
+        value = evaluator.value(lead.measure, lead.group)
+        if isinstance(value, Undefined):
+            remarks.append(f"No rows lie behind {lead.measure.label}: {value.reason}.")
+            continue
+        for table in rows_behind(evaluator, lead, most, is_limit):
+            tables.setdefault(table.rows or table.name, table)
+    if others := leads[_MOST_LEADS:]:
+        remarks.append(f"It also rests on {counted(len(others), 'other metric')}.")
+    return Why(tuple(remarks), tuple(tables.values()))

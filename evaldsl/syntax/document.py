@@ -1,0 +1,106 @@
+"""Reads spec files and puts each `include` in its place."""
+
+import os
+from typing import NamedTuple
+
+from evaldsl.base.decoding import decode_text
+from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest
+from evaldsl.syntax import limits, tree
+from evaldsl.syntax.parser import parse, tidy, too_long
+
+
+class Document(NamedTuple):
+    """A parsed spec with its includes. It may hold mistakes, which checking reports.
+
+    An `include` stays among the statements only where it failed.
+    """
+
+    statements: tuple[tree.Statement, ...]
+    mistakes: tuple[Diagnostic, ...] = ()
+    file: str | None = None
+    text: str = ""
+    files: tuple[str, ...] = ()
+
+
+def load_file(path: str, *, looking: bool = False) -> Document:
+    return load_text(_read(path, None), path, looking=looking)
+
+
+def load_text(text: str, file: str | None = None, *, looking: bool = False) -> Document:
+    statements: list[tree.Statement] = []
+    mistakes: list[Diagnostic] = []
+    files = {os.path.realpath(file): file} if file else {}
+
+    def take(text: str, file: str | None, chain: tuple[str, ...]) -> None:
+        parsed, found = parse(text, file, looking=looking and len(chain) == len(outermost))
+        mistakes.extend(found)
+        for statement in parsed:
+            if not isinstance(statement, tree.Include):
+                statements.append(statement)
+                continue
+            path = path_in(statement.file)
+            try:
+                real = os.path.realpath(path.replace("\0", ""))
+                if real in chain:
+                    raise _cycle([files[each] for each in chain[chain.index(real) :]], statement)
+                if len(chain) > limits.MOST_DEPTH:
+                    raise limits.too_deep("includes go", statement.span)
+                if real not in files:
+                    files[real] = path
+                    take(_read(path, statement.file.span), path, (*chain, real))
+            except SpecError as problem:
+                mistakes.extend(problem.diagnostics)
+                statements.append(statement)
+
+    outermost = tuple(files)
+    take(text, file, outermost)
+    return Document(tuple(statements), tuple(mistakes), file, tidy(text), tuple(files.values()))
+
+
+def path_in(string: tree.String) -> str:
+    """The path that a spec names, which is relative to the file that holds it."""
+    path = string.value
+    if path == "-":
+        return path
+    joined = os.path.join(os.path.dirname(string.span.file or ""), path)
+    # A spec written on Windows should run in CI as well.
+    if "\\" in path and os.sep == "/" and not os.path.lexists(joined):
+        return joined.replace("\\", "/")
+    return joined
+
+
+def _cycle(files: list[str], statement: tree.Include) -> SpecError:
+    message = f"the includes go round in a circle: {' → '.join([*files, files[0]])}"
+    hint = "move what they share into a file that includes neither"
+    return SpecError(error("include-cycle", message, hint, statement.span))
+
+
+def _read(path: str, at: Span | None) -> str:
+    try:
+        with open(path, "rb") as file:
+            content = file.read(limits.MOST_BYTES + 1)
+    except (OSError, ValueError) as problem:
+        raise SpecError(_unreadable(path, problem, at)) from None
+    if len(content) > limits.MOST_BYTES:
+        raise too_long(path)
+    try:
+        return decode_text(content)
+    except ValueError:
+        hint = "a spec is a text file, and comes before the data: evaldsl check SPEC DATA"
+        raise SpecError(error("syntax", f"{path} is not text", hint, at)) from None
+
+
+def _unreadable(path: str, problem: Exception, at: Span | None) -> Diagnostic:
+    if not isinstance(problem, FileNotFoundError):
+        cause = getattr(problem, "strerror", None) or str(problem)
+        message = f"the spec {path} cannot be read: {cause.lower()}"
+        return error("file-not-found", message, "name a .eval file that you may read", at)
+    folder, name = os.path.split(path)
+    close = nearest(name, os.listdir(folder or ".")) if os.access(folder or ".", os.R_OK) else []
+    if close:
+        hint = f"did you mean {os.path.join(folder, close[0])}?"
+    elif at is None:
+        hint = "check the path; to give the spec's text instead, use -e"
+    else:
+        hint = "paths are relative to the file that holds them"
+    return error("file-not-found", f"there is no spec {path}", hint, at)

@@ -1,0 +1,1 @@
+"""Counts at many thresholds, and the choice of one."""

@@ -1,0 +1,216 @@
+"""Chooses a threshold on validation data."""
+
+from collections.abc import Iterator
+from itertools import combinations, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaldsl.base import values
+from evaldsl.base.diagnostics import SpecError, error, listing
+from evaldsl.base.formatting import in_full
+from evaldsl.base.undefined import Undefined
+from evaldsl.confidence.claims import Claim
+from evaldsl.confidence.methods import bounds_on, lone_reading
+from evaldsl.confidence.resample import value_of
+from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.evaluate.groups import EVERYTHING
+from evaldsl.ir import terms
+from evaldsl.ir.rows import Pending
+from evaldsl.ir.spec import Choice, Rule
+from evaldsl.metrics.ranking import plain_float
+from evaldsl.stats.holm import holm
+from evaldsl.stats.proportion import p_at_most
+from evaldsl.thresholds.sweep import at_threshold, candidates, over_thresholds
+from evaldsl.verdict.working import of_condition
+
+Mask = NDArray[np.bool_]
+
+# Their denominators are fixed and their numerators only rise, or only fall, with the threshold.
+_MONOTONE = ("recall", "FNR", "specificity", "FPR", "alert_rate")
+_GRID = 25
+_MOST_STRETCHES = 4
+_NEAR_TIE = 1e-9
+
+
+class _Constraint(NamedTuple):
+    rule: Rule
+    allows: Mask
+    shortfall: NDArray[Any]  # how far from holding, for naming the closest thresholds
+
+
+def choose(evaluator: Evaluator, choice: Choice) -> float:
+    """`evaluator` judges a model whose threshold is `Pending`."""
+    thresholds = candidates(evaluator)
+    (objective,) = over_thresholds(
+        evaluator, thresholds, lambda at: [at.value(choice.objective, EVERYTHING)]
+    )
+    confident = sum(rule.confidence is not None for rule in choice.constraints)
+    constraints = [
+        _constraint(evaluator, rule, thresholds, confident) for rule in choice.constraints
+    ]
+    open_ = np.logical_and.reduce([~np.isnan(objective), *(each.allows for each in constraints)])
+    cost = -objective if choice.maximize else objective
+    while open_.any():
+        if (best := _confirmed(evaluator, choice, thresholds, cost, open_)) is not None:
+            return plain_float(thresholds[best])
+    raise _no_threshold(evaluator, choice, thresholds, constraints)
+
+
+def _confirmed(
+    evaluator: Evaluator, choice: Choice, thresholds: NDArray[Any], cost: NDArray[Any], open_: Mask
+) -> int | None:
+    """The best by floats, settled in fractions. Candidates that turn out not to hold are closed."""
+    lowest = cost[open_].min()
+    near = np.flatnonzero(open_ & np.isclose(cost, lowest, rtol=_NEAR_TIE, atol=1e-15))[::-1]
+    found = []
+    for index in sorted(near[np.unique(cost[near], return_index=True)[1]].tolist(), reverse=True):
+        exact = at_threshold(evaluator, thresholds[index])
+        value = exact.value(choice.objective, EVERYTHING)
+        plain = (rule.condition for rule in choice.constraints if rule.confidence is None)
+        if isinstance(value, Undefined) or any(
+            exact.value(each, EVERYTHING) is not True for each in plain
+        ):
+            open_[index] = False
+            return None
+        found.append((index, value))
+    best, best_value = found[0]
+    for index, value in found[1:]:
+        if values.compare(">" if choice.maximize else "<", value, best_value):
+            best, best_value = index, value
+    return int(best)
+
+
+def _constraint(
+    evaluator: Evaluator, rule: Rule, thresholds: NDArray[Any], confident: int
+) -> _Constraint:
+    condition = rule.condition
+
+    def work(at: Evaluator) -> list[Any]:
+        if not isinstance(condition, terms.Comparison):
+            return [at.value(condition, EVERYTHING), 1]
+        holds, sides = at.compared(condition, EVERYTHING)
+        return [holds, values.smallest([abs(values.subtract(*pair)) for pair in pairwise(sides)])]
+
+    holds, distance = over_thresholds(evaluator, thresholds, work)
+    allows = holds == 1
+    if rule.confidence is not None:
+        assert isinstance(condition, terms.Comparison)
+        allows &= _shown(
+            evaluator, Claim.of(condition), thresholds, float(1 - rule.confidence) / confident
+        )
+    distance = np.nan_to_num(distance, nan=np.inf, posinf=np.inf)
+    scale = distance[np.isfinite(distance)].max(initial=0) or 1
+    # Under confidence a value on the right side of the limit is closer the further it clears it.
+    return _Constraint(
+        rule, allows, np.where(allows, 0, np.where(holds == 1, -distance, distance) / scale)
+    )
+
+
+def _shown(evaluator: Evaluator, claim: Claim, thresholds: NDArray[Any], alpha: float) -> Mask:
+    lone = lone_reading(at_threshold(evaluator, thresholds[0]), claim.quantity, EVERYTHING)
+    if lone and lone[0].name in _MONOTONE and not evaluator.probes[lone[0]].slice.has(Pending):
+        # Testing from the safe end and stopping at the first that is not shown spends alpha once.
+        measure, reading, factor = lone
+        if not reading.bottom:
+            return np.zeros(len(thresholds), bool)
+        (hits,) = over_thresholds(
+            evaluator, thresholds, lambda at: [at.reading(measure, EVERYTHING).top]
+        )
+        limit = float(claim.limit / factor)
+        if claim.is_floor != (factor > 0):
+            hits, limit = reading.bottom - hits, 1 - limit
+        distinct, places = np.unique(hits, return_inverse=True)
+        shown: Mask = (p_at_most(distinct, np.full(len(distinct), reading.bottom), limit) <= alpha)[
+            places
+        ]
+        return shown
+    grid = _grid(len(thresholds))
+    mask = np.zeros(len(thresholds), bool)
+    mask[grid] = holm(
+        [_p_value(at_threshold(evaluator, thresholds[at]), claim) for at in grid], alpha
+    )
+    return mask
+
+
+def _grid(size: int) -> list[int]:
+    """Fixed by the ranks of the scores alone, and finer at the top, where rare positives are."""
+    from_top = np.concatenate([np.linspace(1, size, _GRID), np.geomspace(1, size, _GRID)])
+    return sorted({size - round(rank) for rank in from_top.tolist()})
+
+
+def _p_value(evaluator: Evaluator, claim: Claim) -> float:
+    value = value_of(evaluator, claim.quantity, EVERYTHING)
+    if values.compare(claim.sign, value, claim.limit) is not True:
+        return 1.0
+    return claim.p_to_show(bounds_on(evaluator, claim.quantity, EVERYTHING))
+
+
+def stretches(thresholds: NDArray[Any], allowed: Mask) -> str:
+    """`0.1 to 0.4 and 0.7`."""
+    edges = np.flatnonzero(np.diff(np.concatenate([[0], allowed, [0]]))).reshape(-1, 2)
+    spans = [
+        " to ".join(dict.fromkeys(in_full(plain_float(thresholds[at])) for at in (first, end - 1)))
+        for first, end in edges[:_MOST_STRETCHES]
+    ]
+    more = len(edges) - len(spans)
+    return listing([*spans, f"{more:,} more"] if more else spans)
+
+
+def _no_threshold(
+    evaluator: Evaluator, choice: Choice, thresholds: NDArray[Any], constraints: list[_Constraint]
+) -> SpecError:
+    sets = (
+        some
+        for size in (1, 2, len(constraints))
+        for some in combinations(constraints, size)
+        if some
+    )
+    colliding = next(
+        (some for some in sets if not np.logical_and.reduce([each.allows for each in some]).any()),
+        None,
+    )
+    if colliding is None:
+        reason = at_threshold(evaluator, thresholds[-1]).value(choice.objective, EVERYTHING)
+        why = f": {reason.reason}" if isinstance(reason, Undefined) else ""
+        message = (
+            f"`{choice.objective.span.words}` is undefined at every allowed threshold on "
+            f"{choice.file}{why}"
+        )
+        return SpecError(
+            error("no-threshold", message, "check the validation data", choice.objective.span)
+        )
+    names = listing(f"`{each.rule.written.words}`" for each in colliding)
+    message = f"no threshold meets {'both ' * (len(colliding) == 2)}{names} on {choice.file}. "
+    message += ". ".join(_closest(evaluator, thresholds, colliding))
+    hint = "loosen a constraint, or improve the model"
+    if any(each.rule.confidence for each in colliding):
+        hint += "; a confidence may also need more validation rows"
+    return SpecError(
+        error(
+            "no-threshold", message, hint, colliding[0].rule.written.to(colliding[-1].rule.written)
+        )
+    )
+
+
+def _closest(
+    evaluator: Evaluator, thresholds: NDArray[Any], colliding: tuple[_Constraint, ...]
+) -> Iterator[str]:
+    for one in colliding:
+        others = [each for each in colliding if each is not one] or [one]
+        among = np.flatnonzero(one.allows if one.allows.any() else ~one.allows)[::-1]
+        index = among[np.argmin(np.sum([each.shortfall[among] for each in others], axis=0))]
+        at = at_threshold(evaluator, thresholds[index])
+        state = "; ".join(of_condition(at, each.rule.condition, EVERYTHING) for each in others)
+        state += (
+            ", but not with that confidence"
+            if any(each.rule.confidence for each in others) and "not hold" not in state
+            else ""
+        )
+        holds = (
+            f"`{one.rule.written.words}` holds at {stretches(thresholds, one.allows)}; the"
+            if one.allows.any()
+            else "The"
+        )
+        yield f"{holds} closest is {in_full(plain_float(thresholds[index]))}, where {state}"

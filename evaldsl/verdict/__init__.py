@@ -1,0 +1,1 @@
+"""Values to results, and results to a verdict."""

@@ -1,0 +1,106 @@
+"""The values of a `show`: one by one, or as a table of groups."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from evaldsl.base.diagnostics import counted, listing
+from evaldsl.base.formatting import Style, format_number
+from evaldsl.base.report import Cell, Confidence, ShownValue, Table
+from evaldsl.base.undefined import Undefined
+from evaldsl.base.values import Value
+from evaldsl.binding.planner import Planner
+from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.evaluate.groups import EVERYTHING, Group
+from evaldsl.ir.linear import linear
+from evaldsl.ir.spec import Show
+from evaldsl.ir.terms import Term, is_condition
+from evaldsl.verdict.working import style_of, unit_of, working
+
+_MOST_REASONS = 3
+
+
+def plan_value(planner: Planner, show: Show, term: Term, group: Group) -> None:
+    planner.value(term, group)
+    if show.confidence and not planner.mistakes:
+        from evaldsl.confidence.methods import plan_confidence
+
+        plan_confidence(planner, linear(term), show.each, group)
+
+
+def _number(evaluator: Evaluator, term: Term, group: Group) -> Value:
+    value = evaluator.value(term, group)
+    evaluator.seen.clear()
+    return int(value) if isinstance(value, bool) else value
+
+
+def _style(term: Term) -> Style:
+    return "number" if is_condition(term) else style_of(term)
+
+
+def _interval(evaluator: Evaluator, term: Term, level: Fraction, group: Group) -> Confidence:
+    from evaldsl.confidence.claims import interval
+    from evaldsl.confidence.methods import bounds_on
+
+    quantity = linear(term)
+    bounds, shift = bounds_on(evaluator, quantity, group), float(quantity.constant)
+    low, high = interval(bounds, quantity, float(1 - level) / 2)
+    return Confidence(level, (low + shift, high + shift), bounds.method, bounds.exact)
+
+
+def shown_value(evaluator: Evaluator, name: str, term: Term, level: Fraction | None) -> ShownValue:
+    value, style = _number(evaluator, term, EVERYTHING), _style(term)
+    if isinstance(value, Undefined):
+        return ShownValue(name, None, value.reason, style=style)
+    confidence = _interval(evaluator, term, level, EVERYTHING) if level else None
+    return ShownValue(
+        name, value, None, working(evaluator, term, EVERYTHING, style), style, confidence
+    )
+
+
+def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Term]]) -> Table:
+    assert show.each
+    members = evaluator.members(show.each, EVERYTHING)
+    reasons: dict[str, None] = {}
+    methods: dict[str, None] = {}
+
+    def cells(name: str, term: Term, group: Group) -> Iterator[Cell]:
+        value = _number(evaluator, term, group)
+        if isinstance(value, Undefined):
+            reasons[f"{name} is undefined where {value.reason}."] = None
+            yield from [None] * (3 if show.confidence else 1)
+            return
+        yield value
+        if show.confidence:
+            confidence = _interval(evaluator, term, show.confidence, group)
+            methods[confidence.method] = None
+            yield from confidence.bounds
+
+    def row(group: Group) -> tuple[Cell, ...]:
+        return tuple(cell for item in items for cell in cells(*item, group))
+
+    numbers = row if show.confidence else evaluator.shared([term for _, term in items], row)
+    rows = tuple(
+        (*[value for _, value in group.names], *numbers(group))
+        for group, skipped in members
+        if not skipped
+    )
+    suffixes = ("", " lower", " upper") if show.confidence else ("",)
+    names = [grouping.name for grouping in show.each.groupings]
+    columns = (*names, *(name + suffix for name, _ in items for suffix in suffixes))
+    styles: list[Style] = ["text"] * len(names)
+    styles += (_style(term) for _, term in items for _ in suffixes)
+    remarks = list(reasons)[:_MOST_REASONS]
+    units = ((name, unit_of(evaluator, term)) for name, term in items if rows)
+    remarks += (f"{name} is in {unit}." for name, unit in units if unit)
+    if show.confidence and methods:
+        remarks.append(
+            f"Two-sided {format_number(show.confidence, 'share')} intervals, by {listing(methods)}."
+        )
+    if skipped_groups := [str(group) for group, skipped in members if skipped]:
+        remarks.append(
+            f"Skipped {counted(len(skipped_groups), 'group')}: {listing(skipped_groups, 5)}."
+        )
+    name = show.written.words
+    if len(items) < len(show.items):  # the views among them get tables of their own
+        name = f"{', '.join(name for name, _ in items)} for each {', '.join(names)}"
+    return Table(name, columns, rows, tuple(styles), "groups", tuple(remarks))
