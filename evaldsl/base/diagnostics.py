@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from evaldsl.messages import Message, msg
+
 Severity = Literal["error", "note"]
 
 # A string, which stays as it is, or a line break with the comment and the spaces around it.
@@ -23,17 +25,26 @@ class Diagnostic(NamedTuple):
 
     severity: Severity
     code: str
-    message: str
-    hint: str | None = None
+    cause: Message
+    fix: Message | None = None
     file: str | None = None
     line: int | None = None
     column: int | None = None
     excerpt: str | None = None
     length: int = 0
 
+    @property
+    def message(self) -> str:
+        return str(self.cause)
+
+    @property
+    def hint(self) -> str | None:
+        return None if self.fix is None else str(self.fix)
+
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
-        place = f"line {place}" if place and self.file is None else place
+        if place and self.file is None:
+            place = str(msg("line {line}", line=place))
         text = f"{self.severity}[{self.code}]: {self.message}"
         return (f"{place}: " if place else "") + text + (f" ({self.hint})" if self.hint else "")
 
@@ -74,12 +85,16 @@ def _line_starts(source: str) -> list[int]:
     return [0, *(end.end() for end in re.finditer("\n", source))]
 
 
-def error(code: str, message: str, hint: str | None = None, at: Span | None = None) -> Diagnostic:
-    return placed(Diagnostic("error", code, message, hint), at)
+def error(
+    code: str, cause: Message, fix: Message | None = None, at: Span | None = None
+) -> Diagnostic:
+    return placed(Diagnostic("error", code, cause, fix), at)
 
 
-def note(code: str, message: str, hint: str | None = None, at: Span | None = None) -> Diagnostic:
-    return placed(Diagnostic("note", code, message, hint), at)
+def note(
+    code: str, cause: Message, fix: Message | None = None, at: Span | None = None
+) -> Diagnostic:
+    return placed(Diagnostic("note", code, cause, fix), at)
 
 
 def placed(diagnostic: Diagnostic, at: Span | None) -> Diagnostic:
@@ -125,14 +140,6 @@ def nearest(word: str, choices: Iterable[str], most: int = 1, alike: float = 0.6
     cutoff = alike if word.isascii() else 0.5
     found = difflib.get_close_matches(word.casefold()[:200], spellings, most, cutoff)
     return [spellings[match] for match in found]
-
-
-def listing(items: Iterable[str], most: int = 8, last: str = "and") -> str:
-    """`a, b and c`, or `a, b and 7 more`."""
-    words = list(items)
-    if len(words) > most:
-        return f"{', '.join(words[:most])} and {len(words) - most:,} more"
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -1,16 +1,24 @@
 """What a run found, as plain data. Renderers need nothing else."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.formatting import Number, Style
+from evaldsl.messages import Message, Text
 
 Status = Literal["pass", "fail", "undefined", "inconclusive", "skipped"]
 Verdict = Literal["approved", "rejected", "undecided"]
 Level = Literal["require", "warn"]
 # None is an undefined number, or a missing value in a text column.
-Cell = str | Number | None
+Cell = Text | Number | None
+
+STATUSES_WORST_FIRST: tuple[Status, ...] = ("fail", "undefined", "inconclusive", "pass", "skipped")
+_VERDICTS_WORST_FIRST: tuple[Verdict, ...] = ("rejected", "undecided", "approved")
+
+
+def worst_verdict(verdicts: Iterable[Verdict | None]) -> Verdict | None:
+    return min(filter(None, verdicts), key=_VERDICTS_WORST_FIRST.index, default=None)
 
 
 class Limit(NamedTuple):
@@ -25,7 +33,7 @@ class Confidence(NamedTuple):
 
     level: Number
     bounds: tuple[float, float]
-    method: str  # "Clopper–Pearson"
+    method: Message  # "Clopper–Pearson"
     exact: bool  # False: checked by simulation
     # Set where the bounds are of a difference and not of the value itself.
     of: str | None = None  # "recall - baseline.recall"
@@ -42,10 +50,10 @@ class Result(NamedTuple):
     group: Mapping[str, str | None] | None
     status: Status
     value: Number | None = None  # an int or a Fraction is exact
-    reason: str | None = None  # why it is undefined, inconclusive or skipped
-    working: str | None = None  # "60/100 = 60%"
+    reason: Message | None = None  # why it is undefined, inconclusive or skipped
+    working: Message | None = None  # "60/100 = 60%"
     rows: int | None = None  # how many rows it rests on
-    margin: str | None = None  # "25 more correct rows needed", or what would settle it
+    margin: Message | None = None  # "25 more correct rows needed", or what would settle it
     style: Style = "number"
     limits: tuple[Limit, ...] = ()  # two for a chain; none for `and`, `or` and `not`
     confidence: Confidence | None = None
@@ -63,25 +71,24 @@ class Requirement(NamedTuple):
 
     @property
     def status(self) -> Status:
-        found = {result.status for result in self.results}
-        order: tuple[Status, ...] = ("fail", "undefined", "inconclusive", "pass")
-        return next((status for status in order if status in found), "undefined")
+        judged = {result.status for result in self.results} - {"skipped"}
+        return min(judged, key=STATUSES_WORST_FIRST.index, default="undefined")
 
 
 class ShownValue(NamedTuple):
     name: str
     value: Number | None
-    reason: str | None = None
-    working: str | None = None  # "18/20 = 90%", "1.5 °C"
+    reason: Message | None = None
+    working: Message | None = None  # "18/20 = 90%", "1.5 °C"
     style: Style = "number"
     confidence: Confidence | None = None  # a two-sided interval
 
 
 class Plot(NamedTuple):
-    x_label: str
-    y_label: str
+    x_label: Text
+    y_label: Text
     # By series name. At most a few hundred points each, all finite.
-    series: Mapping[str, tuple[tuple[float, float], ...]]
+    series: Mapping[Text, tuple[tuple[float, float], ...]]
     joined: bool = True  # False: a scatter
     x_range: tuple[float, float] | None = None  # None: fit the points
     y_range: tuple[float, float] | None = None
@@ -95,12 +102,12 @@ class Table(NamedTuple):
     both axes and add the totals. In `groups`, None in a text column is the group `(missing)`.
     """
 
-    name: str
-    columns: tuple[str, ...]
+    name: Text
+    columns: tuple[Text, ...]
     rows: tuple[tuple[Cell, ...], ...]
     styles: tuple[Style, ...]  # one per column
     kind: Literal["plain", "groups", "matrix"] = "plain"
-    remarks: tuple[str, ...] = ()  # sentences that belong under it
+    remarks: tuple[Message, ...] = ()  # sentences that belong under it
     more: int = 0  # rows that exist but are not listed
     plot: Plot | None = None
 
@@ -108,8 +115,8 @@ class Table(NamedTuple):
 class Fact(NamedTuple):
     """One thing about how the data was read: `truth`, `column "y_true"`."""
 
-    subject: str
-    text: str
+    subject: Text
+    text: Text
 
 
 class ModelReport(NamedTuple):

@@ -2,15 +2,21 @@
 
 from typing import Self
 
+from evaldsl.messages import Message
+
 
 class Undefined:
     """No value, with the `reason` why. It spreads through arithmetic and cannot be compared."""
 
-    __slots__ = ("reason",)
+    __slots__ = ("cause",)
     __array_ufunc__ = None  # so that NumPy leaves `array + undefined` to this class
 
-    def __init__(self, reason: str) -> None:
-        self.reason = reason
+    def __init__(self, cause: Message) -> None:
+        self.cause = cause
+
+    @property
+    def reason(self) -> str:
+        return str(self.cause)
 
     def __repr__(self) -> str:
         return f"Undefined({self.reason!r})"

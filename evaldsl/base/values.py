@@ -22,6 +22,7 @@ from evaldsl.base.formatting import (
     to_float,
 )
 from evaldsl.base.undefined import Undefined
+from evaldsl.messages import Message, msg
 
 # No type can say "these support arithmetic with each other" for the five kinds above.
 Value: TypeAlias = Any
@@ -38,6 +39,7 @@ MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 # Past this a fraction is slower to work with than it is worth.
 _MOST_EXACT_BITS = 100_000
+_BY_ZERO = msg("it divides by zero")
 
 
 def is_array(value: Value) -> bool:
@@ -64,7 +66,7 @@ def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[[Value, Value]
                 return operation(as_floats(left), as_floats(right))
         if isinstance(left, float) or isinstance(right, float):
             result = operation(to_float(left), to_float(right))
-            return Undefined("it works with infinite values") if math.isnan(result) else result
+            return Undefined(msg("it works with infinite values")) if math.isnan(result) else result
         result = operation(left, right)
         too_long = max(abs(result.numerator), result.denominator).bit_length() > _MOST_EXACT_BITS
         return to_float(result) if too_long else result
@@ -84,7 +86,7 @@ _quotient = _arithmetic(
 )
 
 
-def divide(top: Value, bottom: Value, if_zero: str = "it divides by zero") -> Value:
+def divide(top: Value, bottom: Value, if_zero: Message = _BY_ZERO) -> Value:
     if type(top) is int and type(bottom) is int and bottom:
         return Fraction(top, bottom)
     if (undefined := _either_undefined(top, bottom)) is not None:
@@ -103,7 +105,7 @@ def sqrt(value: Value) -> Value:
         with np.errstate(invalid="ignore"):
             return np.sqrt(value)
     if value < 0:
-        return Undefined("it takes the square root of a negative number")
+        return Undefined(msg("it takes the square root of a negative number"))
     if not isinstance(value, float):
         root = Fraction(math.isqrt(value.numerator), math.isqrt(value.denominator))
         if root * root == value:
@@ -141,7 +143,7 @@ def total(values: Iterable[Value]) -> Value:
     return reduce(add, [*exact, *others], 0)
 
 
-def average(weighted: Iterable[tuple[Value, Value]], if_empty: str) -> Value:
+def average(weighted: Iterable[tuple[Value, Value]], if_empty: Message) -> Value:
     """The mean of (value, weight) pairs. A value without weight may be undefined."""
     terms, weights = [], []
     for value, weight in weighted:
@@ -158,7 +160,7 @@ def present(count: Value) -> Value:
     return (count > 0).astype(float) if is_array(count) else int(count > 0)
 
 
-def provided(holds: Value, value: Value, otherwise: str) -> Value:
+def provided(holds: Value, value: Value, otherwise: Message) -> Value:
     """`value` where `holds`, and undefined elsewhere."""
     if is_array(holds):
         return np.where(holds, as_floats(value), np.nan)

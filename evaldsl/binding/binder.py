@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, counted, error, listing, note, placed
+from evaldsl.base.diagnostics import Diagnostic, SpecError, counted, error, note, placed
 from evaldsl.base.nodes import Node, find_all
 from evaldsl.binding.column_model import ColumnModel
 from evaldsl.binding.columns import HeaderError, as_written, column_in
@@ -17,6 +17,7 @@ from evaldsl.counting.counter import Counter
 from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Choice, ModelSpec, Settings, Spec
 from evaldsl.ir.terms import CANDIDATE, MAJORITY
+from evaldsl.messages import listing
 
 Thresholds = Mapping[Choice, ir.NumberExpr]
 _OF_A_FILE = ("id", "pair", "missing", "encoding", "delimiter", "sheet")

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from evaldsl.base.diagnostics import SpecError, error, listing
+from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.binding.binder import Binder
 from evaldsl.binding.column_model import ColumnModel
 from evaldsl.binding.models import Model
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.ir.terms import CANDIDATE, ClassName, Context, Grouping, ModelName, Use
+from evaldsl.messages import listing
 from evaldsl.metrics import METRICS, VIEWS
 from evaldsl.metrics.registry import POINTS, WEIGHT
 

@@ -10,13 +10,13 @@ from evaldsl.base.diagnostics import (
     SpecError,
     counted,
     error,
-    listing,
     nearest,
     note,
     quoted,
 )
 from evaldsl.base.labels import LOOKS_MISSING, LOOSELY, YES, Matching, natural_order
 from evaldsl.ir.spec import Settings
+from evaldsl.messages import listing
 
 Tallied = Mapping[str, int]
 # Colour codes, tags, entities, spaces and invisible characters.

@@ -79,7 +79,7 @@ class ColumnModel(Model):
             (problem,) = lack.diagnostics
             if all(map(self.file.has, "01")):
                 hint = f'{problem.hint}; if "0", "1", … hold the scores, add `scores = "{{class}}"`'
-                problem = problem._replace(hint=hint)
+                problem = problem._replace(fix=hint)
             raise SpecError(problem)
         self.facts[role] = self.table.described(column)
         return column

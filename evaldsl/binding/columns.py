@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
-from evaldsl.base.diagnostics import Span, SpecError, error, listing, nearest, quoted
+from evaldsl.base.diagnostics import Span, SpecError, error, nearest, quoted
 from evaldsl.base.labels import clean_label
 from evaldsl.data.roles import ROLE_NAMES, is_confidence, named_like, squeezed
 from evaldsl.data.source import Source
 from evaldsl.ir.spec import Settings
+from evaldsl.messages import listing
 
 
 class HeaderError(SpecError):

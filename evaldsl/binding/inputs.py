@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import DataError, Span, SpecError, counted, error, listing, quoted
+from evaldsl.base.diagnostics import DataError, Span, SpecError, counted, error, quoted
 from evaldsl.base.parallel import Executor
 from evaldsl.base.report import Fact
 from evaldsl.binding.columns import File, HeaderError, listed
@@ -13,6 +13,7 @@ from evaldsl.data.source import ReadOptions, Source
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import AsLabel, Column, IsTrue, Not, SameLabel, all_of
 from evaldsl.ir.spec import ModelSpec, Settings, Spec
+from evaldsl.messages import listing
 
 OUTPUTS = ("prediction", "score", "scores")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import wraps
 from typing import Any, TypeVar
 
-from evaldsl.base.diagnostics import SpecError, error, listing, quoted
+from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.formatting import format_number, in_full
 from evaldsl.base.labels import Matching
 from evaldsl.binding.columns import File
@@ -14,6 +14,7 @@ from evaldsl.binding.score_columns import misses_one
 from evaldsl.binding.table import DataTable
 from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Settings
+from evaldsl.messages import listing
 
 Made = TypeVar("Made")
 Method = TypeVar("Method", bound=Callable[..., Any])

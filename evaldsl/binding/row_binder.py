@@ -9,7 +9,6 @@ from evaldsl.base.diagnostics import (
     Span,
     SpecError,
     error,
-    listing,
     nearest,
     note,
     placed,
@@ -22,6 +21,7 @@ from evaldsl.binding.table import DataTable
 from evaldsl.binding.words import Words
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query, Search
+from evaldsl.messages import listing
 from evaldsl.metrics import find_metric
 
 _ROLES = ("truth", "prediction", "score")
@@ -104,7 +104,7 @@ class RowBinder:
         except HeaderError as problem:
             first = problem.diagnostics[0]
             if first.code == "missing-column" and not _role(name):
-                first = first._replace(hint=self._instead_of_column(name.name) or first.hint)
+                first = first._replace(fix=self._instead_of_column(name.name) or first.hint)
             raise HeaderError(first if first.line else placed(first, name.span)) from None
 
     def _instead_of_column(self, name: str) -> str | None:
@@ -168,7 +168,7 @@ class RowBinder:
             ):
                 raise
             hint = f"a value needs quotes: {quoted(right.name)}; otherwise {first.hint}"
-            raise HeaderError(first._replace(hint=hint)) from None
+            raise HeaderError(first._replace(fix=hint)) from None
         of_roles = _role(left) or _role(right)
         return ir.SameLabel(ours, theirs, self._table.role_matching if of_roles else LOOSELY)
 

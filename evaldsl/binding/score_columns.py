@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import SpecError, error, listing, quoted
+from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.labels import clean_label, natural_order
 from evaldsl.binding.columns import File, listed
 from evaldsl.binding.table import DataTable
 from evaldsl.data.roles import class_patterns, squeezed
 from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Settings
+from evaldsl.messages import listing
 
 _BARE = "{class}"
 _MOST_UNTRUE_CLASSES = 50

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, error, listing, note, quoted
+from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, error, note, quoted
 from evaldsl.base.labels import Matching
 from evaldsl.binding import truth
 from evaldsl.binding.classes import Classes, matching_for, usual_spellings
@@ -16,6 +16,7 @@ from evaldsl.counting.counter import Counter
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, MOST_KEYS, Query, Reducer
 from evaldsl.ir.spec import Spec
+from evaldsl.messages import listing
 
 _MOST_ROWS = 2.0**53  # a float counts no further
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
-from evaldsl.base.diagnostics import SpecError, error, listing, nearest, quoted
+from evaldsl.base.diagnostics import SpecError, error, nearest, quoted
 from evaldsl.base.labels import LOOSELY, NO, YES
 from evaldsl.binding.columns import File, as_written, column_in, column_key
 from evaldsl.binding.table import DataTable
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query, Search
+from evaldsl.messages import listing
 from evaldsl.metrics import find_metric
 
 _MOST_SUGGESTED_VALUES = 1_000

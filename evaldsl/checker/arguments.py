@@ -4,12 +4,13 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from evaldsl.base.diagnostics import SpecError, listing, nearest, quoted
+from evaldsl.base.diagnostics import SpecError, nearest, quoted
 from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label
 from evaldsl.checker.conditions import ConstantOf, RowChecker
 from evaldsl.checker.names import Names, mistake
 from evaldsl.ir.terms import Amount, ClassName, Measure, ModelName, Term
+from evaldsl.messages import listing
 from evaldsl.metrics.registry import POINTS, Metric, Parameter, signature
 from evaldsl.metrics.views import LISTED_COUNTS, ViewDeclaration
 from evaldsl.syntax import tree

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
 
-from evaldsl.base.diagnostics import Span, SpecError, listing, nearest, quoted
+from evaldsl.base.diagnostics import Span, SpecError, nearest, quoted
 from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label
 from evaldsl.base.values import MIRRORED
 from evaldsl.checker.date_literals import Stretch, stretch_of
 from evaldsl.checker.names import FUNCTIONS, PERIODS, Names, mistake
 from evaldsl.ir import rows
+from evaldsl.messages import listing
 from evaldsl.metrics import find_metric
 from evaldsl.syntax import tree
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
-from evaldsl.base.diagnostics import listing, nearest, quoted
+from evaldsl.base.diagnostics import nearest, quoted
 from evaldsl.checker.names import Names, mistake
 from evaldsl.ir.spec import ModelSpec, Settings
 from evaldsl.ir.terms import CANDIDATE
+from evaldsl.messages import listing
 from evaldsl.syntax import limits, tree
 from evaldsl.syntax.document import path_in
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, listing, nearest, note
+from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest, note
 from evaldsl.ir.terms import CANDIDATE, MAJORITY, Term
+from evaldsl.messages import listing
 from evaldsl.metrics import VIEWS, find_metric
 from evaldsl.syntax import limits, tree
 

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import Span, listing, nearest, quoted
+from evaldsl.base.diagnostics import Span, nearest, quoted
 from evaldsl.checker.names import Names, mistake, where_is
 from evaldsl.checker.settings import SETTINGS
+from evaldsl.messages import listing
 from evaldsl.syntax import tree
 from evaldsl.syntax.parser import parse
 

@@ -4,11 +4,12 @@ import codecs
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from evaldsl.base.diagnostics import SpecError, listing, nearest, quoted
+from evaldsl.base.diagnostics import SpecError, nearest, quoted
 from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label
 from evaldsl.checker.expressions import ExpressionChecker
 from evaldsl.checker.names import mistake
+from evaldsl.messages import listing
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import path_in
 

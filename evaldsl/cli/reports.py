@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, error, listing
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error
 from evaldsl.base.report import Findings
 from evaldsl.cli.protected_paths import suspected_inputs
+from evaldsl.messages import listing
 from evaldsl.output.saving import input_at, write_whole
 from evaldsl.render import render
 

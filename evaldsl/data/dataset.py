@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from evaldsl.base.diagnostics import DataError, Diagnostic, counted, listing, quoted
+from evaldsl.base.diagnostics import DataError, Diagnostic, counted, quoted
 from evaldsl.base.labels import clean_label
 from evaldsl.data import arrays
 from evaldsl.data.cells.conventions import (
@@ -20,6 +20,7 @@ from evaldsl.data.formats.part import Part, ReadContext
 from evaldsl.data.frame import ArrowFrame, Conventions
 from evaldsl.data.problems import check_width, problem, unreadable
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Wanted
+from evaldsl.messages import listing
 
 _Key = tuple[str, int]  # a column's name, and how many before it have that name
 

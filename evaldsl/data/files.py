@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
-from evaldsl.base.diagnostics import listing
 from evaldsl.base.parallel import Executor
 from evaldsl.data import problems
 from evaldsl.data.dataset import Dataset, Member
@@ -22,6 +21,7 @@ from evaldsl.data.paths import (
     refuse_table_formats,
 )
 from evaldsl.data.source import ReadOptions, Reread, Source
+from evaldsl.messages import listing
 
 if TYPE_CHECKING:
     from evaldsl.data.join.joined import Side

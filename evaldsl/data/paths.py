@@ -4,9 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from evaldsl.base.diagnostics import DataError, listing, nearest, quoted
+from evaldsl.base.diagnostics import DataError, nearest, quoted
 from evaldsl.base.labels import clean_label, natural_order
 from evaldsl.data.problems import problem
+from evaldsl.messages import listing
 
 _WILDCARD = re.compile(r"[*?[]")
 _TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, error, listing, note
+from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, error, note
 from evaldsl.base.parallel import Executor
 from evaldsl.base.report import Cell, Findings, ModelReport, Verdict
 from evaldsl.binding.binder import Binder
@@ -25,6 +25,7 @@ from evaldsl.ir.queries import MOST_KEYS
 from evaldsl.ir.rows import Fixed
 from evaldsl.ir.spec import Choice, Spec
 from evaldsl.ir.terms import CANDIDATE
+from evaldsl.messages import listing
 from evaldsl.syntax.document import Document, load_text
 from evaldsl.syntax.limits import room_to_recurse
 
@@ -167,7 +168,7 @@ class Engine:
             inputs = opener.inputs(data, first if at and is_paired else None, peers)
             found, said = self._judge(spec, request, opener, inputs, name)
             reports += found
-            notes += (each._replace(message=f"{name}: {each.message}") for each in said)
+            notes += (each._replace(cause=f"{name}: {each.message}") for each in said)
             unpaired += [] if at and is_paired else found
         return reports, [*notes, *_unlike(unpaired)]
 
@@ -203,7 +204,7 @@ class Engine:
             report, own = subject.report(tallies, request.strict, shared)
             reports.append(report)
             prefix = f"{report.name}: " if subjects[1:] else ""
-            notes += (each._replace(message=prefix + each.message) for each in own)
+            notes += (each._replace(cause=prefix + each.message) for each in own)
         return reports, [*shared, *binder.table.notes, *notes]
 
     def _choose(

@@ -84,7 +84,7 @@ def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -
     if mistakes:
         raise SpecError(*mistakes)
     notes = [
-        each._replace(message=f"in {choice.file}, {each.message}") for each in binder.table.notes
+        each._replace(cause=f"in {choice.file}, {each.message}") for each in binder.table.notes
     ]
     notes += [*setup.inputs.source.notes, *([] if overlap_checked else [leakage.unchecked(choice)])]
     return Chosen(

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from evaldsl.base.diagnostics import DataError, error, listing
+from evaldsl.base.diagnostics import DataError, error
 from evaldsl.engine.run import Request
+from evaldsl.messages import listing
 from evaldsl.records.call import Call
 from evaldsl.records.inputs import STDIN, data_named_by, files_of
 from evaldsl.syntax.document import Document

@@ -102,4 +102,4 @@ def _as_errors(changes: list[str], hint: str) -> tuple[Diagnostic, ...]:
     if len(changes) > len(named):
         named.append(f"{len(changes) - len(named):,} more things differ")
     *first, last = (error("changed", sentence) for sentence in named)
-    return (*first, last._replace(hint=hint))
+    return (*first, last._replace(fix=hint))

@@ -5,9 +5,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import counted, listing
+from evaldsl.base.diagnostics import counted
 from evaldsl.base.formatting import to_float
 from evaldsl.base.report import Fact, ModelReport, Requirement, Result, Status
+from evaldsl.messages import listing
 from evaldsl.render import wording
 from evaldsl.render.escaping import shortened
 from evaldsl.render.limit_first import has_limit_first

@@ -8,8 +8,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from evaldsl.base.diagnostics import counted, listing
+from evaldsl.base.diagnostics import counted
 from evaldsl.base.report import Findings, ModelReport, ShownValue, Table
+from evaldsl.messages import listing
 from evaldsl.render import folding, html_figures, tables, wording
 from evaldsl.render.diagnostics import excerpt_parts
 from evaldsl.render.escaping import safe_in_logs, shortened, visible

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import counted, listing
+from evaldsl.base.diagnostics import counted
 from evaldsl.base.formatting import TEXT_STYLES, Number, Style
 from evaldsl.base.report import Cell, Table
+from evaldsl.messages import listing
 from evaldsl.render.escaping import shortened
 from evaldsl.render.wording import MISSING, number_text
 

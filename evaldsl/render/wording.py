@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from evaldsl.base.diagnostics import Diagnostic, counted, listing
+from evaldsl.base.diagnostics import Diagnostic, counted
 from evaldsl.base.formatting import Number, Style, format_number, to_float
 from evaldsl.base.report import (
     Confidence,
@@ -16,6 +16,7 @@ from evaldsl.base.report import (
     ShownValue,
     Status,
 )
+from evaldsl.messages import listing
 from evaldsl.render.escaping import shortened
 from evaldsl.render.limit_first import upright
 

@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from evaldsl.base.diagnostics import SpecError, counted, error, listing, nearest
+from evaldsl.base.diagnostics import SpecError, counted, error, nearest
 from evaldsl.base.report import Table
+from evaldsl.messages import listing
 from evaldsl.render.csv_export import render_csv
 from evaldsl.render.escaping import visible
 from evaldsl.repl import targets

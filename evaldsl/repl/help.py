@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from evaldsl.base.diagnostics import SpecError, error, listing, nearest
+from evaldsl.base.diagnostics import SpecError, error, nearest
 from evaldsl.checker.settings import SETTINGS
+from evaldsl.messages import listing
 from evaldsl.metrics import METRICS, VIEWS, find_metric
 from evaldsl.metrics.registry import Parameter, signature
 from evaldsl.render.terminal import hanging, indented, labelled, paint, paragraphs

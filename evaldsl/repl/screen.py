@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 
-from evaldsl.base.diagnostics import Diagnostic, counted, listing
+from evaldsl.base.diagnostics import Diagnostic, counted
 from evaldsl.base.report import Findings, ModelReport, Table
+from evaldsl.messages import listing
 from evaldsl.output import console
 from evaldsl.render import wording
 from evaldsl.render.diagnostics import render_diagnostics

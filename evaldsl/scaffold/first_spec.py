@@ -9,12 +9,13 @@ import textwrap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, counted, listing, quoted
+from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, counted, quoted
 from evaldsl.binding.binder import Binder
 from evaldsl.binding.columns import as_written, column_key
 from evaldsl.binding.models import Model
 from evaldsl.ir.spec import Choice
 from evaldsl.ir.terms import CANDIDATE
+from evaldsl.messages import listing
 from evaldsl.views.inputs import is_regression
 from evaldsl.views.summary import ColumnGlance, glances, roles_of
 

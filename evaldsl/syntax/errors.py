@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Set
 
-from evaldsl.base.diagnostics import Diagnostic, Span, error, listing, nearest
+from evaldsl.base.diagnostics import Diagnostic, Span, error, nearest
+from evaldsl.messages import listing
 from evaldsl.syntax.splitting import STATEMENT_WORDS, skeleton
 
 Locate = Callable[[int, int], Span]

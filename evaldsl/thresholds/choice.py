@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldsl.base import values
-from evaldsl.base.diagnostics import SpecError, error, listing
+from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.formatting import in_full
 from evaldsl.base.undefined import Undefined
 from evaldsl.confidence.claims import Claim
@@ -19,6 +19,7 @@ from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.ir import terms
 from evaldsl.ir.rows import Pending
 from evaldsl.ir.spec import Choice, Rule
+from evaldsl.messages import listing
 from evaldsl.metrics.ranking import plain_float
 from evaldsl.stats.holm import holm
 from evaldsl.stats.proportion import p_at_most

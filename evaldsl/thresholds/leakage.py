@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, counted, error, listing, note, quoted
+from evaldsl.base.diagnostics import Diagnostic, SpecError, counted, error, note, quoted
 from evaldsl.base.parallel import Executor
 from evaldsl.binding.columns import File, column_in
 from evaldsl.binding.models import Model
@@ -13,6 +13,7 @@ from evaldsl.data.join.joined import counts_up, shared_ids
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query, Sum
 from evaldsl.ir.spec import Choice, Settings
+from evaldsl.messages import listing
 
 _HINT = "choose on rows that are kept apart from the test set, such as a validation split"
 

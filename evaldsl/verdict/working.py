@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from evaldsl.base.diagnostics import counted, listing
+from evaldsl.base.diagnostics import counted
 from evaldsl.base.formatting import Number, Style, format_number, to_float
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
@@ -11,6 +11,7 @@ from evaldsl.evaluate.evaluator import Evaluator, Member
 from evaldsl.evaluate.groups import Group
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Term
+from evaldsl.messages import listing
 from evaldsl.metrics import METRICS
 
 _MOST_PARTS = 6

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from evaldsl.base.diagnostics import SpecError, counted, error, listing, quoted
+from evaldsl.base.diagnostics import SpecError, counted, error, quoted
 from evaldsl.base.formatting import Style, format_number
 from evaldsl.base.labels import Matching
 from evaldsl.base.report import Table
 from evaldsl.base.values import divide
 from evaldsl.binding.models import Model
 from evaldsl.ir import rows as ir
+from evaldsl.messages import listing
 from evaldsl.stats.features import Categories, Feature
 from evaldsl.stats.stand_ins import LEAST_FIDELITY, Fidelity, StandIns, fit_stand_ins
 from evaldsl.stats.weak_spots import weak_spots as find_weak_spots

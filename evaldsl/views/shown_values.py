@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from evaldsl.base.diagnostics import counted, listing
+from evaldsl.base.diagnostics import counted
 from evaldsl.base.formatting import Style, format_number
 from evaldsl.base.report import Cell, Confidence, ShownValue, Table
 from evaldsl.base.undefined import Undefined
@@ -14,6 +14,7 @@ from evaldsl.evaluate.groups import EVERYTHING, Group
 from evaldsl.ir.linear import linear
 from evaldsl.ir.spec import Show
 from evaldsl.ir.terms import Term, is_condition
+from evaldsl.messages import listing
 from evaldsl.verdict.working import style_of, unit_of, working
 
 _MOST_REASONS = 3

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from evaldsl.base.diagnostics import SpecError, listing
+from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.formatting import format_number
 from evaldsl.base.labels import LOOSELY, NO, YES, natural_order
 from evaldsl.base.report import Table
@@ -17,6 +17,7 @@ from evaldsl.counting.row_values import RowValues
 from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.ir import rows as ir
 from evaldsl.ir.terms import MAJORITY, Measure
+from evaldsl.messages import listing
 from evaldsl.metrics import METRICS
 from evaldsl.views.inputs import ViewInput, cell, is_regression
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from evaldsl.base.diagnostics import DataError, Diagnostic, Error, listing, nearest, quoted
+from evaldsl.base.diagnostics import DataError, Diagnostic, Error, nearest, quoted
 from evaldsl.data import arrays, problems
 from evaldsl.data.arrays import Array
 from evaldsl.data.formats.header import SAMPLE_ROWS, find_header, is_total, title_notes
@@ -16,6 +16,7 @@ from evaldsl.data.formats.part import ReadContext
 from evaldsl.data.formats.sheetxml import Cell, Unread, inspect_sheets
 from evaldsl.data.frame import Batch
 from evaldsl.data.source import Wanted
+from evaldsl.messages import listing
 
 _BARE_FORMULA = "=…"
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evaldsl.base.diagnostics import DataError, counted, listing
+from evaldsl.base.diagnostics import DataError, counted
 from evaldsl.base.parallel import Executor
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Rows
@@ -24,6 +24,7 @@ from evaldsl.data.source import (
     Source,
     Wanted,
 )
+from evaldsl.messages import listing
 
 __all__ = ["Join", "Side", "counts_up", "shared_ids"]
 

@@ -1,0 +1,42 @@
+"""Several things in one message. Separators are translated too, for full-width punctuation."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from evaldsl.messages.message import Message, Text, _transitional, msg
+
+# Translators: between the items of a list.
+COMMA = msg(", ")
+# Translators: between clauses.
+SEMICOLON = msg("; ")
+# Translators: between sentences.
+SPACE = msg(" ")
+
+
+class _Joined(Message):
+    __slots__ = ("_items", "_separator")
+
+    def __init__(self, items: tuple[Text, ...], separator: Text) -> None:
+        self._items, self._separator = items, separator
+
+    def _parts(self) -> tuple[object, ...]:
+        return self._items, self._separator
+
+    def __str__(self) -> str:
+        return str(self._separator).join(map(str, self._items))
+
+
+def joined(items: Iterable[Text], separator: Text = COMMA) -> Message:
+    return _transitional(_Joined(tuple(items), separator))
+
+
+def listing(items: Iterable[Text], most: int = 8, last: Literal["and", "or"] = "and") -> Message:
+    """`a, b and c`, or `a, b and 7 more`."""
+    every = list(items)
+    if len(every) > most:
+        return msg("{items} and {more:,} more", items=joined(every[:most]), more=len(every) - most)
+    if len(every) < 2:
+        return joined(every)
+    if last == "or":
+        return msg("{items} or {last}", items=joined(every[:-1]), last=every[-1])
+    return msg("{items} and {last}", items=joined(every[:-1]), last=every[-1])
