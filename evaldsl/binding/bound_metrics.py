@@ -14,15 +14,15 @@ from evaldsl.metrics import METRICS, VIEWS
 from evaldsl.metrics.registry import POINTS, WEIGHT
 
 
-class Probe:
-    def __init__(self, use: Use, probes: "Probes") -> None:
-        table = probes.binder.table
+class BoundMetric:
+    def __init__(self, use: Use, bindings: "Bindings") -> None:
+        table = bindings.binder.table
         declared = METRICS.get(use.name) or VIEWS[use.name]
         self.use, self.table = use, table
-        self.model = probes.model(use.context.model)
-        self.slice, self.keys = probes.rows_of(use.context), probes.keys_of(use.context.groups)
+        self.model = bindings.model(use.context.model)
+        self.slice, self.keys = bindings.rows_of(use.context), bindings.keys_of(use.context.groups)
         self.positive = use.positive and table.classes.named(use.positive.text, use.positive.span)
-        self.options = {name: self._bound(name, value, probes) for name, value in use.arguments}
+        self.options = {name: self._bound(name, value, bindings) for name, value in use.arguments}
         self.arguments = [
             self.options[each.name] for each in declared.parameters if each.name in self.options
         ]
@@ -42,7 +42,7 @@ class Probe:
         self.queries: dict[Any, Query] = {}
         self.prepared: dict[Any, Any] = {}
 
-    def _bound(self, name: str, value: Any, probes: "Probes") -> Any:
+    def _bound(self, name: str, value: Any, bindings: "Bindings") -> Any:
         match value:
             case ClassName(text=text, span=span):
                 # A class that is only ever predicted is one too, where a prediction is named.
@@ -50,9 +50,9 @@ class Probe:
                     return self.table.classes.spelled(text)
                 return self.table.classes.named(text, span)
             case ModelName(key=key):
-                return probes.model(key)
+                return bindings.model(key)
             case ir.RowExpr():
-                bound = probes.binder.bound(value, self.model)
+                bound = bindings.binder.bound(value, self.model)
                 if name == "weight":
                     return self.table.as_weight(bound, self.slice)
                 self._insist_on_own(bound)
@@ -86,18 +86,18 @@ class Probe:
             raise SpecError(error("missing-column", message, hint, self.use.span))
 
 
-class Probes:
-    """The probes of one judged model."""
+class Bindings:
+    """The bindings of one judged model."""
 
     def __init__(self, binder: Binder, judged: Model, is_candidate: bool = False) -> None:
         """With `is_candidate`, the name `candidate` also means the judged model."""
         self.binder, self.judged, self._is_candidate = binder, judged, is_candidate
-        self._probes: dict[Use, Probe] = {}
+        self._bindings: dict[Use, BoundMetric] = {}
 
-    def __getitem__(self, use: Use) -> Probe:
-        if use not in self._probes:
-            self._probes[use] = Probe(use, self)
-        return self._probes[use]
+    def __getitem__(self, use: Use) -> BoundMetric:
+        if use not in self._bindings:
+            self._bindings[use] = BoundMetric(use, self)
+        return self._bindings[use]
 
     def model(self, key: str | None) -> Model:
         if key is None or (key == CANDIDATE and self._is_candidate):

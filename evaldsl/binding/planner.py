@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, note
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
-from evaldsl.binding.bound_metrics import Probes
+from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.columns import HeaderError
 from evaldsl.evaluate.evaluator import Evaluator, Member
 from evaldsl.evaluate.groups import Group, classes_of, groups_query
@@ -45,9 +45,9 @@ class Mistakes:
 
 
 class Planner(Evaluator):
-    def __init__(self, probes: Probes, mistakes: Mistakes) -> None:
-        self.asked = Asked(probes.binder.table)
-        super().__init__(probes, self.asked)
+    def __init__(self, bindings: Bindings, mistakes: Mistakes) -> None:
+        self.asked = Asked(bindings.binder.table)
+        super().__init__(bindings, self.asked)
         self.mistakes = mistakes
         self.groupings: dict[Query, Each] = {}
 
@@ -82,26 +82,26 @@ class Planner(Evaluator):
         for grouping in (grouping for grouping in each.groupings if grouping.key is None):
             with self.mistakes.recording(grouping.span):
                 # If the list is wrong, any class will do to look for further mistakes.
-                classes = [*self.probes.binder.table.classes.labels[:1]]
-                classes = [*classes_of(grouping, self.probes)]
+                classes = [*self.bindings.binder.table.classes.labels[:1]]
+                classes = [*classes_of(grouping, self.bindings)]
         asked = [self.asks(lambda label=label: for_class(label)) for label in classes[:2]]  # type: ignore[misc]
         for label in classes[2:] if asked[1:] and asked[0] != asked[1] else ():
             for_class(label)
 
     def _plan_groups(self, each: Each) -> None:
-        table = self.probes.binder.table
-        query = groups_query(each, self.probes)
+        table = self.bindings.binder.table
+        query = groups_query(each, self.bindings)
         spellings = [table.values_query(key) for key in query.keys if isinstance(key, AsLabel)]
         for needed in (query, *spellings):
             self.asked.queries[needed] = None
             self.groupings.setdefault(needed, each)
 
     def _plan_where(self, where: Term, group: Group) -> None:
-        binder = self.probes.binder
+        binder = self.bindings.binder
         asked = self.asks(lambda: self.value(where, group))
         # The rows that `exclude` leaves out are not this clause's doing, so `where` is passed over.
         parts = [part for query in asked for part in (*query.keys, query.reducer)]
-        parts += [self.probes[use].slice for use in where.find(Measure) if not self.mistakes]
+        parts += [self.bindings[use].slice for use in where.find(Measure) if not self.mistakes]
         if any(map(binder.reads_output, parts)):
             message = (
                 "this `where` reads the model's output, so the model chooses what it is tested on"

@@ -105,7 +105,7 @@ def _paired(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds | No
     fixed = broke = rows = 0
     for signature, count in joint.observed.items():
         one_row = Evaluator(
-            evaluator.probes,
+            evaluator.bindings,
             FixedTallies(evaluator.tallies.table, joint.tallies([(signature, 1)])),
             evaluator.exact,
         )
@@ -133,7 +133,7 @@ def _paired_scores(scopes: Sequence[Scope]) -> list[Any]:
 def _paired_areas(scopes: Sequence[Scope]) -> Bounds:
     from evaldsl.stats.auc import auc_difference_bounds
 
-    this, other = (scope.probe for scope in scopes)
+    this, other = (scope.binding for scope in scopes)
     if this.slice != other.slice:
         table = this.table
         apart = [
@@ -153,11 +153,11 @@ def _paired_areas(scopes: Sequence[Scope]) -> Bounds:
 
 def plan_confidence(planner: Planner, quantity: Linear, each: Each | None, group: Group) -> None:
     """Comes after the quantity itself is planned, since it builds on what that asked for."""
-    table = planner.probes.binder.table
+    table = planner.bindings.binder.table
     measures = [measure for part in quantity.parts for measure in bounded_measures(part)]
     with planner.mistakes.recording(measures[0].span):
-        probes = [planner.probes[measure] for measure in measures]
-        if any(probe.weight for probe in probes):
+        bindings = [planner.bindings[measure] for measure in measures]
+        if any(binding.weight for binding in bindings):
             message = (
                 "weighted rows cannot be bounded honestly: "
                 "one heavy row can move a rate any distance"
@@ -175,8 +175,8 @@ def plan_confidence(planner: Planner, quantity: Linear, each: Each | None, group
         elif measures[0].name != "AUC":
             asked = [
                 query
-                for probe in probes
-                for query in probe.queries.values()
+                for binding in bindings
+                for query in binding.queries.values()
                 if query.reducer == COUNT
             ]
             planner.asked.queries[joint_query(asked, table)] = None
@@ -185,14 +185,16 @@ def plan_confidence(planner: Planner, quantity: Linear, each: Each | None, group
 def _insist_on_independence(
     planner: Planner, measures: Sequence[Measure], each: Each | None
 ) -> None:
-    table = planner.probes.binder.table
+    table = planner.bindings.binder.table
     if (column := table.setting_column("subject")) is None:
         return
-    probes = [planner.probes[measure] for measure in measures]
-    groups = planner.probes.keys_of(each.groupings) if each else ()
-    apart = groups if all(probe.keys[: len(groups)] == groups for probe in probes) else ()
+    bindings = [planner.bindings[measure] for measure in measures]
+    groups = planner.bindings.keys_of(each.groupings) if each else ()
+    apart = groups if all(binding.keys[: len(groups)] == groups for binding in bindings) else ()
     subject = table.needed_label(column, "subject")
-    rows = ir.all_of([ir.any_of(probe.slice for probe in probes), ir.Not(ir.IsMissing(subject))])
+    rows = ir.all_of(
+        [ir.any_of(binding.slice for binding in bindings), ir.Not(ir.IsMissing(subject))]
+    )
     query = table.query(rows, (subject, *apart))
 
     def verify() -> Iterator[Diagnostic]:

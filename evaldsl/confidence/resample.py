@@ -35,7 +35,7 @@ def value_of(evaluator: Evaluator, quantity: Linear, group: Group) -> Value:
 
 def asks_of(evaluator: Evaluator, quantity: Linear, group: Group) -> list[Ask]:
     logged = Logged(evaluator.tallies)
-    value_of(Evaluator(evaluator.probes, logged, evaluator.exact), quantity, group)
+    value_of(Evaluator(evaluator.bindings, logged, evaluator.exact), quantity, group)
     return list(logged.asks)
 
 
@@ -65,7 +65,7 @@ def drawn_bounds(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds
             drawn = joint.tallies(
                 pair for pair in zip(signatures, weights, strict=True) if cells[pair[0]]
             )
-            base = Evaluator(evaluator.probes, FixedTallies(table, drawn), evaluator.exact)
+            base = Evaluator(evaluator.bindings, FixedTallies(table, drawn), evaluator.exact)
 
             def with_extra(extra: Mapping[int, Any]) -> Any:
                 added = ((signatures[at], weight) for at, weight in extra.items())
@@ -137,15 +137,15 @@ class _Placed(Evaluator):
         tallies: Tallies,
         choices: dict[object, int] | None,
     ) -> None:
-        super().__init__(base.probes, tallies, base.exact)
+        super().__init__(base.bindings, tallies, base.exact)
         self._observed, self._base, self._choices = observed, base, choices
 
     def reading(self, measure: terms.Measure, group: Group) -> Reading:
-        probe = self.probes[measure]
-        inside = group.values[len(group.values) - len(probe.keys) :]
+        binding = self.bindings[measure]
+        inside = group.values[len(group.values) - len(binding.keys) :]
         is_untouched = all(
             self.tallies.cells(query, inside) is self._base.tallies.cells(query, inside)
-            for query in probe.queries.values()
+            for query in binding.queries.values()
         )
         return (
             self._base.reading(measure, group) if is_untouched else super().reading(measure, group)

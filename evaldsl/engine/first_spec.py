@@ -12,9 +12,9 @@ def first_spec(engine: Engine, data: str, given: Overrides) -> str:
     """Raises `evaldsl.Error` if the file cannot be read."""
     request = Request(load_text(""), [data], given, judging=False)
     guesses = engine.explore(
-        request, lambda found: guessed_roles(found.probes.binder.model(CANDIDATE)), choosing=False
+        request, lambda found: guessed_roles(found.bindings.binder.model(CANDIDATE)), choosing=False
     )
     request = request._replace(given=given._replace(values={**given.values, **guesses}))
     return engine.explore(
-        request, lambda found: draft(found.probes.binder, data, guesses), choosing=False
+        request, lambda found: draft(found.bindings.binder, data, guesses), choosing=False
     )

@@ -8,7 +8,7 @@ from evaldsl.base.diagnostics import Diagnostic, SpecError, counted, note
 from evaldsl.base.nodes import Node, find_all
 from evaldsl.base.report import Fact, ModelReport, Table
 from evaldsl.binding.binder import Binder
-from evaldsl.binding.bound_metrics import Probes
+from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.columns import listed
 from evaldsl.binding.planner import Mistakes, Planner
 from evaldsl.evaluate.evaluator import Evaluator
@@ -45,14 +45,14 @@ class Subject:
         self._binder, self._table, self._judging = binder, binder.table, judging
         self._rules = binder.spec.rules if judging else ()
         self.model = binder.model(key)
-        self._probes = Probes(binder, self.model, is_candidate)
-        planner = Planner(self._probes, mistakes)
+        self._bindings = Bindings(binder, self.model, is_candidate)
+        planner = Planner(self._bindings, mistakes)
         self.planners = [planner]
         for rule in self._rules:
             plan_rule(planner, rule)
         for show in binder.spec.shows:
             plan_show(planner, show)
-        self._trivial: Probes | None = None
+        self._trivial: Bindings | None = None
         self._matrix: View | None = None
         if not mistakes and (predicting := _first_prediction(self._rules)):
             self._plan_extras(predicting, key)
@@ -71,9 +71,9 @@ class Subject:
         from evaldsl.engine.validation_run import plan_comparison, plan_leakage
 
         for model, chosen in self._chosen.items():
-            self.planners.append(plan_leakage(Probes(self._binder, model), chosen))
+            self.planners.append(plan_leakage(Bindings(self._binder, model), chosen))
             if model is self.model:
-                self.planners.append(plan_comparison(self._probes, chosen))
+                self.planners.append(plan_comparison(self._bindings, chosen))
 
     def _plan_extras(self, predicting: Measure, key: str) -> None:
         if len(self.model.labels) <= _MOST_DRAWN_CLASSES:
@@ -84,11 +84,11 @@ class Subject:
                 )
                 self._matrix = matrix
         if key != MAJORITY and MAJORITY not in self._binder.spec.models:
-            trivial = Planner(Probes(self._binder, self._binder.new_model(MAJORITY)), Mistakes())
+            trivial = Planner(Bindings(self._binder, self._binder.new_model(MAJORITY)), Mistakes())
             for rule in self._required():
                 plan_rule(trivial, rule)
             if not trivial.mistakes and _first_prediction(self._required()):
-                self._trivial = trivial.probes
+                self._trivial = trivial.bindings
                 self.planners.append(trivial)
 
     def _required(self) -> list[Rule]:
@@ -101,7 +101,7 @@ class Subject:
         self, tallies: Tallies, strict: bool, shared_notes: list[Diagnostic]
     ) -> tuple[ModelReport, list[Diagnostic]]:
         """With the notes that are this model's own."""
-        evaluator, mistakes, table = Evaluator(self._probes, tallies), Mistakes(), self._table
+        evaluator, mistakes, table = Evaluator(self._bindings, tallies), Mistakes(), self._table
         with mistakes.recording():
             requirements, own = judge(evaluator, self._rules, strict)
         rules = self._binder.spec.rules

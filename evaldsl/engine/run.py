@@ -9,7 +9,7 @@ from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, error, no
 from evaldsl.base.parallel import Executor
 from evaldsl.base.report import Cell, Findings, ModelReport, Verdict
 from evaldsl.binding.binder import Binder
-from evaldsl.binding.bound_metrics import Probes
+from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.columns import File
 from evaldsl.binding.inputs import Inputs, Opener, settings_of
 from evaldsl.binding.planner import Mistakes
@@ -98,8 +98,8 @@ class Engine:
             binder = Binder(spec, inputs, self._counter(inputs), thresholds, {})
             binder.apply_exclusions()
             model = binder.model((spec.judged or (CANDIDATE,))[judged])
-            probes = Probes(binder, model, _is_borrowed(spec, request))
-            return work(Evaluator(probes, Tallies(binder.table)))
+            bindings = Bindings(binder, model, _is_borrowed(spec, request))
+            return work(Evaluator(bindings, Tallies(binder.table)))
 
         try:
             with room_to_recurse():

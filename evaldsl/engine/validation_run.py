@@ -8,7 +8,7 @@ from evaldsl.base.diagnostics import Diagnostic, SpecError, error
 from evaldsl.base.formatting import in_full
 from evaldsl.base.report import Cell, Table
 from evaldsl.binding.binder import Binder
-from evaldsl.binding.bound_metrics import Probes
+from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.models import Model
 from evaldsl.binding.planner import Mistakes, Planner
 from evaldsl.engine.prepare import Setup, Work, prepare
@@ -54,8 +54,8 @@ def compared_terms(choice: Choice) -> dict[str, Term]:
 
 
 def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -> Chosen:
-    def plan(binder: Binder, mistakes: Mistakes) -> Work[Probes]:
-        planner = Planner(Probes(binder, binder.model(owner)), mistakes)
+    def plan(binder: Binder, mistakes: Mistakes) -> Work[Bindings]:
+        planner = Planner(Bindings(binder, binder.model(owner)), mistakes)
         planner.value(choice.objective, EVERYTHING)
         for rule in choice.constraints:
             plan_rule(planner, rule)
@@ -72,12 +72,12 @@ def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -
                 )
             for term in compared_terms(choice).values():
                 planner.value(term, EVERYTHING)
-            extra = [] if overlap_checked else leakage.fingerprint_queries(planner.probes.judged)
+            extra = [] if overlap_checked else leakage.fingerprint_queries(planner.bindings.judged)
             planner.asked.queries.update(dict.fromkeys([scores_query(planner), *extra]))
-        return Work(planner.probes, [planner])
+        return Work(planner.bindings, [planner])
 
-    binder, probes = prepare(setup._replace(chosen={choice: Pending()}), plan)
-    evaluator, mistakes = Evaluator(probes, Tallies(binder.table)), Mistakes()
+    binder, bindings = prepare(setup._replace(chosen={choice: Pending()}), plan)
+    evaluator, mistakes = Evaluator(bindings, Tallies(binder.table)), Mistakes()
     with mistakes.recording(choice.span):
         threshold = choose(evaluator, choice)
         values = values_of(at_threshold(evaluator, threshold), choice)
@@ -91,7 +91,7 @@ def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -
         choice,
         threshold,
         values,
-        None if overlap_checked else leakage.fingerprint(probes.judged),
+        None if overlap_checked else leakage.fingerprint(bindings.judged),
         notes,
     )
 
@@ -106,18 +106,20 @@ def values_of(evaluator: Evaluator, choice: Choice) -> list[Cell]:
     return found
 
 
-def plan_comparison(probes: Probes, chosen: Chosen) -> Planner:
-    planner = Planner(probes, Mistakes())
+def plan_comparison(bindings: Bindings, chosen: Chosen) -> Planner:
+    planner = Planner(bindings, Mistakes())
     for term in compared_terms(chosen.choice).values():
         planner.value(term, EVERYTHING)
     return planner
 
 
-def plan_leakage(probes: Probes, chosen: Chosen) -> Planner:
-    planner = Planner(probes, Mistakes())
+def plan_leakage(bindings: Bindings, chosen: Chosen) -> Planner:
+    planner = Planner(bindings, Mistakes())
     if chosen.fingerprint is not None:
         with suppress(SpecError):
-            planner.asked.queries.update(dict.fromkeys(leakage.fingerprint_queries(probes.judged)))
+            planner.asked.queries.update(
+                dict.fromkeys(leakage.fingerprint_queries(bindings.judged))
+            )
     return planner
 
 

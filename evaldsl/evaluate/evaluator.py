@@ -10,7 +10,7 @@ from typing import NamedTuple
 from evaldsl.base import values
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
-from evaldsl.binding.bound_metrics import Probes
+from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.evaluate.groups import Group, groups_of
 from evaldsl.evaluate.scope import Scope
 from evaldsl.evaluate.sharing import Answer, counts_key, readings_key, shared_by
@@ -60,9 +60,11 @@ _COMBINATIONS: dict[str, Callable[[Sequence[Value]], Value]] = values.OPERATIONS
 
 
 class Evaluator:
-    def __init__(self, probes: Probes, tallies: Tallies, exact: "Evaluator | None" = None) -> None:
+    def __init__(
+        self, bindings: Bindings, tallies: Tallies, exact: "Evaluator | None" = None
+    ) -> None:
         """Groups, and which of them `where` keeps, always come from `exact`."""
-        self.probes, self.tallies, self.exact = probes, tallies, exact or self
+        self.bindings, self.tallies, self.exact = bindings, tallies, exact or self
         self.seen: list[Seen] = []
         self.workings: dict[object, str] = {}  # of folds, which every group may show again
         self._is_limit = True
@@ -131,7 +133,7 @@ class Evaluator:
             return self.exact.members(each, around)
         key = (each, *_relevant(each.around, around))
         if key not in self._members:
-            groups = groups_of(each, around, self.probes, self.tallies)
+            groups = groups_of(each, around, self.bindings, self.tallies)
             skips = self.shared([each.where] if each.where else [], partial(self._skips, each))
             members = [
                 Member(group, bool(each.where) and not group.listed and skips(group))
@@ -167,19 +169,19 @@ class Evaluator:
     def reading(self, measure: Measure, group: Group) -> Reading:
         reader = self._readers.get(measure)
         if reader is None:
-            probe = self.probes[measure]
-            key_of = counts_key(probe, self.tallies) if self.exact is self else None
+            binding = self.bindings[measure]
+            key_of = counts_key(binding, self.tallies) if self.exact is self else None
             reader = self._readers[measure] = shared_by(
                 key_of or partial(_relevant, measure.context),
-                lambda group: self.read(Scope(self.probes, probe, group, self.tallies)),
+                lambda group: self.read(Scope(self.bindings, binding, group, self.tallies)),
             )
         return reader(group)
 
     def scope(self, use: terms.Use, group: Group, weighted: bool = True) -> Scope:
-        return Scope(self.probes, self.probes[use], group, self.tallies, weighted)
+        return Scope(self.bindings, self.bindings[use], group, self.tallies, weighted)
 
     def read(self, scope: Scope) -> Reading:
-        metric, rows = METRICS[scope.probe.use.name], scope.n
+        metric, rows = METRICS[scope.binding.use.name], scope.n
         is_empty = not values.is_array(rows) and rows == 0
         if is_empty and not metric.of_nothing and not self.tallies.is_rehearsal:
             return Reading(Undefined(f"there is no row{scope.where}"), rows=0)
@@ -187,14 +189,16 @@ class Evaluator:
             given = metric.takes.of(scope) if hasattr(metric.takes, "of") else scope
         except NoSuchPoint as problem:
             return Reading(Undefined(str(problem)), rows=rows)
-        result = metric.formula(given, *scope.probe.arguments)
+        result = metric.formula(given, *scope.binding.arguments)
         reading = result if type(result) is Reading else Reading(result)
         if isinstance(reading.value, float) and math.isnan(reading.value):
             reading = Reading(Undefined("it works with infinite values"))
         if values.is_array(rows) and not metric.of_nothing:
             return reading._replace(value=values.provided(rows > 0, reading.value, ""))
         if scope.weight is not None and reading.rows is not None and self.exact is self:
-            unweighted = Scope(self.probes, scope.probe, scope.group, self.tallies, weighted=False)
+            unweighted = Scope(
+                self.bindings, scope.binding, scope.group, self.tallies, weighted=False
+            )
             reading = reading._replace(rows=self.read(unweighted).rows)
         remark = getattr(given, "remark", None)
         if reading.rows is None or remark:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.labels import LOOSELY, natural_order
-from evaldsl.binding.bound_metrics import Probes
+from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.classes import matching_for
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
@@ -33,46 +33,46 @@ class Group(NamedTuple):
 EVERYTHING = Group()
 
 
-def groups_query(each: Each, probes: Probes) -> Query:
-    keys = probes.keys_of((*each.around.groups, *each.groupings))
+def groups_query(each: Each, bindings: Bindings) -> Query:
+    keys = bindings.keys_of((*each.around.groups, *each.groupings))
     if any(key.has(ir.Pending) for key in keys):
         hint = "group by a column, which no threshold changes"
         raise SpecError(
             error("type", "these groups change with the threshold", hint, each.groupings[0].span)
         )
-    return probes.binder.table.query(probes.rows_of(each.around), keys, most=MOST_KEYS)
+    return bindings.binder.table.query(bindings.rows_of(each.around), keys, most=MOST_KEYS)
 
 
-def classes_of(grouping: Grouping, probes: Probes) -> Sequence[str]:
-    classes = probes.binder.table.classes
+def classes_of(grouping: Grouping, bindings: Bindings) -> Sequence[str]:
+    classes = bindings.binder.table.classes
     if grouping.listed is None:
         return classes.labels
     named = {classes.named(each.text, each.span) for each in grouping.listed}
     return [label for label in classes.labels if (label in named) != grouping.negated]
 
 
-def groups_of(each: Each, around: Group, probes: Probes, tallies: Tallies) -> list[Group]:
+def groups_of(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> list[Group]:
     """Listed once for all the models whose rows fall into them alike."""
-    key = (each, around, groups_query(each, probes))
+    key = (each, around, groups_query(each, bindings))
     if key not in tallies.memory:
-        tallies.memory[key] = _listed(each, around, probes, tallies)
+        tallies.memory[key] = _listed(each, around, bindings, tallies)
     groups: list[Group] = tallies.memory[key]
     return groups
 
 
-def _listed(each: Each, around: Group, probes: Probes, tallies: Tallies) -> list[Group]:
+def _listed(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> list[Group]:
     columns = [grouping for grouping in each.groupings if grouping.key]
     of_class = next((grouping for grouping in each.groupings if not grouping.key), None)
     outer = around.values[len(around.values) - len(each.around.groups) :]
-    occurring = list(tallies.cells(groups_query(each, probes), outer)) if columns else [()]
-    keys = probes.keys_of(tuple(columns))
+    occurring = list(tallies.cells(groups_query(each, bindings), outer)) if columns else [()]
+    keys = bindings.keys_of(tuple(columns))
     class_listed = of_class is None or (of_class.listed is not None and not of_class.negated)
-    chosen = dict(_chosen(occurring, columns, keys, probes, class_listed))
+    chosen = dict(_chosen(occurring, columns, keys, bindings, class_listed))
     orders = [_order(key) for key in keys]
     in_order = list(chosen)
     for at, order in reversed(list(enumerate(orders))):
         in_order.sort(key=lambda values: order(values[at]))
-    classes = classes_of(of_class, probes) if of_class else [around.positive]
+    classes = classes_of(of_class, bindings) if of_class else [around.positive]
     if len(in_order) * len(classes) > MOST_KEYS:
         raise too_many_groups(each)
     pairs = product(in_order, classes)
@@ -100,11 +100,11 @@ def _chosen(
     occurring: list[Key],
     columns: list[Grouping],
     keys: Sequence[ir.LabelExpr],
-    probes: Probes,
+    bindings: Bindings,
     class_listed: bool,
 ) -> Iterator[tuple[Key, bool]]:
     """Each group, and whether `in` names it."""
-    table = probes.binder.table
+    table = bindings.binder.table
     named: dict[int, list[str]] = {}
     for at, (grouping, key) in enumerate(zip(columns, keys, strict=True)):
         if grouping.listed is None:
@@ -119,7 +119,7 @@ def _chosen(
         if not grouping.negated:
             named[at] = [*found, *absent]
         elif absent and isinstance(key, ir.AsLabel):
-            table.notes[probes.binder.unknown_value(key, absent, grouping.span)] = None
+            table.notes[bindings.binder.unknown_value(key, absent, grouping.span)] = None
     for values in occurring:
         yield values, class_listed and len(named) == len(columns)
     if not named:
@@ -138,9 +138,9 @@ def _order(key: ir.LabelExpr) -> Any:
     return lambda value: (places.get(value, len(places)), natural_order(value))
 
 
-def membership(keys: Sequence[ir.LabelExpr], values: Key, probes: Probes) -> ir.Condition:
+def membership(keys: Sequence[ir.LabelExpr], values: Key, bindings: Bindings) -> ir.Condition:
     """The rows of one group, as a condition."""
-    table = probes.binder.table
+    table = bindings.binder.table
 
     def test(key: ir.LabelExpr, value: str | None) -> ir.Condition:
         if value is None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evaldsl.base.diagnostics import note
 from evaldsl.base.values import Value, divide
-from evaldsl.binding.bound_metrics import Probe, Probes
+from evaldsl.binding.bound_metrics import Bindings, BoundMetric
 from evaldsl.binding.models import Model
 from evaldsl.evaluate.groups import Group, membership
 from evaldsl.evaluate.tallies import Tallies
@@ -21,37 +21,42 @@ _MOST_SEARCHES = 5  # each takes a scan, and every one of a thousand groups may 
 
 class Scope:
     __slots__ = (
+        "_bindings",
         "_class",
         "_group",
-        "_probes",
+        "binding",
         "group",
         "model",
-        "probe",
         "tallies",
         "weight",
         "where",
     )
 
     def __init__(
-        self, probes: Probes, probe: Probe, group: Group, tallies: Tallies, weighted: bool = True
+        self,
+        bindings: Bindings,
+        binding: BoundMetric,
+        group: Group,
+        tallies: Tallies,
+        weighted: bool = True,
     ) -> None:
-        self._probes, self.probe, self.tallies = probes, probe, tallies
-        self.model: Model = probe.model
-        self.group, self.where = group, probe.where
-        self.weight = probe.weight if weighted else None
-        self._group = group.values[len(group.values) - len(probe.keys) :]
-        self._class = probe.positive or (group.positive if probe.use.context.classes else None)
+        self._bindings, self.binding, self.tallies = bindings, binding, tallies
+        self.model: Model = binding.model
+        self.group, self.where = group, binding.where
+        self.weight = binding.weight if weighted else None
+        self._group = group.values[len(group.values) - len(binding.keys) :]
+        self._class = binding.positive or (group.positive if binding.use.context.classes else None)
 
     @property
     def positive(self) -> str:
-        return self._class or self.probe.table.classes.positive
+        return self._class or self.binding.table.classes.positive
 
     @property
     def condition(self) -> ir.Condition:
         """These rows, for a query that takes no groups."""
-        table = self.probe.table
-        group = membership(self.probe.keys, self._group, self._probes)
-        return ir.all_of([table.included, self.probe.slice, group])
+        table = self.binding.table
+        group = membership(self.binding.keys, self._group, self._bindings)
+        return ir.all_of([table.included, self.binding.slice, group])
 
     def _query(
         self,
@@ -61,11 +66,13 @@ class Scope:
         only: ir.Condition = ir.ALWAYS,
     ) -> Query:
         """Every group asks again, so the reducer comes in parts and is built only once."""
-        probe, key = self.probe, (keys, kind, fields, only)
-        query = probe.queries.get(key)
+        binding, key = self.binding, (keys, kind, fields, only)
+        query = binding.queries.get(key)
         if query is None:
-            rows = ir.all_of([probe.slice, only])
-            query = probe.queries[key] = probe.table.query(rows, probe.keys + keys, kind(*fields))
+            rows = ir.all_of([binding.slice, only])
+            query = binding.queries[key] = binding.table.query(
+                rows, binding.keys + keys, kind(*fields)
+            )
         return query
 
     def _cells(self, keys: tuple[ir.RowExpr, ...], kind: type[Reducer], *fields: Any) -> Cells:
@@ -73,27 +80,27 @@ class Scope:
 
     @property
     def n(self) -> Value:
-        query = self.probe.queries.get("n")
+        query = self.binding.queries.get("n")
         if query is None:
-            probe = self.probe
-            query = probe.queries["n"] = probe.table.query(probe.slice, probe.keys)
+            binding = self.binding
+            query = binding.queries["n"] = binding.table.query(binding.slice, binding.keys)
         return self.tallies.cells(query, self._group).get((), 0)
 
     def prepared(self, make: Callable[..., Any], *arguments: Any) -> Any:
-        key, known = (make, arguments), self.probe.prepared
+        key, known = (make, arguments), self.binding.prepared
         if key not in known:
             known[key] = make(self.model, *arguments)
         return known[key]
 
     def excluded(self) -> int:
-        probe, table = self.probe, self.probe.table
-        if (left_out := probe.queries.get("excluded")) is None:
-            rows = ir.all_of([table.excluded, probe.slice])
-            left_out = probe.queries["excluded"] = Query(rows, probe.keys, COUNT, table.times)
+        binding, table = self.binding, self.binding.table
+        if (left_out := binding.queries.get("excluded")) is None:
+            rows = ir.all_of([table.excluded, binding.slice])
+            left_out = binding.queries["excluded"] = Query(rows, binding.keys, COUNT, table.times)
         return self.tallies.cells(left_out, self._group).get((), 0)  # type: ignore[no-any-return]
 
     def option(self, name: str) -> Any:
-        return self.probe.options.get(name)
+        return self.binding.options.get(name)
 
     def counts(self, *keys: ir.RowExpr) -> Cells:
         return (
@@ -118,16 +125,16 @@ class Scope:
         return self._cells((), Spread, number, self.weight).get((), 0.0)
 
     def kept(self, *numbers: ir.NumberExpr, only: ir.Condition = ir.ALWAYS) -> KeptRows:
-        extras = tuple(each for each in (self.probe.table.times, self.weight) if each)
+        extras = tuple(each for each in (self.binding.table.times, self.weight) if each)
         columns = self.tallies.kept(self._query((), Keep, (numbers + extras,), only), self._group)
-        times = columns[len(numbers)].astype(np.int64) if self.probe.table.times else None
+        times = columns[len(numbers)].astype(np.int64) if self.binding.table.times else None
         weights = times
         if self.weight:
             weights = columns[-1].astype(float) * (1 if times is None else times)
         return KeptRows(columns[: len(numbers)], times, weights)
 
     def first(self, condition: ir.Condition) -> str:
-        counter, memory = self.probe.table.counter, self.tallies.memory
+        counter, memory = self.binding.table.counter, self.tallies.memory
         memory[Pick] = memory.get(Pick, 0) + 1
         if memory[Pick] > _MOST_SEARCHES:
             return "a row"
@@ -143,11 +150,11 @@ class Scope:
         return self.tallies.memory[full]
 
     def note(self, code: str, message: str, hint: str | None = None) -> None:
-        if self.tallies.is_rehearsal or (said_here := (self.probe, code)) in self.tallies.memory:
+        if self.tallies.is_rehearsal or (said_here := (self.binding, code)) in self.tallies.memory:
             return
         self.tallies.memory[said_here] = True
-        notes = self.probe.table.notes
-        found = note(code, message, hint, self.probe.use.span)
+        notes = self.binding.table.notes
+        found = note(code, message, hint, self.binding.use.span)
         said = any(
             (each.code, each.line, each.column) == (code, found.line, found.column)
             for each in notes

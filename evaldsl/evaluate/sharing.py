@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeVar
 
 from evaldsl.base.undefined import Undefined
-from evaldsl.binding.bound_metrics import Probe
+from evaldsl.binding.bound_metrics import BoundMetric
 from evaldsl.evaluate.groups import Group
 from evaldsl.evaluate.tallies import NO_CELLS, Tallies
 from evaldsl.ir import terms
@@ -31,12 +31,12 @@ def shared_by(
     return answer
 
 
-def counts_key(probe: Probe, tallies: Tallies) -> Callable[[Group], Hashable] | None:
+def counts_key(binding: BoundMetric, tallies: Tallies) -> Callable[[Group], Hashable] | None:
     """All that a planned metric reads of a group, where that is only counts."""
-    queries, depth = probe.queries.values(), len(probe.keys)
+    queries, depth = binding.queries.values(), len(binding.keys)
     if not depth or not 0 < len(queries) <= _MOST_QUERIES:
         return None
-    if probe.use.context.classes or any(query.reducer != COUNT for query in queries):
+    if binding.use.context.classes or any(query.reducer != COUNT for query in queries):
         return None
     tables = [tallies.by_group(query, depth) for query in queries]
 

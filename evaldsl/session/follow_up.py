@@ -56,7 +56,7 @@ def whole_table(workspace: Workspace, answer: Answer) -> Table:
     """Its last table, with every row that a `limit` of the user's own does not rule out."""
 
     def redraw(evaluator: Evaluator) -> Table:
-        spec, mistakes = evaluator.probes.binder.spec, Mistakes()
+        spec, mistakes = evaluator.bindings.binder.spec, Mistakes()
         for show in reversed(spec.shows):
             items = list(shown(evaluator, _unlimited(show), spec.rules, mistakes))
             if mistakes:
@@ -82,7 +82,7 @@ def _unlimited(show: Show) -> Show:
 
 
 def _of_requirement(evaluator: Evaluator, at: int, requirement: Requirement, most: int) -> Why:
-    rule = evaluator.probes.binder.spec.rules[at]
+    rule = evaluator.bindings.binder.spec.rules[at]
     result, leads = tracing.of_rule(evaluator, rule, requirement)
     if result.status == "undefined":
         return Why((f"No rows lie behind it. It is undefined, because {result.reason}.",))
@@ -97,7 +97,7 @@ def _of_requirement(evaluator: Evaluator, at: int, requirement: Requirement, mos
 
 
 def _of_show(evaluator: Evaluator, most: int) -> Why:
-    show = evaluator.probes.binder.spec.shows[-1]
+    show = evaluator.bindings.binder.spec.shows[-1]
     views = [each for _, each in show.items if isinstance(each, View)]
     if len(views) < len(show.items):
         leads = tracing.of_show(evaluator, show)

@@ -75,18 +75,18 @@ def _picking(scope: Scope, lead: Lead) -> tuple[ir.Condition, ir.NumberExpr | No
     if name == "n":
         return rows, None, "in file order"
     if name == "excluded":
-        return ir.all_of([model.table.excluded, scope.probe.slice]), None, "left out by `exclude`"
+        return ir.all_of([model.table.excluded, scope.binding.slice]), None, "left out by `exclude`"
     if name in ("positives", "prevalence", "negatives"):
         truly = model.truly(scope.positive)
         if name == "negatives":
             return ir.all_of([rows, ir.Not(truly)]), None, f"truly not {scope.positive}"
         return ir.all_of([rows, truly]), None, f"truly {scope.positive}"
     if name == "share":
-        holds = scope.probe.arguments[0]
+        holds = scope.binding.arguments[0]
         picked, word = (ir.Not(holds), "false") if lead.floor else (holds, "true")
         return ir.all_of([rows, picked]), None, f"for which the condition is {word}"
     if name in ("sum", "mean", "quantile"):
-        value = scope.probe.arguments[0]
+        value = scope.binding.arguments[0]
         return (
             rows,
             -value if lead.floor else value,
@@ -113,7 +113,7 @@ def _misplacement(scope: Scope) -> ir.NumberExpr:
 def _listed(scope: Scope, lead: Lead, most: int) -> Table:
     """With the file's own columns, since such a file need have no truth and no prediction."""
     picked, by, order = _picking(scope, lead)
-    table, files = scope.probe.table, scope.model.files
+    table, files = scope.binding.table, scope.model.files
     picks = table.counter[Query(picked, reducer=Pick(most, by))]
     columns: dict[str, int] = {}
     for at in (at for file in files for at in file.positions[:_MOST_COLUMNS]):

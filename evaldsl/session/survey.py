@@ -46,7 +46,7 @@ class Surveyor:
         return Survey()
 
     def _survey(self, evaluator: Evaluator) -> Survey:
-        model = evaluator.probes.judged
+        model = evaluator.bindings.judged
         table = model.table
         found = Survey(table.inputs.data.name, table.inputs.facts)
         with suppress(Error, TooManyKeys):

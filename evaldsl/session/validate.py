@@ -44,7 +44,7 @@ def vet(engine: RememberingEngine, draft: Draft, new: Sequence[tree.Statement]) 
         engine.explore(draft.request(()), load_and_try, choosing=False)
 
     def load_and_try(evaluator: Evaluator) -> None:
-        load_columns(evaluator.probes.judged, engine.advance)
+        load_columns(evaluator.bindings.judged, engine.advance)
         _try_all(evaluator, new)
 
     if attempt(try_columns):
@@ -72,7 +72,7 @@ def _can_wait(problem: Diagnostic, draft: Draft, new: Sequence[tree.Statement]) 
 
 
 def _try_all(evaluator: Evaluator, new: Sequence[tree.Statement]) -> None:
-    binder, judged = evaluator.probes.binder, evaluator.probes.judged
+    binder, judged = evaluator.bindings.binder, evaluator.bindings.judged
     for statement in new:
         if isinstance(statement, tree.Setting):
             _try_setting(judged, statement.name.key)

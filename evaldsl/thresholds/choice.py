@@ -111,7 +111,7 @@ def _constraint(
 
 def _shown(evaluator: Evaluator, claim: Claim, thresholds: NDArray[Any], alpha: float) -> Mask:
     lone = lone_reading(at_threshold(evaluator, thresholds[0]), claim.quantity, EVERYTHING)
-    if lone and lone[0].name in _MONOTONE and not evaluator.probes[lone[0]].slice.has(Pending):
+    if lone and lone[0].name in _MONOTONE and not evaluator.bindings[lone[0]].slice.has(Pending):
         # Testing from the safe end and stopping at the first that is not shown spends alpha once.
         measure, reading, factor = lone
         if not reading.bottom:

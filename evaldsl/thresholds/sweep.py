@@ -120,7 +120,7 @@ class Swept(Tallies):
 
 def scores_query(evaluator: Evaluator) -> Query:
     table = evaluator.tallies.table
-    score = evaluator.probes.judged.score(table.classes.positive)
+    score = evaluator.bindings.judged.score(table.classes.positive)
     return table.query(reducer=Keep((score, *filter(None, [table.times]))))
 
 
@@ -132,7 +132,7 @@ def candidates(evaluator: Evaluator) -> NDArray[Any]:
 
 
 def at_threshold(evaluator: Evaluator, thresholds: Any) -> Evaluator:
-    return Evaluator(evaluator.probes, Swept(evaluator.tallies, thresholds), evaluator)
+    return Evaluator(evaluator.bindings, Swept(evaluator.tallies, thresholds), evaluator)
 
 
 def over_thresholds(

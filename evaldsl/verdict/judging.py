@@ -182,7 +182,7 @@ class RuleJudge:
         room, safe = None, ()
         if not self.rule.confidence and (lone := self._lone(condition, sides, group)):
             (measure, _, reading), own = lone
-            if evaluator.probes[measure].weight is None:
+            if evaluator.bindings[measure].weight is None:
                 room = margin(METRICS[measure.name], reading, own)
             rows, safe = reading.rows, lone[:1] if holds and cannot_fail(reading, own) else ()
         main = 1 if len(sides) > 2 else 0

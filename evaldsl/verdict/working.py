@@ -83,7 +83,7 @@ def unit_of(evaluator: Evaluator, term: Term) -> str | None:
     """The setting `unit`, where the term is sure to be in it."""
     match term:
         case terms.Measure(name=name) if (power := METRICS[name].unit).startswith("target"):
-            unit = evaluator.probes[term].model.settings.value("unit")
+            unit = evaluator.bindings[term].model.settings.value("unit")
             return f"{unit}{power.removeprefix('target')}" if unit else None
         case terms.Fold(name="min" | "max" | "mean" | "gap", body=body):
             return unit_of(evaluator, body)

@@ -89,7 +89,7 @@ def weak_spots(look: ViewInput) -> list[Table]:
 
 def _gate(look: ViewInput, regression: bool) -> str:
     model = look.rows.model
-    owner = f"{model.name}." if look.rows.probe.use.context.model else ""
+    owner = f"{model.name}." if look.rows.binding.use.context.model else ""
     if regression:
         return f"{owner}MAE"
     return owner + ("((FP + FN) / n)" if flags_one_class(model) else "error_rate")

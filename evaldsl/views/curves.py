@@ -11,7 +11,7 @@ from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.formatting import Style, to_float
 from evaldsl.base.report import Plot, Table
 from evaldsl.base.values import Value
-from evaldsl.binding.bound_metrics import Probes
+from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.planner import Mistakes, Planner
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING
@@ -124,7 +124,7 @@ def sweep(look: ViewInput) -> list[Table]:
     series = {"precision": _points(curve, 0, 1), "recall": _points(curve, 0, 2)}
     plot = Plot("threshold", "rate", series, y_range=_UNIT) if all(series.values()) else None
     rules = [rule for rule in look.rules if rule.level == "require" and rule.confidence is None]
-    classes = look.rows.probe.table.classes
+    classes = look.rows.binding.table.classes
     # The requirements follow the positive class's threshold, and no other class's.
     of_positive = classes.has_positive and ranking.positive == classes.positive
     if not rules or not of_positive or look.is_rehearsal:
@@ -156,10 +156,10 @@ def sweep(look: ViewInput) -> list[Table]:
 
 
 def _with_open_threshold(look: ViewInput, rules: Sequence[Rule]) -> Evaluator:
-    binder = look.evaluator.probes.binder
+    binder = look.evaluator.bindings.binder
     key = next((key for key, model in binder.models.items() if model is look.rows.model), CANDIDATE)
-    probes, mistakes = Probes(binder, binder.new_model(key, Pending())), Mistakes()
-    planner = Planner(probes, mistakes)
+    bindings, mistakes = Bindings(binder, binder.new_model(key, Pending())), Mistakes()
+    planner = Planner(bindings, mistakes)
     for rule in rules:
         plan_rule(planner, rule)
     if mistakes:
@@ -168,7 +168,7 @@ def _with_open_threshold(look: ViewInput, rules: Sequence[Rule]) -> Evaluator:
     table.counter.fetch(
         [scores_query(planner), *(scannable(query, table) for query in planner.asked.queries)]
     )
-    return Evaluator(probes, look.evaluator.tallies)
+    return Evaluator(bindings, look.evaluator.tallies)
 
 
 def _all_hold(evaluator: Evaluator, rules: Sequence[Rule]) -> Value:

@@ -29,7 +29,7 @@ def _named(column: str) -> str:
 
 def _described(look: ViewInput) -> dict[str, ir.RowExpr]:
     """Each usable column by the text that names it in a spec."""
-    table, binder = look.rows.probe.table, look.evaluator.probes.binder
+    table, binder = look.rows.binding.table, look.evaluator.bindings.binder
     columns: dict[str, int] = {}
     for file in look.rows.model.files:
         keys = [column_key(name) for name in file.source.columns]
@@ -58,7 +58,7 @@ def features_and(look: ViewInput, *extra: ir.RowExpr) -> tuple[list[Feature], li
     """The features of these rows, and further values aligned with them. None in a rehearsal."""
     if look.is_rehearsal:
         return None
-    table, described = look.rows.probe.table, _described(look)
+    table, described = look.rows.binding.table, _described(look)
 
     def collect() -> Query:
         return Query(
@@ -112,13 +112,13 @@ def as_condition(tests: Sequence[Test]) -> str:
 
 def rows_of(look: ViewInput) -> list[str]:
     """The view's own slices and group, as conditions."""
-    context = look.rows.probe.use.context
+    context = look.rows.binding.use.context
     conditions = [row.span.words for row in context.rows]
     names = dict(look.group.names)
-    for grouping, key in zip(context.groups, look.rows.probe.keys, strict=True):
+    for grouping, key in zip(context.groups, look.rows.binding.keys, strict=True):
         value = names[grouping.name]
         column = next(key.find(ir.Column), None)
-        name = _named(look.rows.probe.table.name_of(column.index)) if column else grouping.name
+        name = _named(look.rows.binding.table.name_of(column.index)) if column else grouping.name
         if value is None:
             test = Test(name, missing=True)
         elif isinstance(key, ir.Bin):

@@ -52,7 +52,7 @@ def wrong_rows(model: Model) -> ir.Condition:
 
 
 def _of_count(look: ViewInput, scope: Scope, name: str) -> list[Table]:
-    model, arguments = scope.model, scope.probe.arguments
+    model, arguments = scope.model, scope.binding.arguments
     of_one_class = name in ("TP", "FP", "FN", "TN", "alerts")
     narrow = of_one_class or flags_one_class(model)
     predicted = _prediction(scope, scope.positive if narrow else None)

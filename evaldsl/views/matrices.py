@@ -14,7 +14,7 @@ _USUAL_LIMIT = 20
 
 
 def _matrix(rows: Scope) -> tuple[Matrix, list[str]]:
-    classes = rows.probe.table.classes
+    classes = rows.binding.table.classes
     try:
         matrix = Matrix.of(rows)
     except SpecError as problem:

@@ -59,7 +59,7 @@ def summary(look: ViewInput) -> list[Table]:
 
 
 def _measure(look: ViewInput, name: str, model: str | None = None) -> Value:
-    use = look.rows.probe.use
+    use = look.rows.binding.use
     context = use.context.replace(model=model or use.context.model)
     measure = Measure(use.span, name, (), None, context, name)
     return look.evaluator.read(look.evaluator.scope(measure, look.group)).value
