@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, error, note
@@ -17,6 +18,7 @@ from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
 from evaldsl.counting.counter import Counter, Progress, TooManyKeys
 from evaldsl.data.files import Files
+from evaldsl.engine.caches import Caches, declarations
 from evaldsl.engine.model_report import Subject
 from evaldsl.engine.prepare import Setup, Work, prepare
 from evaldsl.evaluate.evaluator import Evaluator
@@ -44,6 +46,7 @@ class Request(NamedTuple):
     tables: Mapping[str, object] = {}  # by case-folded model name, in place of a `given` file
     judging: bool = True  # False: only what the spec shows, and no verdict
     strict: bool = False
+    is_draft: bool = False  # a spec that is still growing may have nothing to require or show
 
 
 class Engine:
@@ -53,10 +56,11 @@ class Engine:
         executor: Executor,
         progress: Progress | None = None,
         cluster: Executor | None = None,
+        caches: Caches | None = None,
     ) -> None:
         """A `cluster` does the counting of every source that its workers can read."""
         self._files, self._executor, self._progress = files, executor, progress
-        self._cluster = cluster
+        self._cluster, self._caches = cluster, caches or Caches()
         self.counters: list[Counter] = []  # of the last run
         self.paths: dict[str, None] = {}  # the data files that it opened, also if it then failed
 
@@ -110,6 +114,8 @@ class Engine:
 
     def _checked(self, request: Request) -> Spec:
         spec = check(request.document, request.given)
+        if request.is_draft:
+            return spec
         if request.judging and not any(rule.level == "require" for rule in spec.rules):
             hint = "add one, such as `require accuracy >= 90%`; to only look, use `evaldsl show`"
             raise SpecError(
@@ -142,7 +148,8 @@ class Engine:
         executor = self._cluster if self._cluster and not inputs.source.local_because else None
         executor = executor or self._executor
         self.paths.update(dict.fromkeys(map(_as_named, self._files.paths(inputs.source))))
-        self.counters.append(Counter(inputs.source, executor, self._progress))
+        new = partial(Counter, inputs.source, executor, self._progress)
+        self.counters.append(self._caches.counters(inputs.source, new))
         return self.counters[-1]
 
     def _judge_all(
@@ -219,8 +226,15 @@ class Engine:
             inputs = inputs._replace(of_model={owner: inputs.data})
         counter = self._counter(inputs)
         files = list(dict.fromkeys([judged.of_model.get(owner, judged.data), *judged.shared]))
-        checked = refuse_overlap(choice, inputs.data, files, settings, self._files, self._executor)
-        return choose_on(Setup(spec, inputs, counter, {}, CANDIDATE), choice, owner, checked)
+
+        def choose() -> "Chosen":
+            checked = refuse_overlap(
+                choice, inputs.data, files, settings, self._files, self._executor
+            )
+            return choose_on(Setup(spec, inputs, counter, {}, CANDIDATE), choice, owner, checked)
+
+        key = (choice, owner, inputs.source, judged.source, declarations(spec))
+        return self._caches.choices(key, choose)
 
 
 def _is_borrowed(spec: Spec, request: Request) -> bool:

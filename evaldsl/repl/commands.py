@@ -68,7 +68,7 @@ def _read(shell: Shell, path: str) -> None:
 
 
 def _columns(shell: Shell, _: str) -> None:
-    shell.workspace.files.refresh()
+    shell.workspace.runner.refresh()
     shell.look_around()
     if not shell.survey.columns:
         shell.working(partial(shell.workspace.run, "n"))  # raises what stands in the way
@@ -157,7 +157,7 @@ def _written(shell: Shell, path: str, content: Callable[[], bytes]) -> bool:
 
 def _inputs(shell: Shell) -> Iterator[str]:
     draft = shell.workspace.draft
-    yield from (*shell.workspace.engine.every_path, *draft.files)
+    yield from (*shell.workspace.runner.paths, *draft.files)
     yield from filter(None, [data_path(draft)])
     for statement in draft.statements:
         yield from (path_in(choice.file) for choice in statement.find(tree.Choice))

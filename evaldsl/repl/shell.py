@@ -60,7 +60,7 @@ class Shell:
 
     def working(self, work: Callable[[], Outcome]) -> Outcome:
         """With a progress bar, which is gone before anything is printed."""
-        with progress_bar(sys.stderr) as self.workspace.engine.progress:
+        with progress_bar(sys.stderr) as self.workspace.runner.progress:
             return work()
 
     def start(self, data: str | None, spec: str | None) -> None:

@@ -32,7 +32,7 @@ class Why(NamedTuple):
 
 def why(workspace: Workspace, answer: Answer, most: int = _USUAL_ROWS) -> Why:
     """By the spec as it was then. Of several results, the worst requirement is followed."""
-    workspace.files.refresh()
+    workspace.runner.refresh()
     request = answer.draft.request(answer.shows)
     judged = [
         (at, statement, requirement)
@@ -41,10 +41,10 @@ def why(workspace: Workspace, answer: Answer, most: int = _USUAL_ROWS) -> Why:
     ]
     judged.sort(key=lambda each: (_WORST_FIRST.index(each[2].status), each[2].level == "warn"))
     if not judged or (answer.shows and judged[0][2].status == "pass"):
-        return workspace.engine.explore(request, lambda found: _of_show(found, most))
+        return workspace.runner.explore(request, lambda found: _of_show(found, most))
     at, statement, requirement = judged[0]
     place = answer.draft.requirements.index(statement)
-    found = workspace.engine.explore(
+    found = workspace.runner.explore(
         request, lambda found: _of_requirement(found, place, requirement, most), at
     )
     name = requirement.name if judged[1:] else ""
@@ -65,9 +65,9 @@ def whole_table(workspace: Workspace, answer: Answer) -> Table:
                 return tables[-1]
         raise AssertionError("the answer had no table")
 
-    workspace.files.refresh()
+    workspace.runner.refresh()
     last = len(answer.findings.models) - 1
-    return workspace.engine.explore(answer.draft.request(answer.shows), redraw, last)
+    return workspace.runner.explore(answer.draft.request(answer.shows), redraw, last)
 
 
 def _unlimited(show: Show) -> Show:

@@ -42,7 +42,7 @@ class Surveyor:
         draft = self._workspace.draft
         if draft.has_data:
             with suppress(Error):
-                return self._workspace.engine.explore(draft.request(()), self._survey)
+                return self._workspace.runner.explore(draft.request(()), self._survey)
         return Survey()
 
     def _survey(self, evaluator: Evaluator) -> Survey:

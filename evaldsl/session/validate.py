@@ -10,9 +10,9 @@ from evaldsl.binding.columns import column_in
 from evaldsl.binding.models import Model
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.evaluate.evaluator import Evaluator
-from evaldsl.session.caches import RememberingEngine
 from evaldsl.session.draft import Draft
 from evaldsl.session.preload import load_columns
+from evaldsl.session.runner import Runner
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import load_text
 
@@ -25,7 +25,7 @@ class Vetted(NamedTuple):
     choices: list[Table]
 
 
-def vet(engine: RememberingEngine, draft: Draft, new: Sequence[tree.Statement]) -> Vetted:
+def vet(runner: Runner, draft: Draft, new: Sequence[tree.Statement]) -> Vetted:
     """Raises for what `new` gets wrong. What a later setting can mend is only a note."""
     vetted = Vetted([], [], [])
 
@@ -41,14 +41,14 @@ def vet(engine: RememberingEngine, draft: Draft, new: Sequence[tree.Statement]) 
         return True
 
     def try_columns() -> None:
-        engine.explore(draft.request(()), load_and_try, choosing=False)
+        runner.explore(draft.request(()), load_and_try, choosing=False)
 
     def load_and_try(evaluator: Evaluator) -> None:
-        load_columns(evaluator.bindings.judged, engine.advance)
+        load_columns(evaluator.bindings.judged, runner.advance)
         _try_all(evaluator, new)
 
     if attempt(try_columns):
-        attempt(lambda: _count(engine, draft, new, vetted))
+        attempt(lambda: _count(runner, draft, new, vetted))
     return vetted
 
 
@@ -102,9 +102,7 @@ def _try_setting(model: Model, key: str) -> None:
         column_in(model.files, settings.value(key), settings.span(key))
 
 
-def _count(
-    engine: RememberingEngine, draft: Draft, new: Sequence[tree.Statement], vetted: Vetted
-) -> None:
+def _count(runner: Runner, draft: Draft, new: Sequence[tree.Statement], vetted: Vetted) -> None:
     """Counts the rows of new slices and exclusions, and makes new choices of a threshold."""
     asked = {f"n[{each.name.text}]": each.name.text for each in new if isinstance(each, tree.Slice)}
     if any(isinstance(each, tree.Exclude) for each in new):
@@ -113,7 +111,7 @@ def _count(
     if not asked and not chooses:
         return
     looks = load_text(", ".join(asked) or "n", looking=True).statements
-    findings = engine.run(draft.request(each for each in looks if isinstance(each, tree.Show)))
+    findings = runner.run(draft.request(each for each in looks if isinstance(each, tree.Show)))
     vetted.notes.extend(findings.diagnostics)
     vetted.choices.extend(each.choice for each in findings.models if chooses and each.choice)
     for name, shown in zip(asked.values(), findings.models[0].shown, strict=False):

@@ -4,13 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note
-from evaldsl.base.parallel import Threads
 from evaldsl.base.report import Findings, ModelReport, Requirement, Table, Verdict
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
-from evaldsl.session.caches import RememberingEngine
 from evaldsl.session.draft import Draft, is_setting, keys_of
-from evaldsl.session.preload import LoadingFiles
+from evaldsl.session.runner import Runner
 from evaldsl.session.validate import Vetted, is_within, vet
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import Document, load_file, load_text, path_in
@@ -45,9 +43,7 @@ class Answer(NamedTuple):
 
 class Workspace:
     def __init__(self, given: Overrides | None = None, jobs: int | None = None) -> None:
-        executor = Threads(jobs)
-        self.files = LoadingFiles(executor)
-        self.engine = RememberingEngine(self.files, executor)
+        self.runner = Runner(jobs)
         self.state = State(Draft(given=given or Overrides(), waiting=given or Overrides()))
 
     @property
@@ -55,8 +51,7 @@ class Workspace:
         return self.state.draft
 
     def close(self) -> None:
-        self.engine.forget()
-        self.files.close()
+        self.runner.close()
 
     def start(self, data: object | None, spec: str | None = None) -> Answer:
         """Both at once, since the spec may say how to read the data. It cannot be undone."""
@@ -81,8 +76,8 @@ class Workspace:
         return self._add(load_text(text, looking=True), text.strip(), keep_data, False)
 
     def look(self, shows: Sequence[tree.Show]) -> Findings:
-        self.files.refresh()
-        return self.engine.run(self.draft.request(shows))
+        self.runner.refresh()
+        return self.runner.run(self.draft.request(shows))
 
     def check(self) -> Answer:
         """The whole spec, as `evaldsl check` would judge it now."""
@@ -91,8 +86,8 @@ class Workspace:
             message = "the spec has no `require`, so it could approve anything"
             hint = "add one, such as `require accuracy >= 90%`"
             raise SpecError(error("no-requirements", message, hint))
-        self.files.refresh()
-        findings = self.engine.run(draft.request(judging=True)._replace(given=draft.waiting))
+        self.runner.refresh()
+        findings = self.runner.run(draft.request(judging=True)._replace(given=draft.waiting))
         self.state = self.state._replace(judged=findings)
         return Answer(findings, draft, tuple(draft.requirements), tuple(_shows(draft.statements)))
 
@@ -136,7 +131,7 @@ class Workspace:
         can_wait: bool = False,
     ) -> Answer:
         """With `can_wait`, requirements are taken without data, to be judged once it is loaded."""
-        self.files.refresh()
+        self.runner.refresh()
         before = self.state
         kept = _shows(draft.statements)
         spec = check(draft.request(dict.fromkeys([*kept, *shows])).document, Overrides())
@@ -149,7 +144,7 @@ class Workspace:
             if id(each.span) in fresh and not isinstance(each, tree.Requirement | tree.Show)
         ]
         is_moved = bool(declared) or draft.data is not before.draft.data
-        vetted = vet(self.engine, draft, declared) if is_moved and draft.has_data else None
+        vetted = vet(self.runner, draft, declared) if is_moved and draft.has_data else None
         vetted = vetted or Vetted([], [], [])
         judging = bool(draft.requirements) and (is_moved or bool(asked))
         findings, judged = Findings(None), before.judged if draft.requirements else None
@@ -159,7 +154,7 @@ class Workspace:
                 raise SpecError(error("missing-setting", "there is no data to read", hint))
             judged = None
         elif judging or shows:
-            findings = self.engine.run(draft.request(shows, judging))
+            findings = self.runner.run(draft.request(shows, judging))
             judged = findings if judging else judged
         if draft.has_data and not before.draft.has_data:
             asked = draft.requirements

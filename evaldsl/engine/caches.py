@@ -1,0 +1,37 @@
+"""What an engine may be given, to carry its work from one run to the next."""
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+
+from evaldsl.counting.counter import Counter
+from evaldsl.ir.spec import Spec
+
+if TYPE_CHECKING:
+    from evaldsl.engine.validation_run import Chosen
+
+Value = TypeVar("Value")
+
+
+class Cache(Protocol[Value]):
+    def __call__(self, key: Hashable, make: Callable[[], Value], /) -> Value:
+        """The value that is kept for `key`, or else a new one."""
+
+
+def _uncached(_: Hashable, make: Callable[[], Value], /) -> Value:
+    return make()
+
+
+class Caches(NamedTuple):
+    """Keys hold sources. A file that changes becomes a new source, so no value goes stale."""
+
+    counters: Cache[Counter] = _uncached
+    choices: "Cache[Chosen]" = _uncached
+
+
+def declarations(spec: Spec) -> Hashable:
+    """All that a chosen threshold can depend on besides its own terms and the data."""
+    models = tuple(
+        each._replace(settings=tuple(each.settings.items()))  # type: ignore[arg-type]
+        for each in spec.models.values()
+    )
+    return tuple(spec.settings.items()), models, spec.exclusions

@@ -1,0 +1,55 @@
+"""The session's one door to the engine, and all that it keeps between runs."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from evaldsl.base.parallel import Threads
+from evaldsl.base.report import Findings
+from evaldsl.counting.counter import Progress
+from evaldsl.engine.run import Engine, Request
+from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.session.caches import session_caches
+from evaldsl.session.preload import LoadingFiles
+
+Outcome = TypeVar("Outcome")
+
+
+class Runner:
+    def __init__(self, jobs: int | None) -> None:
+        self.progress: Progress | None = None
+        self.paths: dict[str, None] = {}  # the data files of all runs
+        self._executor = Threads(jobs)
+        self._files = LoadingFiles(self._executor)
+        self._caches = session_caches()
+
+    def refresh(self) -> None:
+        """Forgets the files that have changed since they were read."""
+        self._files.refresh()
+
+    def close(self) -> None:
+        self._caches = session_caches()
+        self._files.close()
+
+    def advance(self, name: str, share: float) -> None:
+        """Cached counters outlive a progress bar, so they report to this instead."""
+        if self.progress:
+            self.progress(name, share)
+
+    def run(self, request: Request) -> Findings:
+        return self._with_engine(lambda engine: engine.run(request))
+
+    def explore(
+        self,
+        request: Request,
+        work: Callable[[Evaluator], Outcome],
+        judged: int = 0,
+        choosing: bool = True,
+    ) -> Outcome:
+        return self._with_engine(lambda engine: engine.explore(request, work, judged, choosing))
+
+    def _with_engine(self, work: Callable[[Engine], Outcome]) -> Outcome:
+        engine = Engine(self._files, self._executor, self.advance, caches=self._caches)
+        try:
+            return work(engine)
+        finally:
+            self.paths |= engine.paths
