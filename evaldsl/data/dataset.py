@@ -20,7 +20,7 @@ from evaldsl.data.formats.part import Part, ReadContext
 from evaldsl.data.frame import ArrowFrame, Conventions
 from evaldsl.data.problems import check_width, problem, unreadable
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Wanted
-from evaldsl.messages import listing
+from evaldsl.messages import Text, listing
 
 _Key = tuple[str, int]  # a column's name, and how many before it have that name
 
@@ -76,7 +76,7 @@ class _Reader(NamedTuple):
 
 class Dataset:
     def __init__(
-        self, name: str, members: Sequence[Member], context: ReadContext, local_because: str | None
+        self, name: str, members: Sequence[Member], context: ReadContext, local_because: Text | None
     ) -> None:
         self.name = name
         self.local_because = local_because

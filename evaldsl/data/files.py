@@ -6,57 +6,52 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from evaldsl.base.parallel import Executor
-from evaldsl.data import problems
+from evaldsl.data import paths, problems
 from evaldsl.data.dataset import Dataset, Member
 from evaldsl.data.formats.detect import open_part
 from evaldsl.data.formats.part import PARTITION_BYTES, ReadContext
-from evaldsl.data.paths import (
-    expand,
-    folder_columns,
-    not_found,
-    refuse_packed_copies,
-    refuse_table_formats,
-)
 from evaldsl.data.source import ReadOptions, Reread, Source
-from evaldsl.messages import listing
+from evaldsl.data.storage import Location, Spool, Stamp
+from evaldsl.messages import Text, listing, msg
 
 if TYPE_CHECKING:
     from evaldsl.data.join.joined import Side
 
-__all__ = ["Files", "expand"]
-
 Outcome = TypeVar("Outcome")
-_Stamp = tuple[tuple[Path, int, int, int], ...]
-_STDIN = "standard input"
+_Stamps = tuple[tuple[Location, Stamp], ...]
+_STDIN = Location("-")
 _BY_THE_FILE = ReadOptions()
 
 
 class _Opened(NamedTuple):
     source: Source
-    data: object  # keeps a table alive, so that no other gets its `id`
-    stamp: _Stamp | None  # of the files on disk, if it was read from any
+    data: object  # its location, or the table, kept alive so that no other gets its `id`
+    stamps: _Stamps = ()  # of its files; a stream or a table has none
 
 
 class Files:
-    """`executor` runs the scans of joins, which stay in this process."""
+    """`executor` runs the scans of joins, which stay in this process.
+
+    `cache` wraps each source and each join once, as `ColumnCache` does.
+    """
 
     def __init__(
         self,
         executor: Executor,
-        keep_columns: bool = False,
+        cache: Callable[[Source], Source] | None = None,
         partition_bytes: int = PARTITION_BYTES,
     ) -> None:
         self._executor = executor
-        self._keep_columns = keep_columns
+        self._cache = cache
         self._partition_bytes = max(1, partition_bytes)
         self._opened: dict[Hashable, _Opened] = {}
         self._joins: dict[tuple[Source, tuple[Side, ...]], Source] = {}
         self._settled: dict[Hashable, dict[Hashable, Any]] = {}
-        self._streams: dict[str, str] = {}
-        self._temporary: list[str] = []
+        self._streams: dict[Location, Location] = {}
+        self._spool = Spool()
 
     def __enter__(self) -> Self:
         return self
@@ -67,14 +62,20 @@ class Files:
     def open(
         self, data: object, options: ReadOptions = _BY_THE_FILE, name: str | None = None
     ) -> Source:
-        """A file, a folder, a glob, `-` for standard input, or a table in memory.
+        """A file, a folder, a glob, a `Location`, `-` for standard input, or a table in memory.
 
         `name` is what messages call a table. One that is already open keeps its first name.
         """
-        given = os.fspath(data) if isinstance(data, str | os.PathLike) else None
-        subject = (id(data) if given is None else (given, os.path.abspath(given)), options)
+        if isinstance(data, str | os.PathLike):
+            name, data = os.fspath(data), Location.parse(data)
+        elif isinstance(data, Location):
+            name = str(data)
+        elif not name:
+            # Translators: what data in memory is called where a file's name would stand.
+            name = str(msg("the table"))
+        subject = ((name, data.absolute()) if isinstance(data, Location) else id(data), options)
         if subject not in self._opened:
-            opened = self.attempt(partial(self._open, subject, given, data, options, name))
+            opened = self.attempt(partial(self._open, subject, data, name, options))
             self._opened[subject] = opened._replace(source=self._kept(opened.source))
         return self._opened[subject].source
 
@@ -101,21 +102,26 @@ class Files:
                 self._settled.setdefault(subject, {})[fact] = value
                 self._forget(subject)
 
-    def paths(self, source: Source) -> list[Path]:
+    def locations(self, source: Source) -> list[Location]:
+        """The files behind a source or a join."""
         for (main, sides), joined in self._joins.items():
             if joined is source:
                 behind = [main, *(side.source for side in sides)]
-                return list(dict.fromkeys(path for one in behind for path in self.paths(one)))
-        stamps = [opened.stamp for opened in self._opened.values() if opened.source is source]
-        return [path for stamp in stamps for path, *_ in stamp or ()]
+                return list(dict.fromkeys(file for one in behind for file in self.locations(one)))
+        found = [opened for opened in self._opened.values() if opened.source is source]
+        return [file for opened in found for file, _ in opened.stamps]
+
+    def paths(self, source: Source) -> list[Path]:
+        """Those of its files that are on this machine."""
+        return [Path(file.path) for file in self.locations(source) if file.is_local]
 
     def refresh(self) -> None:
         """Forget the sources whose files have changed, come or gone."""
         for subject, opened in list(self._opened.items()):
-            if opened.stamp is None:
+            if not opened.stamps or not isinstance(opened.data, Location):
                 continue
             with suppress(OSError):
-                if _stamp(expand(str(opened.data))) == opened.stamp:
+                if _stamps(paths.files_at(opened.data)) == opened.stamps:
                     continue
             self._settled.pop(subject, None)
             self._forget(subject)
@@ -124,9 +130,7 @@ class Files:
         self._opened.clear()
         self._joins.clear()
         self._streams.clear()
-        while self._temporary:
-            with suppress(OSError):
-                os.remove(self._temporary.pop())
+        self._spool.clear()
 
     def _forget(self, subject: Hashable) -> None:
         if opened := self._opened.pop(subject, None):
@@ -139,101 +143,74 @@ class Files:
                 self._forget_joins(joined)
 
     def _kept(self, source: Source) -> Source:
-        if not self._keep_columns:
-            return source
-        from evaldsl.data.column_cache import ColumnCache
+        return self._cache(source) if self._cache else source
 
-        return ColumnCache(source)
-
-    def _open(
-        self,
-        subject: Hashable,
-        given: str | None,
-        data: object,
-        options: ReadOptions,
-        name: str | None,
-    ) -> _Opened:
+    def _open(self, subject: Hashable, data: object, name: str, options: ReadOptions) -> _Opened:
         settled = dict(self._settled.get(subject, {}))
         context = ReadContext(subject, options, self._partition_bytes, settled)
         try:
-            return _open_table(data, name, context) if given is None else self._read(given, context)
+            if not isinstance(data, Location):
+                return _open_table(data, name, context)
+            if data == _STDIN or data in self._streams or data.kind() == "pipe":
+                return self._open_stream(data, name, context)
+            return self._open_files(data, name, context)
         except OSError as cause:
-            raise problems.unreadable(str(cause.filename or given), cause) from None
+            raise problems.unreadable(str(cause.filename or name), cause) from None
 
-    def _read(self, given: str, context: ReadContext) -> _Opened:
-        if given == "-" or given in self._streams or _is_pipe(given):
-            name = _STDIN if given == "-" else given
-            part = open_part(name, self._spooled_stream(given), context, self._spool)
-            members = [Member(part, {})] if part else []
-            return _Opened(_dataset(name, members, context, name), given, None)
-        refuse_table_formats(given)
-        files = expand(given)
+    def _open_files(self, given: Location, name: str, context: ReadContext) -> _Opened:
+        paths.refuse_table_formats(given)
+        files = paths.files_at(given)
         if not files:
-            raise not_found(given)
-        refuse_packed_copies(files)
-        stamp, spooled = _stamp(files), len(self._temporary)
+            raise paths.not_found(name, given)
+        paths.refuse_packed_copies(files)
+        stamps, depth, spooled = _stamps(files), paths.base_depth(given), len(self._spool)
         context = context._replace(several=len(files) > 1)
         members, empty = [], []
-        for file, (path, size, *_) in zip(files, stamp, strict=True):
-            name = given if file == Path(given) else str(file)
-            if part := open_part(name, str(path), context, self._spool):
-                members.append(Member(part, folder_columns(given, file), size))
+        for file, (location, stamp) in zip(files, stamps, strict=True):
+            called = name if file.parsed == given.parsed else str(file)
+            if part := open_part(called, location, context, self._spool):
+                keys = paths.hive_keys(file.parsed.parts[depth:-1])
+                members.append(Member(part, keys, stamp.size))
             else:
-                empty.append(name)
-        local = "a file that had to be unpacked" if len(self._temporary) > spooled else None
-        if any(member.part.description.startswith("workbook") for member in members):
-            local = "a workbook"
-        source = _dataset(given, members, context, local)
+                empty.append(called)
+        # Translators: completes "… cannot be spread over a cluster".
+        local = msg("a file that had to be unpacked") if len(self._spool) > spooled else None
+        local = next(filter(None, (member.part.local_because for member in members)), local)
+        source = _dataset(name, members, context, local)
         if empty:
-            message = f"found nothing in {listing(empty, 3)}"
-            hint = "check that the job that wrote the parts finished"
-            source.notes += (problems.remark("empty-part", message, hint, given),)
-        return _Opened(source, given, stamp)
+            cause = msg("found nothing in {files}", files=listing(empty, 3))
+            fix = msg("check that the job that wrote the parts finished")
+            source.notes += (problems.remark("empty-part", cause, fix, name),)
+        return _Opened(source, given, stamps)
 
-    def _spooled_stream(self, given: str) -> str:
+    def _open_stream(self, given: Location, name: str, context: ReadContext) -> _Opened:
         """A pipe gives its bytes once, and a source must be replayable."""
+        called: Text = msg("standard input") if given == _STDIN else name
+        name = str(called)
         if given not in self._streams:
-            if given != "-":
-                with open(given, "rb") as pipe:
-                    self._streams[given] = self._spool(_chunks(pipe))
+            if given != _STDIN:
+                self._streams[given] = self._spool.copy_pipe(given)
             elif sys.stdin is None:
-                raise problems.no_rows(_STDIN)
+                raise problems.no_rows(name)
             else:
-                self._streams[given] = self._spool(_chunks(getattr(sys.stdin, "buffer", sys.stdin)))
-        return self._streams[given]
-
-    def _spool(self, chunks: Iterable[bytes]) -> str:
-        import tempfile
-
-        descriptor, path = tempfile.mkstemp(prefix="evaldsl-")
-        self._temporary.append(path)
-        with open(descriptor, "wb") as file:
-            file.writelines(chunks)
-        return path
+                stream = getattr(sys.stdin, "buffer", sys.stdin)
+                self._streams[given] = self._spool.copy_stream(stream)
+        part = open_part(name, self._streams[given], context, self._spool)
+        return _Opened(_dataset(name, [Member(part, {})] if part else [], context, called), given)
 
 
-def _open_table(table: object, name: str | None, context: ReadContext) -> _Opened:
+def _open_table(table: object, name: str, context: ReadContext) -> _Opened:
     from evaldsl.data.formats.memory import open_table
 
-    part = open_table(table, name or "the table", context)
-    return _Opened(_dataset(part.name, [Member(part, {})], context, "a table"), table, None)
+    part = open_table(table, name, context)
+    return _Opened(_dataset(name, [Member(part, {})], context, part.local_because), table)
 
 
-def _dataset(name: str, members: list[Member], context: ReadContext, local: str | None) -> Dataset:
+def _dataset(name: str, members: list[Member], context: ReadContext, local: Text | None) -> Dataset:
     if not any(member.part.has_rows() for member in members):
         raise problems.no_rows(name)
     return Dataset(name, members, context, local)
 
 
-def _chunks(stream: IO[Any]) -> Iterable[bytes]:
-    for chunk in iter(partial(stream.read, 1 << 20), stream.read(0)):
-        yield chunk.encode() if isinstance(chunk, str) else chunk
-
-
-def _is_pipe(given: str) -> bool:
-    return os.path.exists(given) and Path(given).is_fifo()
-
-
-def _stamp(files: Iterable[Path]) -> _Stamp:
-    found = [(file.absolute(), file.stat()) for file in files]
-    return tuple((path, stat.st_size, stat.st_mtime_ns, stat.st_ino) for path, stat in found)
+def _stamps(files: Iterable[Location]) -> _Stamps:
+    return tuple((file.absolute(), file.stamp()) for file in files)

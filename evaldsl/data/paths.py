@@ -2,15 +2,18 @@
 
 import os
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from evaldsl.base.diagnostics import DataError, nearest, quoted
 from evaldsl.base.labels import clean_label, natural_order
 from evaldsl.data.problems import problem
-from evaldsl.messages import listing
+from evaldsl.data.storage import Location
+from evaldsl.data.storage.store import WILDCARD
+from evaldsl.messages import listing, msg
 
-_WILDCARD = re.compile(r"[*?[]")
-_TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
+_TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}  # code
 _MARKER = re.compile(r"_(success|(common_)?metadata|manifest|(committed|started)_\w+)(\.|$)", re.I)
 _PACKED = re.compile(r"\.(gz|bz2|xz|zst)$", re.I)
 _TABLE = re.compile(r"\.([ct]sv|jsonl|ndjson|parquet|pq|arrow|feather|xlsx?|ods)$", re.I)
@@ -19,79 +22,85 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def expand(data: str | os.PathLike[str]) -> list[Path]:
-    """The files that would be read, in order, and spelt as `data` spells them."""
-    given = os.fspath(data)
-    if given in ("", "-") or "\0" in given:
-        return []
-    given = given if os.path.lexists(given) else os.path.expanduser(given)
-    if os.path.exists(given):
-        return _parts_among(_files_in(given)) if os.path.isdir(given) else [Path(given)]
-    if not _WILDCARD.search(given):
-        return []
-    import glob
+    """The files of this machine that would be read, in order, and spelt as `data` spells them."""
+    return [Path(file.path) for file in files_at(Location.parse(data)) if file.is_local]
 
-    named = set(Path(given).parts)
-    found = [
-        match
-        for match in sorted(glob.glob(given, recursive=True), key=natural_order)
-        if not any(map(is_hidden_name, set(Path(match).parent.parts) - named))
-        and (Path(match).name in named or not _is_hidden(match))
-    ]
-    files = (file for m in found for file in (_files_in(m) if os.path.isdir(m) else [Path(m)]))
-    return _parts_among(list(dict.fromkeys(files)), Path(given).name.startswith("_"))
+
+def files_at(given: Location) -> list[Location]:
+    """The files that a path, a folder or a glob stands for, in order."""
+    if given.path in ("", "-") or "\0" in given.path:
+        return []
+    if kind := given.kind():
+        return _parts_among(_files_in(given)) if kind == "folder" else [given.at(given.parsed)]
+    if not WILDCARD.search(given.path):
+        return []
+    named = set(given.parsed.parts)
+    files: list[Location] = []
+    for match in sorted(given.glob(), key=lambda match: natural_order(match.path)):
+        if any(map(is_hidden_name, set(match.parsed.parent.parts) - named)):
+            continue
+        is_folder = match.kind() == "folder"
+        if match.name in named or not _is_hidden(match.name, is_folder):
+            files += _files_in(match) if is_folder else [match.at(match.parsed)]
+    return _parts_among(list(dict.fromkeys(files)), given.name.startswith("_"))
 
 
 def is_hidden_name(name: str) -> bool:
     return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
 
 
-def _is_hidden(path: str) -> bool:
+def _is_hidden(name: str, is_folder: bool) -> bool:
     """Markers such as `_SUCCESS`, checksums, Excel's lock files, and folders like `_temporary`."""
-    name = os.path.basename(path.rstrip(os.sep))
     if not is_hidden_name(name):
         return name in ("Thumbs.db", "desktop.ini")
-    return not name.startswith("_") or bool(_MARKER.match(name)) or os.path.isdir(path)
+    return not name.startswith("_") or bool(_MARKER.match(name)) or is_folder
 
 
-def _parts_among(files: list[Path], underscored: bool = False) -> list[Path]:
+def _parts_among(files: list[Location], underscored: bool = False) -> list[Location]:
     """Without backups of other parts, and without `_` files that are not named like tables."""
-    suffixes = {file.suffix for file in files if not file.name.startswith("_")} - {""}
-    files = [
-        file
-        for file in files
+    paths = {file.parsed: file for file in files}
+    suffixes = {path.suffix for path in paths if not path.name.startswith("_")} - {""}
+    kept = [
+        path
+        for path in paths
         if underscored
-        or not is_hidden_name(file.name)
-        or file.suffix in suffixes
-        or _TABLE.search(_PACKED.sub("", file.name))
+        or not is_hidden_name(path.name)
+        or path.suffix in suffixes
+        or _TABLE.search(_PACKED.sub("", path.name))
     ]
-    backups = {file: copied for file in files if (copied := _BACKUP.fullmatch(file.name))}
-    if not backups:
-        return files
-    others = [file for file in files if file not in backups]
-    originals = {(file.parent, name) for file in others for name in (file.name, file.stem)}
-    copies = {file for file, of in backups.items() if (file.parent, of[1] or of[2]) in originals}
-    return [file for file in files if file not in copies]
+    backups = {path: copied for path in kept if (copied := _BACKUP.fullmatch(path.name))}
+    others = [path for path in kept if path not in backups] if backups else []
+    originals = {(path.parent, name) for path in others for name in (path.name, path.stem)}
+    copies = {path for path, of in backups.items() if (path.parent, of[1] or of[2]) in originals}
+    return [paths[path] for path in kept if path not in copies]
 
 
-def _files_in(folder: str, above: frozenset[str] = frozenset()) -> list[Path]:
-    real = os.path.realpath(folder)
+def _files_in(folder: Location, above: frozenset[Location] = frozenset()) -> list[Location]:
+    """Level by level, so that hidden folders are not entered and a loop of links ends."""
+    real = folder.resolved()
     if real in above:
         return []
-    files = []
-    for name in sorted(os.listdir(folder), key=natural_order):
-        path = os.path.join(folder, name)
-        if not _is_hidden(path):
-            files += _files_in(path, above | {real}) if os.path.isdir(path) else [Path(path)]
+    files, entries = [], folder.entries()
+    for name in sorted(entries, key=natural_order):
+        if not _is_hidden(name, entries[name]):
+            child = folder.child(name)
+            files += _files_in(child, above | {real}) if entries[name] else [child]
     return files
 
 
-def folder_columns(given: str, file: Path) -> dict[str, str | None]:
-    """The `key=value` folders between what was asked for and one of its files."""
-    fixed = Path(os.path.expanduser(given)).parts
-    if not os.path.exists(given):
-        wild = (at for at, name in enumerate(fixed) if _WILDCARD.search(name))
-        fixed = fixed[: next(wild, len(fixed))]
-    pairs = [name.partition("=") for name in file.parts[len(fixed) : -1] if "=" in name[1:]]
+def base_depth(given: Location) -> int:
+    """How many names of a folder's or a glob's path all its files start with."""
+    names = given.parsed.parts
+    wild = (at for at, name in enumerate(names) if WILDCARD.search(name))
+    return len(names) if given.kind() else next(wild, len(names))
+
+
+def hive_keys(folders: Sequence[str]) -> dict[str, str | None]:
+    """The columns that `key=value` folders stand for.
+
+    Arrow's own parser is in `pyarrow.dataset`, which has to be told the keys and imports pandas.
+    """
+    pairs = [name.partition("=") for name in folders if "=" in name[1:]]
     if not pairs:
         return {}
     from urllib.parse import unquote
@@ -102,39 +111,47 @@ def folder_columns(given: str, file: Path) -> dict[str, str | None]:
     }
 
 
-def refuse_table_formats(given: str) -> None:
+def refuse_table_formats(given: Location) -> None:
     """Such folders also keep the files of deleted and replaced rows."""
+    if given.kind() != "folder":
+        return
     for log, kind in _TABLE_LOGS.items():
-        if os.path.exists(os.path.join(given, log)):
-            message = f"{given} is a {kind} table, whose files may hold rows that were deleted"
-            raise problem("bad-file", message, "export its current rows as Parquet", given)
+        if given.child(log).kind():
+            cause = msg(
+                "{folder} is a {kind} table, whose files may hold rows that were deleted",
+                folder=str(given),
+                kind=kind,
+            )
+            raise problem("bad-file", cause, msg("export its current rows as Parquet"), str(given))
 
 
-def refuse_packed_copies(files: list[Path]) -> None:
+def refuse_packed_copies(files: list[Location]) -> None:
     """Unpacking often leaves the packed file behind, and its rows would count twice."""
     names = set(map(str, files))
     for name in map(str, files):
         if (unpacked := _PACKED.sub("", name)) != name and unpacked in names:
-            message = f"{name} looks like a packed copy of {unpacked}, so rows would count twice"
-            hint = 'remove one of them, or pick the parts with a glob such as "*.csv"'
-            raise problem("bad-file", message, hint, name)
+            cause = msg(
+                "{file} looks like a packed copy of {other}, so rows would count twice",
+                file=name,
+                other=unpacked,
+            )
+            fix = msg('remove one of them, or pick the parts with a glob such as "*.csv"')
+            raise problem("bad-file", cause, fix, name)
 
 
-def not_found(given: str) -> DataError:
-    if os.path.isdir(given):
-        return problem("no-rows", f"the folder {given} holds no data files", None, given)
-    if "://" in given:
-        message = f"{given} is an address, and only local files are read"
-        return problem("file-not-found", message, "download it first", given)
-    folder, name = os.path.split(given)
-    try:
-        near = nearest(name, os.listdir(folder or "."), 3)
-    except (OSError, ValueError):
-        near = []
-    hint = f"looked in {os.path.abspath(folder)}"
-    if near:
-        hint = (
-            f"did you mean {listing((quoted(os.path.join(folder, n)) for n in near), last='or')}?"
-        )
-    message = f"no file matches {given}" if _WILDCARD.search(given) else f"there is no file {given}"
-    return problem("file-not-found", message, hint, given)
+def not_found(given: str, location: Location) -> DataError:
+    if location.kind() == "folder":
+        cause = msg("the folder {folder} holds no data files", folder=given)
+        return problem("no-rows", cause, None, given)
+    if location.is_local and "://" in given:
+        cause = msg("{address} is an address, and only local files are read", address=given)
+        return problem("file-not-found", cause, msg("download it first"), given)
+    folder, name = os.path.split(location.path)
+    fix = msg("looked in {folder}", folder=str(location.at(folder).absolute()))
+    with suppress(OSError, ValueError):
+        if near := nearest(name, location.at(folder).entries(), 3):
+            files = (quoted(os.path.join(os.path.dirname(given), each)) for each in near)
+            fix = msg("did you mean {names}?", names=listing(files, last="or"))
+    if WILDCARD.search(given):
+        return problem("file-not-found", msg("no file matches {glob}", glob=given), fix, given)
+    return problem("file-not-found", msg("there is no file {file}", file=given), fix, given)

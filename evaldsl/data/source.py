@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.messages import Text
 
 # How a scan will use a column, so that a reader can pick the cheapest way to parse it.
 Form = Literal["labels", "numbers", "dates", "text", "search"]
@@ -106,7 +107,7 @@ class Source(Protocol):
         """Clean names, which may repeat."""
 
     @property
-    def description(self) -> str:
+    def description(self) -> Text:
         """How it is read: `CSV, GB18030, separated by ";"`."""
 
     @property
@@ -114,7 +115,7 @@ class Source(Protocol):
         """What a reader should know about guesses that were made, complete after `review`."""
 
     @property
-    def local_because(self) -> str | None:
+    def local_because(self) -> Text | None:
         """Why only this process can read it (`standard input`), or None if any worker can."""
 
     def partitions(self) -> Iterator[Partition]: ...

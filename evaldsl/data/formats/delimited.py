@@ -31,7 +31,7 @@ _LEADING_BLANK = arrays.byte_set(b" \t\r\n\x1a")
 
 
 def open_delimited(file: TextFile, encoding: Encoding, context: ReadContext) -> "Delimited | None":
-    given, quoting = context.options.delimiter, (_UNQUOTED, file.path) not in context.settled
+    given, quoting = context.options.delimiter, (_UNQUOTED, file.location) not in context.settled
     dialect = None
     # Cells are decoded after parsing where that is safe, since few of them are distinct.
     if encoding.transparent:
@@ -56,6 +56,7 @@ class Delimited(NamedTuple):
     context: ReadContext
     columns: tuple[str, ...]
     sparse: bool = False
+    local_because: None = None
 
     @property
     def name(self) -> str:
@@ -284,7 +285,7 @@ class Delimited(NamedTuple):
         if cut_in_cell and first is None:
             raise self.context.reread(_MULTILINE)
         if dialect.delimiter == b"\t" and self._quotes_are_text(records, runaway, first):
-            raise self.context.reread((_UNQUOTED, self.file.path))
+            raise self.context.reread((_UNQUOTED, self.file.location))
         if first is not None:
             raise self._fault(block, records, first, bool(ragged[first]))
         if runaway is not None:

@@ -1,12 +1,13 @@
 """Which format a file has. Its first bytes decide, since extensions are often wrong."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from evaldsl.data import problems
 from evaldsl.data.formats.encodings import find_encoding
 from evaldsl.data.formats.part import Part, ReadContext
 from evaldsl.data.formats.textfile import TextFile, compression_of
+from evaldsl.data.storage import Location, Spool
 
 _HEAD_BYTES = 1 << 16
 _PARQUET = (b"PAR1\x15", b"PAR1\x19")
@@ -14,11 +15,9 @@ _ARROW = (b"ARROW1\0\0", b"\xff\xff\xff\xff", b"FEA1")
 _WORKBOOK = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
 
 
-def open_part(
-    name: str, path: str, context: ReadContext, spool: Callable[[Iterable[bytes]], str]
-) -> Part | None:
-    """None for a file with nothing in it. `spool` writes a temporary file and gives its path."""
-    file = TextFile(name, path)
+def open_part(name: str, location: Location, context: ReadContext, spool: Spool) -> Part | None:
+    """None for a file with nothing in it."""
+    file = TextFile(name, location)
     head = file.head(_HEAD_BYTES)
     if compression := compression_of(head):
         file = file._replace(compression=compression)
@@ -28,18 +27,18 @@ def open_part(
     if not head.startswith(_PARQUET + _ARROW + _WORKBOOK):
         return _open_text(file, head, context)
     if compression:
-        path = spool(_within_limit(file))
+        location = spool.write(_within_limit(file))
     if head.startswith(_PARQUET):
         from evaldsl.data.formats.parquet import Parquet
 
-        return Parquet(name, path, context)
+        return Parquet(name, location, context)
     if head.startswith(_ARROW):
         from evaldsl.data.formats.ipc import ArrowFile
 
-        return ArrowFile(name, path, context)
+        return ArrowFile(name, location, context)
     from evaldsl.data.formats.workbook import open_workbook
 
-    return open_workbook(name, path, context)
+    return open_workbook(name, location, context)
 
 
 def _open_text(file: TextFile, head: bytes, context: ReadContext) -> Part | None:

@@ -14,6 +14,7 @@ from evaldsl.data.formats.part import ReadContext, column_names
 from evaldsl.data.formats.structs import descend, leaves
 from evaldsl.data.frame import Batch
 from evaldsl.data.source import Wanted
+from evaldsl.data.storage import Location
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
@@ -27,11 +28,12 @@ class ArrowFile:
     description = "Arrow"
     notes: Sequence[Diagnostic] = ()
     sparse = False
+    local_because = None
     marks = NO_MARKS
 
-    def __init__(self, name: str, path: str, context: ReadContext) -> None:
+    def __init__(self, name: str, location: Location, context: ReadContext) -> None:
         self.name = name
-        self._path = path
+        self._location = location
         self._frame_rows = context.frame_rows
         with self._opened() as file:
             self._is_stream = file.read_at(6, 0) != b"ARROW1"
@@ -108,7 +110,7 @@ class ArrowFile:
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
-        with pa.OSFile(self._path) as file:
+        with self._location.open() as file:
             try:
                 yield file
             except (pa.ArrowException, OSError, ValueError) as cause:

@@ -5,7 +5,6 @@ every scalar as text, and by Python, which finds new fields and names the damage
 """
 
 import json
-import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
@@ -57,6 +56,7 @@ def open_json(file: TextFile, encoding: Encoding, context: ReadContext) -> "Json
 
 class JsonFile:
     sparse = True
+    local_because = None
     marks = NO_MARKS
 
     def __init__(
@@ -112,7 +112,7 @@ class JsonFile:
         """Learn the fields of the first rows, or of all. Says whether it saw them all."""
         # Of many parts, or of a packed file, the size on disk says too little.
         alone = self._file.compression is None and not self._context.several
-        small = alone and os.path.getsize(self._file.path) <= _SURVEYED_BYTES
+        small = alone and self._file.location.stamp().size <= _SURVEYED_BYTES
         thorough = small or _SURVEY in self._context.settled
         seen = 0
         for block, _ in self._blocks(_SAMPLE_BYTES * (8 if thorough else 1)):

@@ -21,11 +21,14 @@ from evaldsl.data.formats.structs import descend, leaves
 from evaldsl.data.frame import Batch
 from evaldsl.data.problems import problem
 from evaldsl.data.source import Wanted
+from evaldsl.messages import msg
 
 
 class Table:
     notes: Sequence[Diagnostic] = ()
     sparse = False
+    # Translators: completes "… cannot be spread over a cluster".
+    local_because = msg("a table")
     marks = NO_MARKS
 
     def __init__(

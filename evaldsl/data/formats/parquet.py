@@ -21,6 +21,7 @@ from evaldsl.data.formats.part import ReadContext, column_names
 from evaldsl.data.formats.structs import descend, leaves
 from evaldsl.data.frame import Batch, Deferred
 from evaldsl.data.source import Wanted
+from evaldsl.data.storage import Location
 
 _FRAME_BYTES = 32 << 20
 _BUFFER_BYTES = 1 << 18
@@ -37,11 +38,12 @@ class Parquet:
     description = "Parquet"
     notes: Sequence[Diagnostic] = ()
     sparse = False
+    local_because = None
     marks = NO_MARKS
 
-    def __init__(self, name: str, path: str, context: ReadContext) -> None:
+    def __init__(self, name: str, location: Location, context: ReadContext) -> None:
         self.name = name
-        self._path = path
+        self._location = location
         self._frame_rows = context.frame_rows
         with self._damage_reported():
             reader = self._reader(None, [])
@@ -139,7 +141,7 @@ class Parquet:
         """It closes its file when the last frame that may still need it is gone."""
         reader = ParquetReader()
         reader.open(
-            pa.OSFile(self._path),
+            self._location.open(),
             metadata=metadata,
             read_dictionary=coded,
             buffer_size=_BUFFER_BYTES,

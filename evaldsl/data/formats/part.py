@@ -9,6 +9,7 @@ from evaldsl.data.cells.conventions import Marks
 from evaldsl.data.frame import Batch
 from evaldsl.data.problems import check_width
 from evaldsl.data.source import ReadOptions, Reread, Wanted
+from evaldsl.messages import Text
 
 PARTITION_BYTES = 4 << 20
 _MOST_FRAME_ROWS = 1 << 18
@@ -33,7 +34,7 @@ class ReadContext(NamedTuple):
 
 
 class Part(Protocol):
-    """Picklable, unless its rows are in memory."""
+    """Picklable, unless `local_because`."""
 
     @property
     def name(self) -> str: ...
@@ -42,7 +43,10 @@ class Part(Protocol):
     def columns(self) -> Sequence[str]: ...
 
     @property
-    def description(self) -> str: ...
+    def description(self) -> Text: ...
+
+    @property
+    def local_because(self) -> Text | None: ...
 
     @property
     def notes(self) -> Sequence[Diagnostic]: ...

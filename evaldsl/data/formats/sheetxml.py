@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from xml.etree import ElementTree
 
 from evaldsl.data import problems
@@ -29,9 +29,9 @@ class Unread(NamedTuple):
     formulas: set[Cell]
 
 
-def inspect_sheets(name: str, path: str) -> dict[str, Unread]:
+def inspect_sheets(name: str, file: IO[bytes]) -> dict[str, Unread]:
     """By sheet name. Raises `limit` before calamine would run out of memory."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(file) as archive:
         members = archive.namelist()
         if sum(member.file_size for member in archive.infolist()) > problems.MOST_UNPACKED_BYTES:
             raise problems.too_big_unpacked(name)

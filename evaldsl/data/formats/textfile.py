@@ -1,16 +1,17 @@
 """A text file, perhaps compressed, as a run of bytes that can be cut into blocks of whole rows."""
 
 import codecs
-import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from evaldsl.base.diagnostics import DataError
 from evaldsl.data import problems
+from evaldsl.data.storage import Location
+from evaldsl.data.storage.store import NativeFile
 
 _CHUNK_BYTES = 1 << 20
 _SIGNATURES = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ\0": "xz"}
@@ -48,7 +49,7 @@ class TextFile(NamedTuple):
     """Positions count the bytes after unpacking and, if `recoded_from` is set, in UTF-8."""
 
     name: str
-    path: str
+    location: Location
     compression: str | None = None
     recoded_from: str | None = None
 
@@ -77,8 +78,8 @@ class TextFile(NamedTuple):
             raise block.failure
         if block.content is not None:
             return block.content
-        with open(self.path, "rb") as file:
-            file.seek(block.start)
+        with self.location.open() as file:
+            file.seek(min(block.start, file.size()))
             content = file.read(block.end - block.start)
         if len(content) < block.end - block.start:
             message = f"{self.name} became shorter while it was read"
@@ -87,9 +88,9 @@ class TextFile(NamedTuple):
 
     def blocks_at_line_ends(self, start: int, size: int) -> Iterator[tuple[Block, float]]:
         """Blocks of a seekable file, found without reading it."""
-        with open(self.path, "rb") as file:
-            total = os.fstat(file.fileno()).st_size
-            file.seek(max(start, total - 4096))
+        with self.location.open() as file:
+            total = file.size()
+            file.seek(min(max(start, total - 4096), total))
             filled = file.tell() + len(file.read().rstrip())
             # The first block is small, because it is also read for rehearsals.
             step = max(size // 8, 1)
@@ -148,16 +149,16 @@ class TextFile(NamedTuple):
         return [lines.get(position, line) for position in positions]
 
     def _unpacked(self, start: int, size: int) -> Iterator[tuple[bytes, float]]:
-        with open(self.path, "rb") as file:
-            total = os.fstat(file.fileno()).st_size or 1
-            file.seek(start)
+        with self.location.open() as file:
+            total = file.size() or 1
+            file.seek(min(start, file.size()))
             with self._unpacking(file) as stream:
                 while chunk := stream.read(size):
                     # Unpacking reads ahead, and only the last block may claim to be done.
                     yield chunk, min(file.tell() / total, 0.999)
 
     @contextmanager
-    def _unpacking(self, file: IO[bytes]) -> Iterator[Any]:
+    def _unpacking(self, file: NativeFile) -> Iterator[Any]:
         if not self.compression:
             yield file
             return
@@ -168,7 +169,7 @@ class TextFile(NamedTuple):
                 with lzma.LZMAFile(file) as stream:
                     yield stream
             else:
-                yield pa.CompressedInputStream(pa.PythonFile(file, "r"), self.compression)
+                yield pa.CompressedInputStream(file, self.compression)
         except (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zlib.error) as cause:
             raise problems.damaged(self.name, self.compression, cause) from None
 
@@ -190,7 +191,7 @@ class TextFile(NamedTuple):
             raise problems.wrong_encoding(self.name, self.recoded_from, line) from None
 
 
-def _line_end_from(file: IO[bytes], position: int) -> int:
+def _line_end_from(file: NativeFile, position: int) -> int:
     """After the next line end; or further than a row may be long, which the reader refuses."""
     file.seek(position)
     content, size = b"", 512

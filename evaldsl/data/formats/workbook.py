@@ -16,15 +16,16 @@ from evaldsl.data.formats.part import ReadContext
 from evaldsl.data.formats.sheetxml import Cell, Unread, inspect_sheets
 from evaldsl.data.frame import Batch
 from evaldsl.data.source import Wanted
-from evaldsl.messages import listing
+from evaldsl.data.storage import Location
+from evaldsl.messages import listing, msg
 
 _BARE_FORMULA = "=…"
 
 
-def open_workbook(name: str, path: str, context: ReadContext) -> "Sheet | None":
+def open_workbook(name: str, location: Location, context: ReadContext) -> "Sheet | None":
     try:
-        with open(path, "rb") as file:
-            unread = inspect_sheets(name, path) if file.read(2) == b"PK" else {}
+        with location.open() as file:
+            unread = inspect_sheets(name, file) if file.read(2) == b"PK" else {}
             file.seek(0)
             sheet, notes = _choose(
                 name, CalamineWorkbook.from_filelike(file), context.options.sheet
@@ -83,6 +84,9 @@ def _restore(rows: list[list[Any]], unread: Unread) -> dict[Cell, str]:
 
 
 class Sheet(Table):
+    # Translators: completes "… cannot be spread over a cluster".
+    local_because = msg("a workbook")
+
     def __init__(
         self,
         name: str,

@@ -7,7 +7,9 @@ import pytest
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import DataError
 from evaldsl.data import problems
-from evaldsl.data.files import Files, expand
+from evaldsl.data.column_cache import ColumnCache
+from evaldsl.data.files import Files
+from evaldsl.data.paths import expand
 from tests.data.reading import EXECUTOR, cells, columns_of, lines_of, look, notes, read, scan
 
 PETS = {"truth": ["cat", "dog"], "prediction": ["cat", "cat"]}
@@ -258,14 +260,14 @@ def test_standard_input_is_read_once_and_cleared_away(monkeypatch, tmp_path):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text)))
     with Files(EXECUTOR) as files:
         assert files.attempt(lambda: columns_of(files.open("-")))["c"][-1] == "夜间"
-        assert files.open("-").local_because == "standard input"
+        assert str(files.open("-").local_because) == "standard input"
         assert files.paths(files.open("-")) == []
     assert not list(tmp_path.iterdir())
 
 
 def test_kept_columns_are_not_read_again_until_the_file_changes(save, size):
     path = save("truth,prediction\ncat,cat\ndog,cat\n")
-    with Files(EXECUTOR, keep_columns=True, partition_bytes=size) as files:
+    with Files(EXECUTOR, cache=ColumnCache, partition_bytes=size) as files:
         assert columns_of(files.open(path)) == columns_of(files.open(path), "text") == PETS
         assert files.paths(files.open(path)) == [path]
         save("x\n1\n")

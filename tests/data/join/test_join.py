@@ -3,12 +3,13 @@ import random
 import pytest
 
 from evaldsl.base.diagnostics import DataError
+from evaldsl.data.column_cache import ColumnCache
 from evaldsl.data.files import Files
 from evaldsl.data.join.joined import Side, counts_up, shared_ids
 from tests.data.reading import BAD, EXECUTOR, columns_of, lines_of, scan
 
 
-@pytest.fixture(params=[False, True], ids=["streamed", "kept"])
+@pytest.fixture(params=[None, ColumnCache], ids=["streamed", "kept"])
 def joined(save, size, request):
     def look(main, side, job=columns_of, ids=(0,)):
         paths = save(main, "p.csv"), save(side, "t.csv")

@@ -1,0 +1,55 @@
+"""This machine's files.
+
+`pyarrow.fs.LocalFileSystem` would not do. It leaves a broken link out of a listing, so a missing
+part would go unnoticed, and importing it adds about 25 ms to a start that takes some 250.
+"""
+
+import os
+import stat
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from evaldsl.data.storage.store import Kind, NativeFile, Stamp
+
+
+class LocalStore(NamedTuple):
+    scheme: str = ""
+
+    def parsed(self, path: str) -> Path:
+        return Path(path)
+
+    def absolute(self, path: str) -> str:
+        return str(Path(path).absolute())
+
+    def resolved(self, path: str) -> str:
+        return os.path.realpath(path)
+
+    def kind(self, path: str) -> Kind | None:
+        try:
+            mode = os.stat(path).st_mode
+        except (OSError, ValueError):
+            return None
+        return "folder" if stat.S_ISDIR(mode) else "pipe" if stat.S_ISFIFO(mode) else "file"
+
+    def entries(self, folder: str) -> dict[str, bool]:
+        names = os.listdir(folder or os.curdir)
+        return {name: os.path.isdir(os.path.join(folder, name)) for name in names}
+
+    def glob(self, pattern: str) -> list[str]:
+        import glob
+
+        return glob.glob(pattern, recursive=True)
+
+    def stamp(self, path: str) -> Stamp:
+        found = os.stat(path)
+        # `cp -p` keeps the time of modification, and a new file may get an old inode.
+        return Stamp(found.st_size, found.st_mtime_ns, (found.st_ino, found.st_ctime_ns))
+
+    def open(self, path: str) -> NativeFile:
+        # As bytes, since a name need not be UTF-8.
+        return pa.OSFile(os.fsencode(path))
+
+
+LOCAL = LocalStore()
