@@ -39,7 +39,7 @@ _MODULES = dict.fromkeys(__all__, "api") | {
     "Undefined": "base.undefined",
 }
 
-if not TYPE_CHECKING:  # a type checker would take this for leave to accept any name
+if not TYPE_CHECKING:  # a type checker that saw this would accept any attribute
 
     def __getattr__(name: str) -> object:
         from importlib import import_module

@@ -1,22 +1,57 @@
 """Judging from Python. `evaldsl.__all__` says which of these names are public."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from numbers import Number
 from typing import Any, Literal, NamedTuple
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
+from evaldsl.base import diagnostics
+from evaldsl.base.diagnostics import DataError, Error, Severity, SpecError, error, quoted
 from evaldsl.base.parallel import Threads
 from evaldsl.base.report import Findings, Level, Status, Verdict
 from evaldsl.checker import statements
 from evaldsl.checker.overrides import Overrides
 from evaldsl.data.files import Files
 from evaldsl.engine.run import Engine, Request
+from evaldsl.messages import msg
 from evaldsl.render import json_report, render
 from evaldsl.syntax.document import Document, load_file, load_text
 
-_IN_MEMORY = "a table in memory"
+_IN_MEMORY = msg("a table in memory")
+
+
+class Diagnostic(NamedTuple):
+    """One mistake or note, with its wording as plain strings."""
+
+    severity: Severity
+    code: str
+    message: str
+    hint: str | None = None
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    excerpt: str | None = None
+    length: int = 0
+
+    __str__ = diagnostics.Diagnostic.__str__
+
+
+def _rendered(found: Iterable[diagnostics.Diagnostic]) -> tuple[Diagnostic, ...]:
+    return tuple(Diagnostic(*(getattr(each, key) for key in Diagnostic._fields)) for each in found)
+
+
+@contextmanager
+def rendering_errors() -> Iterator[None]:
+    """Decorates every public call, so that the caller's errors hold strings and not messages."""
+    try:
+        yield
+    except Error as problem:
+        # A new error, since a cache may raise this one again.
+        kind = next(each for each in (SpecError, DataError, Error) if isinstance(problem, each))
+        public = kind(*_rendered(problem.diagnostics))  # type: ignore[arg-type]
+        raise public.with_traceback(problem.__traceback__) from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +97,7 @@ class Report:
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """The notes."""
-        return self._findings.diagnostics
+        return _rendered(self._findings.diagnostics)
 
     def to_dict(self) -> dict[str, Any]:
         """What `evaldsl check --format json` prints."""
@@ -87,21 +122,21 @@ class Report:
 
 
 class Loaded(NamedTuple):
-    """A spec's files under the names that the caller gave, and under names that hold anywhere."""
+    """A spec loaded by the path as given, and by its absolute path for after a change of folder."""
 
     as_named: Document
-    anchored: Document
+    absolute: Document
     folder: str
 
     @classmethod
     def from_file(cls, path: str) -> "Loaded":
         document, folder = load_file(path), os.getcwd()
-        anchored = document if os.path.isabs(path) else load_file(os.path.join(folder, path))
-        return cls(document, anchored, folder)
+        absolute = document if os.path.isabs(path) else load_file(os.path.join(folder, path))
+        return cls(document, absolute, folder)
 
     @property
     def document(self) -> Document:
-        return self.as_named if os.getcwd() == self.folder else self.anchored
+        return self.as_named if os.getcwd() == self.folder else self.absolute
 
 
 class Spec:
@@ -111,6 +146,7 @@ class Spec:
         statements.check(loaded.document)
         self._loaded = loaded
 
+    @rendering_errors()
     def check(
         self,
         data: object = None,
@@ -129,21 +165,24 @@ class Spec:
         return Report(run(Request(self._loaded.document, judged, given, tables, strict=strict)))
 
     def __repr__(self) -> str:
-        return f"<evaldsl.Spec {self._loaded.as_named.file or 'from text'}>"
+        return f"<evaldsl.Spec {self._loaded.as_named.file or 'from text'}>"  # code
 
 
+@rendering_errors()
 def load(path: str | os.PathLike[str]) -> Spec:
     """Reads a spec and its includes, but no data. Raises `SpecError` with every mistake."""
     return Spec(Loaded.from_file(os.fspath(path)))
 
 
+@rendering_errors()
 def parse(text: str) -> Spec:
     """As `load`, from text. Its paths are relative to the current folder."""
     if not isinstance(text, str):
         raise TypeError(f"parse takes a spec's text, not a {type(text).__name__}; see evaldsl.load")
     if text.endswith(".eval") and "\n" not in text and os.path.isfile(text):
-        message = f"{text} is the name of a spec, not its text"
-        raise SpecError(error("usage", message, f"write evaldsl.load({quoted(text)})"))
+        message = msg("{path} is the name of a spec, not its text", path=text)
+        hint = msg("write evaldsl.load({path})", path=quoted(text))
+        raise SpecError(error("usage", message, hint))
     document = load_text(text)
     return Spec(Loaded(document, document, os.getcwd()))
 
@@ -173,7 +212,8 @@ def given_by(
     for names in (models, params):
         folded = [name.casefold() for name in names]
         if twice := next((name for name in folded if folded.count(name) > 1), None):
-            raise SpecError(error("duplicate", f"`{twice}` is given twice", "remove one"))
+            message = msg("`{name}` is given twice", name=twice)
+            raise SpecError(error("duplicate", message, msg("remove one")))
     paths = {
         name: os.fspath(data)
         for name, data in models.items()
@@ -181,7 +221,7 @@ def given_by(
     }
     tables = {name.casefold(): data for name, data in models.items() if name not in paths}
     values = {name: _as_typed(name, value) for name, value in params.items()}
-    return Overrides(values, {name: paths.get(name, _IN_MEMORY) for name in models}), tables
+    return Overrides(values, {name: paths.get(name, str(_IN_MEMORY)) for name in models}), tables
 
 
 def _as_typed(name: str, value: Any) -> str:
@@ -193,8 +233,12 @@ def _as_typed(name: str, value: Any) -> str:
         return str(value).lower()
     if isinstance(value, Number):
         return str(value)  # the shortest decimal, so that 0.85 is 17/20 as it is in a spec
-    message = f"`{name}` cannot be {'None' if value is None else f'a {type(value).__name__}'}"
-    raise SpecError(error("type", message, "give a number, a text, a path or a list of labels"))
+    if value is None:
+        message = msg("`{name}` cannot be None", name=name)
+    else:
+        message = msg("`{name}` cannot be a {type}", name=name, type=type(value).__name__)
+    hint = msg("give a number, a text, a path or a list of labels")
+    raise SpecError(error("type", message, hint))
 
 
 def _result(model: str, entry: dict[str, Any]) -> Result:

@@ -12,7 +12,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 def run() -> None:
-    """Owns the process, so it may tune what a library must leave alone."""
+    """The entry point. Process-wide settings are made here, and never on import."""
     if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
         # Chinese labels in arguments, and Chinese file names, would not survive this locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])

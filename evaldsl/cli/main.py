@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from evaldsl.base.diagnostics import Error, error
 from evaldsl.base.report import Findings
 from evaldsl.cli import arguments
+from evaldsl.cli.options import FORMATS
+from evaldsl.messages import msg
 from evaldsl.output import console
 from evaldsl.output.console import EXIT_STATUS, INTERRUPTED, MISTAKE, internal
 
@@ -18,7 +20,7 @@ def main(words: Sequence[str], interrupted: bool = False) -> int:
     console.prepare()
     # These two options are honoured even on a command line that does not parse.
     asked = arguments.values_after("--format", words)
-    format = next((each for each in reversed(asked) if each in arguments.FORMATS), "text")
+    format = next((each for each in reversed(asked) if each in FORMATS), "text")
     reports = None
     try:
         if interrupted:
@@ -27,8 +29,8 @@ def main(words: Sequence[str], interrupted: bool = False) -> int:
         outcome = _caught(lambda: _run(words, reports))
         return outcome if isinstance(outcome, int) else _deliver(outcome, format, reports)
     except KeyboardInterrupt:
-        stopped = Findings("error", diagnostics=(error("interrupted", "the run was interrupted"),))
-        _deliver(stopped, format, reports or _reports(words))
+        stopped = error("interrupted", msg("the run was interrupted"))
+        _deliver(Findings("error", diagnostics=(stopped,)), format, reports or _reports(words))
         return INTERRUPTED
 
 
@@ -41,12 +43,9 @@ def _reports(words: Sequence[str]) -> "Reports | None":
 
 
 def _run(words: Sequence[str], reports: "Reports | None") -> Findings | int:
-    options = arguments.parse(words)
+    command, options = arguments.parse(words)
     options.reports = reports
-    from evaldsl.cli import commands
-
-    outcome: Findings | int = getattr(commands, options.command)(options)
-    return outcome
+    return command.run(options)
 
 
 def _deliver(findings: Findings, format: str, reports: "Reports | None") -> int:

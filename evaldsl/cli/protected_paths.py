@@ -1,4 +1,4 @@
-"""Which paths a report must keep off, also when the call or its spec cannot be understood."""
+"""The inputs that a report must not overwrite, when the call or its spec does not parse."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from evaldsl.base.decoding import decode_text
-from evaldsl.cli.arguments import DATA_SUFFIXES
+from evaldsl.cli.options import DATA_SUFFIXES
 from evaldsl.syntax.limits import MOST_BYTES
 
 _NOT_FOLLOWED_BY_INPUT = ("--report", "--format", "--jobs", "--scheduler", "--set", "-e")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error
 from evaldsl.base.report import Findings
 from evaldsl.cli.protected_paths import suspected_inputs
-from evaldsl.messages import listing
+from evaldsl.messages import Message, listing, msg
 from evaldsl.output.saving import input_at, write_whole
 from evaldsl.render import render
 
@@ -34,7 +34,7 @@ class Reports:
         self._names, self._words = list(dict.fromkeys(names)), words
         self._targets: list[_Target] | None = None
         self._refusals: list[Diagnostic] = []
-        self._witness: InputHashes | None = None
+        self._hashes: InputHashes | None = None
 
     @contextmanager
     def around(self, request: "Request") -> Iterator[None]:
@@ -49,10 +49,10 @@ class Reports:
         if not request.judging or not any(target.format in _WITH_RECORD for target in targets):
             yield
             return
-        witness = InputHashes(Call.of(request), request)
-        with witness.watch():
+        hashes = InputHashes(Call.of(request), request)
+        with hashes.watch():
             yield
-        self._witness = witness
+        self._hashes = hashes
 
     def write(self, findings: Findings) -> Findings:
         """Returns the findings, or an error if not every report could be written."""
@@ -93,7 +93,7 @@ class Reports:
         return problems
 
     def _records(self, targets: Sequence[_Target], findings: Findings) -> list[Any]:
-        if self._witness is None or findings.verdict == "error":
+        if self._hashes is None or findings.verdict == "error":
             return [None] * len(targets)
         from evaldsl.records.record import now, record_for
 
@@ -101,7 +101,7 @@ class Reports:
         # People read the HTML, and know the files by the names that they typed.
         homes = (os.path.dirname(t.path) if t.format == "json" else "." for t in targets)
         return [
-            record_for(home, self._witness, time) if target.format in _WITH_RECORD else None
+            record_for(home, self._hashes, time) if target.format in _WITH_RECORD else None
             for target, home in zip(targets, homes, strict=True)
         ]
 
@@ -109,20 +109,29 @@ class Reports:
 def _claimed(name: str, inputs: Sequence[str]) -> _Target:
     format = _FORMATS.get(os.path.splitext(name)[1].lower())
     if format is None:
-        hint = f"end its name in {listing(_FORMATS, last='or')}"
-        raise SpecError(error("usage", f"the name of the report {name} gives no format", hint))
+        message = msg("the name of the report {name} gives no format", name=name)
+        hint = msg("end its name in {suffixes}", suffixes=listing(_FORMATS, last="or"))
+        raise SpecError(error("usage", message, hint))
     if (clash := input_at(name, inputs)) is not None:
-        clash = "standard input" if clash == "-" else clash
-        what = "is an input" if clash == name else f"would be written into the input {clash}"
-        raise SpecError(error("usage", f"the report {name} {what}", "write it somewhere else"))
+        raise SpecError(error("usage", _over_input(name, clash), msg("write it somewhere else")))
     path, mode = os.path.realpath(name), None
     if os.path.lexists(path):
         if not os.path.isfile(path):
-            raise OSError(None, "It is not a regular file")
+            message = msg(
+                "the report {name} cannot be written: it is not a regular file", name=name
+            )
+            raise SpecError(error("unwritable", message))
         mode = stat.S_IMODE(os.stat(path).st_mode)
         _remove(path)
     os.stat(os.path.dirname(path))  # a folder that is missing need not wait for a long run
     return _Target(name, path, format, mode)
+
+
+def _over_input(name: str, clash: str) -> Message:
+    if clash == name:
+        return msg("the report {name} is an input", name=name)
+    path = msg("standard input") if clash == "-" else clash
+    return msg("the report {name} would be written into the input {path}", name=name, path=path)
 
 
 def _remove(path: str) -> None:
@@ -148,6 +157,7 @@ def _rendered(findings: Findings, format: str, record: dict[str, Any] | None) ->
 
 
 def _unwritable(name: str, problem: OSError) -> Diagnostic:
-    hint = "create its folder first" if isinstance(problem, FileNotFoundError) else None
-    message = f"the report {name} cannot be written: {str(problem.strerror).lower()}"
+    hint = msg("create its folder first") if isinstance(problem, FileNotFoundError) else None
+    cause = str(problem.strerror).lower()
+    message = msg("the report {name} cannot be written: {cause}", name=name, cause=cause)
     return error("unwritable", message, hint)

@@ -14,6 +14,7 @@ from time import monotonic, sleep
 from typing import Any, TypeVar
 
 from evaldsl.base.diagnostics import DataError, error
+from evaldsl.messages import Message, msg
 from evaldsl.version import __version__
 
 Item = TypeVar("Item")
@@ -24,7 +25,9 @@ PATIENCE_SECONDS = 15.0  # with a scheduler that does not answer, or that has no
 _POLL_SECONDS = 0.25
 _IN_FLIGHT_PER_THREAD = 3
 _VERSION = "evaldsl.version:__version__"
-_SAME_VERSION = f"install evaldsl {__version__} on the scheduler and on every worker"
+_SAME_VERSION = msg(
+    "install evaldsl {version} on the scheduler and on every worker", version=__version__
+)
 
 
 @contextmanager
@@ -38,7 +41,7 @@ def connect(address: str, paths: Callable[[], Iterable[str]]) -> Iterator["Clust
 
 @contextmanager
 def _without_logging() -> Iterator[None]:
-    """Dask logs tracebacks of what is reported here in a sentence."""
+    """Dask would log a traceback for each failure that this module reports as an error."""
     before = logging.root.manager.disable
     logging.disable()
     try:
@@ -52,16 +55,19 @@ def _client_of(address: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        hint = "install evaldsl with its extra, as `evaldsl[cluster]`"
-        raise _failure("--scheduler needs dask.distributed", hint) from None
-    hint = "give the address that `dask scheduler` prints, such as tcp://HOST:8786"
+        hint = msg("install evaldsl with its extra, as `evaldsl[cluster]`")
+        raise _failure(msg("--scheduler needs dask.distributed"), hint) from None
+    hint = msg("give the address that `dask scheduler` prints, such as tcp://HOST:8786")
     # Given no address, Dask would start a cluster of its own, or take one from its settings.
     if not re.fullmatch(r"(\w+://)?\S+:\d+", address):
-        raise _failure(f"`{address}` is not the address of a scheduler", hint)
+        raise _failure(msg("`{address}` is not the address of a scheduler", address=address), hint)
     try:
         client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as problem:
-        raise _failure(f"no scheduler answers at {address}: {problem}", hint) from None
+        message = msg(
+            "no scheduler answers at {address}: {cause}", address=address, cause=str(problem)
+        )
+        raise _failure(message, hint) from None
     try:
         yield client
     finally:
@@ -80,18 +86,22 @@ class Cluster:
             found = self._client.run(resolve_name, _VERSION, on_error="return")
         for worker, version in sorted(found.items()):
             if isinstance(version, ImportError):
-                raise _failure(f"the worker {worker} does not have evaldsl", _SAME_VERSION)
+                message = msg("the worker {worker} does not have evaldsl", worker=worker)
+                raise _failure(message, _SAME_VERSION)
             if isinstance(version, str) and version != __version__:
-                raise _failure(f"the worker {worker} has evaldsl {version}", _SAME_VERSION)
+                message = msg(
+                    "the worker {worker} has evaldsl {version}", worker=worker, version=version
+                )
+                raise _failure(message, _SAME_VERSION)
 
     def map(self, task: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         # Everything travels as bytes, since Dask would look into tuples for tasks of its own.
         stamps = {path: _stamp(path) for path in self._paths()}
-        parcel = pickle.dumps((__version__, stamps, pickle.dumps(task), os.urandom(16)))
+        payload = pickle.dumps((__version__, stamps, pickle.dumps(task), os.urandom(16)))
         running: deque[Any] = deque()
         with self._losses_reported():
             # Unlike scattered data, a computed value can be made again if its worker is lost.
-            shared = self._client.submit(bytes, parcel, pure=False)
+            shared = self._client.submit(bytes, payload, pure=False)
             most = _IN_FLIGHT_PER_THREAD * self._threads()
         try:
             for item in items:
@@ -121,8 +131,9 @@ class Cluster:
         deadline = monotonic() + PATIENCE_SECONDS
         while not (threads := sum(self._client.nthreads().values())):
             if monotonic() > deadline:
-                hint = f"start some with `dask worker {self._address}`"
-                raise _failure(f"the scheduler at {self._address} has no workers", hint)
+                hint = msg("start some with `dask worker {address}`", address=self._address)
+                message = msg("the scheduler at {address} has no workers", address=self._address)
+                raise _failure(message, hint)
             sleep(_POLL_SECONDS)
         return int(threads)
 
@@ -134,8 +145,10 @@ class Cluster:
             raise
         except Exception as problem:  # Dask has many kinds, some of them plain `Exception`
             cause = str(problem).partition("\n")[0] or type(problem).__name__
-            message = f"the cluster at {self._address} failed: {cause}"
-            raise _failure(message, "see its logs; the scheduler needs evaldsl too") from None
+            message = msg(
+                "the cluster at {address} failed: {cause}", address=self._address, cause=cause
+            )
+            raise _failure(message, msg("see its logs; the scheduler needs evaldsl too")) from None
 
 
 def _is_done(future: Any) -> bool:
@@ -144,21 +157,21 @@ def _is_done(future: Any) -> bool:
     return bool(future.done())
 
 
-def _work(parcel: bytes, item: bytes) -> bytes:
+def _work(payload: bytes, item: bytes) -> bytes:
     """Runs on a worker. A mistake in the data is an outcome, to be raised in its turn."""
     try:
-        return pickle.dumps((True, _task_in(parcel)(pickle.loads(item))), pickle.HIGHEST_PROTOCOL)
+        return pickle.dumps((True, _task_in(payload)(pickle.loads(item))), pickle.HIGHEST_PROTOCOL)
     except Exception as problem:
         return pickle.dumps((False, problem))
 
 
 @lru_cache(maxsize=4)
-def _task_in(parcel: bytes) -> Any:
+def _task_in(payload: bytes) -> Any:
     """Every worker checks for itself, since some may join after the run has begun."""
-    version, stamps, task, _this_scan = pickle.loads(parcel)
+    version, stamps, task, _nonce = pickle.loads(payload)
     if version != __version__:
-        hint = f"install evaldsl {version} on every worker"
-        raise _failure(f"a worker has evaldsl {__version__}", hint)
+        hint = msg("install evaldsl {version} on every worker", version=version)
+        raise _failure(msg("a worker has evaldsl {version}", version=__version__), hint)
     _check_files(stamps)
     return pickle.loads(task)
 
@@ -166,9 +179,14 @@ def _task_in(parcel: bytes) -> Any:
 def _check_files(stamps: Mapping[str, _Stamp]) -> None:
     for path, stamp in stamps.items():
         if (own := _stamp(path)) != stamp:
-            problem = "has no file" if own is None else "has another size or date for the file"
-            hint = "every worker needs the same file at that path, as a shared file system gives it"
-            raise _failure(f"a worker {problem} {path}", hint)
+            if own is None:
+                message = msg("a worker has no file {path}", path=path)
+            else:
+                message = msg("a worker has another size or date for the file {path}", path=path)
+            hint = msg(
+                "every worker needs the same file at that path, as a shared file system gives it"
+            )
+            raise _failure(message, hint)
 
 
 def _stamp(path: str) -> _Stamp:
@@ -179,5 +197,5 @@ def _stamp(path: str) -> _Stamp:
     return stat.st_size, int(stat.st_mtime)
 
 
-def _failure(message: str, hint: str) -> DataError:
+def _failure(message: Message, hint: Message) -> DataError:
     return DataError(error("cluster", message, hint))

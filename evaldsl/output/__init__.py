@@ -1,1 +1,1 @@
-"""What a process leaves behind: its streams, its exit status and its files."""
+"""Writing to the terminal and to files, for the command line and the REPL."""

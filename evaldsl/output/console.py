@@ -1,13 +1,17 @@
-"""What a process gives back: standard output, standard error and its exit status."""
+"""Standard output, standard error and the exit status."""
 
 import io
 import os
 import sys
 from contextlib import suppress
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from evaldsl.base.diagnostics import Diagnostic, error
 from evaldsl.base.report import Findings
+from evaldsl.messages import msg
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 MISTAKE, INTERRUPTED = 2, 130
 EXIT_STATUS = {None: 0, "approved": 0, "rejected": 1, "error": MISTAKE, "undecided": 3}
@@ -22,11 +26,21 @@ def prepare() -> None:
 
 
 def is_terminal(stream: TextIO | None) -> bool:
-    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+    return stream is not None and stream.isatty()
+
+
+def rich_console(stream: TextIO | None, *, colour: bool = True) -> "Console":
+    from rich.console import Console
+
+    return Console(file=stream, color_system="auto" if colour else None)
 
 
 def has_colour(stream: TextIO | None) -> bool:
-    return is_terminal(stream) and not os.environ.get("NO_COLOR")
+    """Whether it shows ANSI colours. rich is slow to import, so it is asked only of a terminal."""
+    if not is_terminal(stream):
+        return False
+    terminal = rich_console(stream)
+    return terminal.color_system is not None and not (terminal.no_color or terminal.legacy_windows)
 
 
 def width_of(stream: TextIO | None) -> int:
@@ -48,7 +62,8 @@ def write(stream: TextIO | None, text: str) -> bool:
         if isinstance(problem, BrokenPipeError):
             return True
         if stream is not sys.stderr:
-            write(sys.stderr, f"error: the output could not be written: {problem.strerror}\n")
+            said = msg("error: the output could not be written: {cause}", cause=problem.strerror)
+            write(sys.stderr, f"{said}\n")
         return False
     return True
 
@@ -62,16 +77,18 @@ def print_findings(findings: Findings, format: str) -> bool:
     from evaldsl.render.text import render_text
 
     report = render_text(findings, colour=has_colour(sys.stdout), width=width_of(sys.stdout))
-    said = render_diagnostics(
-        findings.diagnostics, colour=has_colour(sys.stderr), width=width_of(sys.stderr)
-    )
+    colour = bool(findings.diagnostics) and has_colour(sys.stderr)
+    said = render_diagnostics(findings.diagnostics, colour=colour, width=width_of(sys.stderr))
     return write(sys.stdout, report) & write(sys.stderr, "\n" * bool(report and said) + said)
 
 
 def internal(failure: BaseException) -> Diagnostic:
+    """The error for an exception that nothing expected."""
     if isinstance(failure, MemoryError):
-        hint = "ask for fewer rank metrics or joined files at once; the REPL also keeps columns"
-        return error("limit", "the machine ran out of memory", hint)
-    message = f"evaldsl itself failed: {type(failure).__name__}: {failure}"
-    hint = "please report this; EVALDSL_TRACEBACK=1 shows where it happened"
+        hint = msg(
+            "ask for fewer rank metrics or joined files at once; the REPL also keeps columns"
+        )
+        return error("limit", msg("the machine ran out of memory"), hint)
+    message = msg("evaldsl itself failed: {cause}", cause=f"{type(failure).__name__}: {failure}")
+    hint = msg("please report this; EVALDSL_TRACEBACK=1 shows where it happened")
     return error("internal", message, hint)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, TextIO
 
+from evaldsl.messages import Text, msg
 from evaldsl.output import console
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ QUIET_SECONDS = 0.7
 
 
 @contextmanager
-def progress_bar(stream: TextIO | None) -> Iterator[Callable[[str, float], None] | None]:
+def progress_bar(stream: TextIO | None) -> Iterator[Callable[[Text, float], None] | None]:
     """The engine's `Progress` callback, or None off a terminal. The bar leaves no trace."""
     if stream is None or not console.is_terminal(stream):
         yield None
@@ -32,7 +33,7 @@ class _Bar:
         self._due = monotonic() + QUIET_SECONDS
         self._drawn: rich.progress.Progress | None = None
 
-    def update(self, name: str, share: float) -> None:
+    def update(self, name: Text, share: float) -> None:
         from evaldsl.render.escaping import shortened, visible
 
         if self._drawn is None:
@@ -42,24 +43,27 @@ class _Bar:
         [task] = self._drawn.tasks
         if share < task.completed:
             self._drawn.reset(task.id)
-        self._drawn.update(task.id, description=shortened(visible(name), 40), completed=share)
+        said = msg("reading {name}", name=shortened(visible(str(name)), 40))
+        self._drawn.update(task.id, description=str(said), completed=share)
         self._drawn.start()
 
     def erase(self) -> None:
-        if self._drawn is not None:
+        # Some versions of rich print a line on stopping a bar that is disabled.
+        if self._drawn is not None and not self._drawn.disable:
             self._drawn.stop()
 
 
 def _empty_bar(stream: TextIO) -> "rich.progress.Progress":
     from rich import progress
-    from rich.console import Console
 
+    terminal = console.rich_console(stream, colour=console.has_colour(stream))
     bar = progress.Progress(
-        progress.TextColumn("reading {task.description}", markup=False),
+        progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
-        console=Console(file=stream, color_system="auto" if console.has_colour(stream) else None),
+        console=terminal,
+        disable=not terminal.is_interactive,
         transient=True,
         redirect_stdout=False,
         redirect_stderr=False,

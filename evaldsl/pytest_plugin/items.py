@@ -17,6 +17,7 @@ from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
 from evaldsl.engine.run import Request
 from evaldsl.ir.spec import Rule
+from evaldsl.messages import msg
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.escaping import safe_in_logs, visible
 from evaldsl.render.text import render_reading, render_requirement
@@ -29,8 +30,10 @@ class SpecFile(pytest.File):
             self.loaded = api.Loaded.from_file(str(self.path).removeprefix(os.getcwd() + os.sep))
             rules = check(self.loaded.as_named, Overrides()).rules
             if not any(rule.level == "require" for rule in rules):
-                message = f"{self.path.name} has no `require`, so it could approve anything"
-                hint = "add one, such as `require accuracy >= 90%`"
+                message = msg(
+                    "{file} has no `require`, so it could approve anything", file=self.path.name
+                )
+                hint = msg("add one, such as `require accuracy >= 90%`")
                 raise SpecError(error("no-requirements", message, hint))
         except Error as problem:
             raise self.CollectError(render_diagnostics(problem.diagnostics)) from None
@@ -62,12 +65,13 @@ class RequirementTest(pytest.Item):
         if not findings.models:
             pytest.fail(said, pytrace=False)
         if said:
-            self.add_report_section("call", "evaldsl notes", said)
+            self.add_report_section("call", str(msg("evaldsl notes")), said)
         workings = []
         for model in findings.models:
             requirement = model.requirements[self._index]
             if requirement.status != "pass":
-                owner = f"Model {visible(model.name)}\n" if findings.models[1:] else ""
+                heading = msg("Model {name}", name=visible(model.name))
+                owner = f"{heading}\n" if findings.models[1:] else ""
                 reading = f"\n{render_reading(model)}" if self._rule.level == "require" else ""
                 workings.append(owner + render_requirement(requirement) + reading)
         working = safe_in_logs("\n".join(workings))

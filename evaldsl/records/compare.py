@@ -1,10 +1,16 @@
-"""How a recorded report differs from a fresh one, in what every version promises."""
+"""How a recorded report differs from a fresh one.
+
+Only numbers, statuses and the spec's own names are compared. Wording never is, so a record
+verifies in any language and with any later version.
+"""
 
 import json
 import math
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+from evaldsl.messages import Message, msg
 
 Entry = Mapping[str, Any]
 
@@ -15,40 +21,47 @@ _OF_SHOWN_VALUE = ("name", "value", "exact", "bounds")
 _TOLERANCE = 1e-9
 
 
-def differences(recorded: Entry, fresh: Entry, *, same_version: bool) -> Iterator[str]:
-    """A sentence for each. What a spec only shows may improve from one version to the next."""
-    yield from _compared("the run", recorded, fresh, ("verdict",))
+def differences(recorded: Entry, fresh: Entry, *, same_version: bool) -> Iterator[Message]:
+    """What a spec only shows may improve between versions, so it counts only within one."""
+    yield from _compared(msg("the run"), recorded, fresh, ("verdict",))
     if len(recorded["models"]) != len(fresh["models"]):
-        yield _sentence("the number of models", len(recorded["models"]), len(fresh["models"]))
+        yield _differs(msg("the number of models"), len(recorded["models"]), len(fresh["models"]))
         return
     for old, new in zip(recorded["models"], fresh["models"], strict=True):
-        model = f"the model {new['name']}"
+        model = msg("the model {name}", name=new["name"])
         if _last_part(old.get("name")) != _last_part(new["name"]):
-            yield _sentence(f"the name of {model}", old.get("name"), new["name"])
+            yield _differs(_field("name", model), old.get("name"), new["name"])
         yield from _compared(model, old, new, _OF_MODEL)
         for key in ("results", "shown") if same_version else ("results",):
             if len(old[key]) != len(new[key]):
-                yield _sentence(f"the length of `{key}` of {model}", len(old[key]), len(new[key]))
+                length = msg("the length of `{key}` of {model}", key=key, model=model)
+                yield _differs(length, len(old[key]), len(new[key]))
                 continue
             for was, now in zip(old[key], new[key], strict=True):
-                yield from _entry(was, now, f" for {model}" if fresh["models"][1:] else "")
+                yield from _entry(was, now, model if fresh["models"][1:] else None)
 
 
-def _entry(was: Entry, now: Entry, owner: str) -> Iterator[str]:
-    group = f" in {_spelt(now['group'])}" if now.get("group") else ""
-    subject = f"“{now['name']}”{group}{owner}"
+def _entry(was: Entry, now: Entry, model: Message | None) -> Iterator[Message]:
+    subject = msg("“{name}”", name=now["name"])
+    if now.get("group"):
+        # Translators: a requirement in one of its groups, such as {"camera": "A"}.
+        subject = msg("{subject} in {group}", subject=subject, group=_spelt(now["group"]))
+    if model is not None:
+        # Translators: a requirement, a value or a table, and "the model NAME".
+        subject = msg("{subject} for {model}", subject=subject, model=model)
     if "columns" not in now:
         yield from _compared(subject, was, now, _OF_RESULT if "status" in now else _OF_SHOWN_VALUE)
     elif not _alike(_numbers_in(was.get("rows")), _numbers_in(now["rows"])):
-        yield f"the table {subject} has other numbers in the record than when judged again"
+        yield msg(
+            "the table {name} has other numbers in the record than when judged again", name=subject
+        )
 
 
-def _compared(subject: str, was: Entry, now: Entry, keys: tuple[str, ...]) -> Iterator[str]:
+def _compared(subject: Message, was: Entry, now: Entry, keys: tuple[str, ...]) -> Iterator[Message]:
     for key in keys:
         # A version may come to know exactly what an earlier one only rounded.
         if not _alike(was.get(key), now[key]) and (key != "exact" or was.get(key) is not None):
-            what = "exact value" if key == "exact" else key
-            yield _sentence(f"the {what} of {subject}", was.get(key), now[key])
+            yield _differs(_field(key, subject), was.get(key), now[key])
 
 
 def _alike(was: Any, now: Any) -> bool:
@@ -60,7 +73,7 @@ def _alike(was: Any, now: Any) -> bool:
 
 
 def _numbers_in(cells: Any) -> Any:
-    """Texts are left out: they may name a file, which is spelt otherwise from here."""
+    """Text cells are blanked: they may be wording, or a path that depends on the folder."""
     if isinstance(cells, list):
         return [_numbers_in(cell) for cell in cells]
     return "" if isinstance(cells, str) else cells
@@ -71,8 +84,20 @@ def _last_part(name: object) -> str:
     return os.path.basename(str(name).rstrip("/\\"))
 
 
-def _sentence(subject: str, was: object, now: object) -> str:
-    return f"{subject} is {_spelt(was)} in the record, but {_spelt(now)} when judged again"
+def _field(key: str, subject: Message) -> Message:
+    if key == "exact":
+        return msg("the exact value of {subject}", subject=subject)
+    # Translators: {key} is a key of the JSON report, such as `status`.
+    return msg("the {key} of {subject}", key=key, subject=subject)
+
+
+def _differs(what: Message, was: object, now: object) -> Message:
+    return msg(
+        "{what} is {was} in the record, but {now} when judged again",
+        what=what,
+        was=_spelt(was),
+        now=_spelt(now),
+    )
 
 
 def _spelt(value: object) -> str:

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from evaldsl.base.diagnostics import DataError, error
 from evaldsl.engine.run import Request
-from evaldsl.messages import listing
+from evaldsl.messages import Message, listing, msg
 from evaldsl.records.call import Call
 from evaldsl.records.inputs import STDIN, data_named_by, files_of
 from evaldsl.syntax.document import Document
@@ -28,7 +28,7 @@ class InputHashes:
     def watch(self) -> Iterator[None]:
         """Raises `DataError` if a file changed between the start and its hashing."""
         real_stdin = sys.stdin
-        hashing = _Hashing(getattr(real_stdin, "buffer", real_stdin))
+        hashing = _HashingReader(getattr(real_stdin, "buffer", real_stdin))
         if STDIN in self._named and real_stdin is not None:
             sys.stdin = hashing
         try:
@@ -42,9 +42,11 @@ class InputHashes:
         changed = [
             path for path in self._before | after if self._before.get(path) != after.get(path)
         ]
-        if changed := changed or self._specs_changed_since_loading():
-            message = f"{listing(changed, 3)} changed during the run"
-            raise DataError(error("changed", message, "run it again once the files are complete"))
+        if changed:
+            raise _changed(msg("{files} changed during the run", files=listing(changed, 3)))
+        # Specs are read before they can be stamped, since they say which files there are.
+        if _texts(self.call.request().document) != _texts(self._loaded):
+            raise _changed(msg("the spec changed during the run"))
 
     def digest(self, path: str) -> str | None:
         """SHA-256, or None for what cannot be read (again), such as a named pipe."""
@@ -61,10 +63,9 @@ class InputHashes:
             for path, stat in found.items()
         }
 
-    def _specs_changed_since_loading(self) -> list[str]:
-        """Specs are read before they can be stamped, since they say which files there are."""
-        now = self.call.request().document
-        return [] if _texts(now) == _texts(self._loaded) else ["the spec"]
+
+def _changed(message: Message) -> DataError:
+    return DataError(error("changed", message, msg("run it again once the files are complete")))
 
 
 def _texts(document: Document) -> set[str]:
@@ -81,7 +82,7 @@ def sha256_of(path: str) -> str | None:
         return None
 
 
-class _Hashing:
+class _HashingReader:
     """Standard input gives its bytes once, so they are hashed on their way to the run."""
 
     def __init__(self, stream: IO[Any]) -> None:

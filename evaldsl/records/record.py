@@ -4,19 +4,21 @@ import json
 import os
 from contextlib import chdir
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import DataError, error
 from evaldsl.checker.overrides import Overrides
 from evaldsl.engine.run import Request
+from evaldsl.messages import Message, Text, msg
 from evaldsl.records.call import Call, path_from
 from evaldsl.records.input_hashes import InputHashes
 from evaldsl.records.inputs import STDIN, data_named_by, files_of
 from evaldsl.render.json_report import FORMAT
 from evaldsl.version import __version__
 
-_HOW_TO_MAKE_ONE = "make one with `evaldsl check SPEC DATA --report FILE.json`"
+_HOW_TO_MAKE_ONE = msg("make one with `evaldsl check SPEC DATA --report FILE.json`")
 _VERDICTS = ("approved", "rejected", "undecided")
 _TEXT_OR_NULL = (str, type(None))
 # A list holds the shape of its entries, and `str` as a key stands for every key.
@@ -45,13 +47,13 @@ def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def record_for(home: str, witness: InputHashes, time: str) -> dict[str, Any]:
+def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
     """The record for a report in the folder `home`, which its paths are relative to."""
-    call = witness.call.seen_from(home)
+    call = hashes.call.seen_from(home)
     # The files are found as `verify` will find them, so that the two cannot disagree.
     with chdir(home):
         files = [
-            {"path": path, "sha256": witness.digest(path)} for path in files_read(call.request())
+            {"path": path, "sha256": hashes.digest(path)} for path in files_read(call.request())
         ]
     return {
         "version": __version__,
@@ -78,20 +80,27 @@ def read_record(path: str) -> Record:
     """Raises `DataError` for anything but a whole record of a format that this version knows."""
     report = _read_json(path)
     if not isinstance(report, dict) or type(report.get("format")) is not int:
-        raise _refusal(path, "is not a report of evaldsl")
+        raise _refusal(msg("{path} is not a report of evaldsl", path=path))
     if report["format"] > FORMAT:
-        problem = f"has format {report['format']}, and evaldsl {__version__} reads up to {FORMAT}"
-        raise _refusal(path, problem, "upgrade evaldsl")
-    if report.get("verdict") == "error":
-        raise _refusal(
-            path, "is the report of a run that failed", "mend its errors and check again"
+        message = msg(
+            "{path} has format {format}, and evaldsl {version} reads up to {newest}",
+            path=path,
+            format=report["format"],
+            version=__version__,
+            newest=FORMAT,
         )
+        raise _refusal(message, msg("upgrade evaldsl"))
+    if report.get("verdict") == "error":
+        message = msg("{path} is the report of a run that failed", path=path)
+        raise _refusal(message, msg("mend its errors and check again"))
     if "record" not in report:
-        raise _refusal(path, "is a report without a record of the files that were judged")
+        raise _refusal(
+            msg("{path} is a report without a record of the files that were judged", path=path)
+        )
     misfit = _misfit(report, _SHAPE, "")
     if misfit or report["format"] < 1 or report["verdict"] not in _VERDICTS:
         misfit = misfit or ("format" if report["format"] < 1 else "verdict")
-        raise _refusal(path, f"is damaged: `{misfit}` is missing or wrong")
+        raise _refusal(msg("{path} is damaged: `{key}` is missing or wrong", path=path, key=misfit))
     record = report["record"]
     spec, options = record["spec"], record["options"]
     call = Call(
@@ -109,19 +118,22 @@ def read_record(path: str) -> Record:
 def _read_json(path: str) -> Any:
     try:
         with open(path, "rb") as file:
-            return json.loads(decode_text(file.read()), object_pairs_hook=_without_repeats)
+            text = decode_text(file.read())
+        return json.loads(text, object_pairs_hook=partial(_without_repeats, path))
     except OSError as problem:
-        message = f"{path} cannot be read: {str(problem.strerror).lower()}"
+        message = msg(
+            "{path} cannot be read: {cause}", path=path, cause=str(problem.strerror).lower()
+        )
         raise DataError(error("file-not-found", message, _HOW_TO_MAKE_ONE)) from None
     except (ValueError, RecursionError) as problem:
-        raise _refusal(path, f"is not JSON, or is damaged: {problem}") from None
+        raise _not_json(path, str(problem)) from None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Readers disagree on which of two verdicts counts."""
+def _without_repeats(path: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON parsers disagree on which of two equal keys counts, so neither is trusted."""
     found = dict(pairs)
     if len(found) < len(pairs):
-        raise ValueError("a key is given twice")
+        raise _not_json(path, msg("a key is given twice"))
     return found
 
 
@@ -140,5 +152,9 @@ def _misfit(value: Any, shape: Any, at: str) -> str | None:
     return next(filter(None, (_misfit(*each) for each in inner)), None)
 
 
-def _refusal(path: str, problem: str, hint: str = _HOW_TO_MAKE_ONE) -> DataError:
-    return DataError(error("bad-record", f"{path} {problem}", hint))
+def _not_json(path: str, cause: Text) -> DataError:
+    return _refusal(msg("{path} is not JSON, or is damaged: {cause}", path=path, cause=cause))
+
+
+def _refusal(message: Message, hint: Message = _HOW_TO_MAKE_ONE) -> DataError:
+    return DataError(error("bad-record", message, hint))

@@ -1,0 +1,66 @@
+"""`evaldsl check`: judges models against a spec."""
+
+from argparse import Namespace
+
+from evaldsl.base.diagnostics import SpecError, error, quoted
+from evaldsl.base.report import Findings
+from evaldsl.cli.options import EXIT_STATUSES, FORMAT, JOBS, MODEL, REPORT, SCHEDULER, SET
+from evaldsl.cli.parser import Argument
+from evaldsl.cli.running import run_request
+from evaldsl.cli.specs import load_spec, overrides
+from evaldsl.engine.run import Request
+from evaldsl.messages import msg
+from evaldsl.syntax.document import load_text
+
+ARGUMENTS = (
+    Argument(
+        "paths",
+        msg(
+            "the spec (unless -e gives it), then the data; "
+            "several files are several models, a quoted glob is one"
+        ),
+        nargs="*",
+        metavar="FILE",
+    ),
+    Argument(
+        "-e",
+        msg("the spec itself, in place of a file"),
+        dest="text",
+        metavar="TEXT",
+        action="append",
+    ),
+    Argument(
+        "--strict",
+        msg("warnings count, and a note that weakens an approval withholds it"),
+        action="store_true",
+    ),
+    SET,
+    MODEL,
+    FORMAT,
+    REPORT,
+    JOBS,
+    SCHEDULER,
+)
+EPILOG = EXIT_STATUSES
+
+
+def run(options: Namespace) -> Findings:
+    if options.text is not None:
+        document, data = load_text("\n".join(options.text)), options.paths
+    elif options.paths:
+        document, data = load_spec(options.paths[0]), options.paths[1:]
+    else:
+        hint = msg("write `evaldsl check SPEC DATA`, or `evaldsl check -e TEXT DATA`")
+        raise SpecError(error("usage", msg("there is no spec to check"), hint))
+    if second := next((path for path in data if path.lower().endswith(".eval")), None):
+        message = msg(
+            "{first} and {second} each give a spec, and `check` takes one",
+            first="-e" if options.text is not None else options.paths[0],
+            second=second,
+        )
+        hint = msg(
+            "leave one out, or join them by adding `include {path}` to the first",
+            path=quoted(second),
+        )
+        raise SpecError(error("usage", message, hint))
+    return run_request(Request(document, data, overrides(options), strict=options.strict), options)

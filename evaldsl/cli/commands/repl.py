@@ -1,0 +1,21 @@
+"""`evaldsl repl`: explores a file interactively."""
+
+from argparse import Namespace
+
+from evaldsl import repl
+from evaldsl.cli.options import JOBS, MODEL, SET
+from evaldsl.cli.parser import Argument
+from evaldsl.cli.specs import overrides
+from evaldsl.messages import msg
+
+ARGUMENTS = (
+    Argument("data", nargs="?", metavar="DATA"),
+    Argument("--spec", msg("a spec to start from"), metavar="SPEC"),
+    SET,
+    MODEL,
+    JOBS,
+)
+
+
+def run(options: Namespace) -> int:
+    return repl.run(options.data, options.spec, overrides(options), options.jobs)
