@@ -6,9 +6,9 @@ import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from evaldsl.base.diagnostics import SpecError, counted, error, nearest
+from evaldsl.base.diagnostics import SpecError, error, nearest
 from evaldsl.base.report import Table
-from evaldsl.messages import listing
+from evaldsl.messages import SPACE, Message, Text, joined, listing, msg, plural
 from evaldsl.render.csv_export import render_csv
 from evaldsl.render.escaping import visible
 from evaldsl.repl import targets
@@ -35,17 +35,21 @@ def obey(shell: Shell, line: str) -> None:
     assert found
     name = _SHORT_NAMES.get(found[1].casefold(), found[1].casefold())
     if name not in COMMANDS:
-        close = nearest(name, COMMANDS)
-        hint = f"did you mean `:{close[0]}`?" if close else "`:help` lists them"
-        raise SpecError(error("unknown-name", f"there is no command `:{found[1]}`", hint))
+        # Translators: "them" are the commands.
+        fix = msg("`:help` lists them")
+        if close := nearest(name, COMMANDS):
+            fix = msg("did you mean `{name}`?", name=f":{close[0]}")
+        cause = msg("there is no command `:{name}`", name=found[1])
+        raise SpecError(error("unknown-name", cause, fix))
     quoted = _QUOTED.fullmatch(found[2])
     argument = quoted[quoted.lastindex or 0] if quoted else _COMMENT.sub("", found[2])
-    form = COMMANDS[name].form
+    form = COMMANDS[name].example
     if name != "help" and bool(argument) != (" " in form):
-        problem = "takes nothing after it" if argument else "needs a file"
-        raise _misuse(f"`:{name}` {problem}", f"write `{form}`")
+        if argument:
+            raise _misuse(msg("`:{name}` takes nothing after it", name=name), _write(form))
+        raise _misuse(msg("`:{name}` needs a file", name=name), _write(form))
     if "\0" in argument or (name != "help" and argument == "-"):
-        raise _misuse(f"`:{name}` needs a file's name", f"write `{form}`")
+        raise _misuse(msg("`:{name}` needs a file's name", name=name), _write(form))
     _ACTIONS[name](shell, argument)
 
 
@@ -55,16 +59,19 @@ def _help(shell: Shell, topic: str) -> None:
 
 def _load(shell: Shell, path: str) -> None:
     if path.lower().endswith(".eval"):
-        raise _misuse(f"{path} looks like a spec, not data", f"write `:read {path}`")
+        raise _misuse(msg("{path} looks like a spec, not data", path=path), _write(f":read {path}"))
     shell.change(partial(shell.workspace.load, path), loads=True)
 
 
 def _read(shell: Shell, path: str) -> None:
     if path.lower().endswith((".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")):
-        raise _misuse(f"{path} looks like data, not a spec", f"write `:load {path}`")
+        raise _misuse(msg("{path} looks like data, not a spec", path=path), _write(f":load {path}"))
     shell.change(partial(shell.workspace.read, os.path.expanduser(path)))
-    waits = "" if shell.workspace.draft.has_data else " It is judged once you `:load` data."
-    shell.screen.confirm(f"Read {path}.{waits}")
+    # Translators: in the past tense.
+    said = [msg("Read {path}.", path=path)]
+    if not shell.workspace.draft.has_data:
+        said.append(msg("It is judged once you `:load` data."))
+    shell.screen.confirm(joined(said, SPACE))
 
 
 def _columns(shell: Shell, _: str) -> None:
@@ -72,13 +79,16 @@ def _columns(shell: Shell, _: str) -> None:
     shell.look_around()
     if not shell.survey.columns:
         shell.working(partial(shell.workspace.run, "n"))  # raises what stands in the way
-    rows = tuple((each.name, each.role, each.holds, _sample(each)) for each in shell.survey.columns)
-    table = Table("columns", ("column", "role", "holds", "values"), rows, ("text",) * 4)
+    rows = tuple(
+        (each.name, each.role, each.contents, _sample(each)) for each in shell.survey.columns
+    )
+    headings = (msg("column"), msg("role"), msg("holds"), msg("values"))
+    table = Table(msg("columns"), headings, rows, ("text",) * 4)
     shell.screen.tables([table])
     shell.last_table = LastTable(table, lambda: table)
 
 
-def _sample(column: Column) -> str:
+def _sample(column: Column) -> Text:
     values = column.values
     if column.holds in ("numbers", "dates") and len(values) > _MOST_VALUES:
         return f"{values[0]} … {values[-1]}"
@@ -87,7 +97,8 @@ def _sample(column: Column) -> str:
 
 def _spec(shell: Shell, _: str) -> None:
     text = spec_text(shell.workspace.draft)
-    shell.screen.lines(map(visible, text.split("\n")[:-1] if text else ["# The spec is empty."]))
+    empty = msg("The spec is empty.")
+    shell.screen.lines(map(visible, text.split("\n")[:-1] if text else [f"# {empty}"]))
 
 
 def _check(shell: Shell, _: str) -> None:
@@ -98,7 +109,9 @@ def _check(shell: Shell, _: str) -> None:
 
 def _why(shell: Shell, _: str) -> None:
     if shell.last_result is None:
-        raise _misuse("there is no result yet", "first ask for a metric, or `require` something")
+        raise _misuse(
+            msg("there is no result yet"), msg("first ask for a metric, or `require` something")
+        )
     ask = partial(follow_up.why, shell.workspace, shell.last_result)
     found = shell.working(ask)
     for remark in found.remarks:
@@ -111,10 +124,12 @@ def _why(shell: Shell, _: str) -> None:
 def _undo(shell: Shell, _: str) -> None:
     undone = shell.workspace.undo()
     if undone is None:
-        raise _misuse("there is nothing to undo", "only changes to the spec or the data count")
+        raise _misuse(
+            msg("there is nothing to undo"), msg("only changes to the spec or the data count")
+        )
     if shell.screen.is_conversation:
         shell.look_around()
-    shell.screen.say(f"Took back: {' '.join(undone.split())}")
+    shell.screen.say(msg("Took back: {input}", input=" ".join(undone.split())))
 
 
 def _save(shell: Shell, path: str) -> None:
@@ -122,34 +137,42 @@ def _save(shell: Shell, path: str) -> None:
     path = targets.target_for(path, ".eval", _inputs(shell))
     text = spec_text(draft, os.path.dirname(path) or os.curdir)
     if not text:
-        raise _misuse("the spec is empty", "add a requirement, such as `require accuracy >= 90%`")
+        raise _misuse(
+            msg("the spec is empty"), msg("add a requirement, such as `require accuracy >= 90%`")
+        )
     if not _written(shell, path, text.encode):
         return
     shell.saved = shell.typed
     lacks_data = not draft.has_data or (draft.data is not None and data_path(draft) is None)
-    advice = f"Judge it with: evaldsl check {shlex.quote(path)}{' DATA' * lacks_data}"
+    command = f"evaldsl check {shlex.quote(path)}{' DATA' * lacks_data}"  # code
+    advice = msg("Judge it with: {command}", command=command)
     if all(each.warn for each in draft.requirements):
-        advice = "It needs a `require` before `evaldsl check` can judge it."
-    shell.screen.say(f"Saved {path}. {advice}")
+        advice = msg("It needs a `require` before `evaldsl check` can judge it.")
+    shell.screen.say(joined([msg("Saved {path}.", path=path), advice], SPACE))
 
 
 def _export(shell: Shell, path: str) -> None:
     if shell.last_table is None:
-        hint = "first show one, such as `mistakes` or `recall for each camera`"
-        raise _misuse("there is no table yet", hint)
+        fix = msg("first show one, such as `mistakes` or `recall for each camera`")
+        raise _misuse(msg("there is no table yet"), fix)
     path = targets.target_for(path, ".csv", _inputs(shell))
     shown, whole = shell.last_table
     table = shell.working(whole) if shown.more else shown
     if _written(shell, path, partial(render_csv, table)):
-        rest = f" It has {table.more:,} more, past its limit." if table.more else ""
-        shell.screen.say(
-            f"Wrote {counted(len(table.rows), 'row')} of “{table.name}” to {path}.{rest}"
+        wrote = plural(
+            len(table.rows),
+            "Wrote {count:,} row of “{table}” to {path}.",
+            "Wrote {count:,} rows of “{table}” to {path}.",
+            table=table.name,
+            path=path,
         )
+        rest = msg("It has {rows:,} more, past its limit.", rows=table.more)
+        shell.screen.say(joined([wrote, rest], SPACE) if table.more else wrote)
 
 
 def _written(shell: Shell, path: str, content: Callable[[], bytes]) -> bool:
     if not targets.may_write(path, shell.screen.ask):
-        shell.screen.say("Nothing was written.")
+        shell.screen.say(msg("Nothing was written."))
         return False
     targets.write(path, content())
     return True
@@ -170,8 +193,12 @@ def _quit(shell: Shell, _: str) -> None:
     shell.is_done = True
 
 
-def _misuse(message: str, hint: str) -> SpecError:
-    return SpecError(error("usage", message, hint))
+def _misuse(cause: Message, fix: Message) -> SpecError:
+    return SpecError(error("usage", cause, fix))
+
+
+def _write(code: str) -> Message:
+    return msg("write `{code}`", code=code)
 
 
 _ACTIONS: dict[str, Callable[[Shell, str], None]] = {

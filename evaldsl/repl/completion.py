@@ -8,15 +8,17 @@ from evaldsl.base.diagnostics import quoted
 from evaldsl.checker.models import COMBINATIONS
 from evaldsl.checker.names import FOLDS, PERIODS
 from evaldsl.checker.settings import SETTINGS
+from evaldsl.messages import msg
 from evaldsl.metrics import VIEWS, find_metric
 from evaldsl.metrics.views import LISTED_COUNTS
 from evaldsl.render.escaping import visible
 from evaldsl.repl import offers
 from evaldsl.repl.help import topics
 from evaldsl.repl.offers import Offer
-from evaldsl.repl.reference import COMMANDS, STATEMENTS
+from evaldsl.repl.reference import COMMANDS
 from evaldsl.repl.tokens import Token, tokens_of
 from evaldsl.repl.vocabulary import Vocabulary
+from evaldsl.syntax.reference import STATEMENTS
 from evaldsl.syntax.splitting import split
 
 _MOST = 200
@@ -78,7 +80,7 @@ def _in_quotes(found: Iterable[Offer], quote: str, known: Vocabulary) -> Iterato
                 yield offer._replace(text=f"`{offer.word.replace('`', '``')}`")
         elif '"' in offer.text:
             yield offer
-        elif offer.help.endswith(f"== {quoted(offer.word)}"):
+        elif offer.is_value:
             yield offer._replace(text=quoted(offer.word))
 
 
@@ -96,7 +98,7 @@ def _matching(found: Iterable[Offer], typed: str, replaces: int) -> list[Suggest
     # A value with control codes would act on the terminal once it stood in the input line.
     safe = (offer for offer in best if visible(offer.text) == offer.text)
     pairs = zip(safe, range(_MOST), strict=False)
-    return [Suggestion(offer.text, replaces, visible(offer.help)) for offer, _ in pairs]
+    return [Suggestion(offer.text, replaces, visible(str(offer.help))) for offer, _ in pairs]
 
 
 class _Place:
@@ -145,7 +147,7 @@ class _Place:
             if self._keys[-1] != "=":
                 return ()
             combined = (
-                Offer(each, f"{each}(", "A combination of models.") for each in COMBINATIONS
+                Offer(each, f"{each}(", msg("A combination of models.")) for each in COMBINATIONS
             )
             return [*offers.paths(self.typed, True), *combined]
         if self._keys[self._open[0]] != "{":
@@ -228,7 +230,11 @@ class _Place:
             each for each in declared.parameters if each.kind in ("positive", "whole", "text")
         ]
         for each in (*by_name, *declared.options):
-            found.append(Offer(each.name, f"{each.name} = ", f"for example {each.example}"))
+            found.append(
+                Offer(
+                    each.name, f"{each.name} = ", msg("for example {example}", example=each.example)
+                )
+            )
         return found
 
     def _ends_a_value(self) -> bool:
@@ -243,16 +249,19 @@ class _Place:
         if self._keys[-1] == "confidence" and clause == "at":
             return ()
         if self._is_about_rows():
-            return offers.clauses("and", "or", "in", "not in", "is missing", "is not missing")
-        ending = () if self._open or first == "let" else ("at 95% confidence",)
+            return offers.clauses_after("row")
+        unfit = ["at 95% confidence"] if self._open or first == "let" else []
         if clause == "each":
-            return offers.clauses("where", "in", "not in", *ending)
+            return offers.clauses_after("grouping", but=unfit)
         if "threshold" in self._keys[:1] or (first == "model" and clause is None):
             if "on" not in self._keys:
                 return offers.clauses("on")
-            return offers.clauses("at 95% confidence" if "that" in self._keys else "such that")
+            return offers.clauses(
+                "at 95% confidence" if "that" in self._keys else "such that"
+            )  # code
         folds = self._key(self._open[-1] - 1) in FOLDS if self._open else first != "let"
-        return offers.clauses(*["for each"] * (folds and clause is None), *ending, "and", "or")
+        unfit += [] if folds and clause is None else ["for each"]
+        return offers.clauses_after("value", but=unfit)
 
     def _clause(self) -> str | None:
         """The last of `each`, `where` and `at` inside the innermost open bracket."""

@@ -4,12 +4,12 @@ import re
 
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.metrics import VIEWS, find_metric
-from evaldsl.repl.reference import CLAUSES, FUNCTIONS, STATEMENTS
 from evaldsl.repl.tokens import Token, tokens_of
+from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, STATEMENTS
 
 STYLES = {
-    "keyword": "ansimagenta bold",
-    "setting": "ansiblue bold",
+    "keyword": "ansimagenta bold",  # code
+    "setting": "ansiblue bold",  # code
     "metric": "ansicyan",
     "string": "ansigreen",
     "open": "ansigreen",

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.checker.overrides import Overrides
+from evaldsl.messages import msg
 from evaldsl.repl.piped import run_piped
 from evaldsl.repl.screen import Screen
 from evaldsl.repl.shell import Shell
@@ -14,8 +15,8 @@ from evaldsl.session.workspace import Workspace
 def run(data: str | None, spec: str | None, given: Overrides, jobs: int | None) -> int:
     """The exit status: that of `check` for piped input, and 0 after a conversation."""
     if data == "-":
-        message = "standard input holds the statements, so it cannot hold the data too"
-        raise SpecError(error("usage", message, "save the data in a file"))
+        cause = msg("standard input holds the statements, so it cannot hold the data too")
+        raise SpecError(error("usage", cause, msg("save the data in a file")))
     if spec is None and data is not None and data.lower().endswith(".eval"):
         data, spec = None, data
     with closing(Workspace(given, jobs)) as workspace:

@@ -1,39 +1,46 @@
 """The kinds of thing that completion can offer."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import counted, quoted
+from evaldsl.base.diagnostics import quoted
 from evaldsl.base.labels import natural_order
 from evaldsl.binding.columns import as_written
 from evaldsl.checker.settings import SETTINGS
+from evaldsl.messages import Text, msg, plural
 from evaldsl.metrics import METRICS, VIEWS
-from evaldsl.repl.reference import CLAUSES, FUNCTIONS, GROUPINGS, Entry
 from evaldsl.repl.vocabulary import Vocabulary
+from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, Keyword, Operand
 
 # A column with more values than this holds ids or measurements, not groups.
 _MOST_BARE_VALUES = 50
 _BUILT_IN_MODELS = (
-    ("candidate", "The model being judged."),
-    ("majority", "Always predicts the most common class."),
+    ("candidate", msg("The model being judged.")),
+    ("majority", msg("Always predicts the most common class.")),
 )
 
 
 class Offer(NamedTuple):
     word: str  # what typing is matched against
     text: str  # what is put in
-    help: str = ""
+    help: Text = ""
     is_alias: bool = False  # offered only once its first letters are typed
+    is_value: bool = False  # a cell's text, which may be put in quotes
 
 
-def entries(found: Mapping[str, Entry], after: str = " ") -> Iterator[Offer]:
+def entries(found: Mapping[str, Keyword], after: str = " ") -> Iterator[Offer]:
     return (Offer(name, name + after, each.help) for name, each in found.items())
 
 
 def clauses(*names: str) -> Iterator[Offer]:
     return entries({name: CLAUSES[name] for name in names})
+
+
+def clauses_after(operand: Operand, but: Container[str] = ()) -> Iterator[Offer]:
+    fitting = (name for name, each in CLAUSES.items() if operand in each.follows)
+    return clauses(*(name for name in fitting if name not in but))
 
 
 def settings(of_model: bool = False) -> Iterator[Offer]:
@@ -66,19 +73,22 @@ def models(known: Vocabulary, after: str = "") -> Iterator[Offer]:
 
 
 def classes(known: Vocabulary) -> Iterator[Offer]:
-    return (Offer(label, quoted(label), counted(rows, "row")) for label, rows in known.classes)
+    for label, rows in known.classes:
+        yield Offer(label, quoted(label), plural(rows, "{count:,} row", "{count:,} rows"))
 
 
 def columns(known: Vocabulary, in_quotes: bool = False) -> Iterator[Offer]:
     for each in sorted(known.columns, key=lambda each: bool(each.role) and not in_quotes):
-        about = f"column: {each.role or each.holds}".removesuffix(": ")
+        kind = each.role or each.contents
+        # Translators: {kind} is a role, such as truth, or what the column holds, such as numbers.
+        about = msg("column: {kind}", kind=kind) if kind else msg("column")
         yield Offer(each.name, quoted(each.name) if in_quotes else as_written(each.name), about)
 
 
 def roles(known: Vocabulary) -> Iterator[Offer]:
     for role in ("truth", "prediction", "score"):
         if column := known.column(role):
-            yield Offer(role, role, f"the column {column.name}")
+            yield Offer(role, role, msg("the column {name}", name=column.name))
 
 
 def values_in(known: Vocabulary, name: str) -> Iterator[Offer]:
@@ -107,7 +117,7 @@ def rows(known: Vocabulary) -> Iterator[Offer]:
             explicit = f"{as_written(name)} == {quoted(value)}"
             bare = value if as_written(value) == value and "." not in value else quoted(value)
             # A value of two columns would be ambiguous on its own.
-            yield Offer(value, explicit if found[1:] else bare, explicit)
+            yield Offer(value, explicit if found[1:] else bare, explicit, is_value=True)
     yield from clauses("not")
 
 

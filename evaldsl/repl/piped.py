@@ -7,6 +7,7 @@ from functools import partial
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.checker.statements import check
+from evaldsl.messages import msg
 from evaldsl.output.console import EXIT_STATUS, MISTAKE
 from evaldsl.repl import commands, inputs
 from evaldsl.repl.shell import Shell
@@ -50,12 +51,12 @@ def _lines() -> Iterator[str]:
             # One line is too little to tell another encoding by.
             raw += stream.read(limits.MOST_BYTES)
         if len(raw) > limits.MOST_BYTES:
-            raise too_long("the input")
+            raise too_long(msg("the input"))
         try:
             yield from tidy(decode_text(raw)).removesuffix("\n").split("\n")
         except ValueError:
-            hint = "pipe in statements, and name the data: evaldsl repl DATA < SPEC"
-            raise SpecError(error("syntax", "the input is not text", hint)) from None
+            fix = msg("pipe in statements, and name the data: evaldsl repl DATA < SPEC")
+            raise SpecError(error("syntax", msg("the input is not text"), fix)) from None
 
 
 def _is_utf8(raw: bytes) -> bool:

@@ -15,6 +15,7 @@ from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.output import ColorDepth, create_output
 from prompt_toolkit.styles import Style
 
+from evaldsl.messages import Message
 from evaldsl.render.escaping import visible
 from evaldsl.repl import highlighting, inputs, toolbar
 from evaldsl.repl.completion import complete
@@ -25,10 +26,11 @@ from evaldsl.repl.vocabulary import Vocabulary
 _PROMPT, _GOING_ON = "evaldsl> ", "    ...> "
 # After these there are few things to say, so the menu opens before a letter is typed.
 _OPENERS = ("[", "(", "［", "【", "（", "= ", ".", "each ", ":", "/")
+_YES = ("y", "yes", "是")
 _STYLE = Style.from_dict(
     {
         **highlighting.STYLES,
-        **{name: f"noreverse bold {style}" for name, style in toolbar.STYLES.items()},
+        **{name: f"noreverse bold {style}" for name, style in toolbar.STYLES.items()},  # code
         "prompt": "bold",
     }
 )
@@ -60,14 +62,10 @@ class Prompt:
         sys.stdout.flush()
         return self._session.prompt()
 
-    def ask(self, question: str, on_ctrl_d: bool = False) -> bool:
+    def ask(self, question: Message, on_ctrl_d: bool = False) -> bool:
         session: PromptSession[str] = PromptSession(output=self._output, color_depth=self._depth)
         try:
-            return session.prompt(f"{visible(question)} [y/N] ").strip().lower() in (
-                "y",
-                "yes",
-                "是",
-            )
+            return session.prompt(f"{visible(str(question))} [y/N] ").strip().lower() in _YES
         except EOFError:
             return on_ctrl_d
         except KeyboardInterrupt:

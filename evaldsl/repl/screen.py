@@ -1,11 +1,11 @@
 """Everything that the REPL prints."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
-from evaldsl.base.diagnostics import Diagnostic, counted
-from evaldsl.base.report import Findings, ModelReport, Table
-from evaldsl.messages import listing
+from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.base.report import Fact, Findings, ModelReport, Table
+from evaldsl.messages import Message, Text, listing, msg, plural
 from evaldsl.output import console
 from evaldsl.render import wording
 from evaldsl.render.diagnostics import render_diagnostics
@@ -23,7 +23,7 @@ class Screen:
     def __init__(self, is_conversation: bool) -> None:
         """Without a person to talk to, it prints results and leaves out confirmations."""
         self.is_conversation = is_conversation
-        self.ask: Callable[[str], bool] | None = None
+        self.ask: Callable[[Message], bool] | None = None
         self.delivered = True
         self._last_was_block: bool | None = None
         self._said: set[object] = set()
@@ -36,10 +36,10 @@ class Screen:
         """Users' text in them must be visible already."""
         self._write(finished(lines, console.has_colour(sys.stdout)))
 
-    def say(self, text: str, *inks: Ink) -> None:
-        self.lines(hanging("", text, self.width, *inks))
+    def say(self, text: Text, *inks: Ink) -> None:
+        self.lines(hanging("", str(text), self.width, *inks))
 
-    def confirm(self, text: str) -> None:
+    def confirm(self, text: Text) -> None:
         if self.is_conversation:
             self.say(text, "dim")
 
@@ -51,7 +51,7 @@ class Screen:
         fresh = [
             each
             for each in diagnostics
-            if each.severity == "error" or self._is_news((each.code, each.message, each.excerpt))
+            if each.severity == "error" or self._is_news((each.code, each.cause, each.excerpt))
         ]
         colour, width = console.has_colour(sys.stderr), console.width_of(sys.stderr)
         console.write(sys.stderr, render_diagnostics(fresh, colour=colour, width=width))
@@ -67,13 +67,14 @@ class Screen:
         blocks += [self._model_lines(model, bool(models[1:])) for model in models]
         self.lines(paragraphs(blocks))
         for fact in (fact for model in models for fact in model.reading):
-            if fact.subject.startswith("[") and self._is_news(fact):
-                self.confirm(f"{fact.subject} means {fact.text}")
+            if _is_about_a_slice(fact) and self._is_news(fact):
+                # Translators: as in `[night] means light == "night"`.
+                self.confirm(msg("{slice} means {meaning}", slice=fact.subject, meaning=fact.text))
         for remark in answer.remarks:
             self.confirm(remark)
         if answer.moved:
             moved = requirements_lines(answer.moved, False, None, self.width)
-            self.lines(["", paint("This changes an earlier result:", "bold"), *moved])
+            self.lines(["", paint(str(msg("This changes an earlier result:")), "bold"), *moved])
         self.diagnostics(answer.findings.diagnostics)
 
     def report(self, findings: Findings) -> None:
@@ -83,10 +84,11 @@ class Screen:
 
     def verdict(self, findings: Findings) -> None:
         label = paint(str(findings.verdict).upper(), "bold", INKS.get(findings.verdict, "yellow"))
-        self.lines(["", *hanging(label + GAP, wording.why(findings), self.width)])
+        self.lines(["", *hanging(label + GAP, str(wording.why(findings)), self.width)])
 
     def survey(self, survey: Survey) -> None:
-        self.lines(labelled(_facts(survey), self.width, "dim"))
+        facts = [(str(subject), str(text)) for subject, text in _facts(survey)]
+        self.lines(labelled(facts, self.width, "dim"))
 
     def _model_lines(self, model: ModelReport, is_one_of_several: bool) -> list[str]:
         listed = [
@@ -99,7 +101,9 @@ class Screen:
             ]
         )
         if lines and is_one_of_several:
-            return hanging("", f"Model {model.name}", self.width, "bold") + lines
+            return (
+                hanging("", str(msg("Model {name}", name=model.name)), self.width, "bold") + lines
+            )
         return lines
 
     def _is_news(self, what: object) -> bool:
@@ -117,20 +121,30 @@ class Screen:
         self.delivered &= console.write(sys.stdout, text)
 
 
-def _facts(survey: Survey) -> Sequence[tuple[str, str]]:
-    facts: list[tuple[str, str]] = list(survey.files)
+def _is_about_a_slice(fact: Fact) -> bool:
+    """The subject of such a fact is code, as in `[night]`."""
+    return isinstance(fact.subject, str) and fact.subject.startswith("[")
+
+
+def _facts(survey: Survey) -> Iterator[Fact]:
+    yield from survey.files
     if survey.rows is not None:
-        facts.append(("rows", f"{survey.rows:,}"))
+        yield Fact(msg("rows"), f"{survey.rows:,}")
     has_scores = any(each.role in ("score", "scores") for each in survey.columns)
     for role in _ROLES:
         if names := [each.name for each in survey.columns if each.role == role]:
-            facts.append((role, f"{'columns' if names[1:] else 'column'} {listing(names)}"))
+            yield Fact(
+                role, plural(len(names), "column {names}", "columns {names}", names=listing(names))
+            )
         elif survey.columns and (role == "truth" or (role == "prediction" and not has_scores)):
-            facts.append((role, f'not found; name its column with {role} = "…"'))
+            yield Fact(role, msg('not found; name its column with {setting} = "…"', setting=role))
     if survey.classes:
-        sizes = (f"{label} ({counted(rows, 'row')})" for label, rows in survey.classes)
-        facts.append(("classes", listing(sizes, 6)))
-        facts.append(("positive", survey.positive or 'not set; name it with positive = "…"'))
+        sizes = (
+            plural(rows, "{label} ({count:,} row)", "{label} ({count:,} rows)", label=label)
+            for label, rows in survey.classes
+        )
+        yield Fact("classes", listing(sizes, 6))
+        yield Fact("positive", survey.positive or msg('not set; name it with positive = "…"'))
     if others := [each.name for each in survey.columns if not each.role]:
-        facts.append(("to slice by", listing(others, 12)))
-    return facts
+        # Translators: labels the columns that have no role.
+        yield Fact(msg("to slice by"), listing(others, 12))

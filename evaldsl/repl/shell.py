@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from evaldsl.base.diagnostics import Error
 from evaldsl.base.report import Table
+from evaldsl.messages import msg
 from evaldsl.output.console import internal
 from evaldsl.output.progress import progress_bar
 from evaldsl.repl.screen import Screen
@@ -51,7 +52,7 @@ class Shell:
             if isinstance(problem, Error):
                 self.screen.diagnostics(problem.diagnostics)
             elif isinstance(problem, KeyboardInterrupt) and self.screen.is_conversation:
-                self.screen.say("Interrupted. Nothing has changed.", "yellow")
+                self.screen.say(msg("Interrupted. Nothing has changed."), "yellow")
             elif isinstance(problem, KeyboardInterrupt) or os.environ.get("EVALDSL_TRACEBACK"):
                 raise
             else:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from evaldsl.messages import SPACE, joined, msg
 from evaldsl.repl import commands, inputs
 from evaldsl.repl.prompt import Prompt
 from evaldsl.repl.shell import Shell
@@ -25,18 +26,22 @@ def converse(shell: Shell, data: str | None, spec: str | None) -> None:
     screen.ask = prompt.ask
     screen.say(f"evaldsl {__version__}", "bold")
     if not shell.attempt(partial(shell.start, data, spec)):
-        screen.say("Starting with an empty session.", "yellow")
-    first = "Try `summary`" if shell.workspace.draft.has_data else "Start with `:load FILE`"
+        screen.say(msg("Starting with an empty session."), "yellow")
+    first = (
+        msg("Try `summary`.") if shell.workspace.draft.has_data else msg("Start with `:load FILE`.")
+    )
     screen.lines([""])
-    screen.confirm(f"{first}. Tab completes, `:help` explains, and Ctrl-D leaves.")
+    screen.confirm(
+        joined([first, msg("Tab completes, `:help` explains, and Ctrl-D leaves.")], SPACE)
+    )
     _take_inputs(shell, prompt)
     asked_about = None
     while shell.workspace.draft.requirements and shell.typed - shell.saved:
-        question = "The spec is not saved. Leave anyway?"
+        question = msg("The spec is not saved. Leave anyway?")
         if shell.typed == asked_about or prompt.ask(question, on_ctrl_d=True):
             return
         asked_about, shell.is_done = shell.typed, False
-        screen.confirm("`:save FILE.eval` keeps it.")
+        screen.confirm(msg("`:save FILE.eval` keeps it."))
         _take_inputs(shell, prompt)
 
 

@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import SpecError, counted
-from evaldsl.base.report import Requirement, Table
+from evaldsl.base.diagnostics import SpecError
+from evaldsl.base.report import STATUSES_WORST_FIRST, Requirement, Status, Table
 from evaldsl.base.undefined import Undefined
 from evaldsl.binding.planner import Mistakes
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.ir.spec import Show
 from evaldsl.ir.terms import View
+from evaldsl.messages import Message, msg, plural
 from evaldsl.metrics import VIEWS
 from evaldsl.session import tracing
 from evaldsl.session.rows_behind import rows_behind
@@ -21,12 +22,11 @@ EVERY_ROW = 1 << 62
 
 _USUAL_ROWS = 20
 _MOST_LEADS = 3
-_WORST_FIRST = ("fail", "inconclusive", "undefined", "pass")
 _OF_MISTAKES = ("confusion", "top_confusions", "residuals", "summary")
 
 
 class Why(NamedTuple):
-    remarks: tuple[str, ...]
+    remarks: tuple[Message, ...]
     tables: tuple[Table, ...] = ()
 
 
@@ -39,7 +39,9 @@ def why(workspace: Workspace, answer: Answer, most: int = _USUAL_ROWS) -> Why:
         for at, model in enumerate(answer.findings.models)
         for statement, requirement in zip(answer.requirements, model.requirements, strict=False)
     ]
-    judged.sort(key=lambda each: (_WORST_FIRST.index(each[2].status), each[2].level == "warn"))
+    judged.sort(
+        key=lambda each: (STATUSES_WORST_FIRST.index(each[2].status), each[2].level == "warn")
+    )
     if not judged or (answer.shows and judged[0][2].status == "pass"):
         return workspace.runner.explore(request, lambda found: _of_show(found, most))
     at, statement, requirement = judged[0]
@@ -47,9 +49,17 @@ def why(workspace: Workspace, answer: Answer, most: int = _USUAL_ROWS) -> Why:
     found = workspace.runner.explore(
         request, lambda found: _of_requirement(found, place, requirement, most), at
     )
-    name = requirement.name if judged[1:] else ""
-    name += f", for the model {answer.findings.models[at].name}" * bool(answer.findings.models[1:])
-    return found._replace(remarks=(*([f"Following {name}."] if name else []), *found.remarks))
+    if not judged[1:]:
+        return found
+    models, name = answer.findings.models, requirement.name
+    followed = msg("Following {requirement}.", requirement=name)
+    if models[1:]:
+        followed = msg(
+            "Following {requirement}, for the model {model}.",
+            requirement=name,
+            model=models[at].name,
+        )
+    return found._replace(remarks=(followed, *found.remarks))
 
 
 def whole_table(workspace: Workspace, answer: Answer) -> Table:
@@ -85,15 +95,34 @@ def _of_requirement(evaluator: Evaluator, at: int, requirement: Requirement, mos
     rule = evaluator.bindings.binder.spec.rules[at]
     result, leads = tracing.of_rule(evaluator, rule, requirement)
     if result.status == "undefined":
-        return Why((f"No rows lie behind it. It is undefined, because {result.reason}.",))
+        return Why(
+            (
+                msg(
+                    "No rows lie behind it. It is undefined, because {reason}.",
+                    reason=result.reason,
+                ),
+            )
+        )
     alike = sum(each.status == result.status for each in requirement.results)
-    remarks = []
-    if result.group and alike > 1:
-        which = "the closest to its limit" if result.status == "pass" else "the worst"
-        verb = {"pass": "pass", "fail": "fail"}.get(result.status, f"are {result.status}")
-        remarks.append(f"Of the {counted(alike, 'group')} that {verb}, this is {which}.")
+    remarks = [_among(alike, result.status)] if result.group and alike > 1 else []
     found = _following(evaluator, leads, most, is_limit=True)
     return found._replace(remarks=(*remarks, *found.remarks))
+
+
+def _among(groups: int, status: Status) -> Message:
+    match status:
+        case "pass":
+            return msg(
+                "Of the {groups:,} groups that pass, this is the closest to its limit.",
+                groups=groups,
+            )
+        case "fail":
+            return msg("Of the {groups:,} groups that fail, this is the worst.", groups=groups)
+        case "skipped":
+            return msg(
+                "Of the {groups:,} groups that are skipped, this is the worst.", groups=groups
+            )
+    return msg("Of the {groups:,} groups that are inconclusive, this is the worst.", groups=groups)
 
 
 def _of_show(evaluator: Evaluator, most: int) -> Why:
@@ -102,30 +131,47 @@ def _of_show(evaluator: Evaluator, most: int) -> Why:
     if len(views) < len(show.items):
         leads = tracing.of_show(evaluator, show)
         found = _following(evaluator, leads, most, is_limit=False)
-        remarks = ("Of the groups, this is the worst.",) if show.each and found.tables else ()
+        remarks = (msg("Of the groups, this is the worst."),) if show.each and found.tables else ()
         return found._replace(remarks=(*remarks, *found.remarks))
     view = views[-1]
     if view.name in ("mistakes", "rows"):
-        return Why(("Those are the rows themselves. `weak_spots` looks for what they share.",))
+        return Why((msg("Those are the rows themselves. `weak_spots` looks for what they share."),))
     if view.name not in _OF_MISTAKES or show.each or view.argument("threshold") is not None:
-        hint = "Ask for `mistakes[…]` or `rows(FN)[…]`, with a slice in the brackets."
-        return Why((f"No one set of rows lies behind `{show.written.words}`. {hint}",))
+        remark = msg(
+            "No one set of rows lies behind `{view}`. "
+            "Ask for `mistakes[…]` or `rows(FN)[…]`, with a slice in the brackets.",
+            view=show.written.words,
+        )
+        return Why((remark,))
     listing = view.replace(name="mistakes", arguments=(("limit", most),))
-    return Why((), tuple(draw(evaluator, f"mistakes behind {view.label}", listing, EVERYTHING)))
+    title = msg("{rows} behind {result}", rows=listing.name, result=view.label)
+    return Why((), tuple(draw(evaluator, title, listing, EVERYTHING)))
 
 
 def _following(evaluator: Evaluator, leads: list[Lead], most: int, is_limit: bool) -> Why:
     if not leads:
-        return Why(("No rows lie behind it: no metric of it has a value.",))
-    remarks: list[str] = []
+        return Why((msg("No rows lie behind it: no metric of it has a value."),))
+    remarks: list[Message] = []
     tables: dict[object, Table] = {}
     for lead in leads[:_MOST_LEADS]:
         value = evaluator.value(lead.measure, lead.group)
         if isinstance(value, Undefined):
-            remarks.append(f"No rows lie behind {lead.measure.label}: {value.reason}.")
+            remarks.append(
+                msg(
+                    "No rows lie behind {metric}: {reason}.",
+                    metric=lead.measure.label,
+                    reason=value.cause,
+                )
+            )
             continue
         for table in rows_behind(evaluator, lead, most, is_limit):
             tables.setdefault(table.rows or table.name, table)
     if others := leads[_MOST_LEADS:]:
-        remarks.append(f"It also rests on {counted(len(others), 'other metric')}.")
+        remarks.append(
+            plural(
+                len(others),
+                "It also rests on {count:,} other metric.",
+                "It also rests on {count:,} other metrics.",
+            )
+        )
     return Why(tuple(remarks), tuple(tables.values()))

@@ -7,6 +7,7 @@ from evaldsl.api import Report
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.report import Findings, ShownValue
 from evaldsl.base.undefined import Undefined
+from evaldsl.messages import msg
 from evaldsl.session.workspace import Workspace
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import load_text
@@ -65,15 +66,15 @@ def _the_value(findings: Findings, show: tree.Show) -> Fraction | float | Undefi
     if not values:
         raise _not_one_value(show.written.words)
     if len({item.value for item in values}) > 1:
-        message = "several models are judged, and this differs between them"
-        hint = f"name one: {findings.models[0].name}.({show.written.words})"
-        raise SpecError(error("type", message, hint, show.written))
+        cause = msg("several models are judged, and this differs between them")
+        fix = msg("name one: {code}", code=f"{findings.models[0].name}.({show.written.words})")
+        raise SpecError(error("type", cause, fix, show.written))
     value = values[0].value
     if value is None:
-        return Undefined(values[0].reason or "it has no value")
+        return Undefined(values[0].reason or msg("it has no value"))
     return float(value) if isinstance(value, float) else Fraction(value)
 
 
 def _not_one_value(text: str) -> SpecError:
-    hint = "`value` takes one expression, such as recall[night]; `run` takes anything"
-    return SpecError(error("type", f"`{text.strip()}` is not one value", hint))
+    fix = msg("`value` takes one expression, such as recall[night]; `run` takes anything")
+    return SpecError(error("type", msg("`{text}` is not one value", text=text.strip()), fix))

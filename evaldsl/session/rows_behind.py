@@ -9,6 +9,7 @@ from evaldsl.evaluate.scope import Scope
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Pick, Query
 from evaldsl.ir.terms import Measure, View
+from evaldsl.messages import Message, Text, msg
 from evaldsl.metrics import METRICS
 from evaldsl.metrics.matrix import Confusion, Matrix
 from evaldsl.metrics.regression import Residuals
@@ -63,42 +64,54 @@ def _view(
     return draw(evaluator, _title(what, lead), view, lead.group)
 
 
-def _title(what: str, lead: Lead) -> str:
-    own = what in (lead.measure.label, f"rows({lead.measure.label})")
-    title = what if own else f"{what} behind {lead.measure.label}"
-    return f"{title} for {lead.group}" if lead.group.names else title
+def _title(what: str, lead: Lead) -> Text:
+    label, group = lead.measure.label, str(lead.group)
+    if what in (label, f"rows({label})"):
+        # Translators: as in "rows(FN) for camera = east".
+        return msg("{rows} for {group}", rows=what, group=group) if lead.group.names else what
+    if lead.group.names:
+        return msg("{rows} behind {result} for {group}", rows=what, result=label, group=group)
+    # Translators: as in "rows(FN) behind recall".
+    return msg("{rows} behind {result}", rows=what, result=label)
 
 
-def _picking(scope: Scope, lead: Lead) -> tuple[ir.Condition, ir.NumberExpr | None, str]:
+def _picking(scope: Scope, lead: Lead) -> tuple[ir.Condition, ir.NumberExpr | None, Message]:
     """Which rows, what ranks them, and how to say that."""
     model, name, rows = scope.model, lead.measure.name, scope.condition
     if name == "n":
-        return rows, None, "in file order"
+        return rows, None, msg("in file order")
     if name == "excluded":
-        return ir.all_of([model.table.excluded, scope.binding.slice]), None, "left out by `exclude`"
+        return (
+            ir.all_of([model.table.excluded, scope.binding.slice]),
+            None,
+            msg("left out by `exclude`"),
+        )
     if name in ("positives", "prevalence", "negatives"):
         truly = model.truly(scope.positive)
         if name == "negatives":
-            return ir.all_of([rows, ir.Not(truly)]), None, f"truly not {scope.positive}"
-        return ir.all_of([rows, truly]), None, f"truly {scope.positive}"
+            return (
+                ir.all_of([rows, ir.Not(truly)]),
+                None,
+                msg("truly not {label}", label=scope.positive),
+            )
+        return ir.all_of([rows, truly]), None, msg("truly {label}", label=scope.positive)
     if name == "share":
         holds = scope.binding.arguments[0]
-        picked, word = (ir.Not(holds), "false") if lead.floor else (holds, "true")
-        return ir.all_of([rows, picked]), None, f"for which the condition is {word}"
+        if lead.floor:
+            return ir.all_of([rows, ir.Not(holds)]), None, msg("for which the condition is false")
+        return ir.all_of([rows, holds]), None, msg("for which the condition is true")
     if name in ("sum", "mean", "quantile"):
         value = scope.binding.arguments[0]
-        return (
-            rows,
-            -value if lead.floor else value,
-            f"{'lowest' if lead.floor else 'highest'} first",
-        )
+        if lead.floor:
+            return rows, -value, msg("lowest first")
+        return rows, value, msg("highest first")
     if METRICS[name].one_class:
-        order = "the lowest-scored positives and highest-scored negatives first"
+        order = msg("the lowest-scored positives and highest-scored negatives first")
         return rows, _misplacement(scope), order
     scores = model.scores()
     keys = tuple(map(model.matching.key, scores))
     of_truth = ir.NumberOf(model.true_label(), keys, tuple(scores.values()), model.matching)
-    return rows, -of_truth, "the lowest score for the true class first"
+    return rows, -of_truth, msg("the lowest score for the true class first")
 
 
 def _misplacement(scope: Scope) -> ir.NumberExpr:

@@ -9,9 +9,17 @@ from evaldsl.binding.models import Model
 from evaldsl.counting.counter import TooManyKeys
 from evaldsl.data.source import Source
 from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.messages import Text, msg
 from evaldsl.session.workspace import Workspace
 from evaldsl.views.inputs import is_regression
 from evaldsl.views.summary import glances, roles_of
+
+_CONTENTS = {
+    "text": msg("text"),
+    "numbers": msg("numbers"),
+    "dates": msg("dates"),
+    "yes/no": msg("yes/no"),
+}
 
 
 class Column(NamedTuple):
@@ -19,6 +27,11 @@ class Column(NamedTuple):
     role: str = ""
     holds: str = ""  # text, numbers, dates or yes/no
     values: tuple[str, ...] = ()  # of the first rows, in natural order
+
+    @property
+    def contents(self) -> Text:
+        """`holds`, for people."""
+        return _CONTENTS.get(self.holds, "")
 
 
 class Survey(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evaldsl.base.formatting import to_float
-from evaldsl.base.report import Requirement, Result
+from evaldsl.base.report import STATUSES_WORST_FIRST, Requirement, Result
 from evaldsl.base.undefined import Undefined
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING, Group
@@ -12,8 +12,6 @@ from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule, Show
 from evaldsl.ir.terms import Each, Measure, Term
 from evaldsl.metrics import METRICS
-
-_WORST_FIRST = ("fail", "inconclusive", "undefined", "pass", "skipped")
 
 
 class Lead(NamedTuple):
@@ -32,7 +30,7 @@ def of_rule(
     groups = [member.group for member in members]
     at, result = min(
         enumerate(requirement.results),
-        key=lambda each: (_WORST_FIRST.index(each[1].status), _room(each[1])),
+        key=lambda each: (STATUSES_WORST_FIRST.index(each[1].status), _room(each[1])),
     )
     if rule.each and at >= len(groups):
         return result, []

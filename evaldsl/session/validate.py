@@ -1,33 +1,34 @@
 """Tries new declarations on the data, so that a misspelling is told where it is made."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import Diagnostic, Error, SpecError, counted
+from evaldsl.base.diagnostics import Diagnostic, Error, SpecError
 from evaldsl.base.report import ShownValue, Table
 from evaldsl.binding.columns import column_in
 from evaldsl.binding.models import Model
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.messages import Message, plural
 from evaldsl.session.draft import Draft
 from evaldsl.session.preload import load_columns
 from evaldsl.session.runner import Runner
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import load_text
 
-_NAMES_A_REMEDY = re.compile(rf"\b(?:{'|'.join(SETTINGS)}) = |`(?:exclude|classes|threshold)\b")
+# Faults in a file that `sheet`, `id`, `missing` or `exclude` can mend.
+_MENDABLE = ("missing-setting", "duplicate-id", "missing-value", "bad-number")
 
 
-class Vetted(NamedTuple):
+class Validation(NamedTuple):
     notes: list[Diagnostic]
-    remarks: list[str]  # what the declarations came to: "night: 250 rows"
+    remarks: list[Message]  # what the declarations came to: "night: 250 rows"
     choices: list[Table]
 
 
-def vet(runner: Runner, draft: Draft, new: Sequence[tree.Statement]) -> Vetted:
+def validate(runner: Runner, draft: Draft, new: Sequence[tree.Statement]) -> Validation:
     """Raises for what `new` gets wrong. What a later setting can mend is only a note."""
-    vetted = Vetted([], [], [])
+    found = Validation([], [], [])
 
     def attempt(trial: Callable[[], None]) -> bool:
         try:
@@ -36,7 +37,7 @@ def vet(runner: Runner, draft: Draft, new: Sequence[tree.Statement]) -> Vetted:
             wrong = [each for each in problem.diagnostics if not _can_wait(each, draft, new)]
             if wrong:
                 raise type(problem)(*wrong) from None
-            vetted.notes.extend(each._replace(severity="note") for each in problem.diagnostics)
+            found.notes.extend(each._replace(severity="note") for each in problem.diagnostics)
             return False
         return True
 
@@ -48,8 +49,8 @@ def vet(runner: Runner, draft: Draft, new: Sequence[tree.Statement]) -> Vetted:
         _try_all(evaluator, new)
 
     if attempt(try_columns):
-        attempt(lambda: _count(runner, draft, new, vetted))
-    return vetted
+        attempt(lambda: _count(runner, draft, new, found))
+    return found
 
 
 def is_within(diagnostic: Diagnostic, statements: Iterable[tree.Statement]) -> bool:
@@ -68,7 +69,13 @@ def _can_wait(problem: Diagnostic, draft: Draft, new: Sequence[tree.Statement]) 
         return False
     if is_within(problem, new):
         return problem.code == "missing-setting"
-    return is_within(problem, draft.statements) or bool(_NAMES_A_REMEDY.search(problem.hint or ""))
+    if is_within(problem, draft.statements):
+        return True
+    if problem.file is None:
+        # With no place in a file, it is about what the columns mean, which settings decide.
+        return problem.excerpt is None and problem.code != "type"
+    # A text file that goes bad at some line may only need its `encoding` named.
+    return problem.code in _MENDABLE or (problem.code == "bad-file" and problem.line is not None)
 
 
 def _try_all(evaluator: Evaluator, new: Sequence[tree.Statement]) -> None:
@@ -102,7 +109,7 @@ def _try_setting(model: Model, key: str) -> None:
         column_in(model.files, settings.value(key), settings.span(key))
 
 
-def _count(runner: Runner, draft: Draft, new: Sequence[tree.Statement], vetted: Vetted) -> None:
+def _count(runner: Runner, draft: Draft, new: Sequence[tree.Statement], found: Validation) -> None:
     """Counts the rows of new slices and exclusions, and makes new choices of a threshold."""
     asked = {f"n[{each.name.text}]": each.name.text for each in new if isinstance(each, tree.Slice)}
     if any(isinstance(each, tree.Exclude) for each in new):
@@ -112,8 +119,11 @@ def _count(runner: Runner, draft: Draft, new: Sequence[tree.Statement], vetted: 
         return
     looks = load_text(", ".join(asked) or "n", looking=True).statements
     findings = runner.run(draft.request(each for each in looks if isinstance(each, tree.Show)))
-    vetted.notes.extend(findings.diagnostics)
-    vetted.choices.extend(each.choice for each in findings.models if chooses and each.choice)
+    found.notes.extend(findings.diagnostics)
+    found.choices.extend(each.choice for each in findings.models if chooses and each.choice)
     for name, shown in zip(asked.values(), findings.models[0].shown, strict=False):
         if isinstance(shown, ShownValue):
-            vetted.remarks.append(f"{name}: {counted(int(shown.value or 0), 'row')}")
+            rows = int(shown.value or 0)
+            found.remarks.append(
+                plural(rows, "{name}: {count:,} row", "{name}: {count:,} rows", name=name)
+            )

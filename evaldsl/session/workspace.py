@@ -4,18 +4,17 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note
-from evaldsl.base.report import Findings, ModelReport, Requirement, Table, Verdict
+from evaldsl.base.report import Findings, ModelReport, Requirement, Table, Verdict, worst_verdict
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
+from evaldsl.messages import Message, msg
 from evaldsl.session.draft import Draft, is_setting, keys_of
 from evaldsl.session.runner import Runner
-from evaldsl.session.validate import Vetted, is_within, vet
+from evaldsl.session.validate import Validation, is_within, validate
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import Document, load_file, load_text, path_in
 from evaldsl.syntax.parser import parse
 from evaldsl.verdict.judging import verdict_of
-
-_WORST_FIRST: tuple[Verdict, ...] = ("rejected", "undecided", "approved")
 
 
 class State(NamedTuple):
@@ -36,7 +35,7 @@ class Answer(NamedTuple):
     draft: Draft
     requirements: tuple[tree.Requirement, ...] = ()
     shows: tuple[tree.Show, ...] = ()
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Message, ...] = ()
     choices: tuple[Table, ...] = ()
     moved: tuple[Requirement, ...] = ()  # earlier requirements whose status it changed
 
@@ -83,9 +82,9 @@ class Workspace:
         """The whole spec, as `evaldsl check` would judge it now."""
         draft = self.draft
         if not any(not each.warn for each in draft.requirements):
-            message = "the spec has no `require`, so it could approve anything"
-            hint = "add one, such as `require accuracy >= 90%`"
-            raise SpecError(error("no-requirements", message, hint))
+            cause = msg("the spec has no `require`, so it could approve anything")
+            fix = msg("add one, such as `require accuracy >= 90%`")
+            raise SpecError(error("no-requirements", cause, fix))
         self.runner.refresh()
         findings = self.runner.run(draft.request(judging=True)._replace(given=draft.waiting))
         self.state = self.state._replace(judged=findings)
@@ -114,9 +113,9 @@ class Workspace:
             whole = draft.request(_shows(new)).document
             check(whole._replace(mistakes=document.mistakes), Overrides())
         answer = self._take(draft, new, made_by, _shows(new), can_wait)
-        message = "the data that was loaded takes the place of this"
-        hint = "to use this file, `:load` it"
-        notes = [note("data-replaced", message, hint, each.span) for each in outranked]
+        cause = msg("the data that was loaded takes the place of this")
+        fix = msg("to use this file, `:load` it")
+        notes = [note("data-replaced", cause, fix, each.span) for each in outranked]
         findings = answer.findings
         return answer._replace(
             findings=findings._replace(diagnostics=(*notes, *findings.diagnostics))
@@ -144,28 +143,28 @@ class Workspace:
             if id(each.span) in fresh and not isinstance(each, tree.Requirement | tree.Show)
         ]
         is_moved = bool(declared) or draft.data is not before.draft.data
-        vetted = vet(self.runner, draft, declared) if is_moved and draft.has_data else None
-        vetted = vetted or Vetted([], [], [])
+        tried = validate(self.runner, draft, declared) if is_moved and draft.has_data else None
+        tried = tried or Validation([], [], [])
         judging = bool(draft.requirements) and (is_moved or bool(asked))
         findings, judged = Findings(None), before.judged if draft.requirements else None
         if not draft.has_data:
             if (asked or shows) and not can_wait:
-                hint = 'name it with `data = "predictions.csv"`'
-                raise SpecError(error("missing-setting", "there is no data to read", hint))
+                fix = msg('name it with `data = "predictions.csv"`')
+                raise SpecError(error("missing-setting", msg("there is no data to read"), fix))
             judged = None
         elif judging or shows:
             findings = self.runner.run(draft.request(shows, judging))
             judged = findings if judging else judged
         if draft.has_data and not before.draft.has_data:
             asked = draft.requirements
-        said = [*notes, *vetted.notes, *_concerning(findings.diagnostics, draft, [*new, *asked])]
+        said = [*notes, *tried.notes, *_concerning(findings.diagnostics, draft, [*new, *asked])]
         answer = Answer(
             _only(findings, draft, asked)._replace(diagnostics=tuple(dict.fromkeys(said))),
             draft,
             tuple(asked),
             tuple(shows),
-            tuple(vetted.remarks),
-            tuple(vetted.choices),
+            tuple(tried.remarks),
+            tuple(tried.choices),
             _moved(before, State(draft, judged), asked),
         )
         # The one assignment, so that Ctrl-C at any earlier moment changes nothing.
@@ -228,8 +227,7 @@ def _verdict(requirements: Sequence[Requirement]) -> Verdict | None:
 
 
 def _worst(models: Iterable[ModelReport]) -> Verdict | None:
-    verdicts = {_verdict(model.requirements) for model in models}
-    return next((verdict for verdict in _WORST_FIRST if verdict in verdicts), None)
+    return worst_verdict(_verdict(model.requirements) for model in models)
 
 
 def _moved(

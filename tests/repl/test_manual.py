@@ -48,4 +48,4 @@ def test_the_python_example(capsys):
 
 
 def test_every_command_is_on_the_page():
-    assert all(f"| `{each.form}` |" in PAGE for each in COMMANDS.values())
+    assert all(f"| `{each.example}` |" in PAGE for each in COMMANDS.values())
