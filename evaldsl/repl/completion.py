@@ -256,9 +256,8 @@ class _Place:
         if "threshold" in self._keys[:1] or (first == "model" and clause is None):
             if "on" not in self._keys:
                 return offers.clauses("on")
-            return offers.clauses(
-                "at 95% confidence" if "that" in self._keys else "such that"
-            )  # code
+            following = "at 95% confidence" if "that" in self._keys else "such that"  # code
+            return offers.clauses(following)
         folds = self._key(self._open[-1] - 1) in FOLDS if self._open else first != "let"
         unfit += [] if folds and clause is None else ["for each"]
         return offers.clauses_after("value", but=unfit)

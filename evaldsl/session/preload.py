@@ -13,7 +13,6 @@ from evaldsl.base.parallel import Executor
 from evaldsl.binding.models import Model
 from evaldsl.counting.counter import Progress
 from evaldsl.data.column_cache import ColumnCache
-from evaldsl.data.files import Files
 from evaldsl.data.source import Form, Frame, Partition, Source, Wanted
 from evaldsl.ir import rows as ir
 
@@ -34,11 +33,6 @@ class _Piece(NamedTuple):
     contents: _Contents
     size: int
     progress: float
-
-
-class LoadingFiles(Files):
-    def _kept(self, source: Source) -> Source:
-        return Loadable(source)
 
 
 class Loadable(ColumnCache):

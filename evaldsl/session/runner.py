@@ -6,10 +6,11 @@ from typing import TypeVar
 from evaldsl.base.parallel import Threads
 from evaldsl.base.report import Findings
 from evaldsl.counting.counter import Progress
+from evaldsl.data.files import Files
 from evaldsl.engine.run import Engine, Request
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.session.caches import session_caches
-from evaldsl.session.preload import LoadingFiles
+from evaldsl.session.preload import Loadable
 
 Outcome = TypeVar("Outcome")
 
@@ -19,7 +20,7 @@ class Runner:
         self.progress: Progress | None = None
         self.paths: dict[str, None] = {}  # the data files of all runs
         self._executor = Threads(jobs)
-        self._files = LoadingFiles(self._executor)
+        self._files = Files(self._executor, cache=Loadable)
         self._caches = session_caches()
 
     def refresh(self) -> None:

@@ -25,7 +25,8 @@ STATEMENTS = {
     ),
     "param": Keyword("param max_misses = 3", msg("A number that --set can give.")),
     "model": Keyword(
-        'model baseline = "production.csv"', msg("Another model, to compare or to judge.")
+        'model baseline = "production.csv"',  # code
+        msg("Another model, to compare or to judge."),
     ),
     "judge": Keyword("judge a, b", msg("Hold each of these models to every requirement.")),  # code
     "include": Keyword('include "common.eval"', msg("The statements of another file.")),
@@ -43,11 +44,13 @@ FUNCTIONS = {
         msg("The least of some values, or among groups."),  # code
     ),
     "max": Keyword(
-        "max(FPR for each camera)", msg("The greatest of some values, or among groups.")
+        "max(FPR for each camera)",  # code
+        msg("The greatest of some values, or among groups."),
     ),
     "gap": Keyword("gap(FPR for each region)", msg("The greatest among groups minus the least.")),
     "ratio": Keyword(
-        "ratio(alert_rate for each sex)", msg("The least among groups over the greatest.")
+        "ratio(alert_rate for each sex)",  # code
+        msg("The least among groups over the greatest."),
     ),
     "coalesce": Keyword("coalesce(precision, 0)", msg("The first value that is not undefined.")),
     "overall": Keyword("overall(recall)", msg("Inside a group, the value for all rows.")),
@@ -64,7 +67,9 @@ GROUPINGS = {
 
 CLAUSES = {
     "for each": Keyword(
-        "require recall >= 90% for each camera", msg("Once for each group."), ("value",)
+        "require recall >= 90% for each camera",  # code
+        msg("Once for each group."),
+        ("value",),
     ),
     "where": Keyword(
         "for each camera where n >= 30",  # code
@@ -72,7 +77,9 @@ CLAUSES = {
         ("grouping",),
     ),
     "at 95% confidence": Keyword(
-        "recall >= 90% at 95% confidence", msg("Allow for chance."), ("value", "grouping")
+        "recall >= 90% at 95% confidence",  # code
+        msg("Allow for chance."),
+        ("value", "grouping"),
     ),
     "and": Keyword("recall >= 90% and FP <= 40", msg("Both."), ("value", "row")),
     "or": Keyword("recall >= 90% or FN <= 1", msg("Either."), ("value", "row")),
@@ -94,14 +101,15 @@ CLAUSES = {
         ("row",),
     ),
     "maximize": Keyword(
-        'threshold = maximize F1 on "validation.csv"', msg("Choose the threshold.")
+        'threshold = maximize F1 on "validation.csv"',  # code
+        msg("Choose the threshold."),
     ),
     "minimize": Keyword(
         'threshold = minimize errors on "validation.csv"',
         msg("Choose the threshold."),  # code
     ),
     "on": Keyword('maximize F1 on "validation.csv"', msg("The data to choose a threshold on.")),
-    "such that": Keyword(
+    "such that": Keyword(  # code
         "such that recall >= 90%",  # code
         msg("What a chosen threshold must meet."),
     ),
