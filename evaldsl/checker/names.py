@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest, note
 from evaldsl.ir.terms import CANDIDATE, MAJORITY, Term
-from evaldsl.messages import listing
+from evaldsl.messages import listing, msg
 from evaldsl.metrics import VIEWS, find_metric
 from evaldsl.syntax import limits, tree
 
@@ -129,8 +129,11 @@ class Names:
     def nested(self, at: Span) -> Iterator[None]:
         self.spend(1, at)
         if self._depth >= limits.MOST_EXPANDED_DEPTH:
-            what = "with its names expanded, the expression is nested"
-            raise limits.too_deep(what, at, limits.MOST_EXPANDED_DEPTH)
+            cause = msg(
+                "with its names expanded, the expression is nested more than {most:,} deep",
+                most=limits.MOST_EXPANDED_DEPTH,
+            )
+            raise limits.too_deep(cause, at)
         self._depth += 1
         try:
             yield
@@ -154,7 +157,10 @@ class Names:
             message = f"`{first.name.text}` is defined by itself{through}"
             raise mistake("type", message, "give it another name or definition", first.name.span)
         if len(self._expanding) >= limits.MOST_DEPTH:
-            raise limits.too_deep("names refer to other names", at)
+            cause = msg(
+                "names refer to other names more than {most:,} deep", most=limits.MOST_DEPTH
+            )
+            raise limits.too_deep(cause, at)
         self._expanding.append(declaration)
         try:
             yield

@@ -16,10 +16,10 @@ from evaldsl.repl import offers
 from evaldsl.repl.help import topics
 from evaldsl.repl.offers import Offer
 from evaldsl.repl.reference import COMMANDS
-from evaldsl.repl.tokens import Token, tokens_of
 from evaldsl.repl.vocabulary import Vocabulary
 from evaldsl.syntax.reference import STATEMENTS
 from evaldsl.syntax.splitting import split
+from evaldsl.syntax.tokens import Token, half_typed
 
 _MOST = 200
 _COMMAND = re.compile(r"\s*[:：](\S*)(?:\s+(.*))?")
@@ -37,7 +37,7 @@ class Suggestion(NamedTuple):
 def complete(text: str, known: Vocabulary) -> list[Suggestion]:
     if command := _COMMAND.fullmatch(text.rpartition("\n")[2]):
         return _for_command(command[1], command[2])
-    tokens = tokens_of(text)
+    tokens = half_typed(text)
     last = tokens[-1] if tokens and tokens[-1].end == len(text) else None
     if last and last.kind in ("comment", "number", "string"):
         return []

@@ -4,8 +4,8 @@ import re
 
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.metrics import VIEWS, find_metric
-from evaldsl.repl.tokens import Token, tokens_of
 from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, STATEMENTS
+from evaldsl.syntax.tokens import Token, half_typed
 
 STYLES = {
     "keyword": "ansimagenta bold",  # code
@@ -26,7 +26,7 @@ def highlighted(line: str) -> list[tuple[str, str]]:
     """Pairs of a key of `STYLES`, or nothing, and text. Their texts add up to the line."""
     if command := _COMMAND.fullmatch(line):
         return [("keyword", command[1]), ("", command[2])]
-    tokens = tokens_of(line)
+    tokens = half_typed(line)
     parts, done, depth = [], 0, 0
     for at, token in enumerate(tokens):
         depth = max(0, depth + (token.key == "[") - (token.key == "]"))

@@ -7,24 +7,25 @@ from lark import Token, Tree
 
 from evaldsl.base.diagnostics import Span
 from evaldsl.base.labels import clean_label
+from evaldsl.messages import msg
 from evaldsl.syntax import limits, tree
-from evaldsl.syntax.splitting import Piece
+from evaldsl.syntax.tokens import without_marks
 
 _SIGNS = {"≤": "<=", "≥": ">=", "≠": "!="}
 
 
 class Builder:
-    def __init__(self, file: str | None, source: str, piece: Piece) -> None:
-        self._file, self._source, self._piece = file, source, piece
+    def __init__(self, file: str | None, source: str) -> None:
+        self._file, self._source = file, source
 
     def build(self, node: Tree[Token], depth: int = 0) -> Any:
+        kind, span = str(node.data), self._span(node)
         # One bracket opens several levels of the tree, and the parser has counted brackets.
-        if depth > limits.MOST_EXPANDED_DEPTH:
-            raise limits.too_deep("the expression is nested", self._span(node))
-        kind = str(node.data)
-        if kind in ("negated", "signed", "sliced") and _run_length(node) > limits.MOST_DEPTH:
-            raise limits.too_deep("the expression is nested", self._span(node))
-        span = self._span(node)
+        if depth > limits.MOST_EXPANDED_DEPTH or (
+            kind in ("negated", "signed", "sliced") and _run_length(node) > limits.MOST_DEPTH
+        ):
+            cause = msg("the expression is nested more than {most:,} deep", most=limits.MOST_DEPTH)
+            raise limits.too_deep(cause, span)
         tokens = [child for child in node.children if isinstance(child, Token)]
         named = [
             (str(child.data), self.build(child, depth + 1))
@@ -46,7 +47,7 @@ class Builder:
             case "setting":
                 return tree.Setting(span, names[0], parts[0])
             case "requirement" | "constraint":
-                warn = bool(tokens) and tokens[0].lower() == "warn"
+                warn = bool(tokens) and tokens[0].type == "WARN"
                 title = clauses["title"].value.strip() or None if "title" in clauses else None
                 written = parts[0].span.to(span)
                 return tree.Requirement(span, warn, title, parts[0], each, confidence, written)
@@ -80,7 +81,7 @@ class Builder:
             case "name":
                 return self._name(tokens[0])
             case "number":
-                return _number(str(tokens[0]), span)
+                return _number(without_marks(tokens[0].value), span)
             case "string" | "title":
                 return self._string(tokens[0])
             case "list" | "braces":
@@ -100,7 +101,7 @@ class Builder:
             case "comparison":
                 return tree.Comparison(span, tuple(parts), signs)
             case "expression" | "conjunction" | "negated":
-                return tree.Logic(span, signs[0].lower(), tuple(parts))
+                return tree.Logic(span, tokens[0].type.lower(), tuple(parts))
             case "membership":
                 return tree.Membership(span, parts[0], parts[1], negated)
             case "missing":
@@ -108,7 +109,7 @@ class Builder:
             case "grouping":
                 return tree.Grouping(span, parts[0], parts[1] if parts[1:] else None, negated)
             case "choice":
-                maximize = tokens[0].lower().startswith("max")
+                maximize = tokens[0].type == "MAXIMIZE"
                 file = self._string(tokens[2])
                 return tree.Choice(span, maximize, parts[0], file, tuple(parts[1:]))
         raise AssertionError(f"the grammar has a rule {kind} that nothing builds")
@@ -119,19 +120,15 @@ class Builder:
             first = first.children[0]
         while isinstance(last, Tree):
             last = last.children[-1]
-        start, end = first.start_pos or 0, last.end_pos or 0
-        return Span(self._file, self._source, self._piece.start + start, self._piece.start + end)
-
-    def _written(self, token: Token) -> str:
-        return self._piece.text[token.start_pos : token.end_pos]
+        return Span(self._file, self._source, first.start_pos or 0, last.end_pos or 0)
 
     def _name(self, token: Token) -> tree.Name:
         quoted = token.type == "QUOTED_NAME"
-        text = _unquoted(self._written(token)) if quoted else self._written(token)
+        text = _unquoted(token.value) if quoted else token.value
         return tree.Name(self._span(token), clean_label(text), quoted)
 
     def _string(self, token: Token) -> tree.String:
-        return tree.String(self._span(token), _unquoted(self._written(token)))
+        return tree.String(self._span(token), _unquoted(token.value))
 
 
 _CLAUSES = ("title", "each", "where", "confidence", "braces")
@@ -155,12 +152,12 @@ def _number(text: str, span: Span) -> tree.Number:
     written = text.rstrip("% ").replace("_", "")
     digits, _, exponent = written.lower().partition("e")
     if len(digits.replace(".", "")) > limits.MOST_DIGITS:
-        message = f"the number has more than {limits.MOST_DIGITS} digits"
-        raise limits.TooLarge(message, "round it", span)
+        message = msg("the number has more than {most} digits", most=limits.MOST_DIGITS)
+        raise limits.TooLarge(message, msg("round it"), span)
     power = exponent.lstrip("+-").lstrip("0") or "0"
     if len(power) > 3 or int(power) > limits.MOST_EXPONENT:
-        message = f"the exponent is beyond ±{limits.MOST_EXPONENT}"
-        raise limits.TooLarge(message, "write the number that is meant", span)
+        message = msg("the exponent is beyond ±{most}", most=limits.MOST_EXPONENT)
+        raise limits.TooLarge(message, msg("write the number that is meant"), span)
     percent = text.endswith("%")
     value = Fraction(digits) * Fraction(10) ** (-int(power) if "-" in exponent else int(power))
     return tree.Number(span, value / 100 if percent else value, percent, written)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest
+from evaldsl.messages import msg
 from evaldsl.syntax import limits, tree
-from evaldsl.syntax.parser import parse, tidy, too_long
+from evaldsl.syntax.parser import parse, tidy
 
 
 class Document(NamedTuple):
@@ -44,7 +45,8 @@ def load_text(text: str, file: str | None = None, *, looking: bool = False) -> D
                 if real in chain:
                     raise _cycle([files[each] for each in chain[chain.index(real) :]], statement)
                 if len(chain) > limits.MOST_DEPTH:
-                    raise limits.too_deep("includes go", statement.span)
+                    cause = msg("includes go more than {most:,} deep", most=limits.MOST_DEPTH)
+                    raise limits.too_deep(cause, statement.span)
                 if real not in files:
                     files[real] = path
                     take(_read(path, statement.file.span), path, (*chain, real))
@@ -70,8 +72,10 @@ def path_in(string: tree.String) -> str:
 
 
 def _cycle(files: list[str], statement: tree.Include) -> SpecError:
-    message = f"the includes go round in a circle: {' → '.join([*files, files[0]])}"
-    hint = "move what they share into a file that includes neither"
+    message = msg(
+        "the includes go round in a circle: {files}", files=" → ".join([*files, files[0]])
+    )
+    hint = msg("move what they share into a file that includes neither")
     return SpecError(error("include-cycle", message, hint, statement.span))
 
 
@@ -82,25 +86,25 @@ def _read(path: str, at: Span | None) -> str:
     except (OSError, ValueError) as problem:
         raise SpecError(_unreadable(path, problem, at)) from None
     if len(content) > limits.MOST_BYTES:
-        raise too_long(path)
+        raise limits.too_long(path)
     try:
         return decode_text(content)
     except ValueError:
-        hint = "a spec is a text file, and comes before the data: evaldsl check SPEC DATA"
-        raise SpecError(error("syntax", f"{path} is not text", hint, at)) from None
+        hint = msg("a spec is a text file, and comes before the data: evaldsl check SPEC DATA")
+        raise SpecError(error("syntax", msg("{path} is not text", path=path), hint, at)) from None
 
 
 def _unreadable(path: str, problem: Exception, at: Span | None) -> Diagnostic:
     if not isinstance(problem, FileNotFoundError):
         cause = getattr(problem, "strerror", None) or str(problem)
-        message = f"the spec {path} cannot be read: {cause.lower()}"
-        return error("file-not-found", message, "name a .eval file that you may read", at)
+        message = msg("the spec {path} cannot be read: {cause}", path=path, cause=cause.lower())
+        return error("file-not-found", message, msg("name a .eval file that you may read"), at)
     folder, name = os.path.split(path)
     close = nearest(name, os.listdir(folder or ".")) if os.access(folder or ".", os.R_OK) else []
     if close:
-        hint = f"did you mean {os.path.join(folder, close[0])}?"
+        hint = msg("did you mean {path}?", path=os.path.join(folder, close[0]))
     elif at is None:
-        hint = "check the path; to give the spec's text instead, use -e"
+        hint = msg("check the path; to give the spec's text instead, use -e")
     else:
-        hint = "paths are relative to the file that holds them"
-    return error("file-not-found", f"there is no spec {path}", hint, at)
+        hint = msg("paths are relative to the file that holds them")
+    return error("file-not-found", msg("there is no spec {path}", path=path), hint, at)

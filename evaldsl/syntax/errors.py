@@ -5,8 +5,10 @@ import unicodedata
 from collections.abc import Callable, Set
 
 from evaldsl.base.diagnostics import Diagnostic, Span, error, nearest
-from evaldsl.messages import listing
-from evaldsl.syntax.splitting import STATEMENT_WORDS, skeleton
+from evaldsl.messages import Message, Text, listing, msg
+from evaldsl.syntax.keywords import STATEMENT_WORDS, Layout
+from evaldsl.syntax.splitting import Piece
+from evaldsl.syntax.tokens import Token
 
 Locate = Callable[[int, int], Span]
 
@@ -18,37 +20,38 @@ _COMMA_NUMBER = re.compile(r"(?<![\w.])[0-9]+(?:,[0-9]+)+(?:\.[0-9]+)?")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
 _FOREIGN = {"&&": "and", "||": "or", "=>": ">=", "=<": "<=", "<>": "!=", "===": "==", "//": "#"}
 _FOREIGN |= {"&": "and", "|": "or", "!": "not", "~": "not", "> =": ">=", "< =": "<="}
+_PICK_ROWS = msg("to pick rows, use square brackets: accuracy[night]")
+_GROUPS = msg("groups are written `for each camera`")
 # What people carry over from English, SQL and Python, where an operator or a clause should be.
 _HABITS = {
-    "in": "to pick rows, use square brackets: accuracy[night]",
-    "on": "to pick rows, use square brackets: accuracy[night]",
-    "if": "to pick rows, use square brackets: accuracy[night]; for groups, `for each … where`",
-    "when": "to pick rows, use square brackets: accuracy[night]",
-    "with": "a confidence is written `at 95% confidence`",
-    "by": "groups are written `for each camera`",
-    "per": "groups are written `for each camera`",
-    "each": "a metric comes before `for each`: min(recall for each camera)",
-    "between": "write a chain: 18 <= age <= 65",
-    "^": "there are no powers; multiply, or use sqrt(…)",
-    ".": "remove the full stop; a model comes before its metric: baseline.recall[night]",
-    "%": "`%` only follows a number, as in 85%",
-    ":": 'a title is in quotes and comes first: require "Few misses": FN <= 3',
+    "in": _PICK_ROWS,
+    "on": _PICK_ROWS,
+    "if": msg("to pick rows, use square brackets: accuracy[night]; for groups, `for each … where`"),
+    "when": _PICK_ROWS,
+    "with": msg("a confidence is written `at 95% confidence`"),
+    "by": _GROUPS,
+    "per": _GROUPS,
+    "each": msg("a metric comes before `for each`: min(recall for each camera)"),
+    "between": msg("write a chain: 18 <= age <= 65"),
+    "^": msg("there are no powers; multiply, or use sqrt(…)"),
+    ".": msg("remove the full stop; a model comes before its metric: baseline.recall[night]"),
+    "%": msg("`%` only follows a number, as in 85%"),
+    ":": msg('a title is in quotes and comes first: require "Few misses": FN <= 3'),
 }
-_CLAUSE = re.compile(r"(?:for|where|at|on|such|and|or)\b(?!\s*=(?!=))", re.IGNORECASE)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`", "”": "”", "’": "’"}
-_EXPECTED = {
-    "NUMBER": "a value",
-    "NAME": "a name",
-    "STRING": "text in quotes",
+_EXPECTED: dict[str, Text] = {
+    "NUMBER": msg("a value"),
+    "NAME": msg("a name"),
+    "STRING": msg("text in quotes"),
     "EQUAL": "`=`",
-    "LSQB": "a list in `[ ]`",
+    "LSQB": msg("a list in `[ ]`"),
     "EACH": "`each`",
     "THAT": "`that`",
     "MISSING": "`missing`",
     "CONFIDENCE": "`confidence`",
     "IN": "`in`",
-    "ON": '`on "validation.csv"`',
+    "ON": '`on "validation.csv"`',  # code
     "LPAR": "`(`",
 }
 
@@ -56,7 +59,7 @@ _EXPECTED = {
 def misread_literals(bones: str, at: Locate) -> list[Diagnostic]:
     """Dates and numbers that would parse, as something that was not meant."""
     found = [
-        error("syntax", "a date needs quotes", _date_hint(date), at(*date.span()))
+        error("syntax", msg("a date needs quotes"), _date_hint(date), at(*date.span()))
         for date in _DATE.finditer(bones)
     ]
     for number in _COMMA_NUMBER.finditer(bones):
@@ -69,154 +72,177 @@ def misread_literals(bones: str, at: Locate) -> list[Diagnostic]:
         # In [1,500, 2,500] the commas with a space are the ones that separate.
         spaced = bones.endswith(", ", 0, start) or bones.startswith(", ", number.end())
         if _THOUSANDS.fullmatch(text) and (operand or spaced or ",0" in text):
-            hint = (
-                f"write {text.replace(',', '')}; between two numbers, put a space after the comma"
+            hint = msg(
+                "write {number}; between two numbers, put a space after the comma",
+                number=text.replace(",", ""),
             )
             found.append(
-                error("syntax", "numbers take no thousands comma", hint, at(*number.span()))
+                error("syntax", msg("numbers take no thousands comma"), hint, at(*number.span()))
             )
         elif before in tuple("<>=≤≥≠") and re.fullmatch("[0-9]+,[0-9]+", text) and after in "%])":
-            hint = f"write {text.replace(',', '.')}"
-            found.append(error("syntax", "numbers take a decimal point", hint, at(*number.span())))
+            hint = msg("write {code}", code=text.replace(",", "."))
+            found.append(
+                error("syntax", msg("numbers take a decimal point"), hint, at(*number.span()))
+            )
     return found
 
 
-def _date_hint(date: re.Match[str]) -> str:
-    return 'write the year first, as in "2026-01-31"' if date[2] else f'write "{date[0]}"'
+def _date_hint(date: re.Match[str]) -> Message:
+    if date[2]:
+        return msg('write the year first, as in "2026-01-31"')
+    return msg("write {code}", code=f'"{date[0]}"')
 
 
 def cut_in_two(stray: Span) -> Diagnostic:
-    message = "this belongs to the line above, but the statement ended with that line"
-    hint = "join the two lines, or break after an operator, after a comma or inside brackets"
+    message = msg("this belongs to the line above, but the statement ended with that line")
+    hint = msg("join the two lines, or break after an operator, after a comma or inside brackets")
     return error("syntax", message, hint, stray)
 
 
-def _dangling(text: str, at: Locate) -> Diagnostic | None:
-    if not (clause := _CLAUSE.match(text)):
+def _stranded_clause(piece: Piece, at: Locate) -> Diagnostic | None:
+    word, *rest = piece.first(2)
+    is_clause = word.kind == "name" and Layout.JOINS_ABOVE in word.keyword.layout
+    if not is_clause or (rest and rest[0].plain == "="):
         return None
-    message = f"`{clause[0]}` continues a statement, but none ends on the line just above"
-    hint = "remove the blank line, comment line or `;` before it"
-    if at(0, 0).start == 0:
-        hint = "write the whole statement, with this at its end"
-    return error("syntax", message, hint, at(*clause.span()))
+    message = msg(
+        "`{word}` continues a statement, but none ends on the line just above", word=word.plain
+    )
+    hint = msg("remove the blank line, comment line or `;` before it")
+    if piece.start == 0:
+        hint = msg("write the whole statement, with this at its end")
+    return error("syntax", message, hint, at(0, len(word.text)))
 
 
-def not_a_statement(text: str, at: Locate) -> Diagnostic:
-    if dangling := _dangling(text, at):
-        return dangling
-    word = re.match(r"\w*", text)[0]  # type: ignore[index]
-    place = at(0, max(len(word), 1))
+def _leading_word(token: Token) -> str:
+    """A name or a number up to its dot or its `%`."""
+    return re.split("[. %]", token.plain)[0] if token.kind in ("name", "number") else ""
+
+
+def not_a_statement(piece: Piece, at: Locate) -> Diagnostic:
+    if stranded := _stranded_clause(piece, at):
+        return stranded
+    text, word = piece.text, _leading_word(piece.tokens[0])
     rest = text[len(word) :].lstrip()
     if word and rest.startswith("=="):
-        hint = f"a setting takes one `=`; to test something, write `require {text[:60]}`"
+        hint = msg(
+            "a setting takes one `=`; to test something, write `require {code}`", code=text[:60]
+        )
     elif close := nearest(word, STATEMENT_WORDS):
-        hint = f"did you mean `{close[0]}`?"
+        hint = msg("did you mean `{name}`?", name=close[0])
     elif word and rest[:1] == ":":
-        hint = f"a setting takes `=`: {word} = {rest[1:].strip()}"
+        hint = msg("a setting takes `=`: {name} = {value}", name=word, value=rest[1:].strip())
     elif word and re.search("[<>≤≥]", text):
-        hint = f"write `require {at(0, len(text)).words[:60]}`"
+        hint = msg("write `require {code}`", code=at(0, len(text)).words[:60])
     else:
-        hint = f"start with {listing(STATEMENT_WORDS, 10, 'or')}, or write `NAME = VALUE`"
-    return error("syntax", f"a statement cannot start with `{word or text[0]}`", hint, place)
+        hint = msg(
+            "start with {keywords}, or write `NAME = VALUE`",
+            keywords=listing(STATEMENT_WORDS, 10, "or"),
+        )
+    message = msg("a statement cannot start with `{word}`", word=word or text[0])
+    return error("syntax", message, hint, at(0, max(len(word), 1)))
 
 
-def unexpected(text: str, position: int | None, expected: Set[str], at: Locate) -> Diagnostic:
-    """`position` is where parsing stopped, or None at the end."""
-    if dangling := _dangling(text, at):  # where looks are allowed, it was tried as one
-        return dangling
-    bones = skeleton(text)
+def unexpected(piece: Piece, token: Token | None, expected: Set[str], at: Locate) -> Diagnostic:
+    """`token` is where parsing stopped, or None at the end."""
+    # Where `show` is optional, a stranded clause has been tried as something to show.
+    if stranded := _stranded_clause(piece, at):
+        return stranded
+    text, bones = piece.text, piece.skeleton
+    position = (token or piece.tokens[-1]).start - piece.start
     opener = _unclosed(bones)
     # An open bracket swallows the lines below it, and they are not to blame.
-    if opener is not None and (position is None or "\n" in bones[opener:position]):
-        message = f"this `{text[opener]}` is never closed"
-        return error("syntax", message, f"add `{_CLOSERS[text[opener]]}`", at(opener, opener + 1))
-    if position is None:
+    if opener is not None and (token is None or "\n" in bones[opener:position]):
+        message = msg("this `{bracket}` is never closed", bracket=text[opener])
+        hint = msg("add `{bracket}`", bracket=_CLOSERS[text[opener]])
+        return error("syntax", message, hint, at(opener, opener + 1))
+    if token is None:
         last = re.search(r"\w+$|[^\w\s]{1,2}$", text[-40:])
         word = last[0] if last else text[-1]
-        message = f"the statement stops after `{word}`"
-        return error(
-            "syntax", message, f"add {_wanted(expected)}", at(len(text) - len(word), len(text))
-        )
-    rest = text[position:]
-    if rest[0] in _QUOTES and (bones[position] != '"' or not bones.startswith('""', position)):
-        hint = f"close it with {_QUOTES[rest[0]]} on the same line"
-        if rest[0] in "”’":
-            hint = 'open it with “ or "'
-        return error("syntax", "this quote has no partner", hint, at(position, position + 1))
+        message = msg("the statement stops after `{word}`", word=word)
+        # Translators: {wanted} is code, or a phrase such as "a value".
+        hint = msg("add {wanted}", wanted=_wanted(expected))
+        return error("syntax", message, hint, at(len(text) - len(word), len(text)))
+    word = _leading_word(token) or (token.plain[0] if token.kind == "number" else token.plain)
+    place = at(position, position + len(word))
+    if token.text in _QUOTES:
+        hint = msg("close it with {quote} on the same line", quote=_QUOTES[token.text])
+        if token.kind != "open":
+            hint = msg('open it with “ or "')
+        return error("syntax", msg("this quote has no partner"), hint, place)
     for written, meant in _FOREIGN.items():
         for start in range(position, max(position - len(written), -1), -1):
             if text.startswith(written, start) and not text.startswith("!=", start):
-                place = at(start, start + len(written))
-                return error("syntax", f"`{written}` is not an operator", f"write `{meant}`", place)
-    token = re.match(r'"+|[<>=!]=|\w+|.', bones[position:], re.DOTALL)[0]  # type: ignore[index]
-    place = at(position, position + len(token))
-    shown = place.text if place.text.isprintable() else unicodedata.name(rest[0], ascii(rest[0]))
-    hint = _advice(bones[:position], token.lower(), expected)
-    if not place.text.isprintable():
-        hint = "remove this invisible character"
-    return error("syntax", f"`{shown[:40]}` cannot come here", hint, place)
+                message = msg("`{sign}` is not an operator", sign=written)
+                hint = msg("write `{code}`", code=meant)
+                return error("syntax", message, hint, at(start, start + len(written)))
+    shown = place.text
+    hint = _advice(bones[:position], '"' if token.kind == "string" else word.lower(), expected)
+    if not shown.isprintable():
+        shown = unicodedata.name(token.plain[0], ascii(token.plain[0]))
+        hint = msg("remove this invisible character")
+    return error("syntax", msg("`{token}` cannot come here", token=shown[:40]), hint, place)
 
 
-def _advice(before: str, token: str, expected: Set[str]) -> str:
+def _advice(before: str, token: str, expected: Set[str]) -> Message:
     opener = _unclosed(before)
     if token in STATEMENT_WORDS and opener is None:
-        return "start each statement on a new line, or put `;` between them"
-    if token in (")", "]", "}") and (opener is None or _CLOSERS[before[opener]] != token):
-        return (
-            "remove it"
-            if opener is None
-            else f"close the open bracket with `{_CLOSERS[before[opener]]}`"
-        )
+        return msg("start each statement on a new line, or put `;` between them")
+    if token in (")", "]", "}"):
+        if opener is None:
+            return msg("remove it")
+        if (closer := _CLOSERS[before[opener]]) != token:
+            return msg("close the open bracket with `{bracket}`", bracket=closer)
     if token == "," and opener is not None and before[opener] == "{":
-        return "between braces, separate settings with `;` or a new line"
+        return msg("between braces, separate settings with `;` or a new line")
     if token == "where" and "each" not in before.lower():
-        return "`where` only follows `for each`; to pick rows, use square brackets: accuracy[night]"
+        return msg(
+            "`where` only follows `for each`; to pick rows, use square brackets: accuracy[night]"
+        )
     if token == "for" and re.search(r"\bsuch\b", before, re.IGNORECASE):
-        return "fold the groups into one value: min(recall for each camera) >= 90%"
-    return _habit(before.rstrip().lower()[-200:], token, expected) or (
-        f"write {_wanted(expected)} here"
-    )
+        return msg("fold the groups into one value: min(recall for each camera) >= 90%")
+    habit = _habit(before.rstrip().lower()[-200:], token, expected)
+    # Translators: {wanted} is code, or a phrase such as "a value".
+    return habit or msg("write {wanted} here", wanted=_wanted(expected))
 
 
-def _habit(before: str, token: str, expected: Set[str]) -> str | None:
+def _habit(before: str, token: str, expected: Set[str]) -> Message | None:
     if "MISSING" in expected:
-        return "`is` only goes with `missing`; otherwise compare with ==, >= or <="
+        return msg("`is` only goes with `missing`; otherwise compare with ==, >= or <=")
     if "EACH" in expected:
-        return "write `for each COLUMN`; to pick rows, use square brackets: accuracy[night]"
+        return msg("write `for each COLUMN`; to pick rows, use square brackets: accuracy[night]")
     if token in ("＂", "＇", "「", "『"):
-        return 'quote text with "…" or “…”'
+        return msg('quote text with "…" or “…”')
     if token == "*" and before.endswith("*"):
         return _HABITS["^"]
     if token[0] in "<>≤≥" and re.search(r"\b(and|or)$", before):
-        return "name the metric again, or write a chain: 1 <= FN <= 3"
-    if token[0] == '"' and re.search(r"\beach$", before):
-        return "a column goes without quotes, or in backticks if its name has spaces"
+        return msg("name the metric again, or write a chain: 1 <= FN <= 3")
+    if token == '"' and re.search(r"\beach$", before):
+        return msg("a column goes without quotes, or in backticks if its name has spaces")
     if token == "and" and "COMPARE" not in expected and re.search(r"\beach\b", before):
-        return "list columns with commas: for each light, camera; conditions come before `for`"
+        return msg("list columns with commas: for each light, camera; conditions come before `for`")
     if "NUMBER" in expected:
         return _HABITS[":"] if token == ":" else None
     if token in ("for", "where", "at"):
-        return "clauses come once, in this order: `for each …`, `where …`, `at 95% confidence`"
+        return msg("clauses come once, in this order: `for each …`, `where …`, `at 95% confidence`")
     if token == ",":
-        return "write one statement for each, or join conditions with `and`"
+        return msg("write one statement for each, or join conditions with `and`")
     if "COMPARE" not in expected:
         return None
     if re.fullmatch(r'\s*(require|warn)\s*"+', before) and token not in (":", "%"):
-        return "put `:` after the title"
+        return msg("put `:` after the title")
     if token in _HABITS:
         return _HABITS[token]
     if before[-1:].isdigit():
-        return "a number holds no spaces or units; if this is text, put it in quotes"
-    return "an operator is missing; text with spaces needs quotes, and such a column backticks"
+        return msg("a number holds no spaces or units; if this is text, put it in quotes")
+    return msg("an operator is missing; text with spaces needs quotes, and such a column backticks")
 
 
-def _wanted(expected: Set[str]) -> str:
-    if "NUMBER" in expected:
-        return "a value"
-    if "ON" in expected:
-        return _EXPECTED["ON"]
+def _wanted(expected: Set[str]) -> Text:
+    for enough in ("NUMBER", "ON"):
+        if enough in expected:
+            return _EXPECTED[enough]
     wanted = [words for name, words in _EXPECTED.items() if name in expected]
-    return listing(wanted, last="or") or "the end of the statement"
+    return listing(wanted, last="or") if wanted else msg("the end of the statement")
 
 
 def _unclosed(bones: str) -> int | None:

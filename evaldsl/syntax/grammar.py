@@ -1,14 +1,13 @@
-"""Finds the grammar and builds its parser, from the user's cache where it can."""
+"""Finds the grammar and builds its parser, which Lark keeps in the user's cache folder."""
 
 import os
-from contextlib import suppress
+import sys
 from functools import cache
 from pathlib import Path
-from zlib import crc32
 
 import lark
 
-_STARTS = ["statement", "setting", "looking"]
+from evaldsl.version import __version__
 
 
 def grammar_text() -> str:
@@ -33,20 +32,15 @@ def user_folder(variable: str, fallback: str) -> Path | None:
 
 @cache
 def parser() -> lark.Lark:
-    text = grammar_text()
     folder = user_folder("XDG_CACHE_HOME", ".cache")
-    saved = folder and folder / f"parser-{lark.__version__}-{crc32(text.encode()):08x}.pickle"
-    if saved:
-        # Whatever is wrong with the cached copy, building the parser again mends it.
-        with suppress(Exception), saved.open("rb") as file:
-            return lark.Lark.load(file)
-    built = lark.Lark(
-        text, parser="lalr", start=_STARTS, keep_all_tokens=True, maybe_placeholders=False
+    # Lark rebuilds a stale file. The name only keeps two installations from taking turns at that.
+    name = f"parser-{__version__}-{lark.__version__}-{sys.implementation.cache_tag}.cache"
+    return lark.Lark(
+        grammar_text(),
+        parser="lalr",
+        lexer="basic",  # the cheapest to load; it never runs, since the parser is fed our tokens
+        start=["statement", "setting", "looking"],
+        keep_all_tokens=True,
+        maybe_placeholders=False,
+        cache=str(folder / name) if folder else False,
     )
-    if saved:
-        partial = saved.with_suffix(f".{os.getpid()}")
-        with suppress(OSError):
-            with partial.open("wb") as target:
-                built.save(target)
-            partial.replace(saved)
-    return built

@@ -1,23 +1,25 @@
 """Text to statements. A mistake in one statement never hides those in the others."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate
+from typing import Any
 
-from lark import UnexpectedCharacters, UnexpectedToken
+import lark
 
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError
+from evaldsl.messages import msg
 from evaldsl.syntax import errors, limits, tree
 from evaldsl.syntax.builder import Builder
 from evaldsl.syntax.grammar import parser
-from evaldsl.syntax.splitting import STATEMENT_WORDS, Piece, skeleton, split, without_marks
+from evaldsl.syntax.keywords import Layout
+from evaldsl.syntax.limits import too_long
+from evaldsl.syntax.splitting import BRACKETS, Piece, split
+from evaldsl.syntax.tokens import Token, tokenize
 
-_KEYWORD = re.compile(rf"(?:{'|'.join(STATEMENT_WORDS)})\b(?!\.)", re.IGNORECASE)
-_SETTING = re.compile(r"[^\W0-9]\w*\s*=(?!=)")
-# Also `lett cost = …`, whose author meant to declare the name.
-_DECLARED = re.compile(r"(?:let|slice|param|model)\s+(\w+)|\w+\s+(\w+)\s*=(?!=)", re.IGNORECASE)
-_JOINT = re.compile(r"[-+*/<>≤≥,]|\b(?:and|or|not)\b", re.IGNORECASE)
+_DECLARING = ("LET", "SLICE", "PARAM", "MODEL")
+_OPERATORS = ("PLUS_MINUS", "TIMES_OVER", "COMPARE", "COMMA", "AND", "OR", "NOT")
 # Whatever an editor shows as a new line is one, or a comment could hide the `require` below it.
 _LINE_END = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
 
@@ -33,11 +35,13 @@ def parse(
     if len(text) > limits.MOST_BYTES or len(text.encode(errors="replace")) > limits.MOST_BYTES:
         raise too_long(file)
     source = tidy(text)
-    if len(_JOINT.findall(skeleton(source))) > limits.MOST_TERMS:
+    pieces = list(split(source))
+    terminals = (token.keyword.terminal for piece in pieces for token in piece.tokens)
+    if sum(terminal in _OPERATORS for terminal in terminals) > limits.MOST_TERMS:
         raise limits.too_many_terms(None)
     statements: list[tree.Statement] = []
     mistakes: list[Diagnostic] = []
-    for piece, gaps in _with_strays(split(source), source, looking):
+    for piece, gaps in _with_strays(pieces, source, looking):
         try:
             statements.append(_statement(piece, file, source, looking))
         except SpecError as problem:
@@ -60,12 +64,12 @@ def _with_strays(
     """
     held: Piece | None = None
     for piece in pieces:
-        if held and not looking and not _start_of(piece.text) and _start_of(held.text):
-            gap = piece.start - held.start - len(held.text)
-            whole = held._replace(text=held.text + " " * gap + piece.text)
-            between = source[piece.start - gap : piece.start]
+        if held and not looking and not _start_rule(piece) and _start_rule(held):
+            between = source[held.end : piece.start]
+            one_line = held.text + " " * len(between) + piece.text
+            whole = held._replace(tokens=tuple(tokenize(one_line, held.start)))
             if between.count("\n") == 1 and ";" not in between and _parses(whole, source):
-                yield whole, [(piece.start, piece.start + len(piece.text))]
+                yield whole, [(piece.start, piece.end)]
                 held = None
                 continue
         if held:
@@ -82,47 +86,78 @@ def _parses(piece: Piece, source: str) -> bool:
 
 
 def _broken(piece: Piece, file: str | None, source: str) -> Iterator[tree.Broken]:
-    if declared := _DECLARED.match(piece.text):
-        name = declared[1] or declared[2]
-        if declared[1] or not _KEYWORD.match(piece.text):
-            span = Span(file, source, piece.start, piece.start + declared.end())
-            yield tree.Broken(span, tree.Name(span, name))
+    """The name that a statement was meant to declare, even by `lett cost = …`."""
+    match piece.first(3):
+        case [Token(kind="name") as word, Token(kind="name") as name, *rest]:
+            text = name.plain.partition(".")[0]
+            if word.keyword.terminal in _DECLARING:
+                end = name.start + len(text)
+            elif rest and rest[0].plain == "=" and Layout.STARTS not in word.keyword.layout:
+                end = rest[0].end
+            else:
+                return
+            span = Span(file, source, piece.start, end)
+            yield tree.Broken(span, tree.Name(span, text))
 
 
-def _start_of(text: str) -> str | None:
-    """The grammar's rule for a statement that starts so."""
-    return "setting" if _SETTING.match(text) else "statement" if _KEYWORD.match(text) else None
-
-
-def too_long(file: str | None) -> limits.TooLarge:
-    return limits.TooLarge(
-        f"{file or 'the spec'} is larger than 1 MiB, the most that a spec may be",
-        "if this is the data, name the spec first: evaldsl check SPEC DATA",
-    )
+def _start_rule(piece: Piece) -> str | None:
+    """The grammar's rule for a statement that starts as this one does."""
+    word, *rest = piece.first(2)
+    if word.kind == "name" and "." not in word.plain and rest and rest[0].plain == "=":
+        return "setting"
+    names_a_model = rest and rest[0].start == word.end and rest[0].plain == "."  # show.(…)
+    return "statement" if Layout.STARTS in word.keyword.layout and not names_a_model else None
 
 
 def _statement(piece: Piece, file: str | None, source: str, looking: bool) -> tree.Statement:
     def at(start: int, end: int) -> Span:
         return Span(file, source, piece.start + start, piece.start + end)
 
-    text, bones = without_marks(piece.text), skeleton(piece.text)
-    steps = (1 if mark in "([" else -1 for mark in re.findall(r"[()\[\]]", bones))
-    if max(accumulate(steps), default=0) > limits.MOST_DEPTH:
-        raise limits.too_deep("brackets are nested", at(0, len(text)))
-    start = _start_of(text) or ("looking" if looking else None)
-    if start is None:
-        raise SpecError(errors.not_a_statement(text, at))
-    if misread := errors.misread_literals(bones, at):
+    if max(accumulate(BRACKETS.get(token.plain, 0) for token in piece.tokens)) > limits.MOST_DEPTH:
+        cause = msg("brackets are nested more than {most:,} deep", most=limits.MOST_DEPTH)
+        raise limits.too_deep(cause, Span(file, source, piece.start, piece.end))
+    rule = _start_rule(piece) or ("looking" if looking else None)
+    if rule is None:
+        raise SpecError(errors.not_a_statement(piece, at))
+    if misread := errors.misread_literals(piece.skeleton, at):
         raise SpecError(*misread)
-    try:
-        parsed = parser().parse(text, start)
-    except (UnexpectedToken, UnexpectedCharacters) as problem:
-        if isinstance(problem, UnexpectedToken):
-            position = None if problem.token.type == "$END" else problem.token.start_pos
-        else:
-            position = problem.pos_in_stream
-        expected = problem.interactive_parser.accepts()  # type: ignore[no-untyped-call]
-        raise SpecError(errors.unexpected(text, position, expected, at)) from None
+    parsed = _parsed(piece, rule, at)
     with limits.room_to_recurse():
-        statement: tree.Statement = Builder(file, source, piece).build(parsed)
+        statement: tree.Statement = Builder(file, source).build(parsed)
     return statement
+
+
+def _parsed(piece: Piece, rule: str, at: errors.Locate) -> lark.Tree[lark.Token]:
+    # Lark leaves this part of its interface without annotations.
+    state: Any = parser().parse_interactive(start=rule)
+    pending = [token for token in reversed(piece.tokens) if not token.is_blank]
+    token: Token | None = None
+    try:
+        while pending:
+            token, expected = pending.pop(), state.choices()
+            word, dot, rest = token.text.partition(".")
+            if dot and token.kind == "name":
+                # Where `at` is expected, `at.95` is no name but a keyword and a number.
+                head = next(tokenize(word, token.start))
+                if head.keyword.terminal in expected:
+                    pending += reversed(list(tokenize(dot + rest, head.end)))
+                    token = head
+            terminal = _terminal(token, expected)
+            state.feed_token(lark.Token(terminal, token.plain, token.start, end_pos=token.end))
+        token = None
+        parsed: lark.Tree[lark.Token] = state.feed_token(lark.Token("$END", ""))
+    except lark.UnexpectedToken:
+        raise SpecError(errors.unexpected(piece, token, state.accepts(), at)) from None
+    return parsed
+
+
+def _terminal(token: Token, expected: Container[str]) -> str:
+    """What the token is to the grammar. A word is a keyword only where one is expected."""
+    match token.kind:
+        case "name" if token.keyword.terminal not in expected:
+            return "NAME"
+        case "number":
+            return "NUMBER"
+        case "string" if token.text != "``":
+            return "QUOTED_NAME" if token.text[0] == "`" else "STRING"
+    return token.keyword.terminal

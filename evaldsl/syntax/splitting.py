@@ -1,100 +1,103 @@
-"""Cuts a spec into statements, in the plain characters that the grammar reads."""
+"""Groups tokens into statements before any is parsed, so that one mistake never hides the next."""
 
-import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-STRING = r""""(?:[^"\n]|"")*+"|'(?:[^'\n]|'')*+'|“(?:[^“”\n]|””)*+”|‘(?:[^‘’\n]|’’)*+’|`[^`\n]*`"""
-STATEMENT_WORDS = (
-    "require", "warn", "let", "slice", "exclude", "param", "model", "judge", "include", "show",
-)  # fmt: skip
+from evaldsl.syntax.keywords import Layout
+from evaldsl.syntax.tokens import Token, tokenize
 
-_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if chr(wide) not in "＂＇｀"}
-_ASCII |= str.maketrans("、【】《》−–×÷。≦⩽≧⩾\ufeff\u200b", ",[]<>--*/.≤≤≥≥  ")
-_STRING_OR_COMMENT = re.compile(f"({STRING})|[#＃].*")
-_MARK = re.compile(r"[()\[\]{};\n]")
-_ENDS_IN_OPERATOR = re.compile(r"(?:[-+*/<>=,:≤≥≠]|\b(?:and|or|not|in))$", re.IGNORECASE)
-_GOES_ON = re.compile(r"[^\S\n]*(?:\{|(?:for|where|at|on|such|and|or)\b)", re.IGNORECASE)
-# `model == "x"` and `warn and night` may well start a line inside brackets.
-_NEW_STATEMENT = re.compile(
-    rf"[^\S\n]*(?:{'|'.join(STATEMENT_WORDS)})[^\S\n]+(?!(?:and|or|in|is|not in|for)\b)[\w\"(]",
-    re.IGNORECASE,
-)
+BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
+_BRACES = {"{": 1, "}": -1}
 
 
 class Piece(NamedTuple):
-    start: int
-    text: str  # for the parser; each character stands where it does in the spec
+    """One statement's tokens, with the white space and the comments inside it."""
+
+    tokens: tuple[Token, ...]
     unfinished: bool  # it stops in brackets or after an operator
 
+    @property
+    def start(self) -> int:
+        return self.tokens[0].start
 
-def plain(source: str) -> str:
-    """The same length, without comments, and in ASCII punctuation outside strings."""
-    return _outside_strings(source, blank_strings=False)
+    @property
+    def end(self) -> int:
+        return self.tokens[-1].end
 
+    @property
+    def text(self) -> str:
+        """In plain characters, each of which stands where it does in the spec."""
+        return "".join(token.plain for token in self.tokens)
 
-def skeleton(source: str) -> str:
-    """Like `plain`, with every string as a run of double quotes."""
-    return _outside_strings(source, blank_strings=True)
+    @property
+    def skeleton(self) -> str:
+        """Like `text`, with every string as a run of double quotes."""
+        return "".join(
+            '"' * len(token.text) if token.kind == "string" else token.plain
+            for token in self.tokens
+        )
 
-
-def _outside_strings(source: str, blank_strings: bool) -> str:
-    parts = []
-    position = 0
-    for found in _STRING_OR_COMMENT.finditer(source):
-        parts.append(source[position : found.start()].translate(_ASCII))
-        size = len(found[0])
-        parts.append(" " * size if not found[1] else '"' * size if blank_strings else found[0])
-        position = found.end()
-    return "".join(parts) + source[position:].translate(_ASCII)
-
-
-def without_marks(text: str) -> str:
-    """Combining marks, which Thai and Hindi names need, are not `\\w` to Python."""
-    if text.isascii():
-        return text
-    marks = {ord(each): "_" for each in set(text) if unicodedata.category(each).startswith("M")}
-    return text.translate(marks)
+    def first(self, count: int) -> list[Token]:
+        """Its first tokens that are not blank."""
+        return list(islice((token for token in self.tokens if not token.is_blank), count))
 
 
 def split(source: str) -> Iterator[Piece]:
-    text, bones = plain(source), skeleton(source)
-    start = line_start = depth = braces = 0
-    separators: list[int] = []
-    after_operator = False
+    lines = _lines(source)
+    held: list[Token] = []
+    depth = braces = 0
+    last: Token | None = None  # the last of `held` that is not blank
 
-    def piece(end: int) -> Iterator[Piece]:
-        characters = list(text[start:end])
-        for position in separators:
-            characters[position - start] = ";"
-        whole = "".join(characters)
-        if body := whole.strip():
-            first = start + len(whole) - len(whole.lstrip())
-            dangling = _ENDS_IN_OPERATOR.search(bones[start:end].rstrip()[-5:])
-            yield Piece(first, body, bool(depth or braces or dangling))
+    def piece() -> Iterator[Piece]:
+        if filled := [at for at, token in enumerate(held) if not token.is_blank]:
+            unfinished = bool(depth or braces) or _has(last, Layout.JOINS_BELOW)
+            yield Piece(tuple(held[filled[0] : filled[-1] + 1]), unfinished)
 
-    for found in _MARK.finditer(bones):
-        mark, position = found[0], found.start()
-        if mark in "([)]":
-            depth = max(0, depth + (1 if mark in "([" else -1))
-            continue
-        if mark in "{}":
-            braces = max(0, braces + (1 if mark == "{" else -1))
-            continue
-        if mark == ";" and braces:
-            continue
-        if mark == "\n":
-            line = bones[max(line_start, start) : position].rstrip()
-            line_start = position + 1
-            if line:
-                after_operator = bool(_ENDS_IN_OPERATOR.search(line[-5:]))
-            if not _NEW_STATEMENT.match(bones, line_start):
-                if depth or after_operator or (line and _GOES_ON.match(bones, line_start)):
+    for line, below in zip(lines, [*lines[1:], []], strict=True):
+        for token in line:
+            ends = token.plain == ";" and not braces
+            if token.kind == "newline":
+                is_just_above = last is not None and last.start >= line[0].start
+                first = next((each for each in below if not each.is_blank), None)
+                goes_on = depth or _has(last, Layout.JOINS_BELOW)
+                goes_on = goes_on or (is_just_above and _has(first, Layout.JOINS_ABOVE))
+                ends = not (goes_on or braces) or _starts_statement(below)
+                if not ends and not goes_on:
+                    # Between braces, a line end separates settings.
+                    held.append(token._replace(kind="sign", plain=";"))
                     continue
-                if braces:
-                    separators.append(position)
-                    continue
-        yield from piece(position)
-        start, depth, braces, separators, after_operator = position + 1, 0, 0, [], False
-    yield from piece(len(source))
+            if ends:
+                yield from piece()
+                held, depth, braces, last = [], 0, 0, None
+                continue
+            held.append(token)
+            if not token.is_blank:
+                last = token
+                depth = max(0, depth + BRACKETS.get(token.plain, 0))
+                braces = max(0, braces + _BRACES.get(token.plain, 0))
+    yield from piece()
+
+
+def _lines(source: str) -> list[list[Token]]:
+    lines: list[list[Token]] = [[]]
+    for token in tokenize(source):
+        lines[-1].append(token)
+        if token.kind == "newline":
+            lines.append([])
+    return lines
+
+
+def _has(token: Token | None, layout: Layout) -> bool:
+    return token is not None and layout in token.keyword.layout
+
+
+def _starts_statement(line: Sequence[Token]) -> bool:
+    """`model == "x"` and `warn and night` may well start a line inside brackets, and do not."""
+    match list(islice((token for token in line if not token.is_blank), 3)):
+        case [word, after, *rest] if _has(word, Layout.STARTS) and word.end < after.start:
+            if [each.keyword.terminal for each in (after, *rest)] == ["NOT", "IN"]:
+                return False
+            is_operand = after.kind != "sign" or after.plain == "("
+            return is_operand and not _has(after, Layout.INFIX)
+    return False

@@ -1,0 +1,73 @@
+"""Every keyword and sign: the grammar's terminal for it, and what it does at a line break.
+
+Keywords are contextual. Where the grammar does not expect one, the same word is a name.
+"""
+
+from enum import IntFlag, auto
+from typing import NamedTuple
+
+
+class Layout(IntFlag):
+    NONE = 0
+    STARTS = auto()  # it starts a statement, even below a bracket that was left open
+    JOINS_ABOVE = auto()  # first on a line, it continues the line above
+    JOINS_BELOW = auto()  # last on a line, the next line continues it
+    INFIX = auto()  # the word before it is a name, as in `model in ["a"]`, and starts nothing
+
+
+class Keyword(NamedTuple):
+    terminal: str
+    layout: Layout = Layout.NONE
+
+
+def _spelled(spellings: str, terminal: str, layout: Layout = Layout.NONE) -> dict[str, Keyword]:
+    return dict.fromkeys(spellings.split(), Keyword(terminal, layout))
+
+
+_CONNECTIVE = Layout.JOINS_ABOVE | Layout.JOINS_BELOW | Layout.INFIX
+
+# By `Token.key`.
+KEYWORDS = {
+    **_spelled("require", "REQUIRE", Layout.STARTS),
+    **_spelled("warn", "WARN", Layout.STARTS),
+    **_spelled("let", "LET", Layout.STARTS),
+    **_spelled("slice", "SLICE", Layout.STARTS),
+    **_spelled("exclude", "EXCLUDE", Layout.STARTS),
+    **_spelled("param", "PARAM", Layout.STARTS),
+    **_spelled("model", "MODEL", Layout.STARTS),
+    **_spelled("judge", "JUDGE", Layout.STARTS),
+    **_spelled("include", "INCLUDE", Layout.STARTS),
+    **_spelled("show", "SHOW", Layout.STARTS),
+    **_spelled("for", "FOR", Layout.JOINS_ABOVE | Layout.INFIX),
+    **_spelled("each", "EACH"),
+    **_spelled("where", "WHERE", Layout.JOINS_ABOVE),
+    **_spelled("at", "AT", Layout.JOINS_ABOVE),
+    **_spelled("confidence", "CONFIDENCE"),
+    **_spelled("maximize maximise", "MAXIMIZE"),
+    **_spelled("minimize minimise", "MINIMIZE"),
+    **_spelled("on", "ON", Layout.JOINS_ABOVE),
+    **_spelled("such", "SUCH", Layout.JOINS_ABOVE),
+    **_spelled("that", "THAT"),
+    **_spelled("and", "AND", _CONNECTIVE),
+    **_spelled("or", "OR", _CONNECTIVE),
+    **_spelled("not", "NOT", Layout.JOINS_BELOW),
+    **_spelled("in", "IN", Layout.JOINS_BELOW | Layout.INFIX),
+    **_spelled("is", "IS", Layout.INFIX),
+    **_spelled("missing", "MISSING"),
+    **_spelled("< <= ≤ > >= ≥ == != ≠", "COMPARE", Layout.JOINS_BELOW),
+    **_spelled("+ -", "PLUS_MINUS", Layout.JOINS_BELOW),
+    **_spelled("* /", "TIMES_OVER", Layout.JOINS_BELOW),
+    **_spelled("=", "EQUAL", Layout.JOINS_BELOW),
+    **_spelled(",", "COMMA", Layout.JOINS_BELOW),
+    **_spelled(":", "COLON", Layout.JOINS_BELOW),
+    **_spelled(";", "SEMICOLON"),
+    **_spelled(".", "DOT"),
+    **_spelled("(", "LPAR"),
+    **_spelled(")", "RPAR"),
+    **_spelled("[", "LSQB"),
+    **_spelled("]", "RSQB"),
+    **_spelled("{", "LBRACE", Layout.JOINS_ABOVE),
+    **_spelled("}", "RBRACE"),
+}
+NOT_A_KEYWORD = Keyword("")
+STATEMENT_WORDS = tuple(word for word, each in KEYWORDS.items() if Layout.STARTS in each.layout)
