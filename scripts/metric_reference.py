@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from evaldsl.metrics import FAMILIES, METRICS, VIEWS, Metric
-from evaldsl.metrics.registry import POINTS, Parameter, signature
+from evaldsl.metrics import BUILT_IN, FAMILIES, Metric, declared_in
+from evaldsl.metrics.parameters import POINTS, Parameter, signature
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "metrics.md"
 
@@ -70,7 +70,7 @@ def _row(metric: Metric) -> list[str]:
     meaning = [metric.help, metric.details, "It is 0 on no rows." * metric.of_nothing]
     return [
         _call(metric.name, metric.parameters, metric.one_class),
-        " ".join(filter(None, meaning)),
+        " ".join(map(str, filter(None, meaning))),
         " to ".join(map(_bound, metric.range)),
         metric.better or "",
         _options(metric.options),
@@ -81,16 +81,19 @@ def _row(metric: Metric) -> list[str]:
 def _sections() -> Iterator[str]:
     yield _OPENING
     for family in FAMILIES:
-        members = [each for each in METRICS.values() if each.formula.__module__ == family.__name__]
         yield f"## {family.__doc__}"
         header = ["Metric", "Meaning", "Range", "Better", "Named arguments", "Aliases"]
-        yield _table(header, map(_row, members))
+        yield _table(header, map(_row, declared_in(family)))
     yield _VIEWS
     yield _table(
         ["View", "Shows", "Named arguments"],
         (
-            [_call(view.name, view.parameters, view.one_class), view.help, _options(view.options)]
-            for view in VIEWS.values()
+            [
+                _call(view.name, view.parameters, view.one_class),
+                str(view.help),
+                _options(view.options),
+            ]
+            for view in BUILT_IN.views.values()
         ),
     )
 

@@ -11,7 +11,7 @@ from evaldsl.ir.queries import Query
 from evaldsl.ir.terms import CANDIDATE, ClassName, Context, Grouping, ModelName, Use
 from evaldsl.messages import listing
 from evaldsl.metrics import METRICS, VIEWS
-from evaldsl.metrics.registry import POINTS, WEIGHT
+from evaldsl.metrics.parameters import POINTS, WEIGHT
 
 
 class BoundMetric:

@@ -11,7 +11,8 @@ from evaldsl.checker.conditions import ConstantOf, RowChecker
 from evaldsl.checker.names import Names, mistake
 from evaldsl.ir.terms import Amount, ClassName, Measure, ModelName, Term
 from evaldsl.messages import listing
-from evaldsl.metrics.registry import POINTS, Metric, Parameter, signature
+from evaldsl.metrics import Metric
+from evaldsl.metrics.parameters import POINTS, Parameter, signature
 from evaldsl.metrics.views import LISTED_COUNTS, ViewDeclaration
 from evaldsl.syntax import tree
 

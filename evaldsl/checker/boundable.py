@@ -8,7 +8,7 @@ from evaldsl.ir import terms
 from evaldsl.ir.linear import Linear, linear
 from evaldsl.ir.terms import Term
 from evaldsl.metrics import METRICS
-from evaldsl.metrics.registry import POINTS
+from evaldsl.metrics.parameters import POINTS
 
 _RATES = {
     "FN": "recall", "TP": "recall", "FP": "FPR", "TN": "specificity", "alerts": "alert_rate",

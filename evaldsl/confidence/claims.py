@@ -3,9 +3,8 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from evaldsl.base.formatting import format_number
 from evaldsl.base.report import Confidence, Status
-from evaldsl.base.values import COMPARISONS, MIRRORED
+from evaldsl.base.values import COMPARISONS
 from evaldsl.checker.ranges import range_of_linear
 from evaldsl.confidence.methods import bounds_on, lone_reading
 from evaldsl.confidence.resample import value_of
@@ -13,15 +12,9 @@ from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
 from evaldsl.ir import terms
 from evaldsl.ir.linear import Linear, linear
+from evaldsl.messages import Message, msg
 from evaldsl.metrics import METRICS
 from evaldsl.stats.bounds import Bounds
-
-_ROWS_OF = {
-    "recall": ("positives", "all caught"), "FNR": ("positives", "all caught"),
-    "specificity": ("negatives", "all cleared"), "FPR": ("negatives", "all cleared"),
-    "precision": ("alerts", "all correct"), "NPV": ("cleared rows", "all correct"),
-    "accuracy": ("rows", "all correct"), "error_rate": ("rows", "all correct"),
-}  # fmt: skip
 
 
 class Claim(NamedTuple):
@@ -51,8 +44,8 @@ class Ruling(NamedTuple):
     status: Status
     confidence: Confidence
     p_value: float  # of the fail, for Holm's correction
-    reason: str | None
-    advice: str | None
+    reason: Message | None
+    advice: Message | None
 
 
 def interval(bounds: Bounds, quantity: Linear, alpha: float) -> tuple[float, float]:
@@ -88,7 +81,7 @@ def rule_on(
         return Ruling("pass", confidence, 1.0, None, None)
     if not holds(best, claim.limit):
         return Ruling("fail", confidence, claim.p_to_rule_out(bounds), None, None)
-    reason = "these rows can neither show it nor rule it out"
+    reason = msg("these rows can neither show it nor rule it out")
     return Ruling(
         "inconclusive", confidence, 1.0, reason, _what_would_settle(evaluator, claim, alpha, group)
     )
@@ -96,27 +89,14 @@ def rule_on(
 
 def _what_would_settle(
     evaluator: Evaluator, claim: Claim, alpha: float, group: Group
-) -> str | None:
-    from evaldsl.stats.more_rows import best_case_rows, fresh_sample_rows
+) -> Message | None:
+    from evaldsl.confidence.advice import more_rows
 
     lone = lone_reading(evaluator, claim.quantity, group)
-    if lone is None or lone[1].shape != "proportion":
+    if lone is None:
         return None
     measure, reading, factor = lone
-    limit, good, rows = claim.limit / factor, reading.top, reading.bottom
-    is_floor = (claim.sign if factor > 0 else MIRRORED[claim.sign])[0] == ">"
-    if not is_floor:
-        limit, good = 1 - limit, rows - good
-    noun, flawless = _ROWS_OF.get(measure.name, ("rows", "all in its favour"))
-    if (METRICS[measure.name].better == "higher") != is_floor:
-        flawless = "all in its favour"
-    more = best_case_rows(good, rows, float(limit), alpha)
-    if more is None:
-        return "no number of rows can show a limit of 0% or 100%"
-    text = f"at best {more:,} more {noun if more != 1 else noun[:-1]}, {flawless}, would show it"
-    if fresh := fresh_sample_rows(good / rows, float(limit), alpha):
-        text += (
-            f"; if {format_number(reading.value, 'share')} is the true rate, "
-            f"plan a fresh sample of {fresh:,} {noun}"
-        )
-    return text
+    metric = METRICS[measure.name]
+    if not metric.is_binomial(reading):
+        return None
+    return more_rows(metric, reading, claim.is_floor == (factor > 0), claim.limit / factor, alpha)

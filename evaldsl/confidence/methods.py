@@ -1,12 +1,9 @@
 """Picks the method that bounds a quantity, and refuses data that no method is honest on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any
 
-import numpy as np
-
-from evaldsl.base.diagnostics import Diagnostic, SpecError, counted, error, quoted
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
 from evaldsl.binding.planner import Planner
 from evaldsl.checker.boundable import bounded_measures
 from evaldsl.confidence.joint import FixedTallies, Joint, joint_query
@@ -16,9 +13,11 @@ from evaldsl.evaluate.groups import Group
 from evaldsl.evaluate.scope import Scope
 from evaldsl.ir import rows as ir
 from evaldsl.ir.linear import Linear
-from evaldsl.ir.queries import COUNT
+from evaldsl.ir.queries import COUNT, Query
 from evaldsl.ir.terms import Each, Measure
+from evaldsl.messages import msg, plural
 from evaldsl.metrics import METRICS
+from evaldsl.metrics.bounding import NO_METHOD, OwnMethod, Refusal
 from evaldsl.metrics.readings import Reading
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.proportion import ProportionBounds
@@ -64,41 +63,40 @@ def bounds_on(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds:
     """Of the parts, without the constant. The quantity must have a value."""
     if lone := lone_reading(evaluator, quantity, group):
         measure, reading, factor = lone
-        if reading.shape == "proportion":
-            return Scaled(ProportionBounds(reading.top, reading.bottom), factor)
-        if reading.bounds:
+        metric = METRICS[measure.name]
+        method = metric.confidence
+        if isinstance(method, OwnMethod):
             _insist_on_room(evaluator, measure, reading)
-            return Scaled(reading.bounds(), factor)
+        elif metric.is_binomial(reading):
+            return Scaled(ProportionBounds(reading.top, reading.bottom), factor)
+        if not isinstance(method, Refusal) and method.alone:
+            return Scaled(method.alone(evaluator.scope(measure, group)), factor)
     elif quantity.is_between_models() and (paired := _paired(evaluator, quantity, group)):
         return Scaled(paired, next(iter(quantity.parts.values())))
     return drawn_bounds(evaluator, quantity, group)
 
 
 def _insist_on_room(evaluator: Evaluator, measure: Measure, reading: Reading) -> None:
-    if (
-        measure.name == "AUC"
-        and evaluator.tallies.table.times
-        and reading.rows > _MOST_EXPANDED_ROWS
-    ):
-        message = f"bounding AUC lists every row, and the counts stand for {reading.rows:,}"
-        raise SpecError(
-            error(
-                "no-confidence", message, "with this many rows, drop the confidence", measure.span
-            )
+    if evaluator.tallies.table.times and reading.rows > _MOST_EXPANDED_ROWS:
+        message = msg(
+            "bounding {metric} lists every row, and the counts stand for {rows:,}",
+            metric=measure.name,
+            rows=reading.rows,
         )
+        hint = msg("with this many rows, drop the confidence")
+        raise SpecError(error("no-confidence", message, hint, measure.span))
 
 
 def _paired(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds | None:
     measures = [part for part in quantity.parts if isinstance(part, Measure)]
-    scopes = [evaluator.scope(measure, group) for measure in measures]
-    if measures[0].name == "AUC":
-        _insist_on_room(evaluator, measures[0], evaluator.reading(measures[0], group))
-        return _paired_areas(scopes)
-    if (
-        evaluator.reading(measures[0], group).shape != "proportion"
-        or METRICS[measures[0].name].of_predicted  # so the two are not on the same rows
-    ):
-        return None
+    metric, reading = METRICS[measures[0].name], evaluator.reading(measures[0], group)
+    if isinstance(metric.confidence, OwnMethod):
+        scopes = [evaluator.scope(measure, group) for measure in measures]
+        _insist_on_room(evaluator, measures[0], reading)
+        _insist_on_same_rows(scopes)
+        return metric.confidence.difference(scopes[0], scopes[1])()
+    if not metric.has_fixed_denominator(reading):
+        return None  # the two are not on the same rows
     from evaldsl.stats.paired import PairedBounds
 
     joint = Joint(asks_of(evaluator, quantity, group), evaluator.tallies)
@@ -119,36 +117,20 @@ def _paired(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds | No
     return PairedBounds(fixed, broke, rows)
 
 
-def _paired_scores(scopes: Sequence[Scope]) -> list[Any]:
-    """Both models' scores of the positives, then of the negatives."""
-    truly = scopes[0].model.truly(scopes[0].positive)
-    scores = [scope.model.score(scope.positive) for scope in scopes]
-    kept = [scopes[0].kept(*scores, only=only) for only in (truly, ir.Not(truly))]
-    return [
-        [column if each.times is None else np.repeat(column, each.times) for column in each.columns]
-        for each in kept
-    ]
-
-
-def _paired_areas(scopes: Sequence[Scope]) -> Bounds:
-    from evaldsl.stats.auc import auc_difference_bounds
-
+def _insist_on_same_rows(scopes: Sequence[Scope]) -> None:
     this, other = (scope.binding for scope in scopes)
-    if this.slice != other.slice:
-        table = this.table
-        apart = [
-            ir.all_of([a.slice, ir.Not(ir.IsTrue(b.slice))])
-            for a, b in ((this, other), (other, this))
-        ]
-        if table.counter.total(table.query(ir.any_of(apart))):
-            message = (
-                "this slice holds different rows for the two models, so their AUCs are not paired"
-            )
-            raise SpecError(
-                error("no-confidence", message, "slice by a column that they share", this.use.span)
-            )
-    positives, negatives = _paired_scores(scopes)
-    return auc_difference_bounds(positives[0], negatives[0], positives[1], negatives[1])
+    if this.slice == other.slice:
+        return
+    apart = [
+        ir.all_of([a.slice, ir.Not(ir.IsTrue(b.slice))]) for a, b in ((this, other), (other, this))
+    ]
+    if this.table.counter.total(this.table.query(ir.any_of(apart))):
+        message = msg(
+            "this slice holds different rows for the two models, so their {metric}s are not paired",
+            metric=this.use.name,
+        )
+        hint = msg("slice by a column that they share")
+        raise SpecError(error("no-confidence", message, hint, this.use.span))
 
 
 def plan_confidence(planner: Planner, quantity: Linear, each: Each | None, group: Group) -> None:
@@ -158,28 +140,28 @@ def plan_confidence(planner: Planner, quantity: Linear, each: Each | None, group
     with planner.mistakes.recording(measures[0].span):
         bindings = [planner.bindings[measure] for measure in measures]
         if any(binding.weight for binding in bindings):
-            message = (
+            message = msg(
                 "weighted rows cannot be bounded honestly: "
                 "one heavy row can move a rate any distance"
             )
-            raise SpecError(
-                error(
-                    "no-confidence",
-                    message,
-                    "remove `weight` or the confidence; for grouped rows, use `count`",
-                )
-            )
+            hint = msg("remove `weight` or the confidence; for grouped rows, use `count`")
+            raise SpecError(error("no-confidence", message, hint))
         _insist_on_independence(planner, measures, each)
-        if quantity.is_between_models() and measures[0].name == "AUC":
-            _paired_scores([planner.scope(measure, group) for measure in measures])
-        elif measures[0].name != "AUC":
-            asked = [
-                query
-                for binding in bindings
-                for query in binding.queries.values()
-                if query.reducer == COUNT
-            ]
+        method = METRICS[measures[0].name].confidence
+        if not isinstance(method, OwnMethod):
+            for measure, binding in zip(measures, bindings, strict=True):
+                _insist_on_counts(measure, binding.queries.values())
+            asked = [query for binding in bindings for query in binding.queries.values()]
             planner.asked.queries[joint_query(asked, table)] = None
+        elif quantity.is_between_models():
+            method.difference(*(planner.scope(measure, group) for measure in measures))
+
+
+def _insist_on_counts(measure: Measure, asked: Iterable[Query]) -> None:
+    """Drawing counts says nothing of a sum or a rank, whatever the declaration claims."""
+    if any(query.reducer != COUNT for query in asked):
+        message = NO_METHOD.of(measure.label)
+        raise SpecError(error("no-confidence", message, NO_METHOD.fix, measure.span))
 
 
 def _insist_on_independence(
@@ -202,11 +184,14 @@ def _insist_on_independence(
         if tally.size and (most := int(tally.rows.max())) > 1:
             subjects = tally.keys[0]
             name = min(subjects.values[code] for code in subjects.codes[tally.rows == most])
-            message = (
-                f"the subject {quoted(name)} has {counted(most, 'row')}, "
-                "and rows of one subject are not independent"
+            message = plural(
+                most,
+                "the subject {name} has {count:,} row, and rows of one subject are not independent",
+                "the subject {name} has {count:,} rows, "
+                "and rows of one subject are not independent",
+                name=quoted(name),
             )
-            hint = (
+            hint = msg(
                 "judge one row per subject, by a slice or by combining them first, "
                 "or remove the confidence"
             )

@@ -17,6 +17,7 @@ from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.linear import Linear, linear
 from evaldsl.ir.terms import Term
+from evaldsl.messages import msg
 from evaldsl.metrics.readings import Reading
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.worst_case import DRAWS, worst_case_bounds
@@ -40,8 +41,10 @@ def asks_of(evaluator: Evaluator, quantity: Linear, group: Group) -> list[Ask]:
 
 
 def _too_large(quantity: Linear) -> SpecError:
-    message = "this rests on too many classes, groups and slices at once to be bounded in seconds"
-    hint = "bound one rate at a time, as in `recall >= 90% for each class at 95% confidence`"
+    message = msg(
+        "this rests on too many classes, groups and slices at once to be bounded in seconds"
+    )
+    hint = msg("bound one rate at a time, as in `recall >= 90% for each class at 95% confidence`")
     return SpecError(error("no-confidence", message, hint, next(iter(quantity.parts)).span))
 
 

@@ -1,6 +1,5 @@
 """The value of a term. One evaluator serves exact scalars and arrays of floats alike."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -18,7 +17,6 @@ from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Each, Measure, Term
 from evaldsl.metrics import METRICS
-from evaldsl.metrics.matrix import NoSuchPoint
 from evaldsl.metrics.readings import Reading
 
 _MOST_RECALLED = 200
@@ -185,14 +183,7 @@ class Evaluator:
         is_empty = not values.is_array(rows) and rows == 0
         if is_empty and not metric.of_nothing and not self.tallies.is_rehearsal:
             return Reading(Undefined(f"there is no row{scope.where}"), rows=0)
-        try:
-            given = metric.takes.of(scope) if hasattr(metric.takes, "of") else scope
-        except NoSuchPoint as problem:
-            return Reading(Undefined(str(problem)), rows=rows)
-        result = metric.formula(given, *scope.binding.arguments)
-        reading = result if type(result) is Reading else Reading(result)
-        if isinstance(reading.value, float) and math.isnan(reading.value):
-            reading = Reading(Undefined("it works with infinite values"))
+        reading = metric.read(scope, *scope.binding.arguments)
         if values.is_array(rows) and not metric.of_nothing:
             return reading._replace(value=values.provided(rows > 0, reading.value, ""))
         if scope.weight is not None and reading.rows is not None and self.exact is self:
@@ -200,14 +191,7 @@ class Evaluator:
                 self.bindings, scope.binding, scope.group, self.tallies, weighted=False
             )
             reading = reading._replace(rows=self.read(unweighted).rows)
-        remark = getattr(given, "remark", None)
-        if reading.rows is None or remark:
-            value, shape, top, bottom, own, untested, own_remark, bounds = reading
-            rests_on = rows if own is None else own
-            return Reading(
-                value, shape, top, bottom, rests_on, untested, own_remark or remark, bounds
-            )
-        return reading
+        return reading._replace(rows=rows) if reading.rows is None else reading
 
 
 def _sparing_the_named(members: list[Member], each: Each) -> list[Member]:

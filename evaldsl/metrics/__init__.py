@@ -1,10 +1,15 @@
 """Every metric and view, declared once. The checker, help, completion and the docs read these."""
 
 from evaldsl.metrics import rows, columns, counts, rates, classes  # noqa: I001 - the docs' order
-from evaldsl.metrics import scores, calibration, regression, paired
-from evaldsl.metrics.registry import METRICS, Metric, find_metric
-from evaldsl.metrics.views import VIEWS
+from evaldsl.metrics import scores, calibration, regression, paired, views
+from evaldsl.metrics.declaration import Metric, metric
+from evaldsl.metrics.registry import Registry, declared_in
+from evaldsl.metrics.views import ViewDeclaration
 
 FAMILIES = (rows, columns, counts, rates, classes, scores, calibration, regression, paired)
+BUILT_IN = Registry([*(each for family in FAMILIES for each in declared_in(family)), *views.ALL])
 
-__all__ = ["FAMILIES", "METRICS", "VIEWS", "Metric", "find_metric"]
+# Until every caller is handed a registry.
+METRICS, VIEWS, find_metric = BUILT_IN.metrics, BUILT_IN.views, BUILT_IN.find_metric
+
+__all__ = ["BUILT_IN", "FAMILIES", "Metric", "Registry", "ViewDeclaration", "declared_in", "metric"]

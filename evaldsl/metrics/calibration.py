@@ -15,9 +15,16 @@ from evaldsl.ir.rows import (
     calculate,
     holds,
 )
+from evaldsl.messages import msg
+from evaldsl.metrics import reasons
+from evaldsl.metrics.bounding import (
+    UNRELIABLE_ON_FEW_ROWS,
+)
+from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Outputs, Rows
+from evaldsl.metrics.listings import least_sure_of_truth
+from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.readings import Reading
-from evaldsl.metrics.registry import Parameter, metric
 
 BINS = Parameter("bins", "whole", "10", required=False)
 
@@ -60,7 +67,14 @@ def equal_bins(probability: NumberExpr, bins: int) -> Bin:
     return Bin(probability, tuple(edges[1:-1]), names, closed_right=True)
 
 
-@metric("number", "lower", range=(0, 2))
+@metric(
+    "number",
+    "lower",
+    range=(0, 2),
+    confidence=UNRELIABLE_ON_FEW_ROWS,
+    reads="scores",
+    behind=least_sure_of_truth,
+)
 def brier(rows: Rows) -> Value:
     """The mean squared distance between probability and outcome.
 
@@ -69,7 +83,14 @@ def brier(rows: Rows) -> Value:
     return rows.mean(rows.prepared(_squared_distance))
 
 
-@metric("number", "lower", range=(0, math.inf))
+@metric(
+    "number",
+    "lower",
+    range=(0, math.inf),
+    confidence=UNRELIABLE_ON_FEW_ROWS,
+    reads="scores",
+    behind=least_sure_of_truth,
+)
 def log_loss(rows: Rows) -> Reading:
     """The mean of −ln(probability given to the true class).
 
@@ -79,12 +100,22 @@ def log_loss(rows: Rows) -> Reading:
     loss = rows.mean(of_row)
     if loss != math.inf:
         return Reading(loss)
-    remark = f"{rows.first(holds(given, '==', 0))} gives its true class probability 0"
-    rows.note("infinite-loss", f"log_loss is infinite: {remark}", "brier stays finite")
+    # Translators: {row} is "line 7 of a.csv", or "a row".
+    remark = msg("{row} gives its true class probability 0", row=rows.first(holds(given, "==", 0)))
+    message = msg("log_loss is infinite: {cause}", cause=remark)
+    rows.note("infinite-loss", message, msg("brier stays finite"))
     return Reading(loss, remark=remark)
 
 
-@metric("number", "lower", range=(0, 1), parameters=(BINS,))
+@metric(
+    "number",
+    "lower",
+    range=(0, 1),
+    parameters=(BINS,),
+    confidence=UNRELIABLE_ON_FEW_ROWS,
+    reads="scores",
+    behind=least_sure_of_truth,
+)
 def ECE(rows: Rows, bins: int = 10) -> Value:
     """Expected calibration error: how far probabilities are from how often they come true.
 
@@ -93,6 +124,4 @@ def ECE(rows: Rows, bins: int = 10) -> Value:
     claim, outcome = claim_and_outcome(rows)
     gaps = rows.sums(outcome - claim, equal_bins(claim, bins))
     weight = sum(rows.counts().values())
-    return divide(
-        math.fsum(map(abs, gaps.values())), weight, f"the rows{rows.where} have no weight"
-    )
+    return divide(math.fsum(map(abs, gaps.values())), weight, reasons.no_weight(rows.where))

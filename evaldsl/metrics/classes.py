@@ -3,39 +3,51 @@
 from collections.abc import Callable
 
 from evaldsl.base.values import Value, average, divide, present, provided, sqrt
+from evaldsl.ir.rows import Condition, all_of
+from evaldsl.messages import Message, msg
+from evaldsl.metrics import nouns, reasons
+from evaldsl.metrics.bounding import (
+    FROM_COUNTS,
+)
+from evaldsl.metrics.declaration import metric
+from evaldsl.metrics.listings import Outcome
 from evaldsl.metrics.matrix import Confusion, Matrix
+from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.rates import F1, precision, recall
 from evaldsl.metrics.readings import Reading, count, proportion
-from evaldsl.metrics.registry import Parameter, metric
 
 
-@metric("share", "higher", aliases=("准确率",), counts="correct row", spares="error")
+@metric("share", "higher", aliases=("准确率",), confidence=FROM_COUNTS)
 def accuracy(m: Matrix) -> Reading:
     """Share of the rows whose prediction is the true class."""
     return proportion(m.correct, m.n, m.no_weight)
 
 
-@metric("share", "lower", counts="error")
+@metric("share", "lower", confidence=FROM_COUNTS)
 def error_rate(m: Matrix) -> Reading:
     """Share of the rows whose prediction is wrong."""
     return proportion(m.errors, m.n, m.no_weight)
 
 
-@metric("share", "higher")
+@metric("share", "higher", confidence=FROM_COUNTS)
 def balanced_accuracy(m: Matrix) -> Value:
     """The mean recall of the true classes.
 
     Undefined below two true classes.
     """
     classes = sum(map(present, m.truly.values()))
-    return provided(classes >= 2, macro_recall(m), f"the rows{m.where} have only one true class")
+    return provided(classes >= 2, macro_recall(m).value, _one_true_class(m))
+
+
+def _one_true_class(m: Matrix) -> Message:
+    return msg("the rows{where} have only one true class", where=m.where)
 
 
 def _by_chance(m: Matrix) -> Value:
     return sum(weight * m.predicted.get(label, 0) for label, weight in m.truly.items())
 
 
-@metric("number", "higher", range=(-1, 1))
+@metric("number", "higher", range=(-1, 1), confidence=FROM_COUNTS)
 def MCC(m: Matrix) -> Value:
     """Matthews correlation between truth and prediction.
 
@@ -45,18 +57,18 @@ def MCC(m: Matrix) -> Value:
         sum(weight * (m.n - weight) for weight in totals.values())
         for totals in (m.truly, m.predicted)
     )
-    reason = f"the truth or the predictions{m.where} have only one class"
+    reason = msg("the truth or the predictions{where} have only one class", where=m.where)
     return divide(m.correct * m.n - _by_chance(m), sqrt(truths * predictions), reason)
 
 
-@metric("number", "higher", range=(-1, 1))
+@metric("number", "higher", range=(-1, 1), confidence=FROM_COUNTS)
 def kappa(m: Matrix) -> Value:
     """Cohen's kappa: agreement with the truth beyond chance.
 
     Undefined where the truth has only one class.
     """
     chance = _by_chance(m)
-    reason = f"the rows{m.where} have only one true class"
+    reason = _one_true_class(m)
     classes = sum(map(present, m.truly.values()))
     return provided(
         classes >= 2, divide(m.correct * m.n - chance, m.n * m.n - chance, reason), reason
@@ -69,7 +81,7 @@ def _over_classes(
     return average(((rate(c).value, weight(c) * alike) for c, alike in m.each_class()), m.no_weight)
 
 
-@metric("share", "higher")
+@metric("share", "higher", confidence=FROM_COUNTS)
 def macro_precision(m: Matrix) -> Value:
     """The mean precision of the classes that occur as truth or prediction.
 
@@ -78,19 +90,19 @@ def macro_precision(m: Matrix) -> Value:
     return _over_classes(m, precision, lambda c: present(c.positives + c.fp))
 
 
-@metric("share", "higher")
+@metric("share", "higher", confidence=FROM_COUNTS)
 def macro_recall(m: Matrix) -> Value:
     """The mean recall of the true classes."""
     return _over_classes(m, recall, lambda c: present(c.positives))
 
 
-@metric("share", "higher")
+@metric("share", "higher", confidence=FROM_COUNTS)
 def macro_F1(m: Matrix) -> Value:
     """The mean F1 of the classes that occur as truth or prediction."""
     return _over_classes(m, F1, lambda c: present(c.positives + c.fp))
 
 
-@metric("share", "higher")
+@metric("share", "higher", confidence=FROM_COUNTS)
 def weighted_precision(m: Matrix) -> Value:
     """Each class's precision, weighted by its true rows.
 
@@ -99,28 +111,34 @@ def weighted_precision(m: Matrix) -> Value:
     return _over_classes(m, precision, lambda c: c.positives)
 
 
-@metric("share", "higher")
+@metric("share", "higher", confidence=FROM_COUNTS)
 def weighted_recall(m: Matrix) -> Value:
     """Each class's recall, weighted by its true rows. It equals accuracy."""
     return _over_classes(m, recall, lambda c: c.positives)
 
 
-@metric("share", "higher")
+@metric("share", "higher", confidence=FROM_COUNTS)
 def weighted_F1(m: Matrix) -> Value:
     """Each class's F1, weighted by its true rows."""
     return _over_classes(m, F1, lambda c: c.positives)
+
+
+def _mixed_up(row: Outcome, truth: str, prediction: str) -> Condition:
+    return all_of([row.model.truly(truth), row.model.is_label(row.predicted, prediction)])
 
 
 @metric(
     "count",
     "lower",
     parameters=(Parameter("truth", "class", '"丙"'), Parameter("prediction", "class", '"乙"')),
-    counts="mix-up",
+    confidence=FROM_COUNTS,
+    counts=nouns.MIX_UP,
+    picks=_mixed_up,
 )
 def confused(m: Matrix, truth: str, prediction: str) -> Reading:
     """Rows of the first class that were predicted as the second.
 
     A limit on it is undefined where no row is of the first class.
     """
-    untested = f"no row{m.where} is truly {truth}"
+    untested = reasons.none_truly(m.where, truth)
     return count(m.cells.get((truth, prediction), 0), m.truly.get(truth, 0), untested)

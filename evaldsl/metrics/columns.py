@@ -4,16 +4,45 @@ from fractions import Fraction
 
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
-from evaldsl.ir.rows import Condition, NumberExpr
+from evaldsl.ir.rows import Condition, Not, NumberExpr
+from evaldsl.messages import msg
+from evaldsl.metrics import nouns, reasons
+from evaldsl.metrics.bounding import (
+    FROM_COUNTS,
+    Refusal,
+)
+from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
+from evaldsl.metrics.listings import Listing
+from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.ranking import Ranked
 from evaldsl.metrics.readings import Reading, proportion
-from evaldsl.metrics.registry import Parameter, metric
 
 SHARE = Parameter("share", "share", "95%")
+_UNBOUNDED = Refusal(
+    msg("a rare huge value can move it any distance"), msg("bound share(column <= limit) instead")
+)
 
 
-@metric("share", parameters=(Parameter("rows", "condition", "passed"),), counts="matching row")
+def _against_the_limit(rows: Rows, floor: bool, condition: Condition) -> Listing:
+    if floor:
+        return Listing(msg("for which the condition is false"), Not(condition))
+    return Listing(msg("for which the condition is true"), condition)
+
+
+def _most_extreme(rows: Rows, floor: bool, column: NumberExpr, *others: object) -> Listing:
+    if floor:
+        return Listing(msg("lowest first"), by=-column)
+    return Listing(msg("highest first"), by=column)
+
+
+@metric(
+    "share",
+    parameters=(Parameter("rows", "condition", "passed"),),
+    confidence=FROM_COUNTS,
+    counts=nouns.MATCHING_ROW,
+    behind=_against_the_limit,
+)
 def share(rows: Rows, condition: Condition) -> Reading:
     """Share of the rows for which a condition holds.
 
@@ -21,22 +50,39 @@ def share(rows: Rows, condition: Condition) -> Reading:
     """
     cells = rows.counts(condition)
     hits = cells.get((True,), 0)
-    return proportion(hits, hits + cells.get((False,), 0), f"the rows{rows.where} have no weight")
+    reading = proportion(hits, hits + cells.get((False,), 0), reasons.no_weight(rows.where))
+    return reading._replace(of_all_rows=True)
 
 
-@metric("number", name="sum", parameters=(Parameter("column", "quantity", "amount"),))
+@metric(
+    "number",
+    name="sum",
+    parameters=(Parameter("column", "quantity", "amount"),),
+    confidence=_UNBOUNDED,
+    behind=_most_extreme,
+)
 def sum_of(rows: Rows, column: NumberExpr) -> Value:
     """The sum of a column. A missing cell is an error."""
     return rows.total(column)
 
 
-@metric("number", parameters=(Parameter("column", "quantity", "judge_score"),))
+@metric(
+    "number",
+    parameters=(Parameter("column", "quantity", "judge_score"),),
+    confidence=_UNBOUNDED,
+    behind=_most_extreme,
+)
 def mean(rows: Rows, column: NumberExpr) -> Value:
     """The mean of a column. A missing cell is an error."""
     return rows.mean(column)
 
 
-@metric("number", parameters=(Parameter("column", "quantity", "latency_ms"), SHARE))
+@metric(
+    "number",
+    parameters=(Parameter("column", "quantity", "latency_ms"), SHARE),
+    confidence=_UNBOUNDED,
+    behind=_most_extreme,
+)
 def quantile(rows: Rows, column: NumberExpr, share: Fraction) -> Value:
     """The lowest value that this share of the rows does not exceed.
 
@@ -44,5 +90,5 @@ def quantile(rows: Rows, column: NumberExpr, share: Fraction) -> Value:
     """
     ranked = Ranked(rows.kept(column))
     if not ranked.total:
-        return Undefined(f"the rows{rows.where} have no weight")
+        return Undefined(reasons.no_weight(rows.where))
     return ranked.quantile(share)

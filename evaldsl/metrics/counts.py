@@ -1,17 +1,20 @@
 """Counts"""
 
+from evaldsl.metrics.bounding import (
+    FROM_COUNTS,
+)
+from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.matrix import Confusion
 from evaldsl.metrics.readings import Reading, count
-from evaldsl.metrics.registry import metric
 
 
-@metric("count", "higher", counts="caught positive")
+@metric("count", "higher", confidence=FROM_COUNTS, rate="recall")
 def TP(c: Confusion) -> Reading:
     """True positives: real positives that the model caught."""
     return count(c.tp, at_most=c.positives)
 
 
-@metric("count", "lower", aliases=("misses", "漏报"), counts="miss")
+@metric("count", "lower", aliases=("misses", "漏报"), confidence=FROM_COUNTS, rate="recall")
 def FN(c: Confusion) -> Reading:
     """False negatives: real positives that the model missed.
 
@@ -20,7 +23,7 @@ def FN(c: Confusion) -> Reading:
     return count(c.fn, at_most=c.positives, untested=c.no_positives)
 
 
-@metric("count", "lower", aliases=("false_alarms", "误报"), counts="false alarm")
+@metric("count", "lower", aliases=("false_alarms", "误报"), confidence=FROM_COUNTS, rate="FPR")
 def FP(c: Confusion) -> Reading:
     """False positives: real negatives that the model flagged.
 
@@ -29,13 +32,13 @@ def FP(c: Confusion) -> Reading:
     return count(c.fp, at_most=c.negatives, untested=c.no_negatives)
 
 
-@metric("count", "higher", counts="cleared negative")
+@metric("count", "higher", confidence=FROM_COUNTS, rate="specificity")
 def TN(c: Confusion) -> Reading:
     """True negatives: real negatives that the model cleared."""
     return count(c.tn, at_most=c.negatives)
 
 
-@metric("count", counts="alert")
+@metric("count", confidence=FROM_COUNTS, rate="alert_rate")
 def alerts(c: Confusion) -> Reading:
     """Rows that the model flagged: TP + FP."""
     return count(c.tp + c.fp, at_most=c.n)

@@ -5,17 +5,28 @@ at once. So it must ask for everything before it returns early.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar
 
 from numpy.typing import NDArray
 
 from evaldsl.base.labels import Matching
+from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
 from evaldsl.ir.rows import ALWAYS, Condition, LabelExpr, NumberExpr, RowExpr
+from evaldsl.messages import Message
+from evaldsl.metrics.cells import CellSet
+from evaldsl.metrics.parameters import Parameter
+
+if TYPE_CHECKING:
+    from evaldsl.metrics.listings import Lister
 
 Made = TypeVar("Made")
 Key = tuple[Any, ...]
 Cells = Mapping[Key, Value]
+# "truth" needs nothing of the model. "labels" sets its predicted classes against the truth,
+# "scores" its scores, and "numbers" a regression's predictions. "columns" may read anything, and
+# "excluded" is about the rows that are not judged.
+Reads = Literal["truth", "labels", "scores", "numbers", "columns", "excluded"]
 
 
 class Outputs(Protocol):
@@ -34,6 +45,8 @@ class Outputs(Protocol):
     def true_label(self) -> LabelExpr: ...
 
     def truly(self, label: str) -> Condition: ...
+
+    def is_label(self, value: LabelExpr, label: str) -> Condition: ...
 
     def predicted_label(self, about: str | None = None, at: NumberExpr | None = None) -> LabelExpr:
         """`about` is the one class that matters, if only one does. `at` is another threshold."""
@@ -70,7 +83,7 @@ class Rows(Protocol):
     def model(self) -> Outputs: ...
 
     @property
-    def where(self) -> str:
+    def where(self) -> Message:
         """For reasons: " in `night`", or nothing."""
 
     @property
@@ -100,10 +113,38 @@ class Rows(Protocol):
 
     def kept(self, *numbers: NumberExpr, only: Condition = ALWAYS) -> KeptRows: ...
 
-    def first(self, condition: Condition) -> str:
+    def first(self, condition: Condition) -> Message:
         """Where the first such row is. It takes a scan of its own, so it is for failures only."""
 
     def remember(self, key: object, make: Any) -> Any:
         """`make()`, once for this key and these rows, whichever metric or class asks."""
 
-    def note(self, code: str, message: str, hint: str | None = None) -> None: ...
+    def note(self, code: str, message: Message, hint: Message | None = None) -> None: ...
+
+
+class Input:
+    """What a family of formulas starts from. It is named as the type of their first argument."""
+
+    reads: ClassVar[Reads]
+    one_class: ClassVar[bool] = False
+    options: ClassVar[tuple[Parameter, ...]] = ()
+    behind: "ClassVar[Lister | None]" = None
+    # If it is made of counts alone, the cells that each of them holds.
+    parts: ClassVar[tuple[CellSet, ...]] = ()
+    remark: Message | None = None
+
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        raise NotImplementedError
+
+    @classmethod
+    def with_sizes(cls, sizes: Sequence[int]) -> Self:
+        """A made-up one with these rows in its `parts`, to find out what a formula adds up."""
+        raise NotImplementedError
+
+
+class NoSuchPoint(Exception):
+    """The rows lack the class that a point on the curve is defined by."""
+
+    def __init__(self, undefined: Undefined) -> None:
+        self.undefined = undefined

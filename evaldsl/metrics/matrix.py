@@ -1,29 +1,41 @@
 """Truth against prediction, for all classes or for one against the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Self
 
 from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.formatting import FLOAT_TOLERANCE, format_number
+from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
 from evaldsl.ir.rows import Fixed, LabelExpr
-from evaldsl.metrics.inputs import Cells, Outputs, Rows
+from evaldsl.messages import Message, msg, verbatim
+from evaldsl.metrics import reasons
+from evaldsl.metrics.cells import CAUGHT, FALSE_ALARMS, MISSED, RIGHT, RIGHTLY_CLEARED, WRONG
+from evaldsl.metrics.inputs import Cells, Input, NoSuchPoint, Outputs, Rows
+from evaldsl.metrics.parameters import POINTS, THRESHOLD
 from evaldsl.metrics.ranking import Ranking
-from evaldsl.metrics.registry import POINTS
 
 # Up to here, adding the cells one by one beats subtracting totals, and leaves no rounding.
 _FEW_CELLS = 64
+_OF_THREE_CLASSES = tuple(product("abc", repeat=2))
 
 
-class Confusion:
+class Confusion(Input):
     """The four counts of one class against the rest."""
 
+    reads = "labels"
     one_class = True
     options = POINTS
+    parts = (CAUGHT, MISSED, FALSE_ALARMS, RIGHTLY_CLEARED)
 
-    def __init__(self, four: list[Value], positive: str, where: str) -> None:
+    def __init__(self, four: Sequence[Value], positive: str, where: Message) -> None:
         self.tp, self.fn, self.fp, self.tn = four
         self.positive, self.where = positive, where
-        self.remark: str | None = None
+
+    @classmethod
+    def with_sizes(cls, sizes: Sequence[int]) -> Self:
+        return cls(sizes, "", verbatim(""))
 
     @classmethod
     def of(cls, rows: Rows) -> "Confusion":
@@ -52,20 +64,22 @@ class Confusion:
         return self.positives + self.negatives
 
     @property
-    def no_positives(self) -> str:
-        return f"no row{self.where} is truly {self.positive}"
+    def no_positives(self) -> Message:
+        return reasons.none_truly(self.where, self.positive)
 
     @property
-    def no_negatives(self) -> str:
-        return f"every row{self.where} is truly {self.positive}"
+    def no_negatives(self) -> Message:
+        return reasons.all_truly(self.where, self.positive)
 
 
-class Matrix:
+class Matrix(Input):
     """Rows by true and predicted class, with the totals."""
 
+    reads = "labels"
     options = POINTS
+    parts = tuple(RIGHT if truth == said else WRONG for truth, said in _OF_THREE_CLASSES)
 
-    def __init__(self, cells: Cells, where: str, remark: str | None = None) -> None:
+    def __init__(self, cells: Cells, where: Message, remark: Message | None = None) -> None:
         self.cells, self.where, self.remark = cells, where, remark
         self.truly: dict[str, Value] = {}
         self.predicted: dict[str, Value] = {}
@@ -89,14 +103,18 @@ class Matrix:
         return cls(cells, rows.where, remark)
 
     @classmethod
+    def with_sizes(cls, sizes: Sequence[int]) -> Self:
+        return cls(dict(zip(_OF_THREE_CLASSES, sizes, strict=True)), verbatim(""))
+
+    @classmethod
     def shared(cls, rows: Rows, cells: Cells) -> "Matrix":
         """Totalled once for all the metrics and classes that read these cells."""
         matrix: Matrix = rows.remember((cls, id(cells)), lambda: cls(cells, rows.where))
         return matrix
 
     @property
-    def no_weight(self) -> str:
-        return f"the rows{self.where} have no weight"
+    def no_weight(self) -> Message:
+        return reasons.no_weight(self.where)
 
     def against_rest(self, label: str) -> Confusion:
         tp = self.cells.get((label, label), 0)
@@ -116,10 +134,6 @@ class Matrix:
         return ((self.against_rest(labels[0]), len(labels)) for labels in alike.values())
 
 
-class NoSuchPoint(Exception):
-    """The rows lack the class that a point on the curve is defined by."""
-
-
 def _labels_of_every_class(model: Outputs) -> tuple[LabelExpr, LabelExpr] | None:
     """None where the model only tells one class from the rest."""
     try:
@@ -128,24 +142,26 @@ def _labels_of_every_class(model: Outputs) -> tuple[LabelExpr, LabelExpr] | None
         return None
 
 
-def _outcomes(rows: Rows, about: str | None) -> tuple[Cells, str | None]:
+def _outcomes(rows: Rows, about: str | None) -> tuple[Cells, Message | None]:
     model = rows.model
     point = rows.option("point")
     if point is None and (labels := rows.prepared(_labels_of_every_class)):
         return rows.counts(*labels), None
-    if point is None or point[0] == "threshold":
+    if point is None or point[0] == THRESHOLD.name:
         at = point and Fixed(float(point[1]))
         return rows.counts(model.true_label(), model.predicted_label(about, at)), None
     positive = rows.positive
     model.predicted_label(about, Fixed(0.0))  # refuses what no threshold can answer
     ranking = Ranking.of(rows)
     threshold = ranking.threshold_for(*point)
-    if isinstance(threshold, str):
+    if isinstance(threshold, Undefined):
         raise NoSuchPoint(threshold)
     other = model.other_than(positive)
     cells = {}
     for truth, ranked in ((positive, ranking.positives), (other, ranking.negatives)):
         cells[truth, positive] = ranked.flagged(threshold)
         cells[truth, other] = ranked.total - cells[truth, positive]
-    flagged = "no row" if threshold is None else f"scores from {format_number(threshold)}"
-    return cells, f"a point on the curve, flagging {flagged}"
+    if threshold is None:
+        return cells, msg("a point on the curve, flagging no row")
+    lowest = format_number(threshold)
+    return cells, msg("a point on the curve, flagging scores from {lowest}", lowest=lowest)

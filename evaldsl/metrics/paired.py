@@ -1,10 +1,15 @@
 """Against a model"""
 
-from evaldsl.ir.rows import Condition, SameLabel
+from evaldsl.ir.rows import Condition, Not, SameLabel, all_of
+from evaldsl.metrics import nouns
+from evaldsl.metrics.bounding import (
+    FROM_COUNTS,
+)
 from evaldsl.metrics.columns import share
+from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Cells, Outputs, Rows
+from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.readings import Reading, count
-from evaldsl.metrics.registry import Parameter, metric
 
 _OTHER = (Parameter("model", "model", "baseline"),)
 
@@ -17,7 +22,15 @@ def _other_then_this(rows: Rows, other: Outputs) -> Cells:
     return rows.counts(is_right(other), rows.prepared(is_right))
 
 
-@metric("count", "lower", parameters=_OTHER, counts="broken row")
+@metric(
+    "count",
+    "lower",
+    parameters=_OTHER,
+    confidence=FROM_COUNTS,
+    reads="labels",
+    counts=nouns.BROKEN_ROW,
+    picks=lambda row, other: all_of([is_right(other), Not(row.right)]),
+)
 def broke(rows: Rows, other: Outputs) -> Reading:
     """Rows that the other model has right and this one has wrong."""
     cells = _other_then_this(rows, other)
@@ -25,7 +38,15 @@ def broke(rows: Rows, other: Outputs) -> Reading:
     return count(broken, at_most=broken + cells.get((True, True), 0))
 
 
-@metric("count", "higher", parameters=_OTHER, counts="fixed row")
+@metric(
+    "count",
+    "higher",
+    parameters=_OTHER,
+    confidence=FROM_COUNTS,
+    reads="labels",
+    counts=nouns.FIXED_ROW,
+    picks=lambda row, other: all_of([Not(is_right(other)), row.right]),
+)
 def fixed(rows: Rows, other: Outputs) -> Reading:
     """Rows that the other model has wrong and this one has right."""
     cells = _other_then_this(rows, other)
@@ -33,7 +54,13 @@ def fixed(rows: Rows, other: Outputs) -> Reading:
     return count(mended, at_most=mended + cells.get((False, False), 0))
 
 
-@metric("share", parameters=_OTHER, counts="agreeing row")
+@metric(
+    "share",
+    parameters=_OTHER,
+    confidence=FROM_COUNTS,
+    counts=nouns.AGREEING_ROW,
+    behind=(broke, fixed),
+)
 def agreement(rows: Rows, other: Outputs) -> Reading:
     """Share of the rows on which both models predict the same class."""
     model = rows.model

@@ -8,10 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldsl.base.formatting import FLOAT_TOLERANCE
+from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
 from evaldsl.ir.rows import Not
 from evaldsl.ir.terms import Amount
-from evaldsl.metrics.inputs import KeptRows, Rows
+from evaldsl.metrics import reasons
+from evaldsl.metrics.inputs import Input, KeptRows, Rows
+from evaldsl.metrics.listings import most_misplaced
+from evaldsl.metrics.parameters import AT_RECALL, AT_SPECIFICITY
 
 
 class Ranked:
@@ -82,18 +86,20 @@ def plain_float(number: np.floating[Any]) -> float:
     return float(str(number)) if number.dtype == np.float32 else float(number)
 
 
-class Ranking:
+class Ranking(Input):
     """The scores of one class's rows and of all the others."""
 
+    reads = "scores"
     one_class = True
+    behind = staticmethod(most_misplaced)
 
     def __init__(self, rows: Rows, positive: str) -> None:
         score, truly = rows.model.score(positive), rows.model.truly(positive)
         self.rows, self.positive = rows, positive
         self.positives = Ranked(rows.kept(score, only=truly))
         self.negatives = Ranked(rows.kept(score, only=Not(truly)))
-        self.no_positives = f"no row{rows.where} is truly {positive}"
-        self.no_negatives = f"every row{rows.where} is truly {positive}"
+        self.no_positives = reasons.none_truly(rows.where, positive)
+        self.no_negatives = reasons.all_truly(rows.where, positive)
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
@@ -103,17 +109,17 @@ class Ranking:
         parts = [distinct_in_sorted(side.values) for side in (self.positives, self.negatives)]
         return distinct_in_sorted(np.sort(np.concatenate(parts)))
 
-    def threshold_for(self, option: str, wanted: Any) -> float | str | None:
-        """The score from which rows are flagged. None flags no row, and a text says why not."""
+    def threshold_for(self, option: str, wanted: Any) -> float | Undefined | None:
+        """The score from which rows are flagged. None flags no row."""
         scores, positives, negatives = self.distinct(), self.positives, self.negatives
-        if option == "recall":
+        if option == AT_RECALL.name:
             if not positives.total:
-                return self.no_positives
+                return Undefined(self.no_positives)
             enough = _reaches(positives.at_least(scores), wanted, positives.total)
             return plain_float(scores[enough][-1])
-        if option == "specificity":
+        if option == AT_SPECIFICITY.name:
             if not negatives.total:
-                return self.no_negatives
+                return Undefined(self.no_negatives)
             allowed = _reaches(
                 negatives.total - negatives.at_least(scores), wanted, negatives.total
             )

@@ -3,29 +3,32 @@
 from fractions import Fraction
 
 from evaldsl.base.values import Value, add, divide, multiply
+from evaldsl.messages import Message, msg
+from evaldsl.metrics import reasons
+from evaldsl.metrics.bounding import (
+    FROM_COUNTS,
+    FromCounts,
+)
+from evaldsl.metrics.declaration import metric
+from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.matrix import Confusion
+from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.readings import Reading, proportion
-from evaldsl.metrics.registry import Parameter, metric
 from evaldsl.stats.bounds import Bounds
 
 
-@metric(
-    "share", "higher", aliases=("PPV", "精确率", "查准率"), spares="false alarm", of_predicted=True
-)
+@metric("share", "higher", aliases=("PPV", "精确率", "查准率"), confidence=FROM_COUNTS)
 def precision(c: Confusion) -> Reading:
     """Share of the flagged rows that are truly positive.
 
     TP / (TP + FP). Undefined where no row is flagged.
     """
-    return proportion(c.tp, c.tp + c.fp, f"no row{c.where} was predicted {c.positive}")
+    reason = msg("no row{where} was predicted {label}", where=c.where, label=c.positive)
+    return proportion(c.tp, c.tp + c.fp, reason)
 
 
 @metric(
-    "share",
-    "higher",
-    aliases=("sensitivity", "TPR", "召回率", "查全率"),
-    counts="caught positive",
-    spares="miss",
+    "share", "higher", aliases=("sensitivity", "TPR", "召回率", "查全率"), confidence=FROM_COUNTS
 )
 def recall(c: Confusion) -> Reading:
     """Share of the real positives that the model caught.
@@ -35,7 +38,7 @@ def recall(c: Confusion) -> Reading:
     return proportion(c.tp, c.positives, c.no_positives)
 
 
-@metric("share", "higher", aliases=("TNR",), counts="cleared negative", spares="false alarm")
+@metric("share", "higher", aliases=("TNR",), confidence=FROM_COUNTS)
 def specificity(c: Confusion) -> Reading:
     """Share of the real negatives that the model cleared.
 
@@ -44,16 +47,17 @@ def specificity(c: Confusion) -> Reading:
     return proportion(c.tn, c.negatives, c.no_negatives)
 
 
-@metric("share", "higher", spares="miss", of_predicted=True)
+@metric("share", "higher", confidence=FROM_COUNTS)
 def NPV(c: Confusion) -> Reading:
     """Share of the cleared rows that are truly negative.
 
     TN / (TN + FN). Undefined where every row is flagged.
     """
-    return proportion(c.tn, c.tn + c.fn, f"every row{c.where} was predicted {c.positive}")
+    reason = msg("every row{where} was predicted {label}", where=c.where, label=c.positive)
+    return proportion(c.tn, c.tn + c.fn, reason)
 
 
-@metric("share", "lower", counts="false alarm")
+@metric("share", "lower", confidence=FROM_COUNTS)
 def FPR(c: Confusion) -> Reading:
     """Share of the real negatives that the model flagged.
 
@@ -62,7 +66,7 @@ def FPR(c: Confusion) -> Reading:
     return proportion(c.fp, c.negatives, c.no_negatives)
 
 
-@metric("share", "lower", counts="miss")
+@metric("share", "lower", confidence=FROM_COUNTS)
 def FNR(c: Confusion) -> Reading:
     """Share of the real positives that the model missed.
 
@@ -71,34 +75,37 @@ def FNR(c: Confusion) -> Reading:
     return proportion(c.fn, c.positives, c.no_positives)
 
 
-@metric("share", aliases=("selection_rate",), counts="alert")
+@metric("share", aliases=("selection_rate",), confidence=FROM_COUNTS)
 def alert_rate(c: Confusion) -> Reading:
     """Share of all rows that the model flagged."""
-    return proportion(c.tp + c.fp, c.n, f"the rows{c.where} have no weight")
+    return proportion(c.tp + c.fp, c.n, reasons.no_weight(c.where))
 
 
-def _nothing_positive(c: Confusion) -> str:
-    return f"no row{c.where} is truly {c.positive} or was predicted so"
+def _nothing_positive(c: Confusion) -> Message:
+    return msg(
+        "no row{where} is truly {label} or was predicted so", where=c.where, label=c.positive
+    )
 
 
-@metric("share", "higher")
+def _f1_bounds(rows: Rows) -> Bounds:
+    from evaldsl.stats.proportion import F1Bounds
+
+    c = Confusion.of(rows)
+    return F1Bounds(c.tp, c.fp + c.fn)
+
+
+@metric("share", "higher", confidence=FromCounts(alone=_f1_bounds))
 def F1(c: Confusion) -> Reading:
     """The harmonic mean of precision and recall.
 
     2TP / (2TP + FP + FN). Undefined only where all three are 0.
     """
-
-    def bounds() -> Bounds:
-        from evaldsl.stats.proportion import F1Bounds
-
-        return F1Bounds(c.tp, c.fp + c.fn)
-
     top, bottom = 2 * c.tp, 2 * c.tp + c.fp + c.fn
     value = divide(top, bottom, _nothing_positive(c))
-    return Reading(value, "quotient", top, bottom, rows=c.tp + c.fp + c.fn, bounds=bounds)
+    return Reading(value, "quotient", top, bottom, rows=c.tp + c.fp + c.fn)
 
 
-@metric("share", "higher", parameters=(Parameter("beta", "positive", "2"),))
+@metric("share", "higher", parameters=(Parameter("beta", "positive", "2"),), confidence=FROM_COUNTS)
 def Fbeta(c: Confusion, beta: Fraction) -> Value:
     """Like F1, with recall counting beta times as much as precision.
 

@@ -1,10 +1,9 @@
 """What a formula returns when there is more to say than a value."""
 
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from evaldsl.base.values import Value, divide
-from evaldsl.stats.bounds import Bounds
+from evaldsl.messages import Message
 
 
 class Reading(NamedTuple):
@@ -13,16 +12,16 @@ class Reading(NamedTuple):
     top: Value = None
     bottom: Value = None  # of a count: the most that any predictions could make it
     rows: Value = None  # the rows it rests on, where that is not all of them
-    untested: str | None = None  # why a limit on it would test nothing if `bottom` is 0
-    remark: str | None = None
-    bounds: Callable[[], Bounds] | None = None  # a confidence method of the metric's own
+    untested: Message | None = None  # why a limit on it would test nothing if `bottom` is 0
+    remark: Message | None = None
+    of_all_rows: bool = False  # a proportion made by `share`, so its denominator is fixed
 
 
-def proportion(hits: Value, of: Value, if_empty: str) -> Reading:
+def proportion(hits: Value, of: Value, if_empty: Message) -> Reading:
     return Reading(divide(hits, of, if_empty), "proportion", hits, of, of)
 
 
-def count(rows: Value, at_most: Value = None, untested: str | None = None) -> Reading:
+def count(rows: Value, at_most: Value = None, untested: Message | None = None) -> Reading:
     return Reading(rows, "count", rows, at_most, at_most, untested)
 
 

@@ -2,19 +2,28 @@
 
 import math
 from fractions import Fraction
-from typing import NamedTuple, Self
+from typing import Self
 
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value, divide, provided, sqrt, subtract
 from evaldsl.ir.rows import holds
+from evaldsl.messages import msg
+from evaldsl.metrics import nouns, reasons
+from evaldsl.metrics.bounding import (
+    FROM_COUNTS,
+    Refusal,
+)
 from evaldsl.metrics.columns import SHARE, quantile, share
-from evaldsl.metrics.inputs import Outputs, Rows
+from evaldsl.metrics.declaration import metric
+from evaldsl.metrics.inputs import Input, Outputs, Rows
+from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.ranking import Ranked
 from evaldsl.metrics.readings import Reading
-from evaldsl.metrics.registry import Parameter, metric
 
-# Their limits are written in percent, though they can pass 100%.
 PERCENTAGES = ("MAPE", "WAPE")
+_UNBOUNDED = Refusal(
+    msg("a rare huge error can move it any distance"), msg("bound within(…) instead")
+)
 
 
 class Errors:
@@ -28,92 +37,102 @@ class Errors:
         self.nearness_to_zero = -self.truth_size
 
 
-class Residuals(NamedTuple):
-    rows: Rows
-    error: Errors
+class Residuals(Input):
+    """The rows of a regression, with their errors."""
+
+    reads = "numbers"
+
+    def __init__(self, rows: Rows, error: Errors) -> None:
+        self.rows, self.error = rows, error
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
         return cls(rows, rows.prepared(Errors))
 
 
-@metric("target", "lower")
+@metric("target", "lower", confidence=_UNBOUNDED)
 def MAE(r: Residuals) -> Value:
     """The mean absolute error."""
     return r.rows.mean(r.error.size)
 
 
-@metric("target²", "lower")
+@metric("target²", "lower", confidence=_UNBOUNDED)
 def MSE(r: Residuals) -> Value:
     """The mean squared error."""
     return r.rows.mean(r.error.square)
 
 
-@metric("target", "lower")
+@metric("target", "lower", confidence=_UNBOUNDED)
 def RMSE(r: Residuals) -> Value:
     """The square root of the mean squared error."""
-    return sqrt(MSE(r))
+    return sqrt(MSE(r).value)
 
 
-@metric("number", "higher", range=(-math.inf, 1))
+@metric("number", "higher", range=(-math.inf, 1), confidence=_UNBOUNDED)
 def R2(r: Residuals) -> Value:
     """Share of the truth's variance that the predictions explain.
 
     Undefined where all truths are equal.
     """
-    reason = f"every truth{r.rows.where} is the same"
+    reason = msg("every truth{where} is the same", where=r.rows.where)
     return subtract(1, divide(r.rows.total(r.error.square), r.rows.spread(r.error.truth), reason))
 
 
-@metric("share", "lower", range=(0, math.inf))
+@metric("share", "lower", range=(0, math.inf), confidence=_UNBOUNDED)
 def MAPE(r: Residuals) -> Value:
     """The mean of each absolute error as a share of its truth.
 
     Undefined if any truth is 0.
     """
     nearest_to_zero = r.rows.largest(r.error.nearness_to_zero)
-    reason = f"a truth{r.rows.where} is 0; WAPE allows that"
+    reason = msg("a truth{where} is 0; WAPE allows that", where=r.rows.where)
     return provided(nearest_to_zero != 0, r.rows.mean(r.error.relative), reason)
 
 
-@metric("share", "lower", range=(0, math.inf))
+@metric("share", "lower", range=(0, math.inf), confidence=_UNBOUNDED)
 def WAPE(r: Residuals) -> Value:
     """The sum of absolute errors as a share of the sum of absolute truths.
 
     Undefined if every truth is 0.
     """
-    reason = f"every truth{r.rows.where} is 0"
+    reason = msg("every truth{where} is 0", where=r.rows.where)
     return divide(r.rows.total(r.error.size), r.rows.total(r.error.truth_size), reason)
 
 
-@metric("target", range=(-math.inf, math.inf))
+@metric("target", range=(-math.inf, math.inf), confidence=_UNBOUNDED)
 def bias(r: Residuals) -> Value:
     """The mean of prediction − truth."""
     return r.rows.mean(r.error.signed)
 
 
-@metric("target", "lower")
+@metric("target", "lower", confidence=_UNBOUNDED)
 def median_error(r: Residuals) -> Value:
     """The median absolute error."""
     ranked, half = Ranked(r.rows.kept(r.error.size)), Fraction(1, 2)
     if not ranked.total:
-        return Undefined(f"the rows{r.rows.where} have no weight")
+        return Undefined(reasons.no_weight(r.rows.where))
     return (ranked.quantile(half) + ranked.quantile(half, past_ties=True)) / 2
 
 
-@metric("target", "lower", weighted=False)
+@metric("target", "lower", weighted=False, confidence=_UNBOUNDED)
 def max_error(r: Residuals) -> Value:
     """The largest absolute error. Weights never change it."""
     return r.rows.largest(r.error.size)
 
 
-@metric("target", "lower", parameters=(SHARE,))
+@metric("target", "lower", parameters=(SHARE,), confidence=_UNBOUNDED)
 def error_quantile(r: Residuals, share: Fraction) -> Value:
     """The absolute error that this share of the rows does not exceed."""
-    return quantile(r.rows, r.error.size, share)
+    return quantile(r.rows, r.error.size, share).value
 
 
-@metric("share", "higher", parameters=(Parameter("limit", "distance", "0.5"),), counts="close row")
+@metric(
+    "share",
+    "higher",
+    parameters=(Parameter("limit", "distance", "0.5"),),
+    confidence=FROM_COUNTS,
+    counts=nouns.CLOSE_ROW,
+)
 def within(r: Residuals, limit: Fraction) -> Reading:
     """Share of the rows whose absolute error is at most the limit.
 

@@ -1,60 +1,79 @@
 """Rows"""
 
-from evaldsl.base.values import Value, provided
+from evaldsl.base.values import provided
+from evaldsl.ir.rows import Not
+from evaldsl.messages import msg
+from evaldsl.metrics import nouns, reasons
+from evaldsl.metrics.bounding import (
+    FROM_COUNTS,
+    Refusal,
+)
+from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
+from evaldsl.metrics.listings import Listing
 from evaldsl.metrics.matrix import Matrix
 from evaldsl.metrics.readings import Reading, count, proportion
-from evaldsl.metrics.registry import metric
+from evaldsl.metrics.sizes import Size, Truth
 
 
-@metric("count", counts="row", weighted=False, of_nothing=True)
-def n(rows: Rows) -> Reading:
+@metric("count", weighted=False, of_nothing=True, confidence=FROM_COUNTS)
+def n(size: Size) -> Reading:
     """The number of rows. Weights never change it."""
-    return count(rows.n)
+    return count(size.n)
 
 
-@metric("count", "lower", counts="excluded row", weighted=False, of_nothing=True)
+@metric(
+    "count",
+    "lower",
+    weighted=False,
+    of_nothing=True,
+    confidence=Refusal(
+        msg("excluded rows are outside the sample"), msg("bound a share(…) of the rows instead")
+    ),
+    reads="excluded",
+    counts=nouns.EXCLUDED_ROW,
+    behind=lambda rows, floor: Listing(msg("left out by `exclude`")),
+)
 def excluded(rows: Rows) -> Reading:
     """The number of rows that `exclude` left out. Weights never change it."""
     left_out = rows.excluded()
-    exists = rows.n + left_out > 0
-    return count(provided(exists, left_out, f"there is no row{rows.where}"))
+    return count(provided(rows.n + left_out > 0, left_out, reasons.no_row(rows.where)))
 
 
-@metric("count", "higher", counts="correct row")
+@metric("count", "higher", confidence=FROM_COUNTS, rate="accuracy")
 def correct(m: Matrix) -> Reading:
     """Rows whose prediction is the true class."""
     return count(m.correct, at_most=m.n)
 
 
-@metric("count", "lower", counts="error")
+@metric("count", "lower", confidence=FROM_COUNTS, rate="error_rate")
 def errors(m: Matrix) -> Reading:
     """Rows whose prediction is not the true class."""
     return count(m.errors, at_most=m.n)
 
 
-def _split(rows: Rows) -> tuple[Value, Value]:
-    classes = rows.counts(rows.model.true_label())
-    inside = classes.get((rows.positive,), 0)
-    if not classes:
-        return 0, 0
-    return inside, rows.remember((sum, id(classes)), lambda: sum(classes.values())) - inside
+def _truly(rows: Rows, floor: bool) -> Listing:
+    return Listing(msg("truly {label}", label=rows.positive), rows.model.truly(rows.positive))
 
 
-@metric("count", counts="positive", one_class=True, of_nothing=True)
-def positives(rows: Rows) -> Reading:
+def _truly_not(rows: Rows, floor: bool) -> Listing:
+    caption = msg("truly not {label}", label=rows.positive)
+    return Listing(caption, Not(rows.model.truly(rows.positive)))
+
+
+@metric("count", of_nothing=True, confidence=FROM_COUNTS, rate="prevalence", behind=_truly)
+def positives(t: Truth) -> Reading:
     """Rows that are truly of the positive class."""
-    return count(_split(rows)[0])
+    return count(t.positives)
 
 
-@metric("count", counts="negative", one_class=True, of_nothing=True)
-def negatives(rows: Rows) -> Reading:
+@metric("count", of_nothing=True, confidence=FROM_COUNTS, rate="prevalence", behind=_truly_not)
+def negatives(t: Truth) -> Reading:
     """Rows that are truly of any other class."""
-    return count(_split(rows)[1])
+    return count(t.negatives)
 
 
-@metric("share", counts="positive", one_class=True)
-def prevalence(rows: Rows) -> Reading:
+@metric("share", confidence=FROM_COUNTS, behind=_truly)
+def prevalence(t: Truth) -> Reading:
     """Share of the rows that are truly positive."""
-    inside, outside = _split(rows)
-    return proportion(inside, inside + outside, f"the rows{rows.where} have no weight")
+    return proportion(t.positives, t.positives + t.negatives, reasons.no_weight(t.where))

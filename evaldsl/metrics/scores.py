@@ -1,6 +1,6 @@
 """Scores"""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,21 @@ from evaldsl.base.formatting import LAST_DIGITS
 from evaldsl.base.labels import natural_order
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value, average, divide, present
-from evaldsl.ir.rows import RankOf, holds
+from evaldsl.ir.rows import Not, RankOf, holds
+from evaldsl.messages import msg
+from evaldsl.metrics import nouns, reasons
+from evaldsl.metrics.bounding import (
+    FROM_COUNTS,
+    UNRELIABLE_ON_FEW_ROWS,
+    OwnMethod,
+)
 from evaldsl.metrics.columns import share
+from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
+from evaldsl.metrics.listings import least_sure_of_truth
+from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.ranking import Ranked, Ranking, distinct_in_sorted
 from evaldsl.metrics.readings import Reading
-from evaldsl.metrics.registry import Parameter, metric
 from evaldsl.stats.bounds import Bounds
 
 _CHUNK = 1 << 18  # bounds the memory of the index arrays
@@ -45,8 +54,38 @@ def _area(r: Ranking) -> Value:
     return divide(right, pairs, r.no_negatives if r.positives.total else r.no_positives)
 
 
-@metric("number", "higher", range=(0, 1), aliases=("roc_auc",))
-def AUC(r: Ranking) -> Reading:
+def _area_bounds(rows: Rows) -> Bounds:
+    from evaldsl.stats.auc import auc_bounds
+
+    r = Ranking.of(rows)
+    return auc_bounds(r.positives.expanded(), r.negatives.expanded())
+
+
+def _area_difference(this: Rows, other: Rows) -> Callable[[], Bounds]:
+    truly = this.model.truly(this.positive)
+    scores = [rows.model.score(rows.positive) for rows in (this, other)]
+    sides = [this.kept(*scores, only=only) for only in (truly, Not(truly))]
+
+    def bounds() -> Bounds:
+        from evaldsl.stats.auc import auc_difference_bounds
+
+        positives, negatives = (
+            [each if kept.times is None else np.repeat(each, kept.times) for each in kept.columns]
+            for kept in sides
+        )
+        return auc_difference_bounds(positives[0], negatives[0], positives[1], negatives[1])
+
+    return bounds
+
+
+@metric(
+    "number",
+    "higher",
+    range=(0, 1),
+    aliases=("roc_auc",),
+    confidence=OwnMethod(_area_bounds, _area_difference),
+)
+def AUC(r: Ranking) -> Value:
     """The chance that a random positive scores above a random negative.
 
     Exact, from scores of any range, with ties as one half. Undefined without both.
@@ -55,20 +94,16 @@ def AUC(r: Ranking) -> Reading:
     if not isinstance(area, Undefined) and area < 0.5:
         rows.note(
             "score-reversed",
-            f"AUC is below 0.5: higher scores point away from {positive}",
-            f"check that the score is that of {positive}, and not of the other class",
+            msg("AUC is below 0.5: higher scores point away from {label}", label=positive),
+            msg(
+                "check that the score is that of {label}, and not of the other class",
+                label=positive,
+            ),
         )
-
-    def bounds() -> Bounds:
-        from evaldsl.stats.auc import auc_bounds
-
-        again = Ranking(rows, positive)  # so that no reading holds on to millions of scores
-        return auc_bounds(again.positives.expanded(), again.negatives.expanded())
-
-    return Reading(area, bounds=bounds)
+    return area
 
 
-@metric("number", "higher", range=(0, 1), aliases=("AP",))
+@metric("number", "higher", range=(0, 1), aliases=("AP",), confidence=UNRELIABLE_ON_FEW_ROWS)
 def average_precision(r: Ranking) -> Value:
     """The mean precision at the score of each real positive.
 
@@ -84,7 +119,14 @@ def average_precision(r: Ranking) -> Value:
     return float((steps[real] * caught[real] / flagged[real]).sum() / r.positives.total)
 
 
-@metric("number", "higher", range=(0, 1))
+@metric(
+    "number",
+    "higher",
+    range=(0, 1),
+    confidence=UNRELIABLE_ON_FEW_ROWS,
+    reads="scores",
+    behind=least_sure_of_truth,
+)
 def macro_AUC(rows: Rows) -> Value:
     """The mean AUC of each true class against the rest.
 
@@ -92,10 +134,19 @@ def macro_AUC(rows: Rows) -> Value:
     """
     rankings = (Ranking(rows, label) for label in rows.model.scores())
     areas = [(_area(r), present(r.positives.total)) for r in rankings]
-    return average(areas, f"the rows{rows.where} have no weight")
+    return average(areas, reasons.no_weight(rows.where))
 
 
-@metric("share", "higher", parameters=(Parameter("k", "whole", "3"),), counts="hit", spares="error")
+@metric(
+    "share",
+    "higher",
+    parameters=(Parameter("k", "whole", "3"),),
+    confidence=FROM_COUNTS,
+    counts=nouns.HIT,
+    spares=nouns.ERROR,
+    reads="scores",
+    behind=least_sure_of_truth,
+)
 def top_k_accuracy(rows: Rows, k: int) -> Reading:
     """Share of the rows whose true class is among the k highest scores.
 
@@ -104,8 +155,10 @@ def top_k_accuracy(rows: Rows, k: int) -> Reading:
     model = rows.model
     scores = model.scores()
     if k >= len(scores):
-        message = f"the top {k} of {len(scores)} classes always hold the true one"
-        rows.note("cannot-fail", message, "use a smaller k")
+        message = msg(
+            "the top {k} of {classes} classes always hold the true one", k=k, classes=len(scores)
+        )
+        rows.note("cannot-fail", message, msg("use a smaller k"))
     labels = sorted(scores, key=natural_order)
     keys = tuple(map(model.matching.key, labels))
     rank = RankOf(model.true_label(), keys, tuple(scores[each] for each in labels), model.matching)

@@ -6,7 +6,7 @@ from evaldsl.base.diagnostics import SpecError, error, nearest
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.messages import SPACE, Message, Text, joined, listing, msg
 from evaldsl.metrics import METRICS, VIEWS, find_metric
-from evaldsl.metrics.registry import Parameter, signature
+from evaldsl.metrics.parameters import Parameter, signature
 from evaldsl.render.terminal import Ink, hanging, indented, labelled, paint, paragraphs
 from evaldsl.repl.reference import COMMANDS
 from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, STATEMENTS

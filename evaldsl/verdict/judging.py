@@ -14,7 +14,6 @@ from evaldsl.evaluate.evaluator import OF_THE_DATA, Evaluator, Member, Seen, no_
 from evaldsl.evaluate.groups import EVERYTHING, Group
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule
-from evaldsl.metrics import METRICS
 from evaldsl.verdict.cautions import Cautions, too_small
 from evaldsl.verdict.margins import cannot_fail, margin
 from evaldsl.verdict.working import of_comparison, of_condition, style_of
@@ -183,7 +182,7 @@ class RuleJudge:
         if not self.rule.confidence and (lone := self._lone(condition, sides, group)):
             (measure, _, reading), own = lone
             if evaluator.bindings[measure].weight is None:
-                room = margin(METRICS[measure.name], reading, own)
+                room = margin(measure, reading, own)
             rows, safe = reading.rows, lone[:1] if holds and cannot_fail(reading, own) else ()
         main = 1 if len(sides) > 2 else 0
         value = None if isinstance(sides[main], Undefined) else sides[main]

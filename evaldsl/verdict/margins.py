@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from evaldsl.base.report import Limit
-from evaldsl.base.values import compare
-from evaldsl.metrics import Metric
+from evaldsl.base.values import MIRRORED, compare
+from evaldsl.ir.terms import Measure
+from evaldsl.messages import Message
+from evaldsl.metrics import METRICS, Metric, nouns
+from evaldsl.metrics.cells import CLEARED, FLAGGED, MISTAKES
+from evaldsl.metrics.parameters import TOP, point_of
 from evaldsl.metrics.readings import Reading
-from evaldsl.verdict.working import plural
 
 
-def margin(metric: Metric, reading: Reading, limits: Sequence[Limit]) -> str | None:
-    """Of an unweighted reading."""
+def margin(measure: Measure, reading: Reading, limits: Sequence[Limit]) -> Message | None:
+    """Of an unweighted reading. None unless it is known how one more row moves it."""
     if reading.shape not in ("count", "proportion") or any(
         limit in (math.inf, -math.inf) for _, limit in limits
     ):
@@ -20,8 +23,9 @@ def margin(metric: Metric, reading: Reading, limits: Sequence[Limit]) -> str | N
     limits = [_one_sided(reading, limit) for limit in limits]
     if any(sign in ("==", "!=") for sign, _ in limits):
         return None
-    if metric.of_predicted:
-        return _of_predicted(metric.spares or "row", reading, limits)
+    metric = METRICS[measure.name]
+    if reading.shape == "proportion" and not metric.has_fixed_denominator(reading):
+        return _among_predicted(metric, reading, limits, is_capped=point_of(measure) is TOP)
     if not (noun := metric.counts):
         return None
     scale = reading.bottom if reading.shape == "proportion" else 1
@@ -32,7 +36,7 @@ def margin(metric: Metric, reading: Reading, limits: Sequence[Limit]) -> str | N
         rooms.append((reading.top - max(edge, 0) if is_floor else edge - reading.top, is_floor))
     room, is_floor = min(rooms)
     if room < 0 and is_floor:
-        return f"{-room:,} more {plural(noun, -room)} needed"
+        return noun.needed(-room)
     return _room(room, metric.spares or noun if is_floor else noun)
 
 
@@ -49,13 +53,27 @@ def _one_sided(reading: Reading, limit: Limit) -> Limit:
     return Limit("<=" if reading.top > limit.value else ">=", limit.value)
 
 
-def _of_predicted(noun: str, reading: Reading, limits: Sequence[Limit]) -> str | None:
-    """A false alarm more or fewer changes precision's denominator, and not its numerator."""
-    match limits:
-        case [Limit(">" | ">=" as sign, limit)] if reading.top and limit > 0:
-            most_rows = _edge(sign.replace(">", "<"), reading.top / Fraction(limit))
-            return _room(most_rows - reading.bottom, noun) if most_rows >= reading.top else None
-    return None
+def _among_predicted(
+    metric: Metric, reading: Reading, limits: Sequence[Limit], is_capped: bool
+) -> Message | None:
+    """In mistakes among the flagged or the cleared rows, whichever of the two the top counts.
+
+    One more false alarm adds to the flagged rows too, unless their number is capped.
+    """
+    sums = metric.cells
+    if sums is None or sums.bottom not in (FLAGGED, CLEARED) or len(limits) != 1:
+        return None
+    (sign, limit), right = limits[0], reading.top
+    least = Fraction(limit)
+    if sums.top <= MISTAKES:
+        sign, least, right = MIRRORED[sign], 1 - least, reading.bottom - right
+    if sign[0] != ">" or least <= 0:
+        return None
+    noun, wrong = nouns.OF_CELLS[sums.bottom & MISTAKES], reading.bottom - right
+    if not (is_capped or right):
+        return None
+    most = _edge(MIRRORED[sign], (1 - least) * (reading.bottom if is_capped else right / least))
+    return _room(most - wrong, noun) if most >= 0 else None
 
 
 def _edge(sign: str, limit: Fraction) -> int:
@@ -65,10 +83,10 @@ def _edge(sign: str, limit: Fraction) -> int:
     return math.floor(limit) if sign == "<=" else math.ceil(limit) - 1
 
 
-def _room(room: int, noun: str) -> str:
+def _room(room: int, noun: nouns.Noun) -> Message:
     if room < 0:
-        return f"{-room:,} {plural(noun, -room)} too many"
-    return f"{room:,} {plural(noun, room)} to spare" if room else f"no {noun} to spare"
+        return noun.too_many(-room)
+    return noun.to_spare(room) if room else noun.none_to_spare
 
 
 def cannot_fail(reading: Reading, limits: Sequence[Limit]) -> bool:

@@ -142,14 +142,10 @@ def _of_measure(
     if reading.shape in ("proportion", "quotient"):
         text = f"{format_number(reading.top)}/{format_number(reading.bottom)} = {text}"
     elif reading.shape == "count" and metric.counts and type(reading.value) is int:
-        text = f"{text} {plural(metric.counts, reading.value)}"
+        text = str(metric.counts.amount(reading.value))
     elif unit := unit_of(evaluator, measure):
         text = f"{text} {unit}"
     return f"{text}, {reading.remark}" if reading.remark else text
-
-
-def plural(noun: str, number: int) -> str:
-    return noun if number == 1 else noun + ("es" if noun.endswith("s") else "s")
 
 
 def _once(

@@ -21,7 +21,7 @@ def calibration(look: ViewInput) -> list[Table]:
     claim, outcome = claim_and_outcome(rows)
     bins = equal_bins(claim, count)
     weights, claims, outcomes = rows.counts(bins), rows.sums(claim, bins), rows.sums(outcome, bins)
-    kept, ece = rows.kept(claim), ECE(rows, count)
+    kept, ece = rows.kept(claim), ECE.read(rows, count).value
     table = [
         (name, weight, claims[name,] / weight, outcomes[name,] / weight)
         for name in bins.names

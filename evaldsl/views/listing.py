@@ -90,7 +90,7 @@ def _prediction(scope: Scope, about: str | None) -> ir.LabelExpr:
     if point[0] == "threshold":
         return scope.model.predicted_label(about, ir.Fixed(float(point[1])))
     threshold = Ranking.of(scope).threshold_for(*point)
-    if threshold is None or isinstance(threshold, str):
+    if not isinstance(threshold, float):
         threshold = float("inf")
     reached = ir.holds(scope.model.score(scope.positive), ">=", threshold)
     return scope.model.flag(reached, scope.positive, about)
