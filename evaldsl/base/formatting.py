@@ -4,6 +4,8 @@ import math
 from fractions import Fraction
 from typing import Literal
 
+from evaldsl.messages import Text, msg
+
 Number = int | Fraction | float
 # A "line" number and "code" are for pasting, so they are never grouped in thousands or clipped.
 Style = Literal["text", "code", "number", "share", "line"]
@@ -36,14 +38,14 @@ def in_full(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
-def format_number(number: Number, style: Style = "number", beside: Number | None = None) -> str:
+def format_number(number: Number, style: Style = "number", beside: Number | None = None) -> Text:
     """`1,250`, `0.6768` or `69.2%`, with enough digits to tell it from `beside`.
 
     A share that is not 0 or 1 never prints as 0% or 100%.
     """
     rough = to_float(number)
     if not math.isfinite(rough):
-        return "infinity" if number > 0 else "-infinity"
+        return msg("infinity") if number > 0 else msg("-infinity")
     scale, suffix = (100, "%") if style == "share" else (1, "")
     if style == "line":
         return str(number)

@@ -39,6 +39,8 @@ class Confidence(NamedTuple):
     of: str | None = None  # "recall - baseline.recall"
     estimate: Number | None = None  # that difference as observed
     limit: Number | None = None  # what that difference is held to
+    # Set where the limit stands first: "recall", as `85% <= recall` has bounds of "-recall".
+    opposite: str | None = None
 
 
 class Result(NamedTuple):
@@ -57,6 +59,7 @@ class Result(NamedTuple):
     style: Style = "number"
     limits: tuple[Limit, ...] = ()  # two for a chain; none for `and`, `or` and `not`
     confidence: Confidence | None = None
+    counts_rows: bool = False  # `working` starts with `rows` itself, as for `n >= 200`
 
 
 class Requirement(NamedTuple):
@@ -79,7 +82,7 @@ class ShownValue(NamedTuple):
     name: str
     value: Number | None
     reason: Message | None = None
-    working: Message | None = None  # "18/20 = 90%", "1.5 °C"
+    working: Message | None = None  # "18/20 = 90%", "1.5 °C"; it never repeats `name`
     style: Style = "number"
     confidence: Confidence | None = None  # a two-sided interval
 

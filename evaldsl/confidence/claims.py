@@ -76,6 +76,7 @@ def rule_on(
             claim.quantity.words(),
             estimate,
             claim.limit,
+            _opposite(claim.quantity) if isinstance(left, terms.Constant) else None,
         )
     if holds(worst, claim.limit):
         return Ruling("pass", confidence, 1.0, None, None)
@@ -85,6 +86,12 @@ def rule_on(
     return Ruling(
         "inconclusive", confidence, 1.0, reason, _what_would_settle(evaluator, claim, alpha, group)
     )
+
+
+def _opposite(quantity: Linear) -> str | None:
+    """`recall` for `-recall`. None where it starts with a plus already."""
+    is_negated = next(iter(quantity.parts.values())) < 0
+    return quantity.scaled(Fraction(-1)).words() if is_negated else None
 
 
 def _what_would_settle(

@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from evaldsl.base.report import Findings
+from evaldsl.messages import joined, msg
 
 _RENDERERS = {
     "text": ("text", "render_whole"),
@@ -18,7 +19,15 @@ FORMATS = tuple(_RENDERERS)
 def render(findings: Findings, format: str) -> str:
     """The whole report, diagnostics included, without colour and ending in a newline."""
     if format not in _RENDERERS:
-        raise ValueError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+        raise ValueError(
+            str(
+                msg(
+                    "unknown format {name!r}; choose from {known}",
+                    name=format,
+                    known=joined(FORMATS),
+                )
+            )
+        )
     module, function = _RENDERERS[format]
     report: str = getattr(import_module(f"{__name__}.{module}"), function)(findings)
     return report

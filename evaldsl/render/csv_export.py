@@ -5,6 +5,7 @@ import re
 
 from evaldsl.base.formatting import to_float
 from evaldsl.base.report import Cell, Table
+from evaldsl.messages import Text
 from evaldsl.render.escaping import UNSAFE, visible
 from evaldsl.render.wording import MISSING
 
@@ -29,7 +30,7 @@ def render_csv(table: Table) -> bytes:
 def _cell(cell: Cell) -> str:
     if cell is None:
         return ""
-    if isinstance(cell, str):
+    if isinstance(cell, Text):
         return _text(cell)
     number = to_float(cell)
     if not math.isfinite(number):
@@ -37,8 +38,8 @@ def _cell(cell: Cell) -> str:
     return str(cell) if isinstance(cell, int) else repr(number).removesuffix(".0")
 
 
-def _text(text: str) -> str:
-    text = _UNWRITABLE.sub(lambda match: visible(match[0]), text)
+def _text(text: Text) -> str:
+    text = _UNWRITABLE.sub(lambda match: visible(match[0]), str(text))
     if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"'

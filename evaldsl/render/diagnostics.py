@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from evaldsl.base.diagnostics import Diagnostic, counted
+from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.messages import msg
 from evaldsl.render.escaping import visible
 from evaldsl.render.terminal import (
     NARROWEST,
@@ -14,7 +15,7 @@ from evaldsl.render.terminal import (
     paragraphs,
     width_of,
 )
-from evaldsl.render.wording import place_of
+from evaldsl.render.wording import COLON, place_of
 
 _TAB = "    "
 
@@ -27,7 +28,7 @@ def render_diagnostics(
     blocks = [(_error if each.severity == "error" else _note)(each, width) for each in found]
     errors = sum(each.severity == "error" for each in found)
     if errors > 1:
-        blocks.append([paint(f"{counted(errors, 'error')} found.", "bold")])
+        blocks.append([paint(msg("{count:,} errors found.", count=errors), "bold")])
     return finished(paragraphs(blocks), colour)
 
 
@@ -65,7 +66,9 @@ def _note(note: Diagnostic, width: int) -> list[str]:
 def _help(diagnostic: Diagnostic, margin: str, width: int) -> list[str]:
     if not diagnostic.hint:
         return []
-    return hanging(f"{margin}{paint('help', 'bold')}: ", diagnostic.hint, width)
+    # Translators: the label before the fix for a mistake.
+    label = paint(msg("help"), "bold")
+    return hanging(f"{margin}{label}{COLON}", diagnostic.hint, width)
 
 
 def excerpt_parts(diagnostic: Diagnostic, width: int) -> tuple[str, str, str]:

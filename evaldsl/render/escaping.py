@@ -2,6 +2,8 @@
 
 import re
 
+from evaldsl.messages import Text
+
 # Characters that move the cursor, end a line, reorder their neighbours, hide the difference
 # between two labels, or cannot be written as UTF-8 or XML.
 UNSAFE = (
@@ -16,9 +18,9 @@ _SHORT_FORMS = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "[": r"\["}
 _LEADING_COLONS = re.compile(r"^((?:[^\S\n]|\x1b\[[0-9;]*m)*)::", re.MULTILINE)
 
 
-def visible(text: str) -> str:
+def visible(text: Text) -> str:
     r"""`text` on one line, with whatever would act instead of show spelled out: `\n`, `\x1b`."""
-    return _HIDDEN.sub(_spelled_out, text)
+    return _HIDDEN.sub(_spelled_out, str(text))
 
 
 def _spelled_out(match: re.Match[str]) -> str:
@@ -31,5 +33,6 @@ def safe_in_logs(report: str) -> str:
     return _LEADING_COLONS.sub(r"\1\\::", report) if "::" in report else report
 
 
-def shortened(text: str, most: int) -> str:
+def shortened(text: Text, most: int) -> str:
+    text = str(text)
     return text if len(text) <= most else text[: most - 1] + "…"

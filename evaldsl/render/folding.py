@@ -5,11 +5,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import counted
 from evaldsl.base.formatting import to_float
 from evaldsl.base.report import Fact, ModelReport, Requirement, Result, Status
-from evaldsl.messages import listing
-from evaldsl.render import wording
+from evaldsl.messages import Message, Text, joined, listing, msg, plural
+from evaldsl.render import explaining, wording
 from evaldsl.render.escaping import shortened
 from evaldsl.render.limit_first import has_limit_first
 
@@ -29,13 +28,17 @@ class Groups(NamedTuple):
     def worst(self, status: Status, most: int) -> list[Result]:
         return heapq.nsmallest(most, self.by_status[status], key=slack)
 
-    def tally(self) -> str:
+    def tally(self) -> Message:
         """`12 groups: 2 fail, 8 pass, 2 skipped`."""
         parts = [f"{len(found):,} {status}" for status, found in self.by_status.items() if found]
         alike = [status for status, found in self.by_status.items() if len(found) == self.size > 1]
-        return f"{counted(self.size, 'group')}: {f'all {alike[0]}' if alike else ', '.join(parts)}"
+        if alike:
+            return msg("{count:,} groups: all {status}", count=self.size, status=alike[0])
+        return plural(
+            self.size, "{count:,} group: {tally}", "{count:,} groups: {tally}", tally=joined(parts)
+        )
 
-    def passing(self, condition: str) -> str:
+    def passing(self, condition: str) -> Text:
         """One line for all the groups that pass, naming the closest call."""
         passed = self.by_status["pass"]
         if not passed:
@@ -43,16 +46,18 @@ class Groups(NamedTuple):
         closest = min(passed, key=slack)
         if len(passed) > 1 and slack(closest) == math.inf:
             return _names(passed)
-        details = wording.joined(wording.explanation(closest, condition))
-        text = wording.joined([_name(closest), details], ": ")
-        return text if len(passed) == 1 else f"{len(passed):,} groups; closest is {text}"
+        details = wording.joined(explaining.explanation(closest, condition))
+        text = wording.joined([_name(closest), details], wording.COLON)
+        if len(passed) == 1:
+            return text
+        return msg("{count:,} groups; closest is {group}", count=len(passed), group=text)
 
-    def skipped(self) -> str:
+    def skipped(self) -> Text:
         """One line for all the groups that `where` left out."""
         skipped = self.by_status["skipped"]
         reasons = {result.reason for result in skipped}
         reason = reasons.pop() if len(reasons) == 1 else None
-        return _names(skipped) + (f" ({reason})" if reason else "")
+        return wording.with_aside(_names(skipped), reason)
 
 
 def groups_of(requirement: Requirement) -> Groups | None:
@@ -94,37 +99,43 @@ def _names(results: Sequence[Result], most: int = 6) -> str:
         values = (shortened(wording.group_value(v), 40) for v in (result.group or {}).values())
         names.append(" / ".join(values))
     more = len(results) - len(names)
-    listed = f"{', '.join(names)} and {more:,} more" if more else listing(names)
+    listed = (
+        msg("{items} and {more:,} more", items=joined(names), more=more) if more else listing(names)
+    )
     return f"{' / '.join(keys)} = {listed}"
 
 
-def summary_lines(requirement: Requirement, most: int) -> list[str]:
+def summary_lines(requirement: Requirement, most: int) -> list[Text]:
     """A requirement's results as plain lines, with at most `most` groups of each kind."""
     groups = groups_of(requirement)
     single = requirement.results if groups is None else groups.ungrouped
-    lines = [line for result in single for line in wording.explanation(result, requirement.text)]
+    lines = [line for result in single for line in explaining.explanation(result, requirement.text)]
     if groups is None:
         return lines
     lines.append(groups.tally())
     for status in TROUBLES:
         for result in groups.worst(status, most):
-            details = wording.joined(wording.explanation(result, requirement.text))
-            lines.append(wording.joined([status, _name(result), details], ": "))
+            details = wording.joined(explaining.explanation(result, requirement.text))
+            lines.append(wording.joined([status, _name(result), details], wording.COLON))
         if (more := len(groups.by_status[status]) - most) > 0:
-            lines.append(f"{status}: and {more:,} more")
+            lines.append(joined([status, wording.and_more(more)], wording.COLON))
     folded = {"pass": groups.passing(requirement.text), "skipped": groups.skipped()}
-    return lines + [f"{status}: {text}" for status, text in folded.items() if text]
+    return lines + [
+        joined([status, text], wording.COLON) for status, text in folded.items() if text
+    ]
 
 
-def brief(requirement: Requirement) -> str:
+def brief(requirement: Requirement) -> Text:
     """What fits beside the status in a table of models: `60%`, or `2 of 12 groups`."""
     groups = groups_of(requirement)
     if groups is None:
         measured = (each for each in requirement.results if not has_limit_first(each))
-        return next(map(wording.value_text, measured), "")
+        return next(map(explaining.value_text, measured), "")
     judged = groups.size - len(groups.by_status["skipped"])
     alike = len(groups.by_status[requirement.status])
-    return ("" if alike == judged else f"{alike:,} of ") + counted(judged, "group")
+    if alike == judged:
+        return plural(judged, "{count:,} group", "{count:,} groups")
+    return plural(judged, "{some:,} of {count:,} group", "{some:,} of {count:,} groups", some=alike)
 
 
 def side_by_side(models: Sequence[ModelReport]) -> list[tuple[Requirement, ...]]:
@@ -135,11 +146,10 @@ def side_by_side(models: Sequence[ModelReport]) -> list[tuple[Requirement, ...]]
 def facts_of(model: ModelReport) -> list[Fact]:
     """How the data was read, with the rows and the threshold unless that already names them."""
     facts = list(model.reading)
-    subjects = {fact.subject for fact in facts}
-    rows = counted(model.rows, "row")
-    if "rows" not in subjects and not any(rows in fact.text for fact in facts):
-        facts.insert(0, Fact("rows", f"{model.rows:,}"))
-    if model.threshold is not None and "threshold" not in subjects:
+    rows = str(plural(model.rows, "{count:,} row", "{count:,} rows"))
+    if not any(rows in str(fact.text) for fact in facts):
+        facts.insert(0, Fact(msg("rows"), f"{model.rows:,}"))
+    if model.threshold is not None:
         facts.append(Fact("threshold", str(model.threshold)))
     return facts
 

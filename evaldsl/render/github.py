@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.report import Findings
+from evaldsl.messages import Message, Text, msg
 from evaldsl.render import folding, wording
 from evaldsl.render.escaping import safe_in_logs, shortened, visible
 from evaldsl.render.text import render_whole
@@ -20,8 +21,8 @@ _MOST_GROUPS = 5
 
 class _Annotation(NamedTuple):
     kind: Kind
-    title: str
-    lines: Sequence[str]
+    title: Text
+    lines: Sequence[Text]
     file: str | None = None
     line: int | None = None
     columns: tuple[int, int] | None = None
@@ -33,17 +34,26 @@ def render_github(findings: Findings) -> str:
     for kind, most in _MOST.items():
         alike = [each for each in annotations if each.kind == kind]
         if len(alike) > most:
-            rest = f"{len(alike) - most + 1:,} more {kind}s are in the log of this step."
+            rest = _in_the_log(kind, len(alike) - most + 1)
             alike[most - 1 :] = [_Annotation(kind, "evaldsl", [rest])]
         commands += map(_command, alike)
     return render_whole(findings) + "".join(f"{command}\n" for command in commands)
+
+
+def _in_the_log(kind: Kind, count: int) -> Message:
+    return {
+        "error": msg("{count:,} more errors are in the log of this step.", count=count),
+        "warning": msg("{count:,} more warnings are in the log of this step.", count=count),
+        "notice": msg("{count:,} more notices are in the log of this step.", count=count),
+    }[kind]
 
 
 def _annotations(findings: Findings) -> Iterator[_Annotation]:
     """Most important first, since only the first of each kind are shown."""
     if findings.verdict:
         kind: Kind = "notice" if findings.verdict == "approved" else "error"
-        yield _Annotation(kind, f"evaldsl: {findings.verdict}", [wording.why(findings)])
+        title = f"evaldsl: {wording.verdict_name(findings.verdict)}"
+        yield _Annotation(kind, title, [wording.why(findings)])
     for diagnostic in findings.diagnostics:
         yield _from_diagnostic(diagnostic)
     judged = [(model, each) for model in findings.models for each in model.requirements]
@@ -54,7 +64,9 @@ def _annotations(findings: Findings) -> Iterator[_Annotation]:
             owner = model.name if len(findings.models) > 1 else ""
             yield _Annotation(
                 "error" if wording.counts(requirement, findings.strict) else "warning",
-                wording.joined([owner, status, wording.title_with_level(requirement)], ": "),
+                wording.joined(
+                    [owner, status, wording.title_with_level(requirement)], wording.COLON
+                ),
                 [requirement.text, *folding.summary_lines(requirement, _MOST_GROUPS)],
                 requirement.file,
                 requirement.line,
@@ -66,7 +78,7 @@ def _from_diagnostic(diagnostic: Diagnostic) -> _Annotation:
     return _Annotation(
         "error" if diagnostic.severity == "error" else "notice",
         f"{diagnostic.severity}[{diagnostic.code}]",
-        [diagnostic.message, *([f"help: {diagnostic.hint}"] if diagnostic.hint else [])],
+        list(filter(None, [diagnostic.cause, wording.help_text(diagnostic)])),
         diagnostic.file,
         diagnostic.line,
         (first, first + diagnostic.length - 1) if first and diagnostic.length else None,

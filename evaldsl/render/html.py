@@ -8,13 +8,14 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from evaldsl.base.diagnostics import counted
 from evaldsl.base.report import Findings, ModelReport, ShownValue, Table
-from evaldsl.messages import listing
-from evaldsl.render import folding, html_figures, tables, wording
+from evaldsl.messages import Text, listing, msg, plural
+from evaldsl.render import explaining, folding, html_figures, tables, wording
 from evaldsl.render.diagnostics import excerpt_parts
 from evaldsl.render.escaping import safe_in_logs, shortened, visible
 from evaldsl.version import __version__
+
+_SLOT = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 
 def render_html(findings: Findings, *, record: Mapping[str, Any] | None = None) -> str:
@@ -55,30 +56,40 @@ def _environment() -> jinja2.Environment:
         "folding": folding,
         "tables": tables,
         "figures": html_figures,
-        "counted": counted,
+        "explaining": explaining,
+        "msg": msg,
+        "plural": plural,
         "listing": listing,
         "views_of": _views_of,
         "excerpt_parts": excerpt_parts,
+        "SLOT": _SLOT,
         "map": map,
         "zip": zip,
     }
     environment.filters["shortened"] = shortened
     environment.filters["with_code"] = _with_code
+    environment.filters["filled_with"] = _filled_with
     environment.tests["table"] = lambda item: isinstance(item, Table)
     return environment
 
 
 def _made_visible(value: object) -> object:
-    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    """Runs before the escaping of HTML, on all that a template writes."""
+    return visible(value) if isinstance(value, Text) and not isinstance(value, Markup) else value
 
 
-def _with_code(sentence: str) -> Markup:
+def _with_code(sentence: Text) -> Markup:
     """Messages quote the spec in backticks."""
     pieces = re.split(r"`([^`]+)`", visible(sentence))
     return Markup().join(
         Markup("<code>{}</code>").format(piece) if at % 2 else piece
         for at, piece in enumerate(pieces)
     )
+
+
+def _filled_with(sentence: Text, markup: Markup) -> Markup:
+    """The sentence escaped, with `markup` where it was given `SLOT`, so that it holds no tags."""
+    return markup.join(visible(sentence).split(_SLOT))
 
 
 def _views_of(model: ModelReport) -> list[ShownValue | Table]:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from evaldsl.base.formatting import Number, Style, to_float
 from evaldsl.base.report import Limit, Plot, Result
-from evaldsl.render import wording
+from evaldsl.messages import Text
 from evaldsl.render.axes import Axis, Point, axes_of, axis_around
+from evaldsl.render.explaining import number_text
 from evaldsl.render.tables import Matrix
 
 Tick = tuple[float, str]  # a position and its label
@@ -33,7 +34,7 @@ class Drawing(NamedTuple):
 
     x_ticks: list[Tick]
     y_ticks: list[Tick]
-    series: dict[str, list[Point]]
+    series: dict[Text, list[Point]]
     guide: list[Point]
 
 
@@ -91,7 +92,7 @@ def _gauge(result: Result, value: Number, limits: Sequence[Limit], axis: Axis) -
         return round(100 * axis.share(to_float(number)), 2)
 
     def tick(number: Number, beside: Number | None = None) -> Tick:
-        return at(number), wording.number_text(number, style, beside)
+        return at(number), number_text(number, style, beside)
 
     start = max((at(limit) for sign, limit in limits if sign[0] in ">="), default=0)
     end = min((at(limit) for sign, limit in limits if sign[0] in "<="), default=100)
@@ -136,7 +137,7 @@ def heat_map(matrix: Matrix) -> list[list[Heat]]:
         elif matrix.lumped and (down, across) == last:
             kind = "mixed"
         strength = to_float(count) / to_float(total) if total else 0
-        return Heat(wording.number_text(count, "number"), kind, strength)
+        return Heat(number_text(count, "number"), kind, strength)
 
     return [
         [heat(down, across, count, total) for across, count in enumerate(row)]

@@ -10,6 +10,7 @@ from typing import Any
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.formatting import Number, to_float
 from evaldsl.base.report import Confidence, Fact, Findings, ModelReport, Result, ShownValue, Table
+from evaldsl.messages import Text
 from evaldsl.render.escaping import LOG_COMMAND, UNSAFE
 
 FORMAT = 1
@@ -92,11 +93,11 @@ def _result(result: Result, file: str | None) -> dict[str, Any]:
         "value": _number(result.value),
         "exact": _exact(result.value),
         "bounds": _bounds(result.confidence),
-        "method": result.confidence and result.confidence.method,
-        "reason": result.reason,
-        "working": result.working,
+        "method": result.confidence and str(result.confidence.method),
+        "reason": _text(result.reason),
+        "working": _text(result.working),
         "rows": _number(result.rows),
-        "margin": result.margin,
+        "margin": _text(result.margin),
     }
 
 
@@ -106,18 +107,19 @@ def _value(shown: ShownValue) -> dict[str, Any]:
         "value": _number(shown.value),
         "exact": _exact(shown.value),
         "bounds": _bounds(shown.confidence),
-        "reason": shown.reason,
+        "reason": _text(shown.reason),
     }
 
 
 def _table(table: Table) -> dict[str, Any]:
     return {
-        "name": table.name,
-        "columns": list(table.columns),
+        "name": str(table.name),
+        "columns": list(map(str, table.columns)),
         "rows": [
-            [cell if isinstance(cell, str) else _number(cell) for cell in row] for row in table.rows
+            [str(cell) if isinstance(cell, Text) else _number(cell) for cell in row]
+            for row in table.rows
         ],
-        "remarks": list(table.remarks),
+        "remarks": list(map(str, table.remarks)),
         "more": table.more,
     }
 
@@ -128,7 +130,11 @@ def _diagnostic(diagnostic: Diagnostic) -> dict[str, Any]:
 
 
 def _facts(facts: Iterable[Fact]) -> list[dict[str, str]]:
-    return [{"subject": fact.subject, "text": fact.text} for fact in facts]
+    return [{"subject": str(fact.subject), "text": str(fact.text)} for fact in facts]
+
+
+def _text(text: Text | None) -> str | None:
+    return None if text is None else str(text)
 
 
 def _bounds(confidence: Confidence | None) -> list[int | float | str | None] | None:

@@ -1,7 +1,7 @@
 """JUnit XML: a suite per model and a case per result.
 
 CI systems follow a case by its class name and name, and GitLab drops a case that repeats both. So
-names are unique, and hold nothing that was measured.
+names are unique, the same in every language, and hold nothing that was measured.
 """
 
 from collections import Counter
@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.report import Findings, ModelReport, Requirement, Result
-from evaldsl.render import wording
+from evaldsl.messages import Text, msg
+from evaldsl.render import explaining, wording
 from evaldsl.render.escaping import safe_in_logs, visible
 
 
@@ -19,7 +20,7 @@ class _Case(NamedTuple):
     name: str
     outcome: Literal["failure", "error", "skipped"] | None
     kind: str = ""
-    lines: Sequence[str] = ()  # the first is the summary
+    lines: Sequence[Text] = ()  # the first is the summary
     file: str | None = None
     line: int | None = None
 
@@ -63,23 +64,23 @@ def _model_cases(model: ModelReport, findings: Findings) -> list[_Case]:
 def _result_case(result: Result, requirement: Requirement, strict: bool) -> _Case:
     name = wording.title_with_level(requirement)
     if result.group:
-        name += f" [{wording.group_name(result)}]"
+        name += f" [{wording.group_name(result, missing='(missing)')}]"
     case = _Case(name, None, result.status, (), requirement.file, result.line)
     if result.status == "skipped":
-        return case._replace(outcome="skipped", lines=[result.reason or "left out by `where`"])
+        return case._replace(outcome="skipped", lines=[result.reason or msg("left out by `where`")])
     if result.status == "pass" and result.group:
         # Without their working, 100,000 groups stay under the 30 MB that GitLab reads.
         return case
-    details = wording.joined(wording.explanation(result, requirement.text))
+    details = wording.joined(explaining.explanation(result, requirement.text))
     remark = wording.level_remark(requirement, strict)
-    summary = wording.joined([result.status + (f" ({remark})" if remark else ""), details], ": ")
+    summary = wording.joined([wording.with_aside(result.status, remark), details], wording.COLON)
     failed = result.status != "pass" and wording.counts(requirement, strict)
     lines = [summary, f"{requirement.level} {requirement.text}"]
     return case._replace(outcome="failure" if failed else None, lines=lines)
 
 
 def _error_case(error: Diagnostic) -> _Case:
-    lines = [error.message, wording.place_of(error), error.hint and f"help: {error.hint}"]
+    lines = [error.message, wording.place_of(error), wording.help_text(error)]
     said = [line for line in lines if line]
     return _Case(f"error[{error.code}]", "error", error.code, said, error.file, error.line)
 
@@ -128,9 +129,9 @@ def _element(case: _Case, name: str, suite: str) -> str:
     return f"{start}>\n      {inside}\n    </testcase>"
 
 
-def _body(lines: Iterable[str]) -> str:
+def _body(lines: Iterable[Text]) -> str:
     return "\n".join(map(_text, lines))
 
 
-def _text(text: str) -> str:
+def _text(text: Text) -> str:
     return escape(visible(text))

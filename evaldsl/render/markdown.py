@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from evaldsl.base.diagnostics import Diagnostic, counted
+from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.report import Fact, Findings, ModelReport, Requirement, ShownValue, Table
-from evaldsl.render import folding, tables, wording
+from evaldsl.messages import Text, msg, plural
+from evaldsl.render import explaining, folding, tables, wording
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.escaping import shortened, visible
 
 # GitHub refuses a comment of more than 65,536 characters; this leaves room for a preface.
 MOST_BYTES = 60_000
-_CUT = "*The report is cut here to fit a comment. The HTML and JSON reports have the rest.*"
+_CUT = msg("The report is cut here to fit a comment. The HTML and JSON reports have the rest.")
 _MOST_REQUIREMENTS = 60
 _MOST_DIAGNOSTICS = 20
 _MOST_GROUPS = 5
@@ -35,26 +36,28 @@ _LINKED = re.compile(r"@|[#!~%&$^]\w|://|www\.|:[\w+-]+:|GH-\d", re.IGNORECASE)
 
 
 def render_markdown(findings: Findings) -> str:
-    kept, room = [], MOST_BYTES - len(_CUT) - 3
-    for block in filter(None, _blocks(findings)):
+    cut = f"*{_CUT}*"
+    kept, room = [], MOST_BYTES - len(cut.encode()) - 3
+    for block in map(str, filter(None, _blocks(findings))):
         encoded = block.encode()
         if len(encoded) + 2 > room:
             # A table can end after any row; other blocks are left out whole.
             rows = encoded[: max(room - 2, 0)].split(b"\n")[:-1]
             if block.startswith("|") and len(rows) > 2:
                 kept.append(b"\n".join(rows).decode())
-            kept.append(_CUT)
+            kept.append(cut)
             break
         kept.append(block)
         room -= len(encoded) + 2
-    return "\n\n".join(kept or [wording.NOTHING_FOUND]) + "\n"
+    return "\n\n".join(kept or [str(wording.NOTHING_FOUND)]) + "\n"
 
 
-def _blocks(findings: Findings) -> Iterator[str]:
+def _blocks(findings: Findings) -> Iterator[Text]:
     """Most important first, since the end may be cut."""
     models, several = findings.models, len(findings.models) > 1
     if findings.verdict:
-        yield f"## {_ICONS.get(findings.verdict, '❓')} {findings.verdict.capitalize()}"
+        verdict = wording.verdict_name(findings.verdict).capitalize()
+        yield f"## {_ICONS.get(findings.verdict, '❓')} {verdict}"
         yield _text(wording.why(findings))
     yield from _errors([each for each in findings.diagnostics if each.severity == "error"])
     if several and any(model.requirements for model in models):
@@ -63,24 +66,25 @@ def _blocks(findings: Findings) -> Iterator[str]:
     for model in models:
         listed = [each for each in model.requirements if not several or each.status != "pass"]
         if several and listed:
-            yield f"### Not met by {_text(model.name)}"
+            yield _heading(msg("Not met by {model}", model=_text(model.name)))
         yield from _requirements(listed, findings.strict)
     yield from _notes([each for each in findings.diagnostics if each.severity == "note"])
     for model in models:
         if model.choice or model.shown:
-            yield "### Measurements" + (f" of {_text(model.name)}" if several else "")
+            own_heading = msg("Measurements of {model}", model=_text(model.name))
+            yield _heading(own_heading if several else msg("Measurements"))
         yield from _shown([model.choice, *model.shown] if model.choice else model.shown)
     if models:
         shared, own = folding.readings(models)
-        yield "### How the data was read"
+        yield _heading(wording.HOW_READ)
         yield _facts(shared)
         for name, facts in own:
-            yield from (f"Model {_text(name)}:", _facts(facts))
+            yield from (msg("Model {name}:", name=_text(name)), _facts(facts))
     if findings.given:
-        yield from ("### Given for this run", _facts(findings.given))
+        yield from (_heading(wording.GIVEN), _facts(findings.given))
 
 
-def _requirements(requirements: Sequence[Requirement], strict: bool) -> Iterator[str]:
+def _requirements(requirements: Sequence[Requirement], strict: bool) -> Iterator[Text]:
     listed = list(requirements)
     if len(listed) > _MOST_REQUIREMENTS:
         listed.sort(key=lambda each: (each.status == "pass", not wording.counts(each, strict)))
@@ -92,22 +96,27 @@ def _requirements(requirements: Sequence[Requirement], strict: bool) -> Iterator
         write = _text if any(result.group for result in each.results) else _message
         result = map(write, folding.summary_lines(each, _MOST_GROUPS))
         rows.append([_status(each, strict), wording.joined(title, "<br>"), "<br>".join(result)])
-    yield _table(["Status", "Requirement", "Result"], rows)
-    yield _left_out(len(listed) - len(rows), "requirement")
+    yield _table([msg("Status"), msg("Requirement"), msg("Result")], rows)
+    yield _requirements_left_out(len(listed) - len(rows))
 
 
-def _comparison(models: Sequence[ModelReport], strict: bool) -> Iterator[str]:
+def _comparison(models: Sequence[ModelReport], strict: bool) -> Iterator[Text]:
     every = folding.side_by_side(models)
-    verdicts = (f"{_ICONS.get(str(m.verdict), '❓')} **{m.verdict}**" for m in models)
-    rows = [["**Verdict**", *verdicts]] + [
+    verdicts = (
+        f"{_ICONS.get(str(m.verdict), '❓')} **{wording.verdict_name(m.verdict)}**" for m in models
+    )
+    label = msg("Verdict")
+    rows = [[f"**{label}**", *verdicts]] + [
         [
             _text(wording.title_with_level(row[0])),
             *(f"{_status(each, strict)} {_text(folding.brief(each))}" for each in row),
         ]
         for row in every[:_MOST_REQUIREMENTS]
     ]
-    yield _table(["Requirement", *(_text(model.name, _LONGEST_CELL) for model in models)], rows)
-    yield _left_out(len(every) - _MOST_REQUIREMENTS, "requirement")
+    yield _table(
+        [msg("Requirement"), *(_text(model.name, _LONGEST_CELL) for model in models)], rows
+    )
+    yield _requirements_left_out(len(every) - _MOST_REQUIREMENTS)
 
 
 def _status(requirement: Requirement, strict: bool) -> str:
@@ -119,30 +128,33 @@ def _status(requirement: Requirement, strict: bool) -> str:
     return f"{_ICONS.get(status, '❓')}&nbsp;**{status}**"
 
 
-def _errors(errors: Sequence[Diagnostic]) -> Iterator[str]:
+def _errors(errors: Sequence[Diagnostic]) -> Iterator[Text]:
     for error in errors[:_MOST_DIAGNOSTICS]:
         text = render_diagnostics([error])
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         yield f"{fence}text\n{text}{fence}"
-    yield _left_out(len(errors) - _MOST_DIAGNOSTICS, "error")
+    if more := len(errors[_MOST_DIAGNOSTICS:]):
+        yield plural(more, "{count:,} more error not shown.", "{count:,} more errors not shown.")
 
 
-def _notes(notes: Sequence[Diagnostic]) -> Iterator[str]:
+def _notes(notes: Sequence[Diagnostic]) -> Iterator[Text]:
     items = []
     for note in notes[:_MOST_DIAGNOSTICS]:
-        place = wording.place_of(note)
-        head = f"- {_code(note.code)}{f' ({_text(place)})' if place else ''}"
-        hint = f"<br>Help: {_message(note.hint)}" if note.hint else ""
-        items.append(f"{head}: {_message(note.message)}{hint}")
+        head = wording.with_aside(_code(note.code), _text(wording.place_of(note)))
+        fix = note.fix and msg("Help: {fix}", fix=_message(note.fix))
+        items.append(
+            f"- {head}{wording.COLON}{wording.joined([_message(note.cause), fix], '<br>')}"
+        )
     if items:
-        yield from ("### Notes", "\n".join(items))
-    yield _left_out(len(notes) - len(items), "note")
+        yield from (_heading(msg("Notes")), "\n".join(items))
+    if more := len(notes) - len(items):
+        yield plural(more, "{count:,} more note not shown.", "{count:,} more notes not shown.")
 
 
-def _shown(items: Sequence[ShownValue | Table]) -> Iterator[str]:
+def _shown(items: Sequence[ShownValue | Table]) -> Iterator[Text]:
     values = [item for item in items if isinstance(item, ShownValue)]
-    named = [[_code(each.name), _message(wording.shown_text(each))] for each in values]
-    yield _table(["Name", "Value"], named)
+    named = [[_code(each.name), _message(explaining.shown_text(each))] for each in values]
+    yield _table([msg("Name"), msg("Value")], named)
     for table in (item for item in items if isinstance(item, Table)):
         if table.kind == "matrix" and table.rows:
             sheet = tables.matrix_of(table, _MOST_COLUMNS - 2).sheet()
@@ -161,26 +173,37 @@ def _facts(facts: Iterable[Fact]) -> str:
     return "\n".join(f"- {_code(fact.subject)}: {_text(fact.text)}" for fact in facts)
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[bool] = ()) -> str:
+def _table(
+    header: Sequence[Text], rows: Sequence[Sequence[Text]], right: Sequence[bool] = ()
+) -> str:
     rule = ["--:" if numeric else ":--" for numeric in right or [False] * len(header)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows)) if rows else ""
+    lines = (f"| {' | '.join(map(str, row))} |" for row in (header, rule, *rows))
+    return "\n".join(lines) if rows else ""
 
 
-def _left_out(number: int, noun: str) -> str:
-    return f"{counted(number, f'more {noun}')} not shown." if number > 0 else ""
+def _heading(text: Text) -> str:
+    return f"### {text}"
 
 
-def _code(text: str) -> str:
+def _requirements_left_out(count: int) -> Text:
+    if count <= 0:
+        return ""
+    return plural(
+        count, "{count:,} more requirement not shown.", "{count:,} more requirements not shown."
+    )
+
+
+def _code(text: Text) -> str:
     shown = visible(shortened(text, _LONGEST_TEXT)).strip()
     return _text(text) if not shown or "`" in shown or "|" in shown else f"`{shown}`"
 
 
-def _text(text: str, most: int = _LONGEST_TEXT) -> str:
+def _text(text: Text, most: int = _LONGEST_TEXT) -> str:
     """Users' text, safe at the start of a line and inside a table."""
     return _BLOCK_START.sub(r"\1\\", _escaped(visible(shortened(text, most)).strip()))
 
 
-def _message(text: str) -> str:
+def _message(text: Text) -> str:
     """Like `_text`, but what stands in backticks is shown as code, where nothing acts either."""
     pieces = _SPAN.split(visible(shortened(text, _LONGEST_TEXT)).strip())
     safe = (piece if at % 2 else _escaped(piece) for at, piece in enumerate(pieces))

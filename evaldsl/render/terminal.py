@@ -8,6 +8,7 @@ import re
 from collections.abc import Container, Iterable, Sequence
 from typing import Literal
 
+from evaldsl.messages import Text
 from evaldsl.render.escaping import safe_in_logs, visible
 
 Ink = Literal["plain", "bold", "dim", "red", "green", "yellow", "blue", "magenta", "cyan"]
@@ -28,8 +29,9 @@ _WORD = re.compile(
 )
 
 
-def paint(text: str, *inks: Ink) -> str:
+def paint(text: Text, *inks: Ink) -> str:
     codes = ";".join(str(_CODES[ink]) for ink in inks if ink != "plain")
+    text = str(text)
     return f"\x1b[{codes}m{text}\x1b[0m" if text and codes else text
 
 
@@ -67,13 +69,13 @@ def fitting(text: str, width: int) -> int:
     return len(text)
 
 
-def clipped(text: str, width: int) -> str:
+def clipped(text: Text, width: int) -> str:
     """Users' text made visible and cut to `width` cells."""
     text = visible(text)
     return text if width_of(text) <= width else text[: fitting(text, width - 1)] + "…"
 
 
-def wrapped(text: str, width: int) -> list[str]:
+def wrapped(text: Text, width: int) -> list[str]:
     """Users' text made visible and broken into lines of at most `width` cells."""
     text, width = visible(text), max(width, 10)
     if width_of(text) <= width:
@@ -91,7 +93,7 @@ def wrapped(text: str, width: int) -> list[str]:
     return [*lines, line]
 
 
-def hanging(label: str, text: str, width: int, *inks: Ink) -> list[str]:
+def hanging(label: str, text: Text, width: int, *inks: Ink) -> list[str]:
     """Users' `text` wrapped to the right of a `label` that is ready to print."""
     lines = wrapped(text, width - width_of(label))
     return beside(label, [paint(line, *inks) for line in lines])
@@ -119,7 +121,7 @@ def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[s
     ]
 
 
-def labelled(pairs: Sequence[tuple[str, str]], width: int, *label_inks: Ink) -> list[str]:
+def labelled(pairs: Sequence[tuple[Text, Text]], width: int, *label_inks: Ink) -> list[str]:
     """Users' labels and texts in two columns. A very long label gets a line to itself."""
     sizes = [width_of(visible(label)) for label, _ in pairs]
     column = max((size for size in sizes if size <= width * 0.45), default=0)

@@ -1,6 +1,7 @@
 """The report for the terminal. Whatever is not empty ends in a newline."""
 
-from evaldsl.base.report import Findings, ModelReport, Requirement, ShownValue, Table
+from evaldsl.base.report import Findings, ModelReport, Requirement
+from evaldsl.messages import msg
 from evaldsl.render import folding, wording
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.terminal import (
@@ -14,13 +15,13 @@ from evaldsl.render.terminal import (
     paint,
     paragraphs,
 )
-from evaldsl.render.text_requirements import INKS, comparison_lines, requirements_lines
+from evaldsl.render.text_requirements import comparison_lines, requirements_lines, verdict_label
 from evaldsl.render.text_shown import shown_lines, table_lines
 
 
 def render_whole(findings: Findings) -> str:
     parts = [render_text(findings), render_diagnostics(findings.diagnostics)]
-    return wording.joined(parts, "\n") or (wording.why(findings) or wording.NOTHING_FOUND) + "\n"
+    return "\n".join(filter(None, parts)) or f"{wording.why(findings) or wording.NOTHING_FOUND}\n"
 
 
 def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -> str:
@@ -30,8 +31,7 @@ def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -
     width = max(width, NARROWEST)
     blocks = []
     if findings.verdict:
-        label = paint(findings.verdict.upper(), "bold", INKS.get(findings.verdict, "yellow"))
-        blocks.append(hanging(label + GAP, wording.why(findings), width))
+        blocks.append(hanging(verdict_label(findings.verdict) + GAP, wording.why(findings), width))
     if len(findings.models) == 1:
         [model] = findings.models
         blocks.append(
@@ -54,10 +54,6 @@ def render_requirement(
     return finished(lines, colour)
 
 
-def render_shown(item: ShownValue | Table, *, colour: bool = False, width: int = 100) -> str:
-    return finished(shown_lines([item], max(width, NARROWEST)), colour)
-
-
 def render_reading(model: ModelReport, *, colour: bool = False, width: int = 100) -> str:
     return finished(labelled(folding.facts_of(model), max(width, NARROWEST), "dim"), colour)
 
@@ -78,7 +74,7 @@ def _model_lines(model: ModelReport, findings: Findings, width: int) -> list[str
     if wording.held_by_notes(model, findings.strict):
         blocks.insert(0, hanging("", wording.why_model(model, findings.strict), inner))
     body = indented(paragraphs(blocks))
-    return hanging("", f"Model {model.name}", width, "bold") + body if body else []
+    return hanging("", wording.model_heading(model.name), width, "bold") + body if body else []
 
 
 def _reading_lines(findings: Findings, width: int) -> list[str]:
@@ -86,10 +82,10 @@ def _reading_lines(findings: Findings, width: int) -> list[str]:
     inner = width - len(GAP)
     lines = labelled(shared, inner, "dim")
     for name, facts in own:
-        lines.append(clipped(f"model {name}", inner))
+        lines.append(clipped(msg("model {name}", name=name), inner))
         lines += indented(labelled(facts, inner - len(GAP), "dim"))
-    blocks = [[paint("How the data was read", "bold"), *indented(lines)]]
+    blocks = [[paint(wording.HOW_READ, "bold"), *indented(lines)]]
     if findings.given:
         given = labelled(findings.given, inner, "dim")
-        blocks.append([paint("Given for this run", "bold"), *indented(given)])
+        blocks.append([paint(wording.GIVEN, "bold"), *indented(given)])
     return paragraphs(blocks)

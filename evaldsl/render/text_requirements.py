@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from evaldsl.base.report import ModelReport, Requirement, Result, Status
-from evaldsl.render import folding, wording
+from evaldsl.messages import msg
+from evaldsl.render import explaining, folding, wording
 from evaldsl.render.escaping import visible
 from evaldsl.render.folding import Groups
 from evaldsl.render.terminal import (
@@ -43,6 +44,10 @@ def requirements_lines(
     )
 
 
+def verdict_label(verdict: str | None) -> str:
+    return paint(wording.verdict_name(verdict).upper(), "bold", INKS.get(verdict, "yellow"))
+
+
 def _label(requirement: Requirement, strict: bool) -> str:
     """Capitals are kept for what stands in the way of approval."""
     status = requirement.status
@@ -66,7 +71,7 @@ def _body(requirement: Requirement, strict: bool, spec_file: str | None, width: 
         lines += hanging("", requirement.text, width)
     groups = folding.groups_of(requirement)
     for result in requirement.results if groups is None else groups.ungrouped:
-        for line in wording.explanation(result, requirement.text):
+        for line in explaining.explanation(result, requirement.text):
             lines += hanging("", line, width)
     return lines + (_groups_lines(groups, requirement.text, width) if groups else [])
 
@@ -86,12 +91,12 @@ def _groups_lines(groups: Groups, condition: str, width: int) -> list[str]:
         for _ in results:
             lines += beside(label(status), next(described))
         if more := len(groups.by_status[status]) - len(results):
-            lines.append(f"{label(status)}and {more:,} more")
+            lines.append(f"{label(status)}{wording.and_more(more)}")
     if passing := groups.passing(condition):
         lines += hanging(label("pass") if statuses[1:] else "", passing, width)
     if skipped := groups.skipped():
         lines += hanging(label("skipped"), skipped, width)
-    for key in wording.bracket_keys(listed):
+    for key in explaining.bracket_keys(listed):
         lines += hanging("", key, width)
     return lines
 
@@ -101,9 +106,9 @@ def _group_rows(results: Sequence[Result], condition: str, width: int) -> list[l
     names = [clipped(wording.group_name(result), max(width // 2, 16)) for result in results]
     figures = [
         [
-            visible(wording.working_text(result)),
-            f"[{wording.range_text(result)}]" if result.confidence else "",
-            wording.basis_text(result),
+            visible(explaining.working_text(result)),
+            f"[{explaining.range_text(result)}]" if result.confidence else "",
+            str(explaining.rows_text(result)),
         ]
         for result in results
     ]
@@ -112,7 +117,7 @@ def _group_rows(results: Sequence[Result], condition: str, width: int) -> list[l
     heads = aligned(cells, right=[used.index(2) + 1] if 2 in used else [])
     rows = []
     for result, name, head, row in zip(results, names, heads, figures, strict=True):
-        rest = wording.remarks_text(result, condition)
+        rest = explaining.remarks_text(result, condition)
         room = width - width_of(head) - len(GAP)
         if width_of(head) > width:
             rows.append([name, *hanging(GAP, wording.joined([*row, rest]), width)])
@@ -132,14 +137,14 @@ def comparison_lines(models: Sequence[ModelReport], strict: bool, width: int) ->
         [
             paint(clipped(model.name, width // 3), "bold"),
             *(f"{_label(row[at], strict)} {folding.brief(row[at])}".rstrip() for row in rows),
-            paint(str(model.verdict).upper(), "bold", INKS.get(model.verdict, "yellow")),
+            verdict_label(model.verdict),
         ]
         for at, model in enumerate(models)
     ]
     sizes = [max(map(width_of, column)) + len(GAP) for column in columns]
     room = max(width - sum(sizes), width // 3)
     titles = [wording.title_with_level(row[0]) for row in rows]
-    names = ["", *(clipped(title, room) for title in titles), "verdict"]
+    names = ["", *(clipped(title, room) for title in titles), str(msg("verdict"))]
     bands: list[list[list[str]]] = []
     left = 0
     for column, size in zip(columns, sizes, strict=True):

@@ -6,6 +6,7 @@ from itertools import accumulate, groupby
 
 from evaldsl.base.report import ShownValue, Table
 from evaldsl.render import tables
+from evaldsl.render.explaining import shown_text
 from evaldsl.render.tables import Sheet
 from evaldsl.render.terminal import (
     GAP,
@@ -17,9 +18,9 @@ from evaldsl.render.terminal import (
     labelled,
     paint,
     paragraphs,
+    width_of,
 )
 from evaldsl.render.text_plot import plot_lines
-from evaldsl.render.wording import shown_text
 
 _MOST_ROWS = 50
 _MOST_PLOTTED_ROWS = 12
@@ -96,7 +97,10 @@ def _points_aligned(sheet: Sheet) -> list[list[str]]:
 
 
 def _matrix_lines(table: Table, width: int) -> list[str]:
-    most, widest = _MOST_CLASSES, min(_WIDEST_CLASS, max(width // 4, len(tables.TRUE_AXIS)))
+    most, widest = (
+        _MOST_CLASSES,
+        min(_WIDEST_CLASS, max(width // 4, width_of(str(tables.TRUE_AXIS)))),
+    )
     while True:
         matrix = tables.matrix_of(table, most)
         sheet = matrix.sheet()

@@ -8,9 +8,15 @@ from rich.cells import cell_len
 
 from evaldsl.base.report import Findings, Limit, Plot, Table
 from evaldsl.render import FORMATS, render
-from evaldsl.render.text import render_reading, render_requirement, render_shown, render_text
+from evaldsl.render.terminal import finished
+from evaldsl.render.text import render_reading, render_requirement, render_text
+from evaldsl.render.text_shown import shown_lines
 from tests.render import samples
 from tests.render.samples import accuracy, count, judged, requirement
+
+
+def render_shown(item):
+    return finished(shown_lines([item], 100), colour=False)
 
 
 @pytest.mark.parametrize("name", ["rejected", "several", "strict-warning", "strict-note"])

@@ -51,7 +51,7 @@ def test_rows_are_not_said_twice():
     ],
 )
 def test_margins(condition, margin):
-    assert result(f"require {condition}", TEXTBOOK).margin == margin
+    assert str(result(f"require {condition}", TEXTBOOK).margin) == str(margin)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_margins(condition, margin):
     ],
 )
 def test_units_survive_where_they_hold(value, data, working):
-    assert result(f'unit = "°C"; require {value} <= 2', data).working == working
+    assert str(result(f'unit = "°C"; require {value} <= 2', data).working) == working
 
 
 def test_a_look_at_a_condition_says_it_once_with_its_outcome():

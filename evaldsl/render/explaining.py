@@ -1,0 +1,175 @@
+"""What all formats say of one result or shown value. Users' text in it is unescaped."""
+
+import math
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+
+from evaldsl.base.formatting import Number, Style, format_number, to_float
+from evaldsl.base.report import Confidence, Result, ShownValue
+from evaldsl.messages import Message, Text, listing, msg, plural
+from evaldsl.render.limit_first import shown_confidence
+from evaldsl.render.wording import COLON, joined
+
+_UNDEFINED = msg("undefined")
+_LITERAL = re.compile(r"(?<![\w.])(\d{1,30}(?:\.\d{1,30})?|\.\d{1,30}) ?([%％]?)")
+
+
+def number_text(number: Number | None, style: Style, beside: Number | None = None) -> str:
+    if number is None or math.isnan(to_float(number)):
+        return str(_UNDEFINED)
+    return str(format_number(number, style, beside))
+
+
+def value_text(result: Result) -> str:
+    """The value alone, with enough digits to tell it from the nearest limit."""
+    if result.value is None:
+        return ""
+    return number_text(result.value, result.style, _nearest_limit(result, result.value))
+
+
+def _nearest_limit(result: Result, number: Number) -> Number | None:
+    limits = [limit.value for limit in result.limits]
+    return min(limits, key=lambda limit: abs(to_float(limit) - to_float(number)), default=None)
+
+
+def working_text(result: Result) -> Text:
+    return result.working or value_text(result)
+
+
+def _computed_limit(result: Result, condition: str) -> Text:
+    """`must be at least 89%`, where the condition does not give that number itself."""
+    written = {
+        Fraction(digits) / (100 if percent else 1)
+        for digits, percent in _LITERAL.findall(re.sub(r"(?<=\d)_(?=\d)", "", condition))
+    }
+    if all(abs(limit.value) in written for limit in result.limits):
+        return ""
+    limits = (
+        _limit(operator, number_text(limit, result.style, result.value))
+        for operator, limit in result.limits
+    )
+    # Translators: {limits} is such as "at least 80% and below 90%".
+    return msg("must be {limits}", limits=listing(limits))
+
+
+def _limit(operator: str, limit: str) -> Message:
+    return {
+        ">=": msg("at least {limit}", limit=limit),
+        "<=": msg("at most {limit}", limit=limit),
+        ">": msg("above {limit}", limit=limit),
+        "<": msg("below {limit}", limit=limit),
+        "==": msg("exactly {limit}", limit=limit),
+        "!=": msg("other than {limit}", limit=limit),
+    }[operator]
+
+
+def _counts_rows(result: Result) -> bool:
+    rows = str(plural(result.rows or 0, "{count:,} row", "{count:,} rows"))
+    return result.counts_rows or str(working_text(result)).partition(" against ")[0] == rows
+
+
+def rows_text(result: Result) -> Text:
+    """The rows that it rests on, unless they are the very thing that was measured."""
+    if result.rows is None or _counts_rows(result):
+        return ""
+    return plural(result.rows, "{count:,} row", "{count:,} rows")
+
+
+def _working_on_rows(result: Result) -> Text:
+    working = working_text(result)
+    if not working or result.rows is None or _counts_rows(result):
+        return working
+    return plural(
+        result.rows, "{working}, on {count:,} row", "{working}, on {count:,} rows", working=working
+    )
+
+
+def _range(low: str, high: str) -> Message:
+    return msg("{low} to {high}", low=low, high=high)
+
+
+def range_text(result: Result) -> Text:
+    """`81.2% to 93%`, with enough digits to tell each bound from the limit."""
+    if (confidence := shown_confidence(result)) is None:
+        return ""
+    low, high = (
+        number_text(
+            bound,
+            result.style,
+            confidence.limit if confidence.of else _nearest_limit(result, bound),
+        )
+        for bound in confidence.bounds
+    )
+    return _range(low, high)
+
+
+def _bounds_name(confidence: Confidence) -> Message:
+    level = format_number(confidence.level, "share")
+    if confidence.of:
+        return msg("{level} bounds of {quantity}", level=level, quantity=confidence.of)
+    return msg("{level} bounds", level=level)
+
+
+def _method(confidence: Confidence) -> Message:
+    if confidence.exact:
+        return msg("{method}, exact", method=confidence.method)
+    return msg("{method}, checked by simulation", method=confidence.method)
+
+
+def _bounds(result: Result) -> Text:
+    if (confidence := shown_confidence(result)) is None:
+        return ""
+    name, ends, method = _bounds_name(confidence), range_text(result), _method(confidence)
+    if confidence.of and confidence.estimate is not None:
+        return msg(
+            "{bounds}: {range}, observed {value} ({method})",
+            bounds=name,
+            range=ends,
+            value=number_text(confidence.estimate, result.style, confidence.limit),
+            method=method,
+        )
+    return msg("{bounds}: {range} ({method})", bounds=name, range=ends, method=method)
+
+
+def bracket_keys(results: Iterable[Result]) -> list[Message]:
+    """What the brackets in a table of groups hold, said once for all that were bounded alike."""
+    keys = (
+        msg("{bounds} in brackets ({method})", bounds=_bounds_name(each), method=_method(each))
+        for each in filter(None, map(shown_confidence, results))
+    )
+    return list(dict.fromkeys(keys))
+
+
+def remarks_text(result: Result, condition: str) -> Text:
+    """What a table of groups has no column for."""
+    return joined([_computed_limit(result, condition), result.reason, result.margin])
+
+
+def explanation(result: Result, condition: str) -> list[Text]:
+    """All that is known about one result, a line at a time."""
+    first = [_working_on_rows(result), _computed_limit(result, condition)]
+    if result.reason:
+        lines = [joined(first), _bounds(result), joined([result.reason, result.margin])]
+    else:
+        lines = [joined([*first, result.margin]), _bounds(result)]
+    return [line for line in lines if line]
+
+
+def shown_text(shown: ShownValue) -> Text:
+    """`18/20 = 90%`, with its interval or the reason why it is undefined."""
+    if shown.value is None:
+        return joined([_UNDEFINED, shown.reason], COLON)
+    working = shown.working or number_text(shown.value, shown.style)
+    working = re.sub(rf"^{re.escape(shown.name)} (?=holds:|does not hold:)", "", str(working))
+    interval = shown.confidence and _interval(shown.confidence, shown.style)
+    return joined([working, interval, shown.reason])
+
+
+def _interval(confidence: Confidence, style: Style) -> Message:
+    return msg(
+        "{level} interval: {range} ({method})",
+        level=format_number(confidence.level, "share"),
+        range=_range(*(number_text(bound, style) for bound in confidence.bounds)),
+        method=_method(confidence),
+    )
