@@ -92,7 +92,7 @@ def drawn_bounds(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds
 class _Unknown:
     """`coalesce` can give the file a value, but says nothing of the rows that the file lacks."""
 
-    method, exact = "a metric in it is undefined", True
+    method, exact = msg("a metric in it is undefined"), True
 
     def lower(self, alpha: float) -> float:
         return -inf

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.messages import msg
 from evaldsl.stats.beta import beta_quantile
 from evaldsl.stats.bounds import Bounds
 
@@ -94,7 +95,7 @@ class _Beta(NamedTuple):
 class _PlacementBounds:
     """Bounds on a mean placement, whose range [0, 1] is reported as [floor, 1]."""
 
-    method = "DeLong with a worst-case row"
+    method = msg("DeLong with a worst-case row")
     exact = False
 
     def __init__(self, positives: _Moments, negatives: _Moments, floor: float) -> None:

@@ -2,12 +2,14 @@
 
 from typing import Protocol
 
+from evaldsl.messages import Message
+
 
 class Bounds(Protocol):
     """One-sided confidence bounds on one quantity. `alpha` is the error rate, 0.05 for 95%."""
 
     @property
-    def method(self) -> str: ...
+    def method(self) -> Message: ...
 
     @property
     def exact(self) -> bool:

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.messages import msg
 from evaldsl.stats.beta import beta_quantile
 
 Floats = NDArray[np.float64]
@@ -22,7 +23,7 @@ class PairedBounds:
     rate is checked by enumeration and not proven.
     """
 
-    method = "paired worst-case row"
+    method = msg("paired worst-case row")
     exact = False
 
     def __init__(self, fixed: int, broke: int, rows: int) -> None:

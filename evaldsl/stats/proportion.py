@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.messages import verbatim
 from evaldsl.stats.beta import beta_quantile
 
 
 class ProportionBounds:
     """Clopper–Pearson bounds on the rate behind `successes` in `trials`."""
 
-    method = "Clopper–Pearson"
+    method = verbatim("Clopper–Pearson")
     exact = True
 
     def __init__(self, successes: int, trials: int) -> None:
@@ -50,7 +51,7 @@ class ProportionBounds:
 class F1Bounds:
     """F1 is 2J / (1 + J), which rises with the proportion J = TP / (TP + FP + FN)."""
 
-    method = "Clopper–Pearson"
+    method = verbatim("Clopper–Pearson")
     exact = True
 
     def __init__(self, tp: int, errors: int) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.messages import Message, msg
 from evaldsl.stats.features import (
     Feature,
     Quantities,
@@ -92,9 +93,8 @@ class StandIns(NamedTuple):
 
     tree: Tree | None = None
     linear: Linear | None = None
-    fitted_rows: int = 0
     held_out_rows: int = 0
-    cannot: str | None = None
+    cannot: Message | None = None
 
 
 def fit_stand_ins(features: Sequence[Feature], output: Feature) -> StandIns:
@@ -105,27 +105,30 @@ def fit_stand_ins(features: Sequence[Feature], output: Feature) -> StandIns:
     target, classes = _target(output)
     rows = np.flatnonzero(np.isfinite(target))
     if len(rows) < _FEWEST_ROWS:
-        return StandIns(cannot=f"it takes {_FEWEST_ROWS} rows, and there are only {len(rows)}")
+        few = msg(
+            "it takes {fewest} rows, and there are only {rows}", fewest=_FEWEST_ROWS, rows=len(rows)
+        )
+        return StandIns(cannot=few)
     if np.ptp(target[rows]) == 0:
-        return StandIns(cannot="the model gives every row the same output")
+        return StandIns(cannot=msg("the model gives every row the same output"))
     if len(classes) > _MOST_CLASSES:
-        return StandIns(cannot=f"the model gives more than {_MOST_CLASSES} different classes")
+        many = msg("the model gives more than {most} different classes", most=_MOST_CLASSES)
+        return StandIns(cannot=many)
 
     rows = np.random.default_rng(0).choice(rows, min(len(rows), _LARGEST_SAMPLE), replace=False)
     usable = [feature for feature in features if not is_identifier(feature)]
     inputs = [each for feature in usable for each in inputs_of(take(feature, rows))]
     if not inputs:
-        return StandIns(cannot="no other column varies without being nearly unique")
+        return StandIns(cannot=msg("no other column varies without being nearly unique"))
     rows = rows[: max(_MOST_MATRIX_CELLS // len(inputs), _SMALLEST_SAMPLE)]
     fitted, held_out = np.split(rows, [round(_FITTED_SHARE * len(rows))])
     if np.ptp(target[fitted]) == 0:
-        return StandIns(cannot="the model gives nearly every row the same output")
+        return StandIns(cannot=msg("the model gives nearly every row the same output"))
 
     leaves = fit_leaves(inputs, _columns_at(usable, fitted), target[fitted], numeric=not classes)
     return StandIns(
         _tree(leaves, usable, target, classes, held_out),
         _linear(inputs, _columns_at(usable, rows), target[rows], classes, len(fitted)),
-        len(fitted),
         len(held_out),
     )
 

@@ -11,6 +11,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.messages import msg
 from evaldsl.stats.bounds import Bounds
 
 Floats = NDArray[np.float64]
@@ -78,7 +79,7 @@ def _finite_mean(draws: Floats) -> float:
 
 
 class _DrawnBounds:
-    method = "worst-case row"
+    method = msg("worst-case row")
     exact = False
 
     def __init__(self, lowest: Floats, highest: Floats) -> None:

@@ -40,7 +40,7 @@ def test_a_known_rule_is_recovered(features):
     light, age, _ = features
     flagged = (light.codes == 2) & (age.values >= 65)
     result = fit_stand_ins(features, flags(flagged))
-    assert (result.fitted_rows, result.held_out_rows) == (1400, 600)
+    assert result.held_out_rows == 600
     assert result.tree.fidelity == (1, 1, None)
     [rule] = [rule for rule in result.tree.rules if rule.output == "review"]
     assert set(rule.tests) == {Is("light", "night"), Is("age", low=65)}
@@ -146,7 +146,7 @@ def test_it_is_reproducible(features, random):
 def test_what_cannot_be_explained_says_why(column, output, reason):
     result = fit_stand_ins([Quantities("x", column.astype(float))], output)
     assert (result.tree, result.linear) == (None, None)
-    assert reason in result.cannot
+    assert reason in str(result.cannot)
 
 
 def test_without_scikit_learn(features, monkeypatch):
