@@ -1,6 +1,6 @@
 """The views that `show` offers. `evaldsl.views` draws them."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from evaldsl.messages import Message, msg
 from evaldsl.metrics.calibration import BINS
@@ -15,22 +15,27 @@ class ViewDeclaration(NamedTuple):
     parameters: tuple[Parameter, ...] = ()
     options: tuple[Parameter, ...] = ()
     one_class: bool = False
+    # For `:why`: whether it sums up the model's mistakes, or is a list of rows itself.
+    behind: Literal["mistakes", "itself"] | None = None
 
 
 ALL = (
     ViewDeclaration(
         "summary",
         msg("The main metrics that the file allows, beside `majority`'s; classes and columns."),
+        behind="mistakes",
     ),
     ViewDeclaration(
         "confusion",
         msg("The matrix of true classes (down) against predicted ones (across)."),
         options=(THRESHOLD, WEIGHT),
+        behind="mistakes",
     ),
     ViewDeclaration(
         "top_confusions",
         msg("Which class is taken for which, most often first."),
         options=(THRESHOLD, WEIGHT, _MOST),
+        behind="mistakes",
     ),
     ViewDeclaration(
         "sweep",
@@ -46,13 +51,18 @@ ALL = (
     ViewDeclaration(
         "calibration", msg("How often each probability comes true."), (BINS,), (WEIGHT,)
     ),
-    ViewDeclaration("residuals", msg("A regression's errors by predicted value.")),
-    ViewDeclaration("mistakes", msg("The wrong rows, worst first."), options=(_MOST,)),
+    ViewDeclaration(
+        "residuals", msg("A regression's errors by predicted value."), behind="mistakes"
+    ),
+    ViewDeclaration(
+        "mistakes", msg("The wrong rows, worst first."), options=(_MOST,), behind="itself"
+    ),
     ViewDeclaration(
         "rows",
         msg("The rows behind TP, FP, FN, TN, confused, broke or fixed, worst first."),
         (Parameter("count", "cell", "FN"),),
         (_MOST,),
+        behind="itself",
     ),
     ViewDeclaration(
         "weak_spots", msg("Slices where the model does significantly worse."), options=(_MOST,)
