@@ -51,7 +51,7 @@ def rendering_errors() -> Iterator[None]:
         # A new error, since a cache may raise this one again.
         kind = next(each for each in (SpecError, DataError, Error) if isinstance(problem, each))
         public = kind(*_rendered(problem.diagnostics))  # type: ignore[arg-type]
-        raise public.with_traceback(problem.__traceback__) from None
+        raise public.with_traceback(problem.__traceback__) from problem.__cause__
 
 
 @dataclass(frozen=True, kw_only=True)

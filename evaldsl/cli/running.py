@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from evaldsl.base.parallel import Threads
 from evaldsl.base.report import Findings
 from evaldsl.data.files import Files
+from evaldsl.data.storage import Location
 from evaldsl.engine.run import Engine, Request
 from evaldsl.output import console
 
@@ -23,9 +24,9 @@ def engine_for(options: Namespace) -> Iterator[Engine]:
     threads, progress, cluster = Threads(options.jobs), None, None
     with Files(threads) as files, ExitStack() as stack:
 
-        def spread_files() -> list[str]:
+        def spread_files() -> list[Location]:
             spread = (each.source for each in engine.counters if each.executor is cluster)
-            return [str(path) for source in spread for path in files.paths(source)]
+            return [file for source in spread for file in files.locations(source)]
 
         if console.is_terminal(sys.stderr):
             from evaldsl.output.progress import progress_bar

@@ -14,12 +14,13 @@ from time import monotonic, sleep
 from typing import Any, TypeVar
 
 from evaldsl.base.diagnostics import DataError, error
+from evaldsl.data.storage import Location
 from evaldsl.messages import Message, msg
 from evaldsl.version import __version__
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-_Stamp = tuple[int, int] | None  # size, and the second of the last change
+_Stamp = tuple[int, int] | None
 
 PATIENCE_SECONDS = 15.0  # with a scheduler that does not answer, or that has no workers
 _POLL_SECONDS = 0.25
@@ -31,10 +32,10 @@ _SAME_VERSION = msg(
 
 
 @contextmanager
-def connect(address: str, paths: Callable[[], Iterable[str]]) -> Iterator["Cluster"]:
-    """`paths` gives the files that the next scan may read, by absolute path."""
+def connect(address: str, files: Callable[[], Iterable[Location]]) -> Iterator["Cluster"]:
+    """`files` gives those that the next scan may read."""
     with _without_logging(), _client_of(address) as client:
-        cluster = Cluster(client, address, paths)
+        cluster = Cluster(client, address, files)
         cluster.check_workers()
         yield cluster
 
@@ -76,8 +77,8 @@ def _client_of(address: str) -> Iterator[Any]:
 
 
 class Cluster:
-    def __init__(self, client: Any, address: str, paths: Callable[[], Iterable[str]]) -> None:
-        self._client, self._address, self._paths = client, address, paths
+    def __init__(self, client: Any, address: str, files: Callable[[], Iterable[Location]]) -> None:
+        self._client, self._address, self._files = client, address, files
 
     def check_workers(self) -> None:
         """Asks with the standard library alone, which works where evaldsl is missing too."""
@@ -96,7 +97,7 @@ class Cluster:
 
     def map(self, task: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         # Everything travels as bytes, since Dask would look into tuples for tasks of its own.
-        stamps = {path: _stamp(path) for path in self._paths()}
+        stamps = {file.absolute(): _stamp(file) for file in self._files()}
         payload = pickle.dumps((__version__, stamps, pickle.dumps(task), os.urandom(16)))
         running: deque[Any] = deque()
         with self._losses_reported():
@@ -176,25 +177,28 @@ def _task_in(payload: bytes) -> Any:
     return pickle.loads(task)
 
 
-def _check_files(stamps: Mapping[str, _Stamp]) -> None:
-    for path, stamp in stamps.items():
-        if (own := _stamp(path)) != stamp:
+def _check_files(stamps: Mapping[Location, _Stamp]) -> None:
+    for file, stamp in stamps.items():
+        if (own := _stamp(file)) != stamp:
             if own is None:
-                message = msg("a worker has no file {path}", path=path)
+                message = msg("a worker has no file {path}", path=str(file))
             else:
-                message = msg("a worker has another size or date for the file {path}", path=path)
+                message = msg(
+                    "a worker has another size or date for the file {path}", path=str(file)
+                )
             hint = msg(
                 "every worker needs the same file at that path, as a shared file system gives it"
             )
             raise _failure(message, hint)
 
 
-def _stamp(path: str) -> _Stamp:
+def _stamp(file: Location) -> _Stamp:
+    """The size and the second of the last change. Machines may differ on anything finer."""
     try:
-        stat = os.stat(path)
+        stamp = file.stamp()
     except OSError:
         return None
-    return stat.st_size, int(stat.st_mtime)
+    return stamp.size, (stamp.modified_ns or 0) // 10**9
 
 
 def _failure(message: Message, hint: Message) -> DataError:

@@ -1,13 +1,12 @@
 """Writing a file whole or not at all, and telling whether it would land on an input."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
-from pathlib import Path
 
-from evaldsl.data.paths import expand, is_hidden_name
+from evaldsl.data.paths import base_depth, files_at, is_hidden_name
+from evaldsl.data.storage import Location
 
 
 def write_whole(path: str, content: bytes, mode: int | None = None) -> None:
@@ -28,35 +27,46 @@ def write_whole(path: str, content: bytes, mode: int | None = None) -> None:
 
 def input_at(target: str, inputs: Iterable[str]) -> str | None:
     """The input that `target` is, under any name, or that it would become a part of."""
-    return next((name for name in inputs if _is_read(target, name) or _joins(target, name)), None)
-
-
-def _is_read(target: str, name: str) -> bool:
-    with suppress(OSError, ValueError):
-        stat = os.stat(target)
+    output = Location(target)
+    for name in inputs:
         if name == "-":
-            return os.path.samestat(stat, os.fstat(0))
-        parts = (part for part in expand(name) if part.exists())
-        return any(os.path.samestat(stat, part.stat()) for part in parts)
+            if _is_stdin(target):
+                return name
+        elif name and "\0" not in name:
+            given = Location.parse(name)
+            if given.is_local and (_is_read(output, given) or _joins(output, given)):
+                return name
+    return None
+
+
+def _is_stdin(target: str) -> bool:
+    with suppress(OSError, ValueError):
+        return os.path.samestat(os.stat(target), os.fstat(0))
     return False
 
 
-def _joins(target: str, name: str) -> bool:
-    """Whether a later run would read `target` as the named file, or as one of its parts."""
-    if name in ("", "-") or "\0" in name:
-        return False
-    path = Path(os.path.realpath(target))
-    parts = Path(name if os.path.lexists(name) else os.path.expanduser(name)).parts
-    wild = (at for at, part in enumerate(parts) if re.search(r"[*?[]", part))
-    fixed = len(parts) if os.path.exists(name) else next(wild, len(parts))
-    folder = os.path.realpath(Path(*parts[:fixed]))
+def _is_read(output: Location, given: Location) -> bool:
+    """A local stamp has the inode, so it also tells a hard link, or a name in another case."""
+    with suppress(OSError, ValueError):
+        real, stamp = output.resolved(), output.stamp()
+        files = (file for file in files_at(given) if file.kind())
+        return any(file.stamp() == stamp or file.resolved() == real for file in files)
+    return False
+
+
+def _joins(output: Location, given: Location) -> bool:
+    """Whether a later run would read `output` as the given file, or as one of its parts."""
+    path, names, fixed = output.resolved().parsed, given.parsed.parts, base_depth(given)
+    folder = given.at(os.path.join("", *names[:fixed])).resolved().parsed
     if not path.is_relative_to(folder):
         return False
     below = path.relative_to(folder).parts
     # `_report.json` is passed over beside CSV parts, but read beside JSON ones.
-    like_a_part = path.name.startswith("_") and any(p.suffix == path.suffix for p in expand(name))
+    like_a_part = path.name.startswith("_") and any(
+        file.parsed.suffix == path.suffix for file in files_at(given)
+    )
     skipped = any(map(is_hidden_name, below[:-1] if like_a_part else below))
-    return not skipped and _matches(below, parts[fixed:])
+    return not skipped and _matches(below, names[fixed:])
 
 
 def _matches(path: Sequence[str], pattern: Sequence[str]) -> bool:

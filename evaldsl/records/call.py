@@ -9,7 +9,8 @@ from typing import NamedTuple
 from evaldsl.base.diagnostics import quoted
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.settings import SETTINGS
-from evaldsl.data.paths import expand
+from evaldsl.data.paths import files_at
+from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.records.inputs import STDIN
 from evaldsl.syntax.document import load_file, load_text
@@ -75,10 +76,11 @@ def path_from(home: str, path: str) -> str:
 
 
 def _data_from(home: str, name: str) -> str:
-    if name == STDIN:
+    given = Location.parse(name)
+    if name == STDIN or not given.is_local:
         return name
-    name = name if os.path.lexists(name) else os.path.expanduser(name)
-    if os.path.exists(name) or not (pattern := _FROM_FIRST_WILDCARD.search(name)):
+    name = given.path
+    if given.kind() or not (pattern := _FROM_FIRST_WILDCARD.search(name)):
         path = path_from(home, name)
         return f"./{path}" if path == STDIN else path
     return f"{glob.escape(path_from(home, name[: pattern.start()]))}/{pattern[0]}"
@@ -91,4 +93,5 @@ def _holds_path(name: str) -> bool:
 def _path_setting(text: str, home: str) -> str:
     if text.startswith(('"', "“")):
         return quoted(_data_from(home, text.strip()[1:-1].replace('""', '"')))
-    return _data_from(home, text) if expand(text) else text  # a param may have such a name
+    # A param may have the name of such a setting, and then its value is no path.
+    return _data_from(home, text) if files_at(Location.parse(text)) else text

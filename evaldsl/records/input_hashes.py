@@ -1,13 +1,13 @@
 """Hashes what a run reads, and makes sure that the hashes are of what it did read."""
 
 import hashlib
-import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from evaldsl.base.diagnostics import DataError, error
+from evaldsl.data.storage import Location, Stamp
 from evaldsl.engine.run import Request
 from evaldsl.messages import Message, listing, msg
 from evaldsl.records.call import Call
@@ -22,7 +22,8 @@ class InputHashes:
         self.call, self._loaded = call, request.document
         self._named = [*request.document.files, *data_named_by(request)]
         self._before = self._stamps()
-        self._digests: dict[str, str | None] = {STDIN: None}
+        self._digests: dict[Location, str | None] = {}
+        self._stdin_digest: str | None = None
 
     @contextmanager
     def watch(self) -> Iterator[None]:
@@ -35,12 +36,12 @@ class InputHashes:
             yield
         finally:
             sys.stdin = real_stdin
-            self._digests[STDIN] = hashing.digest.hexdigest() if hashing.was_read else None
-        for path in self._before:
-            self.digest(path)
+            self._stdin_digest = hashing.digest.hexdigest() if hashing.was_read else None
+        for file in self._before:
+            self._digest(file)
         after = self._stamps()
         changed = [
-            path for path in self._before | after if self._before.get(path) != after.get(path)
+            str(file) for file in self._before | after if self._before.get(file) != after.get(file)
         ]
         if changed:
             raise _changed(msg("{files} changed during the run", files=listing(changed, 3)))
@@ -50,18 +51,17 @@ class InputHashes:
 
     def digest(self, path: str) -> str | None:
         """SHA-256, or None for what cannot be read (again), such as a named pipe."""
-        key = path if path == STDIN else os.path.realpath(path)
+        return self._stdin_digest if path == STDIN else self._digest(Location.parse(path))
+
+    def _digest(self, file: Location) -> str | None:
+        key = file.resolved()
         if key not in self._digests:
-            self._digests[key] = sha256_of(path)
+            self._digests[key] = sha256_of(file)
         return self._digests[key]
 
-    def _stamps(self) -> dict[str, tuple[int, ...]]:
-        paths = (path for path in files_of(self._named) if path != STDIN and os.path.isfile(path))
-        found = {path: os.stat(path) for path in paths}
-        return {
-            path: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
-            for path, stat in found.items()
-        }
+    def _stamps(self) -> dict[Location, Stamp]:
+        files = (file for file in files_of(self._named) if file.path != STDIN)
+        return {file: file.stamp() for file in files if file.kind() == "file"}
 
 
 def _changed(message: Message) -> DataError:
@@ -72,14 +72,12 @@ def _texts(document: Document) -> set[str]:
     return {document.text, *(statement.span.source for statement in document.statements)}
 
 
-def sha256_of(path: str) -> str | None:
-    if not os.path.isfile(path):
-        return None
-    try:
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
+def sha256_of(file: Location) -> str | None:
+    with suppress(OSError):
+        if file.kind() == "file":
+            with file.open() as stream:
+                return hashlib.file_digest(stream, "sha256").hexdigest()
+    return None
 
 
 class _HashingReader:

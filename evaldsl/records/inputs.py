@@ -1,11 +1,11 @@
 """Which files a run reads, known before it starts."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from evaldsl.checker.statements import check
-from evaldsl.data.paths import expand
+from evaldsl.data.paths import files_at
+from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 
 STDIN = "-"
@@ -27,10 +27,10 @@ def data_named_by(request: Request, *, overridden: bool = False) -> list[str]:
     return list(dict.fromkeys(each for each in named if isinstance(each, str)))
 
 
-def files_of(named: Iterable[str]) -> Iterator[str]:
+def files_of(named: Iterable[str]) -> Iterator[Location]:
     """What the names stand for now. The run itself reports those that it cannot read."""
     for name in named:
         if name == STDIN:
-            yield name
+            yield Location(STDIN)
         with suppress(OSError):
-            yield from map(os.fspath, expand(name))
+            yield from files_at(Location.parse(name))

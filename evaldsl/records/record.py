@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import DataError, error
 from evaldsl.checker.overrides import Overrides
+from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.messages import Message, Text, msg
 from evaldsl.records.call import Call, path_from
@@ -71,9 +72,13 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
 
 def files_read(request: Request) -> list[str]:
     """As a record spells them. A path that a spec gives from the root stays as it is."""
-    paths = (*request.document.files, *files_of(data_named_by(request)))
-    spelt = (p if p == STDIN or os.path.isabs(p) else path_from(".", p) for p in paths)
-    return list(dict.fromkeys(spelt))
+    files = (*map(Location, request.document.files), *files_of(data_named_by(request)))
+    return list(dict.fromkeys(map(_spelt, files)))
+
+
+def _spelt(file: Location) -> str:
+    is_relative = file.is_local and file.path != STDIN and not os.path.isabs(file.path)
+    return path_from(".", file.path) if is_relative else str(file)
 
 
 def read_record(path: str) -> Record:

@@ -7,6 +7,7 @@ from contextlib import chdir
 
 from evaldsl.base.diagnostics import DataError, Diagnostic, Error, error, note
 from evaldsl.base.report import Findings
+from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.messages import Message, msg, plural
 from evaldsl.records.compare import differences
@@ -27,9 +28,10 @@ def verify(path: str, judge: Callable[[Request], Findings]) -> Findings:
     home = os.path.dirname(os.path.realpath(path))
     with chdir(home):
         findings, changes = _judged_again(record, judge)
+        finds_a_file = any(Location.parse(file).kind() for file in record.files)
     if findings is None or changes:
         hint = _CHECK_AGAIN
-        if not any(os.path.exists(os.path.join(home, file)) for file in record.files):
+        if not finds_a_file:
             hint = msg(
                 "a record's paths start from its own folder, {folder}; was it moved on its own?",
                 folder=home,
@@ -78,7 +80,7 @@ def _judged_again(
             findings = judge(request)
     except Error:
         # A file that has changed may well no longer be readable, and the change is the news.
-        changes = list(_changed_files(record, sha256_of))
+        changes = list(_changed_files(record, lambda path: sha256_of(Location.parse(path))))
         if hashes and hashes.digest(STDIN):
             changes += _changed_stdin(record, hashes)
         if changes:
@@ -95,7 +97,7 @@ def _changed_files(record: Record, digest_of: Callable[[str], str | None]) -> It
     for path, recorded in record.files.items():
         if path == STDIN:
             continue
-        if not os.path.exists(path):
+        if not Location.parse(path).kind():
             yield msg("{path} is gone", path=path)
         elif (digest := digest_of(path)) != recorded:
             yield (

@@ -4,7 +4,6 @@ import os
 import signal
 import socket
 import sys
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,7 @@ import pytest
 from distributed import LocalCluster
 
 from evaldsl.counting.counter import Counter
+from evaldsl.data.storage import Location
 from evaldsl.engine import cluster
 from tests.project import APPROVING, ROWS, evaldsl, write
 
@@ -101,7 +101,7 @@ def test_only_a_few_items_are_in_flight(workers):
 @pytest.mark.parametrize(("path", "said"), [("data.csv", "another size"), ("absent", "no file")])
 def test_workers_must_have_the_same_files(workers, monkeypatch, path, said):
     monkeypatch.setattr(cluster, "_stamp", lambda _: (1, 1))  # only in this process
-    monkeypatch.setattr("evaldsl.data.files.Files.paths", lambda *_: [Path(path).absolute()])
+    monkeypatch.setattr("evaldsl.data.files.Files.locations", lambda *_: [Location(path)])
     assert said in refusal(check("gate.eval", "data.csv", on=workers))
 
 

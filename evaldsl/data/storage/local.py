@@ -13,6 +13,8 @@ import pyarrow as pa
 
 from evaldsl.data.storage.store import Kind, NativeFile, Stamp
 
+_KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFIFO: "pipe"}
+
 
 class LocalStore(NamedTuple):
     scheme: str = ""
@@ -31,7 +33,7 @@ class LocalStore(NamedTuple):
             mode = os.stat(path).st_mode
         except (OSError, ValueError):
             return None
-        return "folder" if stat.S_ISDIR(mode) else "pipe" if stat.S_ISFIFO(mode) else "file"
+        return _KINDS.get(stat.S_IFMT(mode), "device")
 
     def entries(self, folder: str) -> dict[str, bool]:
         names = os.listdir(folder or os.curdir)

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple, Protocol
 
-Kind = Literal["file", "folder", "pipe"]
+Kind = Literal["file", "folder", "pipe", "device"]
 NativeFile = Any  # pyarrow ships no types
 
 WILDCARD = re.compile(r"[*?[]")
