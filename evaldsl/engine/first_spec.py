@@ -1,4 +1,4 @@
-"""`evaldsl init`: opens the file for `analysis.first_spec`, which may not schedule scans itself."""
+"""`evaldsl init`: opens the file, guesses its roles, and has `scaffold` draft a spec for it."""
 
 from evaldsl.checker.overrides import Overrides
 from evaldsl.engine.run import Engine, Request

@@ -21,7 +21,7 @@ from evaldsl.ir.terms import MAJORITY, Context, Each, Measure, View
 from evaldsl.metrics import METRICS
 from evaldsl.metrics.matrix import Confusion, Matrix
 from evaldsl.verdict.judging import RuleJudge, judge, plan_rule, verdict_of
-from evaldsl.views.dispatch import draw, plan_show, shown
+from evaldsl.views.dispatch import draw, plan_show, plan_view, shown
 
 if TYPE_CHECKING:
     from evaldsl.engine.validation_run import Chosen
@@ -79,9 +79,7 @@ class Subject:
         if len(self.model.labels) <= _MOST_DRAWN_CLASSES:
             matrix = View(predicting.span, "confusion", (), None, Context(), "confusion")
             with suppress(SpecError):
-                self.model.unguarded(
-                    lambda: draw(self.planners[0], "confusion", matrix, EVERYTHING)
-                )
+                self.model.unguarded(lambda: plan_view(self.planners[0], matrix, EVERYTHING))
                 self._matrix = matrix
         if key != MAJORITY and MAJORITY not in self._binder.spec.models:
             trivial = Planner(Bindings(self._binder, self._binder.new_model(MAJORITY)), Mistakes())

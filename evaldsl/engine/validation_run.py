@@ -1,6 +1,6 @@
 """The earlier run, on validation data, that chooses a threshold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,14 +16,16 @@ from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
+from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import Pending
-from evaldsl.ir.spec import Choice
+from evaldsl.ir.spec import Choice, Rule
 from evaldsl.ir.terms import Term
+from evaldsl.messages import msg
 from evaldsl.thresholds import leakage
 from evaldsl.thresholds.choice import choose
 from evaldsl.thresholds.sweep import at_threshold, scores_query
 from evaldsl.verdict.judging import plan_rule
-from evaldsl.views.inputs import cell
+from evaldsl.views.bound import cell
 
 _ALWAYS_SHOWN = ("n", "TP", "FP", "FN", "TN", "precision", "recall")
 
@@ -53,28 +55,47 @@ def compared_terms(choice: Choice) -> dict[str, Term]:
     return {side.span.words: side for term in written for side in sides(term)} | usual
 
 
+class Needs(NamedTuple):
+    """What has to be counted for a chosen threshold."""
+
+    terms: tuple[Term, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    queries: tuple[Query, ...] = ()
+
+
+def _plan(planner: Planner, needs: Needs) -> Planner:
+    for term in needs.terms:
+        planner.value(term, EVERYTHING)
+    for rule in needs.rules:
+        plan_rule(planner, rule)
+    planner.asked.queries.update(dict.fromkeys(needs.queries))
+    return planner
+
+
+def _needs_of_validation(bindings: Bindings, choice: Choice, overlap_checked: bool) -> Needs:
+    """Beyond the objective and the constraints."""
+    fingerprint = [] if overlap_checked else leakage.fingerprint_queries(bindings.judged)
+    return Needs(
+        tuple(compared_terms(choice).values()), queries=(scores_query(bindings), *fingerprint)
+    )
+
+
+def _refuse_constant(choice: Choice, queries: Iterable[Query]) -> None:
+    if not any(query.has(Pending) for query in queries):
+        span = choice.objective.span
+        cause = msg("`{objective}` is the same at every threshold", objective=span.words)
+        raise SpecError(error("type", cause, msg("choose by counts or rates, such as F1"), span))
+
+
 def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -> Chosen:
     def plan(binder: Binder, mistakes: Mistakes) -> Work[Bindings]:
-        planner = Planner(Bindings(binder, binder.model(owner)), mistakes)
-        planner.value(choice.objective, EVERYTHING)
-        for rule in choice.constraints:
-            plan_rule(planner, rule)
+        bindings = Bindings(binder, binder.model(owner))
+        planner = _plan(Planner(bindings, mistakes), Needs((choice.objective,), choice.constraints))
         with mistakes.recording(choice.span):
-            if not mistakes and not any(query.has(Pending) for query in planner.asked.queries):
-                message = f"`{choice.objective.span.words}` is the same at every threshold"
-                raise SpecError(
-                    error(
-                        "type",
-                        message,
-                        "choose by counts or rates, such as F1",
-                        choice.objective.span,
-                    )
-                )
-            for term in compared_terms(choice).values():
-                planner.value(term, EVERYTHING)
-            extra = [] if overlap_checked else leakage.fingerprint_queries(planner.bindings.judged)
-            planner.asked.queries.update(dict.fromkeys([scores_query(planner), *extra]))
-        return Work(planner.bindings, [planner])
+            if not mistakes:
+                _refuse_constant(choice, planner.asked.queries)
+            _plan(planner, _needs_of_validation(bindings, choice, overlap_checked))
+        return Work(bindings, [planner])
 
     binder, bindings = prepare(setup._replace(chosen={choice: Pending()}), plan)
     evaluator, mistakes = Evaluator(bindings, Tallies(binder.table)), Mistakes()
@@ -84,7 +105,8 @@ def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -
     if mistakes:
         raise SpecError(*mistakes)
     notes = [
-        each._replace(cause=f"in {choice.file}, {each.message}") for each in binder.table.notes
+        each._replace(cause=msg("in {file}, {cause}", file=choice.file, cause=each.cause))
+        for each in binder.table.notes
     ]
     notes += [*setup.inputs.source.notes, *([] if overlap_checked else [leakage.unchecked(choice)])]
     return Chosen(
@@ -107,20 +129,17 @@ def values_of(evaluator: Evaluator, choice: Choice) -> list[Cell]:
 
 
 def plan_comparison(bindings: Bindings, chosen: Chosen) -> Planner:
-    planner = Planner(bindings, Mistakes())
-    for term in compared_terms(chosen.choice).values():
-        planner.value(term, EVERYTHING)
-    return planner
+    """Its mistakes are dropped: `values_of` leaves out what the judged data cannot give."""
+    needs = Needs(tuple(compared_terms(chosen.choice).values()))
+    return _plan(Planner(bindings, Mistakes()), needs)
 
 
 def plan_leakage(bindings: Bindings, chosen: Chosen) -> Planner:
-    planner = Planner(bindings, Mistakes())
+    needs = Needs()
     if chosen.fingerprint is not None:
         with suppress(SpecError):
-            planner.asked.queries.update(
-                dict.fromkeys(leakage.fingerprint_queries(bindings.judged))
-            )
-    return planner
+            needs = Needs(queries=tuple(leakage.fingerprint_queries(bindings.judged)))
+    return _plan(Planner(bindings, Mistakes()), needs)
 
 
 def refuse_same_rows(model: Model, chosen: Chosen) -> None:
@@ -133,10 +152,11 @@ def side_by_side(evaluator: Evaluator, chosen: Chosen) -> Table:
     rows = zip(
         compared_terms(choice), chosen.on_validation, values_of(evaluator, choice), strict=True
     )
+    # Translators: "validation" and "judged" head the values on those two files. {choice} is code.
     return Table(
         f"threshold = {in_full(chosen.threshold)}",
-        ("metric", "validation", "judged"),
+        (msg("metric"), msg("validation"), msg("judged")),
         tuple(rows),
         ("text", "number", "number"),
-        remarks=(f"Chosen to {choice.span.words}, then applied unchanged.",),
+        remarks=(msg("Chosen to {choice}, then applied unchanged.", choice=choice.span.words),),
     )

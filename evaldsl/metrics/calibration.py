@@ -21,7 +21,7 @@ from evaldsl.metrics.bounding import (
     UNRELIABLE_ON_FEW_ROWS,
 )
 from evaldsl.metrics.declaration import metric
-from evaldsl.metrics.inputs import Outputs, Rows
+from evaldsl.metrics.inputs import Outputs, Rows, RowsOfModel
 from evaldsl.metrics.listings import least_sure_of_truth
 from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.readings import Reading
@@ -29,7 +29,7 @@ from evaldsl.metrics.readings import Reading
 BINS = Parameter("bins", "whole", "10", required=False)
 
 
-def claim_and_outcome(rows: Rows) -> tuple[NumberExpr, NumberExpr]:
+def claim_and_outcome(rows: RowsOfModel) -> tuple[NumberExpr, NumberExpr]:
     """A probability, and 1 or 0 for whether it came true: of the positive class, or the top one."""
     of_two = len(rows.model.probabilities()) <= 2
     return rows.prepared(_of_class, rows.positive) if of_two else rows.prepared(_of_top_class)

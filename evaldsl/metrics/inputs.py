@@ -76,18 +76,25 @@ class KeptRows(NamedTuple):
     weights: NDArray[Any] | None  # with `times` multiplied in
 
 
-class Rows(Protocol):
-    """The rows that one use of a metric is about. Sums and counts are weighted."""
+class RowsOfModel(Protocol):
+    """What is known of some rows before they are counted."""
 
     @property
     def model(self) -> Outputs: ...
 
     @property
-    def where(self) -> Message:
-        """For reasons: " in `night`", or nothing."""
+    def positive(self) -> str: ...
+
+    def prepared(self, make: Callable[..., Made], *arguments: Any) -> Made:
+        """`make(model, *arguments)`, once for all groups: values of a row are dear to build."""
+
+
+class Rows(RowsOfModel, Protocol):
+    """The rows that one use of a metric is about. Sums and counts are weighted."""
 
     @property
-    def positive(self) -> str: ...
+    def where(self) -> Message:
+        """For reasons: " in `night`", or nothing."""
 
     @property
     def n(self) -> Value: ...
@@ -95,9 +102,6 @@ class Rows(Protocol):
     def excluded(self) -> int: ...
 
     def option(self, name: str) -> Any: ...
-
-    def prepared(self, make: Callable[..., Made], *arguments: Any) -> Made:
-        """`make(model, *arguments)`, once for all groups: values of a row are dear to build."""
 
     def counts(self, *keys: RowExpr) -> Cells: ...
 

@@ -9,15 +9,14 @@ import textwrap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, counted, quoted
+from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, quoted
 from evaldsl.binding.binder import Binder
 from evaldsl.binding.columns import as_written, column_key
 from evaldsl.binding.models import Model
 from evaldsl.ir.spec import Choice
 from evaldsl.ir.terms import CANDIDATE
-from evaldsl.messages import listing
-from evaldsl.views.inputs import is_regression
-from evaldsl.views.summary import ColumnGlance, glances, roles_of
+from evaldsl.messages import SEMICOLON, SPACE, Message, joined, listing, msg, plural
+from evaldsl.views.first_rows import ColumnGlance, glances, is_regression, roles_of
 
 _MOST_GROUPS = 20
 _MOST_SUGGESTIONS = 6
@@ -58,8 +57,10 @@ def draft(binder: Binder, data: str, guesses: Mapping[str, str]) -> str:
     rows = model.table.counter.total(model.table.query())
     sections: list[Iterable[str]] = [
         _comment(
-            "A first spec from `evaldsl init`. Look with `evaldsl show THIS.eval`, edit, "
-            "then judge with `evaldsl check THIS.eval`."
+            msg(
+                "A first spec from `evaldsl init`. Look with `evaldsl show THIS.eval`, edit, "
+                "then judge with `evaldsl check THIS.eval`."
+            )
         ),
         _settings(model, data, guesses),
         _guesses(guesses),
@@ -68,7 +69,7 @@ def draft(binder: Binder, data: str, guesses: Mapping[str, str]) -> str:
         advice.choices,
         _requirements(advice, rows),
         _groups(model, advice),
-        ["show summary"],
+        ["show summary"],  # code
     ]
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
 
@@ -78,15 +79,15 @@ def _problems(model: Model) -> list[Diagnostic]:
     return model.table.problems()
 
 
-def _comment(text: str) -> list[str]:
+def _comment(text: Message) -> list[str]:
     """The data's own text must not end the comment, nor steer the terminal."""
-    safe = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+    safe = "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(text))
     return [f"# {line}" for line in textwrap.wrap(safe, 96, break_on_hyphens=False, max_lines=8)]
 
 
 def _doubt(found: Diagnostic) -> list[str]:
-    hint = _comment(f"Help: {found.hint}.") if found.hint else []
-    return [*_comment(f"Look into this: {found.message}."), *hint]
+    fix = _comment(msg("Help: {fix}.", fix=found.fix)) if found.fix else []
+    return [*_comment(msg("Look into this: {cause}.", cause=found.cause)), *fix]
 
 
 def _is_writable(text: str) -> bool:
@@ -96,10 +97,10 @@ def _is_writable(text: str) -> bool:
 
 def _settings(model: Model, data: str, but: Collection[str]) -> Iterator[str]:
     if data != "-" and data.isprintable():
-        yield "# The path is relative to this spec, wherever you save it."
+        yield from _comment(msg("The path is relative to this spec, wherever you save it."))
         yield f"data = {quoted(data)}"
     else:
-        yield "# Name the data on the command line: evaldsl check THIS.eval DATA"
+        yield from _comment(msg("Name the data on the command line: evaldsl check THIS.eval DATA"))
     for key, setting in model.settings.items():
         if key != "data" and key not in but:
             yield f"{key} = {_source_of(setting.value)}"
@@ -107,8 +108,11 @@ def _settings(model: Model, data: str, but: Collection[str]) -> Iterator[str]:
 
 def _guesses(guesses: Mapping[str, str]) -> Iterator[str]:
     if guesses:
-        yield "# Please confirm: guessed from the column names. Everything below rests on it."
-    yield from (f"{role} = {quoted(name)}  # a guess" for role, name in guesses.items())
+        yield from _comment(
+            msg("Please confirm: guessed from the column names. Everything below rests on it.")
+        )
+    for role, name in guesses.items():
+        yield "  ".join([f"{role} = {quoted(name)}", *_comment(msg("a guess"))])
 
 
 def _source_of(value: object) -> str:
@@ -123,11 +127,18 @@ def _roles(model: Model, rows: int) -> list[str]:
     table, names = model.table, dict[str, list[str]]()
     for column, role in roles_of(model).items():
         names.setdefault(role, []).append(quoted(table.name_of(column)))
-    found = "; ".join(f"{role} is {listing(columns, 4)}" for role, columns in names.items())
-    size = f"The file has {counted(rows, 'row')}."
-    if not found:
+    size = plural(rows, "The file has {count:,} row.", "The file has {count:,} rows.")
+    if not names:
         return _comment(size)
-    return [*_comment(f"{size} Roles: {found}."), '# To change one, set it: truth = "COLUMN"']
+    found = (
+        msg("{role} is {columns}", role=role, columns=listing(columns, 4))
+        for role, columns in names.items()
+    )
+    roles = msg("Roles: {roles}.", roles=joined(found, SEMICOLON))
+    return [
+        *_comment(joined([size, roles], SPACE)),
+        *_comment(msg('To change one, set it: truth = "COLUMN"')),
+    ]
 
 
 def _for_classifier(model: Model, doubts: _Doubts) -> _Advice:
@@ -141,7 +152,7 @@ def _for_classifier(model: Model, doubts: _Doubts) -> _Advice:
     predicts = not (has_threshold or needs_threshold) and _works(model.predicted_label, doubts)
     shown = "accuracy" if predicts else None
     sizes = (f"{quoted(label)} ({classes.rows.get(label, 0):,})" for label in classes.labels)
-    choices = _comment(f"True classes, with their rows: {listing(sizes, 10)}.")
+    choices = _comment(msg("True classes, with their rows: {classes}.", classes=listing(sizes, 10)))
     beats_guessing = "accuracy > majority.accuracy"
     if not (is_binary or has_threshold or needs_threshold):
         requirements = ["accuracy >= 90%", beats_guessing, "recall >= 80% for each class"]
@@ -174,35 +185,50 @@ def _choice_of_positive(model: Model) -> list[str]:
     if "positive" in model.settings:
         return []
     likely = min(classes.labels, key=lambda label: classes.rows.get(label, 0))
-    reason = "This is the rarest"
+    advice = msg("Your choice: the class that the model is to find. This is the rarest.")
     if classes.has_positive and len(classes.labels) == 2:
-        likely, reason = classes.positive, "With these classes this is the default"
+        likely = classes.positive
+        advice = msg(
+            "Your choice: the class that the model is to find. "
+            "With these classes this is the default."
+        )
     if not _is_writable(likely):
         return _comment(
-            f"Your choice: the class that the model is to find. The rarest, {quoted(likely)}, "
-            "cannot be written in a spec: rename it in the file, or use `for each class`."
+            msg(
+                "Your choice: the class that the model is to find. The rarest, {label}, "
+                "cannot be written in a spec: rename it in the file, or use `for each class`.",
+                label=quoted(likely),
+            )
         )
-    return [
-        f"# Your choice: the class that the model is to find. {reason}.",
-        f"# positive = {quoted(likely)}",
-    ]
+    return [*_comment(advice), f"# positive = {quoted(likely)}"]
 
 
 def _choice_of_threshold(is_needed: bool) -> list[str]:
-    without = "There is no default" if is_needed else "Without one, the higher score wins"
+    if is_needed:
+        advice = msg(
+            "Your choice: the score from which a row counts as positive. There is no default."
+        )
+    else:
+        advice = msg(
+            "Your choice: the score from which a row counts as positive. "
+            "Without one, the higher score wins."
+        )
+    chosen = 'threshold = maximize F1 on "validation.csv"'  # code
     return [
-        f"# Your choice: the score from which a row counts as positive. {without}.",
+        *_comment(advice),
         "# threshold = 0.5",
-        '# Or have it chosen on other rows: threshold = maximize F1 on "validation.csv"',
+        *_comment(msg("Or have it chosen on other rows: {setting}", setting=chosen)),
     ]
 
 
 def _for_regression(model: Model, doubts: _Doubts) -> _Advice:
     model.true_number()
     shown = "MAE" if _works(model.predicted_number, doubts) else None
-    choices = ["# This looks like a regression. The limits below are in the unit of the truth."]
+    choices = _comment(
+        msg("This looks like a regression. The limits below are in the unit of the truth.")
+    )
     if "unit" not in model.settings:
-        choices += ["# Your choice: that unit, for the report.", '# unit = "kg"']
+        choices += [*_comment(msg("Your choice: that unit, for the report.")), '# unit = "kg"']
     requirements = ["MAE <= 1", "abs(bias) <= 0.5", "within(2) >= 90% at 95% confidence"]
     return _Advice(choices, [*requirements, "R2 >= 0.8"], "MAE <= 1.5", shown)
 
@@ -216,7 +242,9 @@ def _for_plain_columns(model: Model) -> _Advice:
             requirements.append(f"quantile({name}, 95%) <= 1000")
         elif glance.kind == "numbers":
             requirements.append(f"mean({name}) >= 1")
-    choices = _comment("Without a truth, any column can still be gated: share, mean, quantile.")
+    choices = _comment(
+        msg("Without a truth, any column can still be gated: share, mean, quantile.")
+    )
     return _Advice(choices, requirements[:_MOST_SUGGESTIONS], next(iter(requirements), None), None)
 
 
@@ -235,11 +263,13 @@ def _nameable_columns(model: Model, but: Collection[str]) -> Iterator[tuple[str,
 
 def _requirements(advice: _Advice, rows: int) -> Iterator[str]:
     yield from _comment(
-        "Your choice: what the model must achieve. These limits are only examples, so remove the "
-        "# and put in your own. Without a `require`, `check` gives no verdict."
+        msg(
+            "Your choice: what the model must achieve. These limits are only examples, so remove "
+            "the # and put in your own. Without a `require`, `check` gives no verdict."
+        )
     )
     yield from (f"# require {each}" for each in advice.requirements)
-    yield "# A file that lost rows can look complete, so say how many to expect."
+    yield from _comment(msg("A file that lost rows can look complete, so say how many to expect."))
     yield f"# require n >= {rows}"
 
 
@@ -253,7 +283,9 @@ def _groups(model: Model, advice: _Advice) -> Iterator[str]:
     # Grouping by the very column that is gated says nothing.
     found = [each for each in found if f"({each})" not in (advice.per_group or "")]
     if found:
-        yield "# Groups worth a look, since a good overall figure can hide a bad group."
+        yield from _comment(
+            msg("Groups worth a look, since a good overall figure can hide a bad group.")
+        )
     for grouping in found[:_MOST_SUGGESTIONS]:
         yield f"show {', '.join(filter(None, ['n', advice.shown]))} for each {grouping}"
         if advice.per_group:

@@ -4,7 +4,7 @@ import re
 
 from evaldsl.binding.models import Model
 from evaldsl.data.roles import squeezed
-from evaldsl.views.summary import glances, roles_of
+from evaldsl.views.first_rows import glances, roles_of
 
 _SPLIT = "(?:test|val|valid|validation|eval|dev|holdout)"
 _LIKELY = {

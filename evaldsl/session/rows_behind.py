@@ -15,7 +15,7 @@ from evaldsl.metrics.matrix import Confusion, Matrix
 from evaldsl.metrics.regression import Residuals
 from evaldsl.session.tracing import Lead
 from evaldsl.views.dispatch import draw
-from evaldsl.views.listing import rows_table
+from evaldsl.views.row_tables import PickedRows, row_tables
 
 _MOST_COLUMNS = 100
 # The counts whose rows make each metric worse. A count that is not here stands for itself.
@@ -128,7 +128,7 @@ def _listed(scope: Scope, lead: Lead, most: int) -> Table:
     picked, by, order = _picking(scope, lead)
     table, files = scope.binding.table, scope.model.files
     picks = table.counter[Query(picked, reducer=Pick(most, by))]
-    columns: dict[str, int] = {}
+    columns: dict[Text, int] = {}
     for at in (at for file in files for at in file.positions[:_MOST_COLUMNS]):
         columns.setdefault(table.name_of(at), at)
-    return rows_table(_title("rows", lead), scope.model, picks, columns, order)
+    return row_tables(scope.model, [PickedRows(_title("rows", lead), picks, columns, order)])[0]

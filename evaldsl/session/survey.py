@@ -11,8 +11,7 @@ from evaldsl.data.source import Source
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.messages import Text, msg
 from evaldsl.session.workspace import Workspace
-from evaldsl.views.inputs import is_regression
-from evaldsl.views.summary import glances, roles_of
+from evaldsl.views.first_rows import glances, is_regression, roles_of
 
 _CONTENTS = {
     "text": msg("text"),

@@ -19,7 +19,8 @@ from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.ir import terms
 from evaldsl.ir.rows import Pending
 from evaldsl.ir.spec import Choice, Rule
-from evaldsl.messages import listing
+from evaldsl.messages import SEMICOLON, Message, Text, joined, listing, msg
+from evaldsl.metrics import METRICS
 from evaldsl.metrics.ranking import plain_float
 from evaldsl.stats.holm import holm
 from evaldsl.stats.proportion import p_at_most
@@ -28,8 +29,6 @@ from evaldsl.verdict.working import of_condition
 
 Mask = NDArray[np.bool_]
 
-# Their denominators are fixed and their numerators only rise, or only fall, with the threshold.
-_MONOTONE = ("recall", "FNR", "specificity", "FPR", "alert_rate")
 _GRID = 25
 _MOST_STRETCHES = 4
 _NEAR_TIE = 1e-9
@@ -98,7 +97,7 @@ def _constraint(
     allows = holds == 1
     if rule.confidence is not None:
         assert isinstance(condition, terms.Comparison)
-        allows &= _shown(
+        allows &= _shown_with_confidence(
             evaluator, Claim.of(condition), thresholds, float(1 - rule.confidence) / confident
         )
     distance = np.nan_to_num(distance, nan=np.inf, posinf=np.inf)
@@ -109,9 +108,15 @@ def _constraint(
     )
 
 
-def _shown(evaluator: Evaluator, claim: Claim, thresholds: NDArray[Any], alpha: float) -> Mask:
+def _shown_with_confidence(
+    evaluator: Evaluator, claim: Claim, thresholds: NDArray[Any], alpha: float
+) -> Mask:
     lone = lone_reading(at_threshold(evaluator, thresholds[0]), claim.quantity, EVERYTHING)
-    if lone and lone[0].name in _MONOTONE and not evaluator.bindings[lone[0]].slice.has(Pending):
+    if (
+        lone
+        and METRICS[lone[0].name].is_monotone
+        and not evaluator.bindings[lone[0]].slice.has(Pending)
+    ):
         # Testing from the safe end and stopping at the first that is not shown spends alpha once.
         measure, reading, factor = lone
         if not reading.bottom:
@@ -148,15 +153,16 @@ def _p_value(evaluator: Evaluator, claim: Claim) -> float:
     return claim.p_to_show(bounds_on(evaluator, claim.quantity, EVERYTHING))
 
 
-def stretches(thresholds: NDArray[Any], allowed: Mask) -> str:
-    """`0.1 to 0.4 and 0.7`."""
+def stretches(thresholds: NDArray[Any], allowed: Mask) -> Message:
+    """The allowed ranges of thresholds: `0.1 to 0.4 and 0.7`."""
     edges = np.flatnonzero(np.diff(np.concatenate([[0], allowed, [0]]))).reshape(-1, 2)
-    spans = [
-        " to ".join(dict.fromkeys(in_full(plain_float(thresholds[at])) for at in (first, end - 1)))
-        for first, end in edges[:_MOST_STRETCHES]
-    ]
-    more = len(edges) - len(spans)
-    return listing([*spans, f"{more:,} more"] if more else spans)
+    spans: list[Text] = []
+    for first, end in edges[:_MOST_STRETCHES]:
+        low, high = (in_full(plain_float(thresholds[at])) for at in (first, end - 1))
+        spans.append(low if low == high else msg("{low} to {high}", low=low, high=high))
+    if more := len(edges) - len(spans):
+        return msg("{items} and {more:,} more", items=joined(spans), more=more)
+    return listing(spans)
 
 
 def _no_threshold(
@@ -173,45 +179,68 @@ def _no_threshold(
         None,
     )
     if colliding is None:
-        reason = at_threshold(evaluator, thresholds[-1]).value(choice.objective, EVERYTHING)
-        why = f": {reason.reason}" if isinstance(reason, Undefined) else ""
-        message = (
-            f"`{choice.objective.span.words}` is undefined at every allowed threshold on "
-            f"{choice.file}{why}"
+        return _undefined_objective(at_threshold(evaluator, thresholds[-1]), choice)
+    names = [f"`{each.rule.written.words}`" for each in colliding]
+    # Translators: between sentences, the last of which gets no full stop.
+    closest = joined(_closest(evaluator, thresholds, colliding), msg(". "))
+    if len(colliding) == 2:
+        cause = msg(
+            "no threshold meets both {first} and {second} on {file}. {closest}",
+            first=names[0],
+            second=names[1],
+            file=choice.file,
+            closest=closest,
         )
-        return SpecError(
-            error("no-threshold", message, "check the validation data", choice.objective.span)
+    else:
+        cause = msg(
+            "no threshold meets {constraints} on {file}. {closest}",
+            constraints=listing(names),
+            file=choice.file,
+            closest=closest,
         )
-    names = listing(f"`{each.rule.written.words}`" for each in colliding)
-    message = f"no threshold meets {'both ' * (len(colliding) == 2)}{names} on {choice.file}. "
-    message += ". ".join(_closest(evaluator, thresholds, colliding))
-    hint = "loosen a constraint, or improve the model"
+    fix = msg("loosen a constraint, or improve the model")
     if any(each.rule.confidence for each in colliding):
-        hint += "; a confidence may also need more validation rows"
-    return SpecError(
-        error(
-            "no-threshold", message, hint, colliding[0].rule.written.to(colliding[-1].rule.written)
-        )
+        fix = joined([fix, msg("a confidence may also need more validation rows")], SEMICOLON)
+    at = colliding[0].rule.written.to(colliding[-1].rule.written)
+    return SpecError(error("no-threshold", cause, fix, at))
+
+
+def _undefined_objective(evaluator: Evaluator, choice: Choice) -> SpecError:
+    objective = choice.objective
+    cause = msg(
+        "`{objective}` is undefined at every allowed threshold on {file}",
+        objective=objective.span.words,
+        file=choice.file,
     )
+    if isinstance(value := evaluator.value(objective, EVERYTHING), Undefined):
+        cause = msg("{cause}: {reason}", cause=cause, reason=value.cause)
+    return SpecError(error("no-threshold", cause, msg("check the validation data"), objective.span))
 
 
 def _closest(
     evaluator: Evaluator, thresholds: NDArray[Any], colliding: tuple[_Constraint, ...]
-) -> Iterator[str]:
+) -> Iterator[Message]:
+    """For each constraint, the threshold that it allows at which the others come closest."""
     for one in colliding:
         others = [each for each in colliding if each is not one] or [one]
         among = np.flatnonzero(one.allows if one.allows.any() else ~one.allows)[::-1]
         index = among[np.argmin(np.sum([each.shortfall[among] for each in others], axis=0))]
         at = at_threshold(evaluator, thresholds[index])
-        state = "; ".join(of_condition(at, each.rule.condition, EVERYTHING) for each in others)
-        state += (
-            ", but not with that confidence"
-            if any(each.rule.confidence for each in others) and "not hold" not in state
-            else ""
-        )
-        holds = (
-            f"`{one.rule.written.words}` holds at {stretches(thresholds, one.allows)}; the"
-            if one.allows.any()
-            else "The"
-        )
-        yield f"{holds} closest is {in_full(plain_float(thresholds[index]))}, where {state}"
+        conditions = [each.rule.condition for each in others]
+        state = joined((of_condition(at, each, EVERYTHING) for each in conditions), SEMICOLON)
+        if any(each.rule.confidence for each in others) and all(
+            at.value(each, EVERYTHING) is True for each in conditions
+        ):
+            # Translators: {state} says that the constraints hold as observed.
+            state = msg("{state}, but not with that confidence", state=state)
+        closest = in_full(plain_float(thresholds[index]))
+        if one.allows.any():
+            yield msg(
+                "`{constraint}` holds at {ranges}; the closest is {threshold}, where {state}",
+                constraint=one.rule.written.words,
+                ranges=stretches(thresholds, one.allows),
+                threshold=closest,
+                state=state,
+            )
+        else:
+            yield msg("The closest is {threshold}, where {state}", threshold=closest, state=state)

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Literal
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, counted, error, note, quoted
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note, quoted
 from evaldsl.base.parallel import Executor
 from evaldsl.binding.columns import File, column_in
 from evaldsl.binding.models import Model
@@ -13,9 +14,9 @@ from evaldsl.data.join.joined import counts_up, shared_ids
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query, Sum
 from evaldsl.ir.spec import Choice, Settings
-from evaldsl.messages import listing
+from evaldsl.messages import listing, msg, plural
 
-_HINT = "choose on rows that are kept apart from the test set, such as a validation split"
+_HINT = msg("choose on rows that are kept apart from the test set, such as a validation split")
 
 
 def refuse_overlap(
@@ -31,35 +32,42 @@ def refuse_overlap(
         if _same_bytes(validation, file, files):
             raise same_rows(choice, file)
     checked = False
-    for what, ours, file, theirs in _keys(validation, judged, settings, executor):
+    for role, ours, file, theirs in _keys(validation, judged, settings, executor):
         checked = True
         theirs = tuple(at - file.first for at in theirs)
         shared, examples = shared_ids(validation.source, ours, file.source, theirs, executor)
         if shared:
-            message = (
-                f"{validation.name} shares {counted(shared, what)} with {file.name}, "
-                f"such as {listing(map(quoted, examples), 5)}"
+            cause = msg(
+                "{validation} shares {keys} with {judged}, such as {examples}",
+                validation=validation.name,
+                keys=plural(shared, "{count:,} id", "{count:,} ids")
+                if role == "id"
+                else plural(shared, "{count:,} subject", "{count:,} subjects"),
+                judged=file.name,
+                examples=listing(map(quoted, examples), 5),
             )
-            raise SpecError(error("leakage", message, _HINT, choice.span))
+            raise SpecError(error("leakage", cause, _HINT, choice.span))
     return checked
 
 
 def same_rows(choice: Choice, judged: File) -> SpecError:
-    message = (
+    cause = msg(
         "the threshold would be chosen on the judged data: "
-        f"{choice.file} holds the same rows as {judged.name}"
+        "{validation} holds the same rows as {judged}",
+        validation=choice.file,
+        judged=judged.name,
     )
-    return SpecError(error("leakage", message, _HINT, choice.span))
+    return SpecError(error("leakage", cause, _HINT, choice.span))
 
 
 def unchecked(choice: Choice) -> Diagnostic:
-    message = (
-        f"without real ids, it cannot be checked that {choice.file} shares no rows with "
-        "the judged data"
+    cause = msg(
+        "without real ids, it cannot be checked that {validation} shares no rows with "
+        "the judged data",
+        validation=choice.file,
     )
-    return note(
-        "overlap-unchecked", message, "give both files an id column, or set `subject`", choice.span
-    )
+    fix = msg("give both files an id column, or set `subject`")
+    return note("overlap-unchecked", cause, fix, choice.span)
 
 
 def _same_bytes(one: File, other: File, files: Files) -> bool:
@@ -76,7 +84,7 @@ def _same_bytes(one: File, other: File, files: Files) -> bool:
 
 def _keys(
     validation: File, judged: list[File], settings: Settings, executor: Executor
-) -> Iterator[tuple[str, tuple[int, ...], File, tuple[int, ...]]]:
+) -> Iterator[tuple[Literal["subject", "id"], tuple[int, ...], File, tuple[int, ...]]]:
     if "subject" in settings:
         name, at = settings.value("subject"), settings.span("subject")
         column = column_in(judged, name, at)

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.values import Value, as_floats
+from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.table import DataTable
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Count, Keep, Query, Sum
+from evaldsl.messages import msg
 from evaldsl.metrics.inputs import Cells, KeptRows, Key
 from evaldsl.metrics.ranking import Ranked, distinct_in_sorted
 
@@ -33,8 +35,8 @@ def _flag_in(query: Query) -> ir.Compare | None:
     if flags[1:] or (
         flags and (query.reducer.has(ir.Pending) or not isinstance(query.reducer, Count | Sum))
     ):
-        message = "this cannot be worked out for every threshold at once"
-        raise SpecError(error("type", message, "use counts and rates of the positive class"))
+        cause = msg("this cannot be worked out for every threshold at once")
+        raise SpecError(error("type", cause, msg("use counts and rates of the positive class")))
     return flags[0] if flags else None
 
 
@@ -118,15 +120,15 @@ class Swept(Tallies):
         return runs
 
 
-def scores_query(evaluator: Evaluator) -> Query:
-    table = evaluator.tallies.table
-    score = evaluator.bindings.judged.score(table.classes.positive)
+def scores_query(bindings: Bindings) -> Query:
+    table = bindings.binder.table
+    score = bindings.judged.score(table.classes.positive)
     return table.query(reducer=Keep((score, *filter(None, [table.times]))))
 
 
 def candidates(evaluator: Evaluator) -> NDArray[Any]:
     """Every distinct score, ascending."""
-    scores = evaluator.tallies.kept(scores_query(evaluator), ())[0]
+    scores = evaluator.tallies.kept(scores_query(evaluator.bindings), ())[0]
     scores.sort()
     return distinct_in_sorted(scores)
 

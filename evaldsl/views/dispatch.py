@@ -1,4 +1,4 @@
-"""Draws the values and views of a `show`."""
+"""Plans and draws the values and views of a `show`."""
 
 from collections.abc import Iterator, Sequence
 from importlib import import_module
@@ -10,40 +10,77 @@ from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING, Group
 from evaldsl.ir.spec import Rule, Show
 from evaldsl.ir.terms import View
-from evaldsl.views.inputs import ViewInput
+from evaldsl.messages import Text, msg
+from evaldsl.views.bound import BoundView, Drawing, ViewRows
 from evaldsl.views.shown_values import plan_value, shown_table, shown_value
 
-# Each is imported only when it is shown, since most runs show none.
+# Each view is bound by the function of its name, in a module that is imported only when it is
+# shown, since most runs show none.
 _MODULES = {
-    "summary": "summary", "confusion": "matrices", "top_confusions": "matrices", "sweep": "curves",
+    "summary": "summary", "confusion": "matrices", "top_confusions": "matrices", "sweep": "sweep",
     "roc": "curves", "pr_curve": "curves", "calibration": "fits", "residuals": "fits",
-    "mistakes": "listing", "rows": "listing", "weak_spots": "causes", "explanation": "causes",
+    "mistakes": "listing", "rows": "listing", "weak_spots": "weak_spots",
+    "explanation": "explanation",
 }  # fmt: skip
 _MOST_GROUPS = 100
 
 
-def draw(
-    evaluator: Evaluator, name: str, view: View, group: Group, rules: Sequence[Rule] = ()
-) -> list[Table]:
-    drawer = getattr(import_module(f"evaldsl.views.{_MODULES[view.name]}"), view.name)
-    rows = evaluator.scope(view, group)
-    tables: list[Table] = drawer(ViewInput(name, rows, evaluator, group, rules))
-    if rows.n or not tables:
-        return tables
-    # "No row is wrong" would be true, and misleading.
-    return [tables[0]._replace(remarks=(f"There is no row{rows.where}.",), plot=None)]
+def bind_view(rows: ViewRows) -> BoundView:
+    """Raises the spec's mistakes. It counts nothing."""
+    name = rows.use.name
+    bound: BoundView = getattr(import_module(f"evaldsl.views.{_MODULES[name]}"), name)(rows)
+    return bound
+
+
+def plan_view(planner: Planner, view: View, group: Group) -> None:
+    """Hands the planner all that `draw` will read, or raises the view's mistakes."""
+    rows = ViewRows(planner.bindings, view, group.positive)
+    bound = bind_view(rows)
+    planner.asked.queries.update(dict.fromkeys((*bound.queries, rows.query())))
+    for measure in (*bound.measures, *bound.optional_measures):
+        try:
+            planner.read(planner.scope(measure, group))
+        except SpecError as problem:
+            if measure in bound.measures or problem.diagnostics[0].line is not None:
+                raise
 
 
 def plan_show(planner: Planner, show: Show) -> None:
     def plan(group: Group) -> None:
-        for name, term in show.items:
-            if not isinstance(term, View):
+        for _, term in show.items:
+            if isinstance(term, View):
+                with planner.mistakes.recording(term.span):
+                    plan_view(planner, term, group)
+            else:
                 plan_value(planner, show, term, group)
-                continue
-            with planner.mistakes.recording(term.span):
-                draw(planner, name, term, group)
 
     planner.over_groups(show.each, EVERYTHING, plan)
+
+
+def draw(evaluator: Evaluator, name: Text, view: View, group: Group) -> list[Table]:
+    return _draw_all(evaluator, view, [(name, group)], ())
+
+
+def _draw_all(
+    evaluator: Evaluator, view: View, groups: Sequence[tuple[Text, Group]], rules: Sequence[Rule]
+) -> list[Table]:
+    if not groups:
+        return []
+    drawings = [
+        Drawing(name, ViewRows(evaluator.bindings, view, group.positive), evaluator, group, rules)
+        for name, group in groups
+    ]
+    bound = {rows: bind_view(rows) for rows in dict.fromkeys(at.rows for at in drawings)}
+    drawn = bound[drawings[0].rows].draw_all([(bound[at.rows], at) for at in drawings])
+    found = []
+    for at, tables in zip(drawings, drawn, strict=True):
+        if at.total(at.rows.query()):
+            found += tables
+        else:
+            # "No row is wrong" would be true, and misleading.
+            remark = msg("There is no row{where}.", where=at.rows.binding.where)
+            found.append(tables[0]._replace(remarks=(remark,), plot=None))
+    return found
 
 
 def shown(
@@ -56,19 +93,20 @@ def shown(
     for name, term in show.items:
         with mistakes.recording(term.span):
             if isinstance(term, View):
-                for group in _groups(evaluator, show):
-                    yield from draw(
-                        evaluator, f"{name} for {group}" if show.each else name, term, group, rules
-                    )
+                yield from _draw_all(evaluator, term, _titled_groups(evaluator, show, name), rules)
             elif not show.each:
                 yield shown_value(evaluator, name, term, show.confidence)
 
 
-def _groups(evaluator: Evaluator, show: Show) -> list[Group]:
+def _titled_groups(evaluator: Evaluator, show: Show, name: str) -> list[tuple[Text, Group]]:
     if show.each is None:
-        return [EVERYTHING]
+        return [(name, EVERYTHING)]
     groups = [group for group, skipped in evaluator.members(show.each, EVERYTHING) if not skipped]
     if len(groups) > _MOST_GROUPS:
-        message = f"this would draw the view {len(groups):,} times; the most is {_MOST_GROUPS}"
-        raise SpecError(error("limit", message, "keep fewer groups with `in` or `where`"))
-    return groups
+        cause = msg(
+            "this would draw the view {times:,} times; the most is {most}",
+            times=len(groups),
+            most=_MOST_GROUPS,
+        )
+        raise SpecError(error("limit", cause, msg("keep fewer groups with `in` or `where`")))
+    return [(msg("{view} for {group}", view=name, group=str(each)), each) for each in groups]

@@ -1,21 +1,28 @@
 """The columns that may explain a model's errors, and conditions on them as spec text."""
 
 from collections.abc import Sequence
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.formatting import in_full
+from evaldsl.base.report import Table
 from evaldsl.binding.classes import matching_for, usual_spellings
 from evaldsl.binding.columns import as_written, column_key
+from evaldsl.binding.models import Model
+from evaldsl.binding.table import DataTable
 from evaldsl.counting.numbering import taken
 from evaldsl.data.cells.label_lists import joined
 from evaldsl.data.source import Labels
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Collect, Query
+from evaldsl.messages import msg
 from evaldsl.stats.features import Categories, Feature, Quantities, Test
-from evaldsl.views.inputs import ViewInput
+from evaldsl.views.bound import BoundView, Drawing, ViewRows
+from evaldsl.views.first_rows import is_regression
 
 _MOST_COLUMNS = 200
 _MOST_EXPANDED_ROWS = 20_000_000
@@ -27,11 +34,11 @@ def _named(column: str) -> str:
     return f"`{column}`" if column.casefold() in _ROLES else as_written(column)
 
 
-def _described(look: ViewInput) -> dict[str, ir.RowExpr]:
+def _described(rows: ViewRows) -> dict[str, ir.RowExpr]:
     """Each usable column by the text that names it in a spec."""
-    table, binder = look.rows.binding.table, look.evaluator.bindings.binder
+    table, binder = rows.binding.table, rows.bindings.binder
     columns: dict[str, int] = {}
-    for file in look.rows.model.files:
+    for file in rows.model.files:
         keys = [column_key(name) for name in file.source.columns]
         for at, key in zip(file.positions, keys, strict=True):
             if key and len(columns) < _MOST_COLUMNS and keys.count(key) == 1:
@@ -54,41 +61,71 @@ def _described(look: ViewInput) -> dict[str, ir.RowExpr]:
     return found
 
 
-def features_and(look: ViewInput, *extra: ir.RowExpr) -> tuple[list[Feature], list[Any]] | None:
-    """The features of these rows, and further values aligned with them. None in a rehearsal."""
-    if look.is_rehearsal:
-        return None
-    table, described = look.rows.binding.table, _described(look)
+def find_scores(model: Model) -> None:
+    """Score columns are outputs, so they must be found before the features are."""
+    with suppress(SpecError):
+        if not is_regression(model):
+            model.raw_scores()
 
-    def collect() -> Query:
-        return Query(
-            look.rows.condition,
-            reducer=Collect((*described.values(), *extra, *filter(None, [table.times]))),
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureView(BoundView):
+    """Drawn from whole columns, in a scan of its own.
+
+    Which columns are features is only known once the whole spec is bound and all roles are taken.
+    """
+
+    targets: tuple[ir.RowExpr, ...]  # what the features are to explain
+
+    def draw_from(
+        self, at: Drawing, features: list[Feature], targets: Sequence[Any]
+    ) -> list[Table]:
+        raise NotImplementedError
+
+    @classmethod
+    def draw_all(cls, groups: Sequence[tuple[Self, Drawing]]) -> list[list[Table]]:
+        rows = groups[0][1].rows
+        table, described = rows.binding.table, _described(rows)
+        conditions = [at.evaluator.scope(rows.use, at.group).condition for _, at in groups]
+
+        def collecting() -> list[Query]:
+            times = (table.times,) if table.times else ()
+            return [
+                Query(condition, reducer=Collect((*described.values(), *view.targets, *times)))
+                for (view, _), condition in zip(groups, conditions, strict=True)
+            ]
+
+        unreadable = {
+            name: Query(ir.IsBad(number))
+            for name, expr in described.items()
+            for number in expr.find(ir.AsNumber)
+        }
+        table.counter.fetch([*collecting(), *unreadable.values()])
+        # A column that only began with numbers is collected again, as text.
+        for name in (name for name, query in unreadable.items() if table.counter.total(query)):
+            column = next(described.pop(name).find(ir.Column))
+            described[_named(table.name_of(column.index))] = ir.AsLabel(column)
+        table.counter.fetch(queries := collecting())
+        drawn = []
+        for (view, at), query in zip(groups, queries, strict=True):
+            columns = _one_entry_per_row(table, table.counter[query])
+            features = list(map(feature, described, columns))
+            drawn.append(view.draw_from(at, features, columns[len(described) :]))
+        return drawn
+
+
+def _one_entry_per_row(table: DataTable, columns: Sequence[Any]) -> Sequence[Any]:
+    if not table.times:
+        return columns
+    times = columns[-1].astype(np.int64)
+    if times.sum() > _MOST_EXPANDED_ROWS:
+        cause = msg(
+            "this view lists every row, and the counts stand for more than {most:,}",
+            most=_MOST_EXPANDED_ROWS,
         )
-
-    texts = {
-        name: Query(ir.IsBad(number))
-        for name, expr in described.items()
-        for number in expr.find(ir.AsNumber)
-    }
-    table.counter.fetch([collect(), *texts.values()])
-    for name in (name for name, query in texts.items() if table.counter.total(query)):
-        column = next(described.pop(name).find(ir.Column))
-        described[_named(table.name_of(column.index))] = ir.AsLabel(column)
-    columns = list(table.counter[collect()])
-    if table.times:
-        times = columns.pop().astype(np.int64)
-        if times.sum() > _MOST_EXPANDED_ROWS:
-            message = (
-                "this view lists every row, and the counts stand for more than "
-                f"{_MOST_EXPANDED_ROWS:,}"
-            )
-            raise SpecError(error("limit", message, "look at a slice"))
-        rows = np.repeat(np.arange(len(times)), times)
-        columns = [
-            taken(each, rows) if isinstance(each, Labels) else each[rows] for each in columns
-        ]
-    return list(map(feature, described, columns)), columns[len(described) :]
+        raise SpecError(error("limit", cause, msg("look at a slice")))
+    rows = np.repeat(np.arange(len(times)), times)
+    return [taken(each, rows) if isinstance(each, Labels) else each[rows] for each in columns[:-1]]
 
 
 def feature(name: str, column: Any) -> Feature:
@@ -107,23 +144,23 @@ def feature(name: str, column: Any) -> Feature:
 
 
 def as_condition(tests: Sequence[Test]) -> str:
-    return " and ".join(map(_as_text, tests)) or "every row"
+    return " and ".join(map(_as_text, tests))  # code
 
 
-def rows_of(look: ViewInput) -> list[str]:
+def rows_of(at: Drawing) -> list[str]:
     """The view's own slices and group, as conditions."""
-    context = look.rows.binding.use.context
+    binding, context = at.rows.binding, at.rows.use.context
     conditions = [row.span.words for row in context.rows]
-    names = dict(look.group.names)
-    for grouping, key in zip(context.groups, look.rows.binding.keys, strict=True):
+    names = dict(at.group.names)
+    for grouping, key in zip(context.groups, binding.keys, strict=True):
         value = names[grouping.name]
         column = next(key.find(ir.Column), None)
-        name = _named(look.rows.binding.table.name_of(column.index)) if column else grouping.name
+        name = _named(binding.table.name_of(column.index)) if column else grouping.name
         if value is None:
             test = Test(name, missing=True)
         elif isinstance(key, ir.Bin):
-            edges, at = (None, *key.edges, None), key.names.index(value)
-            test = Test(name, low=edges[at], high=edges[at + 1])
+            edges, place = (None, *key.edges, None), key.names.index(value)
+            test = Test(name, low=edges[place], high=edges[place + 1])
         elif isinstance(key, ir.Period):
             test = Test(f"{key.unit}({name})", value)
         else:
@@ -135,7 +172,7 @@ def rows_of(look: ViewInput) -> list[str]:
 def _as_text(test: Test) -> str:
     if test.missing:
         column = test.column[6:-1] if test.column.startswith("month(") else test.column
-        return f"{column} is {'not ' * test.negated}missing"
+        return f"{column} is {'not ' * test.negated}missing"  # code
     if test.value is not None:
         return f"{test.column} {'!=' if test.negated else '=='} {quoted(test.value)}"
     low, high = (None if end is None else in_full(end) for end in (test.low, test.high))

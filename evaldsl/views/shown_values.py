@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from evaldsl.base.diagnostics import counted
 from evaldsl.base.formatting import Style, format_number
 from evaldsl.base.report import Cell, Confidence, ShownValue, Table
 from evaldsl.base.undefined import Undefined
@@ -14,7 +13,7 @@ from evaldsl.evaluate.groups import EVERYTHING, Group
 from evaldsl.ir.linear import linear
 from evaldsl.ir.spec import Show
 from evaldsl.ir.terms import Term, is_condition
-from evaldsl.messages import listing
+from evaldsl.messages import Message, Text, listing, msg, plural
 from evaldsl.verdict.working import style_of, unit_of, working
 
 _MOST_REASONS = 3
@@ -51,7 +50,7 @@ def _interval(evaluator: Evaluator, term: Term, level: Fraction, group: Group) -
 def shown_value(evaluator: Evaluator, name: str, term: Term, level: Fraction | None) -> ShownValue:
     value, style = _number(evaluator, term, EVERYTHING), _style(term)
     if isinstance(value, Undefined):
-        return ShownValue(name, None, value.reason, style=style)
+        return ShownValue(name, None, value.cause, style=style)
     confidence = _interval(evaluator, term, level, EVERYTHING) if level else None
     return ShownValue(
         name, value, None, working(evaluator, term, EVERYTHING, style), style, confidence
@@ -61,13 +60,14 @@ def shown_value(evaluator: Evaluator, name: str, term: Term, level: Fraction | N
 def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Term]]) -> Table:
     assert show.each
     members = evaluator.members(show.each, EVERYTHING)
-    reasons: dict[str, None] = {}
-    methods: dict[str, None] = {}
+    reasons: dict[Message, None] = {}
+    methods: dict[Message, None] = {}
 
     def cells(name: str, term: Term, group: Group) -> Iterator[Cell]:
         value = _number(evaluator, term, group)
         if isinstance(value, Undefined):
-            reasons[f"{name} is undefined where {value.reason}."] = None
+            reason = msg("{metric} is undefined where {reason}.", metric=name, reason=value.cause)
+            reasons[reason] = None
             yield from [None] * (3 if show.confidence else 1)
             return
         yield value
@@ -85,23 +85,39 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
         for group, skipped in members
         if not skipped
     )
-    suffixes = ("", " lower", " upper") if show.confidence else ("",)
     names = [grouping.name for grouping in show.each.groupings]
-    columns = (*names, *(name + suffix for name, _ in items for suffix in suffixes))
+    columns: list[Text] = [*names]
     styles: list[Style] = ["text"] * len(names)
-    styles += (_style(term) for _, term in items for _ in suffixes)
+    for name, term in items:
+        headings: list[Text] = [name]
+        if show.confidence:
+            # Translators: headings, over the two ends of a confidence interval.
+            headings += msg("{metric} lower", metric=name), msg("{metric} upper", metric=name)
+        columns += headings
+        styles += [_style(term)] * len(headings)
     remarks = list(reasons)[:_MOST_REASONS]
     units = ((name, unit_of(evaluator, term)) for name, term in items if rows)
-    remarks += (f"{name} is in {unit}." for name, unit in units if unit)
+    remarks += (
+        msg("{metric} is in {unit}.", metric=name, unit=unit) for name, unit in units if unit
+    )
     if show.confidence and methods:
         remarks.append(
-            f"Two-sided {format_number(show.confidence, 'share')} intervals, by {listing(methods)}."
+            msg(
+                "Two-sided {level} intervals, by {methods}.",
+                level=format_number(show.confidence, "share"),
+                methods=listing(methods),
+            )
         )
     if skipped_groups := [str(group) for group, skipped in members if skipped]:
         remarks.append(
-            f"Skipped {counted(len(skipped_groups), 'group')}: {listing(skipped_groups, 5)}."
+            plural(
+                len(skipped_groups),
+                "Skipped {count:,} group: {groups}.",
+                "Skipped {count:,} groups: {groups}.",
+                groups=listing(skipped_groups, 5),
+            )
         )
-    name = show.written.words
+    title = show.written.words
     if len(items) < len(show.items):  # the views among them get tables of their own
-        name = f"{', '.join(name for name, _ in items)} for each {', '.join(names)}"
-    return Table(name, columns, rows, tuple(styles), "groups", tuple(remarks))
+        title = f"{', '.join(name for name, _ in items)} for each {', '.join(names)}"  # code
+    return Table(title, tuple(columns), rows, tuple(styles), "groups", tuple(remarks))

@@ -1,232 +1,236 @@
 """The view `summary`: a first look at any file, with whatever it allows."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-
-from evaldsl.base.diagnostics import SpecError
+from evaldsl.base.diagnostics import Diagnostic, SpecError
 from evaldsl.base.formatting import format_number
-from evaldsl.base.labels import LOOSELY, NO, YES, natural_order
+from evaldsl.base.labels import NO, YES
 from evaldsl.base.report import Table
 from evaldsl.base.values import Value, divide
 from evaldsl.binding.columns import as_written
-from evaldsl.binding.models import Model
-from evaldsl.counting.row_values import RowValues
-from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.ir import rows as ir
+from evaldsl.ir.queries import Query
 from evaldsl.ir.terms import MAJORITY, Measure
-from evaldsl.messages import listing
-from evaldsl.metrics import METRICS
-from evaldsl.views.inputs import ViewInput, cell, is_regression
+from evaldsl.messages import Message, listing, msg
+from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, cell, table_of
+from evaldsl.views.first_rows import KIND_NAMES, MOST_COLUMNS, glances, is_regression, roles_of
 
-_OF_CLASSES = ("accuracy", "balanced_accuracy", "macro_F1", "MCC")
+_OF_CLASSES = ("n", "accuracy", "balanced_accuracy", "macro_F1", "MCC")
 _OF_POSITIVE = ("TP", "FN", "FP", "TN", "precision", "recall", "F1", "AUC", "average_precision")
-_OF_NUMBERS = ("MAE", "RMSE", "bias", "R2", "WAPE", "max_error")
-_MOST_COLUMNS = 200
+_OF_NUMBERS = ("n", "MAE", "RMSE", "bias", "R2", "WAPE", "max_error")
 _MOST_CLASSES = 50
 _IMBALANCED = 3
-# What pandas and R call their row numbers. A blank first heading is read as "column 1".
-_INDEX = re.compile(r"column 1|Unnamed: 0(\.\d+)*|__index_level_\d+__|level_0|index|\.\.\.1")
 
 
-def summary(look: ViewInput) -> list[Table]:
-    model = look.rows.model
+class _Line(NamedTuple):
+    measure: Measure
+    majority: Measure | None = None
+
+
+class _Statistic(NamedTuple):
+    """The share or the mean of a column."""
+
+    name: str
+    query: Query
+    is_share: bool
+
+
+def summary(rows: ViewRows) -> BoundView:
+    model = rows.model
     try:
         _ = model.table.truth_column
     except SpecError as problem:
         if "truth" in model.settings:
             raise
-        reason = problem.diagnostics[0]
-        return [
-            _of_plain_columns(
-                look,
-                f"No metric of a model is shown: {reason.message}. To have them, {reason.hint}.",
-            ),
-            *_columns(look),
-        ]
+        statistics = tuple(_statistics(rows))
+        return _WithoutTruth(
+            queries=(model.table.query(), *(each.query for each in statistics)),
+            statistics=statistics,
+            why=problem.diagnostics[0],
+            roles=_roles(rows),
+        )
+    classes = None
     if is_regression(model):
-        return [_metrics(look, _OF_NUMBERS, beside_majority=False), *_columns(look)]
-    classes = model.table.classes
-    names = [
-        *_OF_CLASSES,
-        *(_OF_POSITIVE if classes.has_positive or len(classes.labels) == 2 else ()),
-    ]
-    with suppress(SpecError):
-        names += ["macro_AUC"] if model.raw_scores() and not classes.has_positive else []
-    return [_metrics(look, tuple(names), beside_majority=True), _classes(look), *_columns(look)]
-
-
-def _measure(look: ViewInput, name: str, model: str | None = None) -> Value:
-    use = look.rows.binding.use
-    context = use.context.replace(model=model or use.context.model)
-    measure = Measure(use.span, name, (), None, context, name)
-    return look.evaluator.read(look.evaluator.scope(measure, look.group)).value
-
-
-def _metrics(look: ViewInput, names: tuple[str, ...], beside_majority: bool) -> Table:
-    rows = []
-    hints: dict[str, None] = {}
-    for name in ("n", *names):
-        try:
-            row = [name, _measure(look, name)]
-        except SpecError as problem:
-            first = problem.diagnostics[0]
-            # A file need not have scores, but a setting that is wrong is still an error.
-            if first.line is not None:
-                raise
-            if (
-                first.code != "missing-column"
-                or METRICS[name].formula.__module__ != METRICS["AUC"].formula.__module__
-            ):
-                hints[f"Some metrics are left out: {first.message}; {first.hint}."] = None
-            continue
-        if beside_majority:
-            row.append(None)
-            with suppress(SpecError):
-                row[2] = _measure(look, name, MAJORITY)
-        rows.append(row)
-    columns = ("metric", look.rows.model.name, *([MAJORITY] if beside_majority else []))
-    return look.table(
-        {name: "number" if at else "text" for at, name in enumerate(columns)}, rows, *hints
+        lines = tuple(_Line(rows.measure(name)) for name in _OF_NUMBERS)
+    else:
+        lines, classes = tuple(_of_classifier(rows)), rows.counts(model.true_label())
+    return _WithTruth(
+        queries=(model.table.query(), *filter(None, [classes])),
+        optional_measures=tuple(
+            each for line in lines for each in (line.measure, line.majority) if each
+        ),
+        lines=lines,
+        classes=classes,
+        roles=_roles(rows),
     )
 
 
-def _classes(look: ViewInput) -> Table:
-    model = look.rows.model
-    counts = look.rows.counts(model.true_label())
+def _of_classifier(rows: ViewRows) -> Iterator[_Line]:
+    classes = rows.binding.table.classes
+    names = list(_OF_CLASSES)
+    if classes.has_positive or len(classes.labels) == 2:
+        names += _OF_POSITIVE
+    with suppress(SpecError):
+        names += ["macro_AUC"] if rows.model.raw_scores() and not classes.has_positive else []
+    for name in names:
+        measure = rows.measure(name)
+        majority = measure.replace(context=measure.context.replace(model=MAJORITY))
+        try:
+            rows.bindings[majority]
+        except SpecError:  # a slice may read what `majority` lacks, such as a score
+            yield _Line(measure)
+        else:
+            yield _Line(measure, majority)
+
+
+def _statistics(rows: ViewRows) -> Iterator[_Statistic]:
+    roles = roles_of(rows.model)
+    wanted = [
+        glance
+        for glance in glances(rows.model)
+        if glance.kind in ("yes/no", "numbers")
+        and not glance.is_index
+        and roles.get(glance.column) not in ("id", "weight", "count")
+    ]
+    for glance in wanted[:_MOST_CLASSES]:
+        name, column = as_written(glance.name), ir.Column(glance.column)
+        if glance.kind == "numbers":
+            yield _Statistic(f"mean({name})", rows.sums(ir.AsNumber(column)), is_share=False)
+        else:
+            tests = (ir.Matches(ir.AsLabel(column), words) for words in (YES, YES | NO))
+            yield _Statistic(f"share({name})", rows.counts(*tests), is_share=True)
+
+
+def _roles(rows: ViewRows) -> Mapping[int, str] | None:
+    """None in a group: the columns are the whole file's, and would be the same in each."""
+    context = rows.use.context
+    return None if context.groups or context.classes else roles_of(rows.model)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WithTruth(BoundView):
+    lines: tuple[_Line, ...]
+    classes: Query | None  # None for a regression
+    roles: Mapping[int, str] | None
+
+    def draw(self, at: Drawing) -> list[Table]:
+        classes = [_classes(at, self.classes)] if self.classes else []
+        return [self._metrics(at), *classes, *_columns(at, self.roles)]
+
+    def _metrics(self, at: Drawing) -> Table:
+        rows = []
+        remarks: dict[Message, None] = {}
+        for measure, majority in self.lines:
+            try:
+                row = [measure.name, at.value(measure), *([None] if self.classes else [])]
+            except SpecError as problem:
+                first = problem.diagnostics[0]
+                if first.line is not None:
+                    raise
+                # A file need not have scores, so their lack is not remarked on.
+                if (at.rows.metric(measure.name).reads, first.code) != ("scores", "missing-column"):
+                    remark = msg(
+                        "Some metrics are left out: {cause}; {fix}.",
+                        cause=first.cause,
+                        fix=first.fix,
+                    )
+                    remarks[remark] = None
+                continue
+            if majority:
+                with suppress(SpecError):
+                    row[2] = at.value(majority)
+            rows.append(row)
+        headings: list[Heading] = [(msg("metric"), "text"), (at.rows.model.name, "number")]
+        if self.classes:
+            headings.append((MAJORITY, "number"))
+        return table_of(at.name, headings, rows, *remarks)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WithoutTruth(BoundView):
+    """For a file such as a judge's marks: the shares and means of its columns."""
+
+    statistics: tuple[_Statistic, ...]
+    why: Diagnostic
+    roles: Mapping[int, str] | None
+
+    def draw(self, at: Drawing) -> list[Table]:
+        size = at.total(at.rows.query())
+        rows = [("n", size), *((each.name, _value(at, each, size)) for each in self.statistics)]
+        remarks = []
+        if blanks := [name for name, value in rows if cell(value) is None]:
+            remarks.append(
+                msg("Cells are missing or unreadable for {metrics}.", metrics=listing(blanks))
+            )
+        remarks.append(
+            msg(
+                "No metric of a model is shown: {cause}. To have them, {fix}.",
+                cause=self.why.cause,
+                fix=self.why.fix,
+            )
+        )
+        headings: list[Heading] = [(msg("metric"), "text"), (at.rows.model.name, "number")]
+        return [table_of(at.name, headings, rows, *remarks), *_columns(at, self.roles)]
+
+
+def _value(at: Drawing, statistic: _Statistic, size: Value) -> Value:
+    cells = at.cells(statistic.query)
+    if statistic.is_share:
+        is_whole = all(known for _, known in cells)
+        return divide(cells.get((True, True), 0), size) if is_whole else None
+    mean = divide(cells.get((), 0.0), size)
+    return None if mean != mean else mean
+
+
+def _classes(at: Drawing, query: Query) -> Table:
+    counts = at.cells(query)
     whole = sum(counts.values())
-    sizes = {label: counts.get((label,), 0) for label in model.labels}
+    sizes = {label: counts.get((label,), 0) for label in at.rows.model.labels}
     rows = [(label, size, divide(size, whole)) for label, size in sizes.items()]
     remarks = []
     by_size = sorted(filter(sizes.get, sizes), key=sizes.__getitem__)
     if by_size and sizes[most := by_size[-1]] >= _IMBALANCED * sizes[least := by_size[0]]:
-        times = format_number(round(sizes[most] / sizes[least], 1))
         remarks.append(
-            f"{most} is {times} times as common as {least}, so accuracy alone says little."
+            msg(
+                "{commonest} is {times} times as common as {rarest}, "
+                "so accuracy alone says little.",
+                commonest=most,
+                times=format_number(round(sizes[most] / sizes[least], 1)),
+                rarest=least,
+            )
         )
-    return look._replace(name=f"{look.name}: classes").table(
-        {"class": "text", "rows": "number", "share": "share"},
+    return table_of(
+        msg("{view}: classes", view=at.name),
+        [(msg("class"), "text"), (msg("rows"), "number"), (msg("share"), "share")],
         rows[:_MOST_CLASSES],
         *remarks,
         more=len(rows[_MOST_CLASSES:]),
     )
 
 
-def roles_of(model: Model) -> dict[int, str]:
-    table, roles = model.table, {}
-    with suppress(SpecError):
-        if not is_regression(model):
-            roles = {next(score.find(ir.Column)).index: "scores" for score in model.raw_scores()}
-    finders: dict[str, Callable[..., Iterable[int | None]]] = {
-        "truth": lambda: [table.truth_column],
-        "prediction": lambda: [model.raw_column("prediction")],
-        "score": lambda: [model.raw_column("score")],
-        "id": lambda: model.files[0].ids(model.settings),
-        **{
-            key: lambda key=key: [table.setting_column(key)]
-            for key in ("weight", "count", "subject")
-        },
-    }
-    for role, find in finders.items():
-        with suppress(SpecError):
-            roles |= {at: role for at in find() if at is not None}
-    return roles
-
-
-class ColumnGlance:
-    """What a column's first rows hold."""
-
-    def __init__(
-        self, model: Model, column: int, first: RowValues, numeric: bool, dated: bool
-    ) -> None:
-        label = ir.AsLabel(ir.Column(column))
-        codes, values = first.labels(label)
-        self.column, self.rows = column, len(codes)
-        self.name = model.table.name_of(column)
-        # Where the second column is numbered too, the first is no different from the rest.
-        is_numbered = self.name == "column 1" and "column 2" in model.table.inputs.source.columns
-        self.is_index = bool(_INDEX.fullmatch(self.name)) and not is_numbered
-        self.values = sorted(
-            {text for at in np.unique(codes).tolist() if (text := values[at])}, key=natural_order
-        )
-        yes_no = bool(self.values) and all(
-            LOOSELY.key(value) in YES | NO for value in self.values[:20]
-        )
-        self.kind = "yes/no" if yes_no else "numbers" if numeric else "dates" if dated else "text"
-        self._number, self._first = ir.AsNumber(ir.Column(column), not numeric), first
-
-    def extremes(self) -> str:
-        """By value, since `4.8e-05` and `3/1/2026` do not sort as text."""
-        label = ir.AsLabel(self._number.column)
-        numbers, (codes, texts) = self._first.numbers(self._number), self._first.labels(label)
-        ends = (np.nanargmin(numbers), np.nanargmax(numbers))
-        return " … ".join(
-            f"{numbers[at]:.6g}" if self.kind == "numbers" and numbers[at] % 1 else text
-            for at, text in ((at, texts[codes[at]] or "") for at in ends)
-        )
-
-
-def glances(model: Model) -> Iterator[ColumnGlance]:
-    table = model.table
-    columns = [at for file in model.files for at in file.positions][:_MOST_COLUMNS]
-    first = table.counter.first_values(
-        [
-            reading
-            for column in map(ir.Column, columns)
-            for reading in (ir.AsLabel(column), ir.AsNumber(column), ir.AsNumber(column, True))
-        ]
-    )
-    for column, numeric, dated in zip(
-        columns, table.holds(columns), table.holds(columns, dates=True), strict=True
-    ):
-        yield ColumnGlance(model, column, first, numeric, dated)
-
-
-def _columns(look: ViewInput) -> Iterator[Table]:
-    if look.group != EVERYTHING:  # it is of the whole file, and would be the same in every group
+def _columns(at: Drawing, roles: Mapping[int, str] | None) -> Iterator[Table]:
+    if roles is None:
         return
-    model = look.rows.model
-    roles, rows, seen = roles_of(model), [], 0
-    for glance in () if look.is_rehearsal else glances(model):
+    model, rows, seen = at.rows.model, [], 0
+    for glance in glances(model):
         values, seen = glance.values, glance.rows
         ranged = glance.kind in ("numbers", "dates") and len(values) > 5
         held = glance.extremes() if ranged else listing((value[:30] for value in values), 5)
-        rows.append(
-            (glance.name, roles.get(glance.column, ""), glance.kind if values else "nothing", held)
-        )
-    everything = sum(len(file.positions) for file in model.files)
-    partial = seen and seen < model.table.counter.total(model.table.query())
-    yield look._replace(name=f"{look.name}: columns").table(
-        dict.fromkeys(("column", "role", "holds", "values"), "text"),
+        # Translators: what an empty column holds.
+        kind = KIND_NAMES[glance.kind] if values else msg("nothing")
+        rows.append((glance.name, roles.get(glance.column, ""), kind, held))
+    table, remarks = model.table, []
+    if not table.times and 0 < seen < table.counter.total(table.query()):
+        remarks.append(msg("The values are those of the first {rows:,} rows.", rows=seen))
+    # Translators: "holds" heads the kind of each column's values.
+    names = msg("column"), msg("role"), msg("holds"), msg("values")
+    yield table_of(
+        msg("{view}: columns", view=at.name),
+        [(name, "text") for name in names],
         rows,
-        *(
-            [f"The values are those of the first {seen:,} rows."]
-            if partial and not model.table.times
-            else []
-        ),
-        more=max(0, everything - _MOST_COLUMNS),
+        *remarks,
+        more=max(0, sum(len(file.positions) for file in model.files) - MOST_COLUMNS),
     )
-
-
-def _of_plain_columns(look: ViewInput, remark: str) -> Table:
-    """For a file with no truth, such as a judge's marks: the shares and means of its columns."""
-    scope, roles = look.rows, roles_of(look.rows.model)
-    rows: list[tuple[str, Value]] = [("n", scope.n)]
-    for glance in glances(scope.model):
-        name, column = as_written(glance.name), ir.Column(glance.column)
-        is_bookkeeping = glance.is_index or roles.get(glance.column) in ("id", "weight", "count")
-        if is_bookkeeping or len(rows) > _MOST_CLASSES:
-            continue
-        if glance.kind == "yes/no":
-            label = ir.AsLabel(column)
-            cells = scope.counts(ir.Matches(label, YES), ir.Matches(label, YES | NO))
-            share = divide(cells.get((True, True), 0), sum(cells.values()))
-            rows.append((f"share({name})", share if all(known for _, known in cells) else None))
-        elif glance.kind == "numbers":
-            mean = scope.mean(ir.AsNumber(column))
-            rows.append((f"mean({name})", None if mean != mean else mean))
-    blanks = [name for name, value in rows if cell(value) is None]
-    unusable = [f"Cells are missing or unreadable for {listing(blanks)}."] if blanks else []
-    return look.table({"metric": "text", scope.model.name: "number"}, rows, *unusable, remark)

@@ -1,0 +1,203 @@
+"""The view `explanation`: simple models that stand in for the real one."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from evaldsl.base.diagnostics import SpecError, error, quoted
+from evaldsl.base.formatting import format_number
+from evaldsl.base.labels import Matching
+from evaldsl.base.report import Table
+from evaldsl.binding.models import Model
+from evaldsl.ir import rows as ir
+from evaldsl.messages import Message, Text, listing, msg, plural
+from evaldsl.stats.features import Categories, Feature
+from evaldsl.stats.stand_ins import LEAST_FIDELITY, Fidelity, StandIns, fit_stand_ins
+from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, table_of
+from evaldsl.views.features import FeatureView, as_condition, feature, find_scores
+from evaldsl.views.first_rows import is_regression
+
+_CAVEAT = msg("This is an approximation. It shows what the output goes with, not what causes it.")
+
+
+def explanation(rows: ViewRows) -> BoundView:
+    model, wanted = rows.model, rows.option("id")
+    find_scores(model)
+    return _Explanation(targets=(_output(model), *([_is_row(model, wanted)] if wanted else [])))
+
+
+def _output(model: Model) -> ir.RowExpr:
+    if is_regression(model):
+        return model.raw_number("prediction")
+    if (column := model.raw_column("prediction")) is not None:
+        return ir.AsLabel(ir.Column(column))
+    if model.threshold is None and (column := model.raw_column("score")) is not None:
+        return model.table.number(column)
+    return model.raw_label()
+
+
+def _is_row(model: Model, wanted: tuple[str, ...]) -> ir.Condition:
+    file = model.files[0]
+    if not (ids := file.ids(model.settings)):
+        raise file.lacks("id")
+    if len(ids) != len(wanted):
+        cause = msg(
+            "the id has {columns}, but {values} came",
+            columns=plural(len(ids), "{count:,} column", "{count:,} columns"),
+            values=plural(len(wanted), "{count:,} value", "{count:,} values"),
+        )
+        raise SpecError(
+            error("type", cause, msg('give one for each: explanation(id = ["A", "17"])'))
+        )
+    exact = Matching(ignore_case=False, booleans=False)
+    return ir.all_of(
+        ir.Matches(ir.AsLabel(ir.Column(at)), frozenset({text}), exact)
+        for at, text in zip(ids, wanted, strict=True)
+    )
+
+
+class _Explanation(FeatureView):
+    def draw_from(
+        self, at: Drawing, features: list[Feature], targets: Sequence[Any]
+    ) -> list[Table]:
+        output, wanted = feature("output", targets[0]), at.rows.option("id")
+        if wanted and not targets[1].any():
+            cause = msg(
+                "no row{where} has the id {id}",
+                where=at.rows.binding.where,
+                id=listing(map(quoted, wanted)),
+            )
+            raise SpecError(
+                error("unknown-value", cause, msg("`mistakes` lists rows with their ids"))
+            )
+        try:
+            fitted = fit_stand_ins(features, output)
+        except ImportError:
+            fix = msg(
+                'install evaldsl with the extra: pip install ".[explain]" in its folder, '
+                "or pip install scikit-learn"
+            )
+            raise SpecError(
+                error("missing-extra", msg("`explanation` needs scikit-learn"), fix)
+            ) from None
+        if fitted.tree is None or fitted.linear is None:
+            remark = msg("There is no explanation: {reason}.", reason=fitted.cannot)
+            return [table_of(at.name, [(msg("rule"), "text")], [], remark)]
+        if wanted and fitted.tree.fidelity.faithful:
+            return [_path(at.name, fitted, features, output, int(np.argmax(targets[1])))]
+        return list(_overall(at.name, fitted, with_weights=not wanted))
+
+
+def _fidelity(stand_in: Message, fidelity: Fidelity, fitted: StandIns) -> Message:
+    def figure(number: float | None) -> Text:
+        return msg("undefined") if number is None else format_number(round(number, 2))
+
+    if fidelity.agreement is None:
+        return plural(
+            fitted.held_out_rows,
+            "On {count:,} held-out row {stand_in} follows the model with R² {r2}.",
+            "On {count:,} held-out rows {stand_in} follows the model with R² {r2}.",
+            stand_in=stand_in,
+            r2=figure(fidelity.r2),
+        )
+    return plural(
+        fitted.held_out_rows,
+        "On {count:,} held-out row {stand_in} agrees with the model on {share}, "
+        "with kappa {kappa}.",
+        "On {count:,} held-out rows {stand_in} agrees with the model on {share}, "
+        "with kappa {kappa}.",
+        stand_in=stand_in,
+        share=format_number(fidelity.agreement, "share"),
+        kappa=figure(fidelity.kappa),
+    )
+
+
+def _overall(name: Text, fitted: StandIns, with_weights: bool) -> Iterator[Table]:
+    tree, linear = fitted.tree, fitted.linear
+    assert tree and linear
+    of_tree = _fidelity(msg("the tree"), tree.fidelity, fitted)
+    of_linear = _fidelity(msg("the linear model"), linear.fidelity, fitted)
+    weights_shown = with_weights and linear.fidelity.faithful
+    is_label = tree.fidelity.agreement is not None
+    headings: list[Heading] = [
+        (msg("rule"), "code"),
+        (msg("output"), "text" if is_label else "number"),
+        (msg("rows"), "number"),
+    ]
+    if is_label:
+        # Translators: a heading, over the share of a rule's rows on which the model agrees.
+        headings.append((msg("model agrees"), "share"))
+    if tree.fidelity.faithful:
+        rows = [
+            (as_condition(rule.tests) or msg("every row"), rule.output, rule.rows, rule.purity)
+            for rule in tree.rules
+        ]
+        remarks = [of_tree, *([] if weights_shown else [of_linear]), _CAVEAT]
+        yield table_of(name, headings, (row[: len(headings)] for row in rows), *remarks)
+    elif weights_shown:
+        verdict = msg("That is below {least}, so no tree is shown.", least=LEAST_FIDELITY)
+        yield table_of(name, headings, [], of_tree, verdict)
+    else:
+        verdict = msg(
+            "The columns do not explain the model: below {least}, a stand-in would mislead.",
+            least=LEAST_FIDELITY,
+        )
+        yield table_of(name, headings, [], verdict, of_tree, of_linear, _CAVEAT)
+    if weights_shown:
+        yield _weights(name, fitted, is_label, of_linear)
+
+
+def _weights(name: Text, fitted: StandIns, is_label: bool, fidelity: Message) -> Table:
+    assert fitted.linear
+    rows = [
+        (
+            as_condition([each.test]) if each.test else each.column,
+            *([each.output] if is_label else []),
+            round(each.weight, 3),
+        )
+        for each in fitted.linear.weights
+    ]
+    headings: list[Heading] = [(msg("feature"), "text"), (msg("weight"), "number")]
+    scale = msg("Each weight is the pull of one standard deviation of the feature.")
+    if is_label:
+        # Translators: a heading, over the class that a feature pulls towards.
+        headings.insert(1, (msg("towards"), "text"))
+        scale = msg(
+            "Each weight is the pull of one standard deviation of the feature; "
+            "a negative one pulls away from that class."
+        )
+    return table_of(msg("{view}: linear", view=name), headings, rows, fidelity, scale, _CAVEAT)
+
+
+def _value_at(column: Feature, row: int) -> Text:
+    if isinstance(column, Categories):
+        return column.values[column.codes[row]] or msg("(missing)")
+    return msg("(missing)") if np.isnan(column.values[row]) else f"{column.values[row]:.10g}"
+
+
+def _path(
+    name: Text, fitted: StandIns, features: list[Feature], output: Feature, row: int
+) -> Table:
+    assert fitted.tree
+    rule, by_name = fitted.tree.rule_for(features, row), {each.name: each for each in features}
+    steps = [(as_condition([test]), _value_at(by_name[test.column], row)) for test in rule.tests]
+    actual = _value_at(output, row)
+    if not isinstance(rule.output, str):
+        outcome = msg(
+            "The tree gives {tree} here, and the model {model}.",
+            tree=format_number(rule.output),
+            model=actual,
+        )
+    elif rule.output == actual:
+        outcome = msg("The tree gives {tree} here, and so does the model.", tree=rule.output)
+    else:
+        outcome = msg(
+            "The tree gives {tree} here but the model {model}, "
+            "so this path does not explain this row.",
+            tree=rule.output,
+            model=actual,
+        )
+    fidelity = _fidelity(msg("the tree"), fitted.tree.fidelity, fitted)
+    headings: list[Heading] = [(msg("step"), "code"), (msg("this row"), "text")]
+    return table_of(name, headings, steps, outcome, fidelity, _CAVEAT)

@@ -1,0 +1,128 @@
+"""What a file's first rows suggest: the kind of task, and what each column holds."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Literal
+
+import numpy as np
+
+from evaldsl.base.diagnostics import SpecError
+from evaldsl.base.labels import LOOSELY, NO, YES, natural_order
+from evaldsl.binding.models import Model
+from evaldsl.counting.row_values import RowValues
+from evaldsl.ir import rows as ir
+from evaldsl.messages import Message, msg
+
+Kind = Literal["yes/no", "numbers", "dates", "text"]
+
+# Translators: what a column holds.
+KIND_NAMES: dict[Kind, Message] = {
+    "yes/no": msg("yes/no"),
+    "numbers": msg("numbers"),
+    "dates": msg("dates"),
+    "text": msg("text"),
+}
+MOST_COLUMNS = 200
+_MOST_OBVIOUS_CLASSES = 20
+# What pandas and R call their row numbers. A blank first heading is read as "column 1".
+_INDEX = re.compile(r"column 1|Unnamed: 0(\.\d+)*|__index_level_\d+__|level_0|index|\.\.\.1")
+
+
+def is_regression(model: Model) -> bool:
+    """A guess from the first rows, which only decides what a view shows."""
+    table = model.table
+    if "unit" in model.settings:
+        return True
+    if any(key in model.settings for key in ("positive", "classes", "threshold")):
+        return False
+    with suppress(SpecError):
+        columns = [
+            table.truth_column,
+            *filter(lambda at: at is not None, [model.raw_column("prediction")]),
+        ]
+        numbers = [ir.AsNumber(ir.Column(at)) for at in columns if at is not None]
+        if all(table.holds([at for at in columns if at is not None])):
+            first = table.counter.first_values(numbers)
+            truth, prediction = first.numbers(numbers[0]), first.numbers(numbers[-1])
+            distinct = len(np.unique(truth[~np.isnan(truth)]))
+            fractional = bool(
+                np.any(truth % 1 > 0) or (distinct > 2 and np.any(prediction % 1 > 0))
+            )
+            return fractional or (
+                distinct > _MOST_OBVIOUS_CLASSES and np.mean(truth == prediction) < 0.3
+            )
+    return False
+
+
+def roles_of(model: Model) -> dict[int, str]:
+    """The setting that each column serves as, by its position."""
+    table, roles = model.table, {}
+    with suppress(SpecError):
+        if not is_regression(model):
+            roles = {next(score.find(ir.Column)).index: "scores" for score in model.raw_scores()}
+    finders: dict[str, Callable[..., Iterable[int | None]]] = {
+        "truth": lambda: [table.truth_column],
+        "prediction": lambda: [model.raw_column("prediction")],
+        "score": lambda: [model.raw_column("score")],
+        "id": lambda: model.files[0].ids(model.settings),
+        **{
+            key: lambda key=key: [table.setting_column(key)]
+            for key in ("weight", "count", "subject")
+        },
+    }
+    for role, find in finders.items():
+        with suppress(SpecError):
+            roles |= {at: role for at in find() if at is not None}
+    return roles
+
+
+class ColumnGlance:
+    """What a column's first rows hold."""
+
+    def __init__(
+        self, model: Model, column: int, first: RowValues, numeric: bool, dated: bool
+    ) -> None:
+        label = ir.AsLabel(ir.Column(column))
+        codes, values = first.labels(label)
+        self.column, self.rows = column, len(codes)
+        self.name = model.table.name_of(column)
+        # Where the second column is numbered too, the first is no different from the rest.
+        is_numbered = self.name == "column 1" and "column 2" in model.table.inputs.source.columns
+        self.is_index = bool(_INDEX.fullmatch(self.name)) and not is_numbered
+        self.values = sorted(
+            {text for at in np.unique(codes).tolist() if (text := values[at])}, key=natural_order
+        )
+        yes_no = bool(self.values) and all(
+            LOOSELY.key(value) in YES | NO for value in self.values[:20]
+        )
+        self.kind: Kind = "numbers" if numeric else "dates" if dated else "text"
+        if yes_no:
+            self.kind = "yes/no"
+        self._number, self._first = ir.AsNumber(ir.Column(column), not numeric), first
+
+    def extremes(self) -> str:
+        """The two ends by value, since `4.8e-05` and `3/1/2026` do not sort as text."""
+        label = ir.AsLabel(self._number.column)
+        numbers, (codes, texts) = self._first.numbers(self._number), self._first.labels(label)
+        ends = (np.nanargmin(numbers), np.nanargmax(numbers))
+        return " … ".join(
+            f"{numbers[at]:.6g}" if self.kind == "numbers" and numbers[at] % 1 else text
+            for at, text in ((at, texts[codes[at]] or "") for at in ends)
+        )
+
+
+def glances(model: Model) -> Iterator[ColumnGlance]:
+    table = model.table
+    columns = [at for file in model.files for at in file.positions][:MOST_COLUMNS]
+    first = table.counter.first_values(
+        [
+            reading
+            for column in map(ir.Column, columns)
+            for reading in (ir.AsLabel(column), ir.AsNumber(column), ir.AsNumber(column, True))
+        ]
+    )
+    for column, numeric, dated in zip(
+        columns, table.holds(columns), table.holds(columns, dates=True), strict=True
+    ):
+        yield ColumnGlance(model, column, first, numeric, dated)

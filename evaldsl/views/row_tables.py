@@ -1,0 +1,125 @@
+"""Picked rows as tables, with their lines and their cells as the file has them."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from os.path import basename
+from typing import NamedTuple
+
+from evaldsl.base.diagnostics import SpecError
+from evaldsl.base.report import Table
+from evaldsl.binding.columns import column_key
+from evaldsl.binding.models import Model
+from evaldsl.counting.picks import Picks
+from evaldsl.data.source import Place
+from evaldsl.ir import rows as ir
+from evaldsl.messages import Message, Text, msg, plural
+from evaldsl.views.bound import Heading, table_of
+
+Column = int | ir.LabelExpr  # a position in the file, or a label that is worked out
+
+_MOST_COLUMNS = 100
+
+
+class PickedRows(NamedTuple):
+    name: Text
+    picks: Picks
+    columns: Mapping[Text, Column]
+    order: Message  # a phrase such as "in file order"
+
+
+def row_tables(model: Model, listings: Sequence[PickedRows]) -> list[Table]:
+    """The cells of them all are fetched together, so no part of the file is read for each."""
+    counter = model.table.counter
+    picked = list(dict.fromkeys(row for each in listings for row in each.picks.places))
+    columns = list(dict.fromkeys(column for each in listings for column in _shown(each).values()))
+    places = counter.locate(picked, model.files[0].first)
+    cells = (dict(zip(columns, row, strict=True)) for row in counter.cells(picked, columns))
+    found = dict(zip(picked, zip(places, cells, strict=True), strict=True))
+    return [_table(model, each, [found[row] for row in each.picks.places]) for each in listings]
+
+
+def _shown(listing: PickedRows) -> dict[Text, Column]:
+    return dict(list(listing.columns.items())[:_MOST_COLUMNS])
+
+
+def _table(
+    model: Model, listing: PickedRows, rows: Sequence[tuple[Place, Mapping[Column, str | None]]]
+) -> Table:
+    shown, file = _shown(listing), model.files[0].name
+    in_parts = any(basename(place.file) != basename(file) for place, _ in rows)
+    headings: list[Heading] = [(msg("file"), "text")] if in_parts else []
+    headings.append((msg("line"), "line"))
+    taken = ("file", "line") if in_parts else ("line",)
+    for name in shown:
+        # Translators: tells a column of the user's from the report's own of that name.
+        headings.append((msg("{name} (column)", name=name) if name in taken else name, "text"))
+    cells = (
+        (*([place.file] if in_parts else []), place.line, *map(row.get, shown.values()))
+        for place, row in rows
+    )
+    remarks = [_caption(model, listing)]
+    if len(listing.columns) > len(shown):
+        remarks.append(
+            msg(
+                "Only the first {listed} of {columns:,} columns are listed.",
+                listed=len(shown),
+                columns=len(listing.columns),
+            )
+        )
+    return table_of(listing.name, headings, cells, *remarks, more=listing.picks.total - len(rows))
+
+
+def _caption(model: Model, listing: PickedRows) -> Message:
+    total, file = listing.picks.total, model.files[0].name
+    if not total:
+        return msg("There is no such row.")
+    if model.table.times:
+        # Translators: {order} is a phrase such as "in file order".
+        return plural(
+            total,
+            "{count:,} line of {file}, {order}.",
+            "{count:,} lines of {file}, {order}.",
+            file=file,
+            order=listing.order,
+        )
+    # Translators: {order} is a phrase such as "in file order".
+    return plural(
+        total,
+        "{count:,} row of {file}, {order}.",
+        "{count:,} rows of {file}, {order}.",
+        file=file,
+        order=listing.order,
+    )
+
+
+def columns_of(model: Model, derived: Mapping[str, ir.LabelExpr]) -> dict[Text, Column]:
+    """Ids first, then truth and outputs, then the rest. A shared column comes once."""
+    table = model.table
+    ids: tuple[int, ...] = ()
+    with suppress(SpecError):
+        ids = model.files[0].ids(model.settings)
+    columns: dict[Text, Column] = {}
+    taken: set[str] = set()
+
+    def add(name: str, column: Column, role: Text | None = None) -> None:
+        """With a `role`, the column is listed even if its name is taken."""
+        is_taken = column_key(name) in taken
+        if column not in columns.values() and (role or not is_taken):
+            columns[msg("{name} ({role})", name=name, role=role) if is_taken else name] = column
+            taken.add(column_key(name))
+
+    for column in ids:
+        add(table.name_of(column), column)
+    add(table.name_of(table.truth_column), table.truth_column, msg("truth"))
+    for name, label in derived.items():
+        if isinstance(label, ir.AsLabel) and isinstance(label.column, ir.Column):
+            at = label.column.index
+            add(table.name_of(at) if name == "prediction" else name, at, msg("prediction"))
+        else:
+            # Translators: marks a prediction that the spec works out, beside the file's own.
+            add(name, label, msg("by the spec"))
+    for column in sorted(model.output_columns()):
+        add(table.name_of(column), column)
+    for column in (at for file in model.files for at in file.positions[: _MOST_COLUMNS + 1]):
+        add(table.name_of(column), column)
+    return columns
