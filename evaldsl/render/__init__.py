@@ -3,7 +3,6 @@
 from importlib import import_module
 
 from evaldsl.base.report import Findings
-from evaldsl.messages import joined, msg
 
 _RENDERERS = {
     "text": ("text", "render_whole"),
@@ -19,15 +18,7 @@ FORMATS = tuple(_RENDERERS)
 def render(findings: Findings, format: str) -> str:
     """The whole report, diagnostics included, without colour and ending in a newline."""
     if format not in _RENDERERS:
-        raise ValueError(
-            str(
-                msg(
-                    "unknown format {name!r}; choose from {known}",
-                    name=format,
-                    known=joined(FORMATS),
-                )
-            )
-        )
+        raise ValueError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     module, function = _RENDERERS[format]
     report: str = getattr(import_module(f"{__name__}.{module}"), function)(findings)
     return report
