@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 from evaldsl.base.diagnostics import SpecError, error, nearest
@@ -15,12 +15,7 @@ from evaldsl.repl import targets
 from evaldsl.repl.help import help_lines
 from evaldsl.repl.reference import COMMANDS
 from evaldsl.repl.shell import LastTable, Shell
-from evaldsl.session import follow_up
-from evaldsl.session.draft import is_setting
-from evaldsl.session.spec_text import data_path, spec_text
-from evaldsl.session.survey import Column
-from evaldsl.syntax import tree
-from evaldsl.syntax.document import path_in
+from evaldsl.session import Column
 
 COMMAND = re.compile(r"\s*[:：]\s*(\S*)\s*(.*?)\s*", re.DOTALL)
 
@@ -75,7 +70,6 @@ def _read(shell: Shell, path: str) -> None:
 
 
 def _columns(shell: Shell, _: str) -> None:
-    shell.workspace.runner.refresh()
     shell.look_around()
     if not shell.survey.columns:
         shell.working(partial(shell.workspace.run, "n"))  # raises what stands in the way
@@ -96,7 +90,7 @@ def _sample(column: Column) -> Text:
 
 
 def _spec(shell: Shell, _: str) -> None:
-    text = spec_text(shell.workspace.draft)
+    text = shell.workspace.spec_text()
     empty = msg("The spec is empty.")
     shell.screen.lines(map(visible, text.split("\n")[:-1] if text else [f"# {empty}"]))
 
@@ -112,13 +106,13 @@ def _why(shell: Shell, _: str) -> None:
         raise _misuse(
             msg("there is no result yet"), msg("first ask for a metric, or `require` something")
         )
-    ask = partial(follow_up.why, shell.workspace, shell.last_result)
+    ask = partial(shell.workspace.why, shell.last_result)
     found = shell.working(ask)
     for remark in found.remarks:
         shell.screen.say(remark)
     shell.screen.tables(found.tables)
     if found.tables:
-        shell.last_table = LastTable(found.tables[-1], lambda: ask(follow_up.EVERY_ROW).tables[-1])
+        shell.last_table = LastTable(found.tables[-1], lambda: ask(every_row=True).tables[-1])
 
 
 def _undo(shell: Shell, _: str) -> None:
@@ -134,8 +128,8 @@ def _undo(shell: Shell, _: str) -> None:
 
 def _save(shell: Shell, path: str) -> None:
     draft = shell.workspace.draft
-    path = targets.target_for(path, ".eval", _inputs(shell))
-    text = spec_text(draft, os.path.dirname(path) or os.curdir)
+    path = targets.target_for(path, ".eval", shell.workspace.inputs())
+    text = shell.workspace.spec_text(os.path.dirname(path) or os.curdir)
     if not text:
         raise _misuse(
             msg("the spec is empty"), msg("add a requirement, such as `require accuracy >= 90%`")
@@ -143,8 +137,7 @@ def _save(shell: Shell, path: str) -> None:
     if not _written(shell, path, text.encode):
         return
     shell.saved = shell.typed
-    lacks_data = not draft.has_data or (draft.data is not None and data_path(draft) is None)
-    command = f"evaldsl check {shlex.quote(path)}{' DATA' * lacks_data}"  # code
+    command = f"evaldsl check {shlex.quote(path)}{'' if draft.names_its_data else ' DATA'}"  # code
     advice = msg("Judge it with: {command}", command=command)
     if all(each.warn for each in draft.requirements):
         advice = msg("It needs a `require` before `evaldsl check` can judge it.")
@@ -155,7 +148,7 @@ def _export(shell: Shell, path: str) -> None:
     if shell.last_table is None:
         fix = msg("first show one, such as `mistakes` or `recall for each camera`")
         raise _misuse(msg("there is no table yet"), fix)
-    path = targets.target_for(path, ".csv", _inputs(shell))
+    path = targets.target_for(path, ".csv", shell.workspace.inputs())
     shown, whole = shell.last_table
     table = shell.working(whole) if shown.more else shown
     if _written(shell, path, partial(render_csv, table)):
@@ -176,17 +169,6 @@ def _written(shell: Shell, path: str, content: Callable[[], bytes]) -> bool:
         return False
     targets.write(path, content())
     return True
-
-
-def _inputs(shell: Shell) -> Iterator[str]:
-    draft = shell.workspace.draft
-    yield from (*shell.workspace.runner.paths, *draft.files)
-    yield from filter(None, [data_path(draft)])
-    for statement in draft.statements:
-        yield from (path_in(choice.file) for choice in statement.find(tree.Choice))
-        names_a_file = isinstance(statement, tree.Model) or is_setting(statement, "data", "labels")
-        if names_a_file and isinstance(value := getattr(statement, "value", None), tree.String):
-            yield path_in(value)
 
 
 def _quit(shell: Shell, _: str) -> None:

@@ -9,7 +9,7 @@ from evaldsl.messages import msg
 from evaldsl.repl.piped import run_piped
 from evaldsl.repl.screen import Screen
 from evaldsl.repl.shell import Shell
-from evaldsl.session.workspace import Workspace
+from evaldsl.session import Workspace
 
 
 def run(data: str | None, spec: str | None, given: Overrides, jobs: int | None) -> int:

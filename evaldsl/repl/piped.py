@@ -6,7 +6,6 @@ from functools import partial
 
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import SpecError, error
-from evaldsl.checker.statements import check
 from evaldsl.messages import msg
 from evaldsl.output.console import EXIT_STATUS, MISTAKE
 from evaldsl.repl import commands, inputs
@@ -38,8 +37,7 @@ def _conclude(shell: Shell) -> None:
     if any(not each.warn for each in draft.requirements):
         shell.screen.verdict(shell.working(shell.workspace.check).findings)
     else:
-        # A `--set` or `--model` that nothing took is a misspelling.
-        check(draft.request().document, draft.waiting)
+        shell.workspace.check_given()
 
 
 def _lines() -> Iterator[str]:

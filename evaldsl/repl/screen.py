@@ -13,8 +13,7 @@ from evaldsl.render.terminal import GAP, Ink, finished, hanging, labelled, paint
 from evaldsl.render.text import render_text
 from evaldsl.render.text_requirements import INKS, comparison_lines, requirements_lines
 from evaldsl.render.text_shown import shown_lines
-from evaldsl.session.survey import Survey
-from evaldsl.session.workspace import Answer
+from evaldsl.session import Answer, Survey
 
 _ROLES = ("truth", "prediction", "score", "scores", "id", "weight", "count", "subject")
 

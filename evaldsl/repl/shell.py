@@ -12,9 +12,7 @@ from evaldsl.messages import msg
 from evaldsl.output.console import internal
 from evaldsl.output.progress import progress_bar
 from evaldsl.repl.screen import Screen
-from evaldsl.session.follow_up import whole_table
-from evaldsl.session.survey import Survey, Surveyor
-from evaldsl.session.workspace import Answer, State, Workspace
+from evaldsl.session import Answer, State, Survey, Workspace
 from evaldsl.syntax import tree
 
 Outcome = TypeVar("Outcome")
@@ -33,7 +31,6 @@ class Shell:
         self.survey = Survey()
         self.is_done = False
         self.saved: frozenset[str] = frozenset()  # what was typed, as of the last `:save`
-        self._surveyor = Surveyor(workspace)
 
     @property
     def typed(self) -> frozenset[str]:
@@ -43,12 +40,13 @@ class Shell:
 
     def attempt(self, work: Callable[[], object]) -> bool:
         """Whether it worked. If not, that has been said, and all is as it was."""
-        before = self.workspace.state, self.last_result, self.last_table, self.survey
+        state, before = self.workspace.state, (self.last_result, self.last_table, self.survey)
         try:
             work()
             return True
         except (Exception, KeyboardInterrupt) as problem:
-            self.workspace.state, self.last_result, self.last_table, self.survey = before
+            self.workspace.restore(state)
+            self.last_result, self.last_table, self.survey = before
             if isinstance(problem, Error):
                 self.screen.diagnostics(problem.diagnostics)
             elif isinstance(problem, KeyboardInterrupt) and self.screen.is_conversation:
@@ -61,7 +59,7 @@ class Shell:
 
     def working(self, work: Callable[[], Outcome]) -> Outcome:
         """With a progress bar, which is gone before anything is printed."""
-        with progress_bar(sys.stderr) as self.workspace.runner.progress:
+        with progress_bar(sys.stderr) as progress, self.workspace.reporting(progress):
             return work()
 
     def start(self, data: str | None, spec: str | None) -> None:
@@ -85,7 +83,7 @@ class Shell:
         self.remember(answer)
 
     def look_around(self) -> None:
-        self.survey = self.working(self._surveyor.survey)
+        self.survey = self.working(self.workspace.survey)
 
     def remember(self, answer: Answer) -> None:
         models = answer.findings.models
@@ -93,7 +91,7 @@ class Shell:
             self.last_result = answer
         shown = [item for model in models for item in model.shown if isinstance(item, Table)]
         if shown:
-            self.last_table = LastTable(shown[-1], partial(whole_table, self.workspace, answer))
+            self.last_table = LastTable(shown[-1], partial(self.workspace.whole_table, answer))
         elif answer.choices:
             self.last_table = LastTable(answer.choices[-1], lambda: answer.choices[-1])
 

@@ -8,7 +8,7 @@ from evaldsl.messages import SPACE, joined, msg
 from evaldsl.repl import commands, inputs
 from evaldsl.repl.prompt import Prompt
 from evaldsl.repl.shell import Shell
-from evaldsl.session.workspace import State
+from evaldsl.session import State
 from evaldsl.syntax import tree
 from evaldsl.syntax.parser import tidy
 from evaldsl.version import __version__
@@ -79,7 +79,7 @@ def _take(shell: Shell, typed: str, last: _Typed | None) -> _Typed | None:
 
 
 def _run_instead(shell: Shell, typed: _Typed) -> None:
-    shell.workspace.state = typed.before
+    shell.workspace.restore(typed.before)
     shell.run(typed.text)
 
 

@@ -4,8 +4,7 @@ import os
 
 from evaldsl.messages import Message, msg, plural
 from evaldsl.render.terminal import clipped, width_of
-from evaldsl.session.survey import Survey
-from evaldsl.session.workspace import State
+from evaldsl.session import State, Survey
 
 STYLES = {
     "approved": "bg:ansigreen fg:ansiblack",  # code

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple, Self
 
-from evaldsl.session.draft import Draft
-from evaldsl.session.survey import Column, Survey
+from evaldsl.session import Column, Draft, Survey
 from evaldsl.syntax import tree
 
 

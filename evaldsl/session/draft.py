@@ -1,7 +1,7 @@
 """The spec so far. A draft never changes, so an input that fails leaves nothing behind."""
 
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple, Self
 
 from evaldsl.base.diagnostics import Span, quoted
@@ -9,9 +9,10 @@ from evaldsl.checker import overrides
 from evaldsl.checker.names import Names
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.settings import SETTINGS
+from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.syntax import tree
-from evaldsl.syntax.document import Document
+from evaldsl.syntax.document import Document, path_in
 
 
 class Draft(NamedTuple):
@@ -30,6 +31,29 @@ class Draft(NamedTuple):
     def has_data(self) -> bool:
         judges = any(isinstance(each, tree.Judge) for each in self.statements)
         return self.data is not None or self.setting("data") is not None or judges
+
+    @property
+    def data_path(self) -> str | None:
+        """Of the data that was loaded, unless it is a table or a stream, which do not last."""
+        if not isinstance(self.data, str | os.PathLike):
+            return None
+        path = str(os.fspath(self.data))
+        return None if path == "-" or Location.parse(path).kind() == "pipe" else path
+
+    @property
+    def names_its_data(self) -> bool:
+        """Whether the spec, once saved, can be judged without being given data."""
+        return self.has_data and (self.data is None or self.data_path is not None)
+
+    def paths(self) -> Iterator[str]:
+        """Of its specs and its data, whether or not a run has opened them."""
+        yield from filter(None, [*self.files, self.data_path])
+        of_files = [key for key, each in SETTINGS.items() if each.holds == "path"]
+        for statement in self.statements:
+            yield from (path_in(choice.file) for choice in statement.find(tree.Choice))
+            names_a_file = isinstance(statement, tree.Model) or is_setting(statement, *of_files)
+            if names_a_file and isinstance(value := getattr(statement, "value", None), tree.String):
+                yield path_in(value)
 
     def setting(self, key: str) -> tree.Setting | None:
         settings = (each for each in self.statements if isinstance(each, tree.Setting))
@@ -97,7 +121,7 @@ def is_setting(statement: tree.Statement, *keys: str) -> bool:
 
 
 def keys_of(statement: tree.Statement) -> set[Hashable]:
-    """Statements that share a key replace each other. A title is none: it would drop a limit."""
+    """Statements that share a key replace each other. A title is no key, so no limit is lost."""
     match statement:
         case tree.Setting(name=name):
             return {("setting", name.key)}

@@ -14,12 +14,12 @@ from evaldsl.messages import Message, msg, plural
 from evaldsl.metrics import VIEWS
 from evaldsl.session import tracing
 from evaldsl.session.rows_behind import rows_behind
+from evaldsl.session.runner import Runner
+from evaldsl.session.state import Answer
 from evaldsl.session.tracing import Lead
-from evaldsl.session.workspace import Answer, Workspace
 from evaldsl.views.dispatch import draw, shown
 
-EVERY_ROW = 1 << 62
-
+_EVERY_ROW = 1 << 62
 _USUAL_ROWS = 20
 _MOST_LEADS = 3
 _OF_MISTAKES = ("confusion", "top_confusions", "residuals", "summary")
@@ -30,9 +30,9 @@ class Why(NamedTuple):
     tables: tuple[Table, ...] = ()
 
 
-def why(workspace: Workspace, answer: Answer, most: int = _USUAL_ROWS) -> Why:
-    """By the spec as it was then. Of several results, the worst requirement is followed."""
-    workspace.runner.refresh()
+def why(runner: Runner, answer: Answer, every_row: bool) -> Why:
+    """Of several results, the worst requirement is followed."""
+    most = _EVERY_ROW if every_row else _USUAL_ROWS
     request = answer.draft.request(answer.shows)
     judged = [
         (at, statement, requirement)
@@ -43,10 +43,10 @@ def why(workspace: Workspace, answer: Answer, most: int = _USUAL_ROWS) -> Why:
         key=lambda each: (STATUSES_WORST_FIRST.index(each[2].status), each[2].level == "warn")
     )
     if not judged or (answer.shows and judged[0][2].status == "pass"):
-        return workspace.runner.explore(request, lambda found: _of_show(found, most))
+        return runner.explore(request, lambda found: _of_show(found, most))
     at, statement, requirement = judged[0]
     place = answer.draft.requirements.index(statement)
-    found = workspace.runner.explore(
+    found = runner.explore(
         request, lambda found: _of_requirement(found, place, requirement, most), at
     )
     if not judged[1:]:
@@ -62,9 +62,7 @@ def why(workspace: Workspace, answer: Answer, most: int = _USUAL_ROWS) -> Why:
     return found._replace(remarks=(followed, *found.remarks))
 
 
-def whole_table(workspace: Workspace, answer: Answer) -> Table:
-    """Its last table, with every row that a `limit` of the user's own does not rule out."""
-
+def whole_table(runner: Runner, answer: Answer) -> Table:
     def redraw(evaluator: Evaluator) -> Table:
         spec, mistakes = evaluator.bindings.binder.spec, Mistakes()
         for show in reversed(spec.shows):
@@ -75,9 +73,8 @@ def whole_table(workspace: Workspace, answer: Answer) -> Table:
                 return tables[-1]
         raise AssertionError("the answer had no table")
 
-    workspace.runner.refresh()
     last = len(answer.findings.models) - 1
-    return workspace.runner.explore(answer.draft.request(answer.shows), redraw, last)
+    return runner.explore(answer.draft.request(answer.shows), redraw, last)
 
 
 def _unlimited(show: Show) -> Show:
@@ -85,7 +82,7 @@ def _unlimited(show: Show) -> Show:
         takes_one = any(each.name == "limit" for each in VIEWS[view.name].options)
         if not takes_one or view.argument("limit"):
             return view
-        return view.replace(arguments=(*view.arguments, ("limit", EVERY_ROW)))
+        return view.replace(arguments=(*view.arguments, ("limit", _EVERY_ROW)))
 
     items = ((name, widened(each) if isinstance(each, View) else each) for name, each in show.items)
     return show.replace(items=tuple(items))

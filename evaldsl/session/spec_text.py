@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from evaldsl.base.diagnostics import Error, quoted
 from evaldsl.checker.settings import SETTINGS
+from evaldsl.data.storage import Location
 from evaldsl.session.draft import Draft
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import load_file, path_in
@@ -22,10 +23,10 @@ _SECTIONS: tuple[tuple[type[tree.Statement], ...], ...] = (
 )
 
 
-def spec_text(draft: Draft, folder: str = os.curdir) -> str:
+def spec_text(draft: Draft, folder: str) -> str:
     """Data that has no lasting path, such as a table in memory, is left for the caller to give."""
     lines: list[tuple[type[tree.Statement], str]] = []
-    if (data := data_path(draft)) is not None:
+    if (data := draft.data_path) is not None:
         lines.append((tree.Setting, f"data = {_seen_from(folder, data)}"))
     homes = _standing_includes(draft)
     for statement in sorted(draft.statements, key=_order_of_settings):
@@ -41,14 +42,6 @@ def spec_text(draft: Draft, folder: str = os.curdir) -> str:
         for kinds in _SECTIONS
     )
     return "\n".join(filter(None, sections))
-
-
-def data_path(draft: Draft) -> str | None:
-    if not isinstance(draft.data, str | os.PathLike):
-        return None
-    path = str(os.fspath(draft.data))
-    is_stream = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
-    return None if path == "-" or is_stream else path
 
 
 def _order_of_settings(statement: tree.Statement) -> int:
@@ -95,8 +88,11 @@ def _seen_from(folder: str, path: str) -> str:
     """Links among the folders are followed, as `..` would. The file's own name is kept."""
     if path == "-":
         return quoted(path)
-    above, name = os.path.split(path if os.path.lexists(path) else os.path.expanduser(path))
-    path = os.path.join(os.path.realpath(above), name)
+    location = Location.parse(path)
+    if not location.is_local:
+        return quoted(str(location))
+    above, name = os.path.split(location.path)
+    path = os.path.join(location.at(above).resolved().path, name)
     # On Windows, no relative path leads to another drive.
     with suppress(ValueError):
         path = os.path.relpath(path, os.path.realpath(folder))

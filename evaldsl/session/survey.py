@@ -9,16 +9,10 @@ from evaldsl.binding.models import Model
 from evaldsl.counting.counter import TooManyKeys
 from evaldsl.data.source import Source
 from evaldsl.evaluate.evaluator import Evaluator
-from evaldsl.messages import Text, msg
-from evaldsl.session.workspace import Workspace
-from evaldsl.views.first_rows import glances, is_regression, roles_of
-
-_CONTENTS = {
-    "text": msg("text"),
-    "numbers": msg("numbers"),
-    "dates": msg("dates"),
-    "yes/no": msg("yes/no"),
-}
+from evaldsl.messages import Text
+from evaldsl.session.draft import Draft
+from evaldsl.session.runner import Runner
+from evaldsl.views.first_rows import KIND_NAMES, glances, is_regression, roles_of
 
 
 class Column(NamedTuple):
@@ -30,7 +24,7 @@ class Column(NamedTuple):
     @property
     def contents(self) -> Text:
         """`holds`, for people."""
-        return _CONTENTS.get(self.holds, "")
+        return KIND_NAMES.get(self.holds, "")
 
 
 class Survey(NamedTuple):
@@ -44,17 +38,16 @@ class Survey(NamedTuple):
 
 
 class Surveyor:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
         self._source: Source | None = None
         self._glanced: dict[int, Column] = {}
 
-    def survey(self) -> Survey:
-        """As much as can be known. What stands in the way is told when a question meets it."""
-        draft = self._workspace.draft
+    def survey(self, draft: Draft) -> Survey:
+        """Never raises: a fault in the data is left for the first question that meets it."""
         if draft.has_data:
             with suppress(Error):
-                return self._workspace.runner.explore(draft.request(()), self._survey)
+                return self._runner.explore(draft.request(()), self._survey)
         return Survey()
 
     def _survey(self, evaluator: Evaluator) -> Survey:

@@ -1,56 +1,43 @@
-"""Takes inputs one after another, each of them whole or not at all."""
+"""What a front end may ask of a session. Each input is taken whole or not at all."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note
-from evaldsl.base.report import Findings, ModelReport, Requirement, Table, Verdict, worst_verdict
+from evaldsl.base.report import Findings, Table
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
-from evaldsl.messages import Message, msg
-from evaldsl.session.draft import Draft, is_setting, keys_of
+from evaldsl.counting.counter import Progress
+from evaldsl.messages import msg
+from evaldsl.session import follow_up
+from evaldsl.session.draft import Draft, is_setting
 from evaldsl.session.runner import Runner
+from evaldsl.session.spec_text import spec_text
+from evaldsl.session.state import Answer, State, moved_results, only_asked
+from evaldsl.session.survey import Survey, Surveyor
 from evaldsl.session.validate import Validation, is_within, validate
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import Document, load_file, load_text, path_in
 from evaldsl.syntax.parser import parse
-from evaldsl.verdict.judging import verdict_of
-
-
-class State(NamedTuple):
-    draft: Draft
-    judged: Findings | None = None  # all of its requirements
-    made_by: str = ""  # the input that led here
-    before: "State | None" = None
-
-    @property
-    def verdict(self) -> Verdict | None:
-        return _worst(self.judged.models) if self.judged else None
-
-
-class Answer(NamedTuple):
-    """What one input came to."""
-
-    findings: Findings  # only the requirements and the looks that it asked for
-    draft: Draft
-    requirements: tuple[tree.Requirement, ...] = ()
-    shows: tuple[tree.Show, ...] = ()
-    remarks: tuple[Message, ...] = ()
-    choices: tuple[Table, ...] = ()
-    moved: tuple[Requirement, ...] = ()  # earlier requirements whose status it changed
 
 
 class Workspace:
     def __init__(self, given: Overrides | None = None, jobs: int | None = None) -> None:
-        self.runner = Runner(jobs)
-        self.state = State(Draft(given=given or Overrides(), waiting=given or Overrides()))
+        self._runner = Runner(jobs)
+        self._surveyor = Surveyor(self._runner)
+        self._state = State(Draft(given=given or Overrides(), waiting=given or Overrides()))
+
+    @property
+    def state(self) -> State:
+        return self._state
 
     @property
     def draft(self) -> Draft:
         return self.state.draft
 
     def close(self) -> None:
-        self.runner.close()
+        self._runner.close()
 
     def start(self, data: object | None, spec: str | None = None) -> Answer:
         """Both at once, since the spec may say how to read the data. It cannot be undone."""
@@ -61,7 +48,7 @@ class Workspace:
         draft = draft.with_given_settings()
         draft = draft if data is None else draft.with_data(data)
         answer = self._take(draft, [*draft.statements], "", _shows(new), can_wait=True)
-        self.state = self.state._replace(before=None)
+        self._state = self.state._replace(before=None)
         return answer
 
     def load(self, data: str) -> Answer:
@@ -75,8 +62,8 @@ class Workspace:
         return self._add(load_text(text, looking=True), text.strip(), keep_data, False)
 
     def look(self, shows: Sequence[tree.Show]) -> Findings:
-        self.runner.refresh()
-        return self.runner.run(self.draft.request(shows))
+        self._runner.refresh()
+        return self._runner.run(self.draft.request(shows))
 
     def check(self) -> Answer:
         """The whole spec, as `evaldsl check` would judge it now."""
@@ -85,9 +72,9 @@ class Workspace:
             cause = msg("the spec has no `require`, so it could approve anything")
             fix = msg("add one, such as `require accuracy >= 90%`")
             raise SpecError(error("no-requirements", cause, fix))
-        self.runner.refresh()
-        findings = self.runner.run(draft.request(judging=True)._replace(given=draft.waiting))
-        self.state = self.state._replace(judged=findings)
+        self._runner.refresh()
+        findings = self._runner.run(draft.request(judging=True)._replace(given=draft.waiting))
+        self._state = self.state._replace(judged=findings)
         return Answer(findings, draft, tuple(draft.requirements), tuple(_shows(draft.statements)))
 
     def undo(self) -> str | None:
@@ -95,8 +82,46 @@ class Workspace:
         undone = self.state
         if undone.before is None:
             return None
-        self.state = undone.before
+        self._state = undone.before
         return undone.made_by
+
+    def restore(self, state: State) -> None:
+        """Goes back to an earlier value of `state`."""
+        self._state = state
+
+    def check_given(self) -> None:
+        """Raises for a `--set` or `--model` that no declaration has taken."""
+        check(self.draft.request().document, self.draft.waiting)
+
+    def survey(self) -> Survey:
+        self._runner.refresh()
+        return self._surveyor.survey(self.draft)
+
+    def why(self, answer: Answer, every_row: bool = False) -> follow_up.Why:
+        """The rows behind an answer, by the spec as it was then."""
+        self._runner.refresh()
+        return follow_up.why(self._runner, answer, every_row)
+
+    def whole_table(self, answer: Answer) -> Table:
+        """An answer's last table, with every row that the user's own `limit` does not rule out."""
+        self._runner.refresh()
+        return follow_up.whole_table(self._runner, answer)
+
+    def spec_text(self, folder: str = os.curdir) -> str:
+        """The spec so far, with its paths as seen from `folder`."""
+        return spec_text(self.draft, folder)
+
+    def inputs(self) -> list[str]:
+        """Every file, folder and glob that was read, or that the spec names."""
+        return [*self._runner.paths, *self.draft.paths()]
+
+    @contextmanager
+    def reporting(self, progress: Progress | None) -> Iterator[None]:
+        self._runner.progress = progress
+        try:
+            yield
+        finally:
+            self._runner.progress = None
 
     def _add(self, document: Document, made_by: str, keep_data: bool, can_wait: bool) -> Answer:
         outranked = [
@@ -130,7 +155,7 @@ class Workspace:
         can_wait: bool = False,
     ) -> Answer:
         """With `can_wait`, requirements are taken without data, to be judged once it is loaded."""
-        self.runner.refresh()
+        self._runner.refresh()
         before = self.state
         kept = _shows(draft.statements)
         spec = check(draft.request(dict.fromkeys([*kept, *shows])).document, Overrides())
@@ -143,7 +168,7 @@ class Workspace:
             if id(each.span) in fresh and not isinstance(each, tree.Requirement | tree.Show)
         ]
         is_moved = bool(declared) or draft.data is not before.draft.data
-        tried = validate(self.runner, draft, declared) if is_moved and draft.has_data else None
+        tried = validate(self._runner, draft, declared) if is_moved and draft.has_data else None
         tried = tried or Validation([], [], [])
         judging = bool(draft.requirements) and (is_moved or bool(asked))
         findings, judged = Findings(None), before.judged if draft.requirements else None
@@ -153,22 +178,22 @@ class Workspace:
                 raise SpecError(error("missing-setting", msg("there is no data to read"), fix))
             judged = None
         elif judging or shows:
-            findings = self.runner.run(draft.request(shows, judging))
+            findings = self._runner.run(draft.request(shows, judging))
             judged = findings if judging else judged
         if draft.has_data and not before.draft.has_data:
             asked = draft.requirements
         said = [*notes, *tried.notes, *_concerning(findings.diagnostics, draft, [*new, *asked])]
         answer = Answer(
-            _only(findings, draft, asked)._replace(diagnostics=tuple(dict.fromkeys(said))),
+            only_asked(findings, draft, asked)._replace(diagnostics=tuple(dict.fromkeys(said))),
             draft,
             tuple(asked),
             tuple(shows),
             tuple(tried.remarks),
             tuple(tried.choices),
-            _moved(before, State(draft, judged), asked),
+            moved_results(before, State(draft, judged), asked),
         )
         # The one assignment, so that Ctrl-C at any earlier moment changes nothing.
-        self.state = (
+        self._state = (
             before._replace(draft=draft, judged=judged)
             if _reads_alike(draft, before.draft)
             else State(draft, judged, made_by, before)
@@ -210,43 +235,3 @@ def _concerning(
     """Without the notes on earlier requirements, which were given when those were."""
     earlier = draft.requirements
     return [each for each in notes if is_within(each, new) or not is_within(each, earlier)]
-
-
-def _only(findings: Findings, draft: Draft, asked: Sequence[tree.Requirement]) -> Findings:
-    wanted = [each in asked for each in draft.requirements]
-    models = []
-    for model in findings.models:
-        own = tuple(each for each, keep in zip(model.requirements, wanted, strict=False) if keep)
-        models.append(model._replace(requirements=own, verdict=_verdict(own)))
-    return findings._replace(verdict=_worst(models), models=tuple(models))
-
-
-def _verdict(requirements: Sequence[Requirement]) -> Verdict | None:
-    required = any(each.level == "require" for each in requirements)
-    return verdict_of(requirements, (), strict=False) if required else None
-
-
-def _worst(models: Iterable[ModelReport]) -> Verdict | None:
-    return worst_verdict(_verdict(model.requirements) for model in models)
-
-
-def _moved(
-    before: State, after: State, asked: Sequence[tree.Requirement]
-) -> tuple[Requirement, ...]:
-    def by_key(state: State) -> dict[tuple[str, object], Requirement]:
-        models = state.judged.models if state.judged else ()
-        return {
-            (model.name, keys_of(statement).pop()): (
-                found._replace(name=f"{model.name}: {found.name}") if models[1:] else found
-            )
-            for model in models
-            for statement, found in zip(state.draft.requirements, model.requirements, strict=True)
-            if statement not in asked
-        }
-
-    earlier = by_key(before)
-    return tuple(
-        found
-        for key, found in by_key(after).items()
-        if key not in earlier or earlier[key].status != found.status
-    )

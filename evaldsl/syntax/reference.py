@@ -40,8 +40,8 @@ FUNCTIONS = {
     "abs": Keyword("abs(bias)", msg("The value without its sign.")),
     "sqrt": Keyword("sqrt(precision * recall)", msg("The square root.")),
     "min": Keyword(
-        "min(recall for each camera)",
-        msg("The least of some values, or among groups."),  # code
+        "min(recall for each camera)",  # code
+        msg("The least of some values, or among groups."),
     ),
     "max": Keyword(
         "max(FPR for each camera)",  # code
@@ -85,14 +85,14 @@ CLAUSES = {
     "or": Keyword("recall >= 90% or FN <= 1", msg("Either."), ("value", "row")),
     "not": Keyword("accuracy[not night]", msg("The opposite.")),  # code
     "in": Keyword(
-        'accuracy[camera in ["a", "b"]]',
+        'accuracy[camera in ["a", "b"]]',  # code
         msg("One of these values."),
-        ("row", "grouping"),  # code
+        ("row", "grouping"),
     ),
     "not in": Keyword(
-        'accuracy[camera not in ["a"]]',
+        'accuracy[camera not in ["a"]]',  # code
         msg("None of these values."),
-        ("row", "grouping"),  # code
+        ("row", "grouping"),
     ),
     "is missing": Keyword("n[region is missing]", msg("The cell is empty."), ("row",)),  # code
     "is not missing": Keyword(
@@ -105,8 +105,8 @@ CLAUSES = {
         msg("Choose the threshold."),
     ),
     "minimize": Keyword(
-        'threshold = minimize errors on "validation.csv"',
-        msg("Choose the threshold."),  # code
+        'threshold = minimize errors on "validation.csv"',  # code
+        msg("Choose the threshold."),
     ),
     "on": Keyword('maximize F1 on "validation.csv"', msg("The data to choose a threshold on.")),
     "such that": Keyword(  # code

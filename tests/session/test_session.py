@@ -102,6 +102,36 @@ def test_a_setting_may_come_before_one_that_it_needs():
     assert session.value("FP") == 1
 
 
+@pytest.mark.parametrize(
+    ("content", "first", "remedy"),
+    [
+        (b"truth,prediction\nA,a\na,a\nb,b\n", 'positive = "b"', 'case = "ignore"'),
+        (b"truth,score\na,0.9\nb,0.1\n", "threshold = 0.5", 'positive = "a"'),
+        (b"truth,prediction,x\na,a,1\n,b,1\nb,b,1\n", 'positive = "a"', "exclude truth is missing"),
+        (
+            "truth,prediction\nあ,あ\nい,い\n".encode("shift_jis"),
+            'encoding = "utf-8"',
+            'encoding = "shift_jis"',
+        ),
+    ],
+)
+def test_a_fault_that_a_later_statement_mends_is_only_a_note(tmp_path, content, first, remedy):
+    (tmp_path / "rows.csv").write_bytes(content)
+    with Session(tmp_path / "rows.csv") as session:
+        assert [each.severity for each in session.run(first).diagnostics] == ["note"]
+        session.run(remedy)
+        assert session.value("errors") == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("empty.csv", b"truth,prediction\n"), ("cut.parquet", b"PAR1\0\0")]
+)
+def test_a_file_that_no_setting_can_mend_is_refused(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(evaldsl.DataError):
+        Session(tmp_path / name)
+
+
 def test_without_data(session):
     with pytest.raises(evaldsl.DataError):
         Session("none.csv")

@@ -4,8 +4,7 @@ import pytest
 
 from evaldsl.metrics import METRICS, VIEWS
 from evaldsl.metrics.regression import Residuals
-from evaldsl.session.follow_up import why
-from evaldsl.session.workspace import Workspace
+from evaldsl.session import Workspace
 
 ROWS = [
     ("a", 1, 1, 0.9, 1, "x", 10),
@@ -28,7 +27,7 @@ def asked(text, rows=ROWS):
     workspace = Workspace()
     workspace.start([dict(zip(NAMES, row, strict=True)) for row in rows])
     workspace.run('model old { prediction = "old" }')
-    return why(workspace, workspace.run(text))
+    return workspace.why(workspace.run(text))
 
 
 def ids(found):
