@@ -39,7 +39,7 @@ def obey(shell: Shell, line: str) -> None:
     quoted = _QUOTED.fullmatch(found[2])
     argument = quoted[quoted.lastindex or 0] if quoted else _COMMENT.sub("", found[2])
     form = COMMANDS[name].example
-    if name != "help" and bool(argument) != (" " in form):
+    if name != "help" and bool(argument) != (COMMANDS[name].suffix is not None):
         if argument:
             raise _misuse(msg("`:{name}` takes nothing after it", name=name), _write(form))
         raise _misuse(msg("`:{name}` needs a file", name=name), _write(form))
@@ -49,7 +49,7 @@ def obey(shell: Shell, line: str) -> None:
 
 
 def _help(shell: Shell, topic: str) -> None:
-    shell.screen.lines(help_lines(topic, shell.screen.width))
+    shell.screen.lines(help_lines(topic, shell.screen.width, shell.workspace.draft.registry))
 
 
 def _load(shell: Shell, path: str) -> None:

@@ -6,26 +6,23 @@ from typing import NamedTuple
 
 from evaldsl.base.diagnostics import quoted
 from evaldsl.checker.models import COMBINATIONS
-from evaldsl.checker.names import FOLDS, PERIODS
+from evaldsl.checker.names import FOLDS
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.messages import msg
-from evaldsl.metrics import VIEWS, find_metric
-from evaldsl.metrics.views import LISTED_COUNTS
+from evaldsl.metrics.parameters import Kind
 from evaldsl.render.escaping import visible
 from evaldsl.repl import offers
 from evaldsl.repl.help import topics
 from evaldsl.repl.offers import Offer
 from evaldsl.repl.reference import COMMANDS
 from evaldsl.repl.vocabulary import Vocabulary
-from evaldsl.syntax.reference import STATEMENTS
+from evaldsl.syntax.reference import GROUPINGS, STATEMENTS
 from evaldsl.syntax.splitting import split
 from evaldsl.syntax.tokens import Token, half_typed
 
 _MOST = 200
 _COMMAND = re.compile(r"\s*[:：](\S*)(?:\s+(.*))?")
-_SUFFIXES = {"load": "", "read": ".eval", "save": ".eval", "export": ".csv"}
 _JOINTS = ("and", "or", "not", "where", "that", "maximize", "minimize", "maximise", "minimise")
-_OF_COLUMNS = ("sum", "mean", "quantile", "bins", *PERIODS)
 
 
 class Suggestion(NamedTuple):
@@ -36,7 +33,7 @@ class Suggestion(NamedTuple):
 
 def complete(text: str, known: Vocabulary) -> list[Suggestion]:
     if command := _COMMAND.fullmatch(text.rpartition("\n")[2]):
-        return _for_command(command[1], command[2])
+        return _for_command(command[1], command[2], known)
     tokens = half_typed(text)
     last = tokens[-1] if tokens and tokens[-1].end == len(text) else None
     if last and last.kind in ("comment", "number", "string"):
@@ -59,17 +56,21 @@ def complete(text: str, known: Vocabulary) -> list[Suggestion]:
     return _matching(found, place.typed, len(typed))
 
 
-def _for_command(name: str, argument: str | None) -> list[Suggestion]:
+def _for_command(name: str, argument: str | None, known: Vocabulary) -> list[Suggestion]:
     if argument is None:
-        found = (Offer(key, key + " " * (key in _SUFFIXES), e.help) for key, e in COMMANDS.items())
+        found = (
+            Offer(key, key + " " * (each.suffix is not None), each.help)
+            for key, each in COMMANDS.items()
+        )
         return _matching(found, name, len(name))
     if name == "help":
-        found = (Offer(key, key, about) for key, about in topics().items())
+        found = (Offer(key, key, about) for key, about in topics(known.registry).items())
         return _matching(found, argument, len(argument))
-    if name not in _SUFFIXES:
+    suffix = COMMANDS[name].suffix if name in COMMANDS else None
+    if suffix is None:
         return []
     typed = argument.removeprefix('"')
-    return _matching(offers.paths(typed, typed != argument, _SUFFIXES[name]), typed, len(argument))
+    return _matching(offers.paths(typed, typed != argument, suffix), typed, len(argument))
 
 
 def _in_quotes(found: Iterable[Offer], quote: str, known: Vocabulary) -> Iterator[Offer]:
@@ -98,7 +99,7 @@ def _matching(found: Iterable[Offer], typed: str, replaces: int) -> list[Suggest
     # A value with control codes would act on the terminal once it stood in the input line.
     safe = (offer for offer in best if visible(offer.text) == offer.text)
     pairs = zip(safe, range(_MOST), strict=False)
-    return [Suggestion(offer.text, replaces, visible(str(offer.help))) for offer, _ in pairs]
+    return [Suggestion(offer.text, replaces, visible(offer.help)) for offer, _ in pairs]
 
 
 class _Place:
@@ -211,21 +212,20 @@ class _Place:
     def _of_call(self, name: str) -> Iterable[Offer] | None:
         known, last = self._known, self._keys[-1]
         name = name.rpartition(".")[2]
-        declared = find_metric(name) or VIEWS.get(name)
-        if name in _OF_COLUMNS:
+        declared, takes = known.registry.find(name), self._kinds_taken_by(name)
+        if name in GROUPINGS or "quantity" in takes:
             return [*offers.columns(known), *(offers.values(known, False) if name in FOLDS else ())]
-        if declared is None or name == "share":
+        if declared is None or "condition" in takes:
             return None
         if last not in ("(", ","):
             return offers.columns(known) if self._keys[-2:] == ["weight", "="] else ()
-        kinds = {each.kind for each in declared.parameters}
         found: list[Offer] = []
-        if "class" in kinds or (declared.one_class and last == "("):
+        if "class" in takes or (declared.one_class and last == "("):
             found += offers.classes(known)
-        if "model" in kinds and last == "(":
+        if "model" in takes and last == "(":
             found += offers.models(known)
-        if "cell" in kinds and last == "(":
-            found += offers.metrics(known, False, LISTED_COUNTS)
+        if "cell" in takes and last == "(":
+            found += offers.listed_counts(known)
         by_name = [
             each for each in declared.parameters if each.kind in ("positive", "whole", "text")
         ]
@@ -236,6 +236,10 @@ class _Place:
                 )
             )
         return found
+
+    def _kinds_taken_by(self, name: str) -> set[Kind]:
+        declared = self._known.registry.find(name.rpartition(".")[2])
+        return {each.kind for each in declared.parameters} if declared else set()
 
     def _ends_a_value(self) -> bool:
         last = self._tokens[-1]
@@ -273,6 +277,6 @@ class _Place:
 
     def _is_about_rows(self) -> bool:
         return self._key(0) in ("slice", "exclude") or any(
-            self._keys[at] == "[" or self._key(at - 1).rpartition(".")[2] == "share"
+            self._keys[at] == "[" or "condition" in self._kinds_taken_by(self._key(at - 1))
             for at in self._open
         )

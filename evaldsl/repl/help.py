@@ -1,13 +1,14 @@
 """`:help`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 from evaldsl.base.diagnostics import SpecError, error, nearest
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.messages import SPACE, Message, Text, joined, listing, msg
-from evaldsl.metrics import METRICS, VIEWS, find_metric
+from evaldsl.metrics import Registry
 from evaldsl.metrics.parameters import Parameter, signature
-from evaldsl.render.terminal import Ink, hanging, indented, labelled, paint, paragraphs
+from evaldsl.render.terminal import hanging, indented, labelled, paint, paragraphs
 from evaldsl.repl.reference import COMMANDS
 from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, STATEMENTS
 
@@ -30,25 +31,36 @@ _EXAMPLES = (
 _BETTER = {"higher": msg("higher"), "lower": msg("lower")}
 
 
-def topics() -> dict[str, Text]:
-    named = (METRICS, VIEWS, SETTINGS, _WORDS, COMMANDS)
+class _Explained(Protocol):
+    @property
+    def help(self) -> Text: ...
+
+
+def topics(registry: Registry) -> dict[str, Text]:
+    named: tuple[Mapping[str, _Explained], ...] = (
+        registry.metrics,
+        registry.views,
+        SETTINGS,
+        _WORDS,
+        COMMANDS,
+    )
     return {**_LISTS, **{name: each.help for table in named for name, each in table.items()}}
 
 
-def help_lines(topic: str, width: int) -> list[str]:
+def help_lines(topic: str, width: int, registry: Registry) -> list[str]:
     key = " ".join(topic.lstrip(":：").casefold().split())
     if not key:
         return _overview(width)
     if key in _LISTS:
-        tables = {
-            "metrics": METRICS,
-            "views": VIEWS,
+        tables: dict[str, Mapping[str, _Explained]] = {
+            "metrics": registry.metrics,
+            "views": registry.views,
             "settings": SETTINGS,
             "statements": STATEMENTS,
         }
-        return _labelled([(name, each.help) for name, each in tables[key].items()], width, "bold")
+        return labelled([(name, each.help) for name, each in tables[key].items()], width, "bold")
     found = []
-    if metric := find_metric(key):
+    if metric := registry.find_metric(key):
         facts: list[tuple[Text, Text]] = []
         if metric.aliases:
             facts.append((msg("also called"), listing(metric.aliases, last="or")))
@@ -58,7 +70,7 @@ def help_lines(topic: str, width: int) -> list[str]:
         form = signature(metric.name, metric.parameters)
         about = joined(filter(None, [metric.help, metric.details]), SPACE)
         found.append(_entry(form, about, [*facts, *_options(metric.options)], width))
-    if view := VIEWS.get(key):
+    if view := registry.views.get(key):
         form = signature(view.name, view.parameters)
         found.append(_entry(form, view.help, _options(view.options), width))
     if setting := SETTINGS.get(key):
@@ -67,7 +79,7 @@ def help_lines(topic: str, width: int) -> list[str]:
         found.append(_entry(entry.example, entry.help, [], width))
     if not found:
         fix = msg("`:help metrics` lists the metrics")
-        if close := nearest(key, topics()):
+        if close := nearest(key, topics(registry)):
             fix = msg("did you mean `{name}`?", name=close[0])
         cause = msg("there is no help on `{topic}`", topic=topic)
         raise SpecError(error("unknown-name", cause, fix))
@@ -75,17 +87,17 @@ def help_lines(topic: str, width: int) -> list[str]:
 
 
 def _overview(width: int) -> list[str]:
-    def section(title: Message, entries: Iterable[tuple[str, Message]]) -> list[str]:
-        return [paint(str(title), "bold"), *indented(_labelled(entries, width - 2, "cyan"))]
+    def section(title: Message, entries: Sequence[tuple[str, Message]]) -> list[str]:
+        return [paint(title, "bold"), *indented(labelled(entries, width - 2, "cyan"))]
 
-    commands = ((each.example, each.help) for each in COMMANDS.values())
+    commands = [(each.example, each.help) for each in COMMANDS.values()]
     more = msg("Tab completes. `:help` also takes {topics}.", topics=listing(_LISTS, last="or"))
     return paragraphs(
         [
             # Translators: the heading over examples of questions.
             section(msg("Ask"), _EXAMPLES),
             section(msg("Commands"), commands),
-            hanging("", str(more), width),
+            hanging("", more, width),
         ]
     )
 
@@ -96,10 +108,6 @@ def _options(options: Sequence[Parameter]) -> list[tuple[Text, Text]]:
     return [(msg("may take"), joined(examples))] if options else []
 
 
-def _entry(form: str, about: Text, facts: Iterable[tuple[Text, Text]], width: int) -> list[str]:
-    body = hanging("", str(about), width - 2) + _labelled(facts, width - 2, "dim")
+def _entry(form: str, about: Text, facts: Sequence[tuple[Text, Text]], width: int) -> list[str]:
+    body = hanging("", about, width - 2) + labelled(facts, width - 2, "dim")
     return hanging("", form, width, "bold") + indented(body)
-
-
-def _labelled(pairs: Iterable[tuple[Text, Text]], width: int, ink: Ink) -> list[str]:
-    return labelled([(str(label), str(text)) for label, text in pairs], width, ink)

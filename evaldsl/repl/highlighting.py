@@ -3,7 +3,7 @@
 import re
 
 from evaldsl.checker.settings import SETTINGS
-from evaldsl.metrics import VIEWS, find_metric
+from evaldsl.metrics import Registry
 from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, STATEMENTS
 from evaldsl.syntax.tokens import Token, half_typed
 
@@ -19,10 +19,13 @@ STYLES = {
 
 _COMMAND = re.compile(r"(\s*[:：]\S*)(.*)")
 _IN_CLAUSES = {word for clause in CLAUSES for word in clause.split()}
-_IN_ROWS = ("and", "or", "not", "in", "is", "missing")
+# Inside brackets any other keyword is the name of a column or a value.
+_IN_ROWS = {
+    word for name, each in CLAUSES.items() if "row" in each.follows for word in name.split()
+}
 
 
-def highlighted(line: str) -> list[tuple[str, str]]:
+def highlighted(line: str, registry: Registry) -> list[tuple[str, str]]:
     """Pairs of a key of `STYLES`, or nothing, and text. Their texts add up to the line."""
     if command := _COMMAND.fullmatch(line):
         return [("keyword", command[1]), ("", command[2])]
@@ -34,13 +37,13 @@ def highlighted(line: str) -> list[tuple[str, str]]:
         assigned = any(each.key == "=" for each in tokens[at + 1 : at + 2])
         parts += [
             ("", line[done : token.start]),
-            (_style(token, starts, assigned, depth), token.text),
+            (_style(token, starts, assigned, depth, registry), token.text),
         ]
         done = token.end
     return [part for part in (*parts, ("", line[done:])) if part[1]]
 
 
-def _style(token: Token, starts: bool, assigned: bool, depth: int) -> str:
+def _style(token: Token, starts: bool, assigned: bool, depth: int, registry: Registry) -> str:
     if token.kind != "name":
         return token.kind if token.kind in STYLES and not token.text.startswith("`") else ""
     key = token.key
@@ -51,4 +54,4 @@ def _style(token: Token, starts: bool, assigned: bool, depth: int) -> str:
     if key in _IN_CLAUSES or (starts and key in STATEMENTS):
         return "keyword"
     name = key.rpartition(".")[2]
-    return "metric" if find_metric(name) or name in VIEWS or name in FUNCTIONS else ""
+    return "metric" if registry.find(name) or name in FUNCTIONS else ""

@@ -1,7 +1,7 @@
 """The kinds of thing that completion can offer."""
 
 import os
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,8 +9,9 @@ from evaldsl.base.diagnostics import quoted
 from evaldsl.base.labels import natural_order
 from evaldsl.binding.columns import as_written
 from evaldsl.checker.settings import SETTINGS
+from evaldsl.data.storage import Location
 from evaldsl.messages import Text, msg, plural
-from evaldsl.metrics import METRICS, VIEWS
+from evaldsl.metrics import Metric
 from evaldsl.repl.vocabulary import Vocabulary
 from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, Keyword, Operand
 
@@ -49,16 +50,25 @@ def settings(of_model: bool = False) -> Iterator[Offer]:
             yield Offer(name, f"{name} = ", each.help)
 
 
-def metrics(known: Vocabulary, views: bool, only: Iterable[str] = METRICS) -> Iterator[Offer]:
-    if only is METRICS:
-        yield from (Offer(name, name, definition) for name, definition in known.values)
-    for metric in map(METRICS.__getitem__, only):
-        opening = "(" * any(each.required for each in metric.parameters)
-        yield Offer(metric.name, metric.name + opening, metric.help)
-        yield from (Offer(each, each + opening, metric.help, True) for each in metric.aliases)
-    for view in VIEWS.values() if views else ():
+def metrics(known: Vocabulary, views: bool) -> Iterator[Offer]:
+    yield from (Offer(name, name, definition) for name, definition in known.values)
+    for metric in known.registry.metrics.values():
+        yield from _names_of(metric)
+    for view in known.registry.views.values() if views else ():
         opening = "(" * any(each.required for each in view.parameters)
         yield Offer(view.name, view.name + opening, view.help)
+
+
+def listed_counts(known: Vocabulary) -> Iterator[Offer]:
+    """What `rows(…)` takes."""
+    for name in known.registry.listed:
+        yield from _names_of(known.registry.metrics[name])
+
+
+def _names_of(metric: Metric) -> Iterator[Offer]:
+    opening = "(" * any(each.required for each in metric.parameters)
+    yield Offer(metric.name, metric.name + opening, metric.help)
+    yield from (Offer(each, each + opening, metric.help, is_alias=True) for each in metric.aliases)
 
 
 def values(known: Vocabulary, views: bool) -> Iterator[Offer]:
@@ -125,21 +135,22 @@ def groupings(known: Vocabulary) -> Iterator[Offer]:
     yield from columns(known)
     yield from roles(known)
     for name, each in GROUPINGS.items():
-        yield Offer(name, name + "(" * (name != "class"), each.help)
+        yield Offer(name, name + "(" * (f"{name}(" in each.example), each.help)
 
 
 def paths(typed: str, in_quotes: bool, suffix: str = "") -> Iterator[Offer]:
     name = os.path.basename(typed)
     above = typed[: len(typed) - len(name)]
-    found: list[os.DirEntry[str]] = []
-    with suppress(OSError, ValueError), os.scandir(os.path.expanduser(above) or ".") as listing:
-        found = [each for each in listing if each.name.casefold().startswith(name.casefold())]
-    for entry in sorted(found, key=lambda each: natural_order(each.name)):
-        is_folder = os.path.isdir(entry)
-        is_hidden = entry.name.startswith(".") and not name
-        fits = entry.name.lower().endswith(suffix) if suffix else not entry.name.endswith(".eval")
+    folders: dict[str, bool] = {}
+    with suppress(OSError, ValueError):
+        folders = Location.parse(above).entries()
+    found = (each for each in folders if each.casefold().startswith(name.casefold()))
+    for entry in sorted(found, key=natural_order):
+        is_folder = folders[entry]
+        is_hidden = entry.startswith(".") and not name
+        fits = entry.lower().endswith(suffix) if suffix else not entry.endswith(".eval")
         if not is_hidden and (is_folder or fits):
-            path = above + entry.name + "/" * is_folder
+            path = above + entry + "/" * is_folder
             # A folder's string stays open, since its files come next.
             text = quoted(path)[: -1 if is_folder else None] if in_quotes else path
             yield Offer(path, text)

@@ -16,6 +16,7 @@ from prompt_toolkit.output import ColorDepth, create_output
 from prompt_toolkit.styles import Style
 
 from evaldsl.messages import Message
+from evaldsl.metrics import Registry
 from evaldsl.render.escaping import visible
 from evaldsl.repl import highlighting, inputs, toolbar
 from evaldsl.repl.completion import complete
@@ -46,7 +47,7 @@ class Prompt:
             [("class:prompt", _PROMPT)],
             multiline=True,
             prompt_continuation=[("class:comment", _GOING_ON)],
-            lexer=_Lexer(),
+            lexer=_Lexer(shell.workspace.draft.registry),
             completer=_Completer(shell),
             history=user_history(),
             auto_suggest=AutoSuggestFromHistory(),
@@ -65,7 +66,7 @@ class Prompt:
     def ask(self, question: Message, on_ctrl_d: bool = False) -> bool:
         session: PromptSession[str] = PromptSession(output=self._output, color_depth=self._depth)
         try:
-            return session.prompt(f"{visible(str(question))} [y/N] ").strip().lower() in _YES
+            return session.prompt(f"{visible(question)} [y/N] ").strip().lower() in _YES
         except EOFError:
             return on_ctrl_d
         except KeyboardInterrupt:
@@ -90,8 +91,13 @@ class _Completer(Completer):
 
 
 class _Lexer(Lexer):
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
-        return lambda number: _styled(highlighting.highlighted(document.lines[number]))
+        return lambda number: _styled(
+            highlighting.highlighted(document.lines[number], self._registry)
+        )
 
 
 def _styled(parts: list[tuple[str, str]]) -> StyleAndTextTuples:

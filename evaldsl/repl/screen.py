@@ -11,7 +11,7 @@ from evaldsl.render import wording
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.terminal import GAP, Ink, finished, hanging, labelled, paint, paragraphs
 from evaldsl.render.text import render_text
-from evaldsl.render.text_requirements import INKS, comparison_lines, requirements_lines
+from evaldsl.render.text_requirements import comparison_lines, requirements_lines, verdict_label
 from evaldsl.render.text_shown import shown_lines
 from evaldsl.session import Answer, Survey
 
@@ -36,7 +36,7 @@ class Screen:
         self._write(finished(lines, console.has_colour(sys.stdout)))
 
     def say(self, text: Text, *inks: Ink) -> None:
-        self.lines(hanging("", str(text), self.width, *inks))
+        self.lines(hanging("", text, self.width, *inks))
 
     def confirm(self, text: Text) -> None:
         if self.is_conversation:
@@ -73,7 +73,7 @@ class Screen:
             self.confirm(remark)
         if answer.moved:
             moved = requirements_lines(answer.moved, False, None, self.width)
-            self.lines(["", paint(str(msg("This changes an earlier result:")), "bold"), *moved])
+            self.lines(["", paint(msg("This changes an earlier result:"), "bold"), *moved])
         self.diagnostics(answer.findings.diagnostics)
 
     def report(self, findings: Findings) -> None:
@@ -82,12 +82,11 @@ class Screen:
         self.diagnostics(findings.diagnostics)
 
     def verdict(self, findings: Findings) -> None:
-        label = paint(str(findings.verdict).upper(), "bold", INKS.get(findings.verdict, "yellow"))
-        self.lines(["", *hanging(label + GAP, str(wording.why(findings)), self.width)])
+        label = verdict_label(findings.verdict)
+        self.lines(["", *hanging(label + GAP, wording.why(findings), self.width)])
 
     def survey(self, survey: Survey) -> None:
-        facts = [(str(subject), str(text)) for subject, text in _facts(survey)]
-        self.lines(labelled(facts, self.width, "dim"))
+        self.lines(labelled([*_facts(survey)], self.width, "dim"))
 
     def _model_lines(self, model: ModelReport, is_one_of_several: bool) -> list[str]:
         listed = [
@@ -100,9 +99,7 @@ class Screen:
             ]
         )
         if lines and is_one_of_several:
-            return (
-                hanging("", str(msg("Model {name}", name=model.name)), self.width, "bold") + lines
-            )
+            return hanging("", wording.model_heading(model.name), self.width, "bold") + lines
         return lines
 
     def _is_news(self, what: object) -> bool:

@@ -1,7 +1,8 @@
-"""The names that this session's data and spec add to those of the language."""
+"""The names that this session knows: its metrics, and those of its data and its spec."""
 
 from typing import NamedTuple, Self
 
+from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.session import Column, Draft, Survey
 from evaldsl.syntax import tree
 
@@ -14,6 +15,7 @@ class Vocabulary(NamedTuple):
     values: tuple[tuple[str, str], ...] = ()
     slices: tuple[tuple[str, str], ...] = ()
     models: tuple[tuple[str, str], ...] = ()
+    registry: Registry = BUILT_IN
 
     @classmethod
     def of(cls, survey: Survey, draft: Draft) -> Self:
@@ -27,6 +29,7 @@ class Vocabulary(NamedTuple):
             declared(tree.Let, tree.Param),
             declared(tree.Slice),
             declared(tree.Model),
+            draft.registry,
         )
 
     def column(self, name: str) -> Column | None:

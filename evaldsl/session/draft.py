@@ -11,6 +11,7 @@ from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
+from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import Document, path_in
 
@@ -22,6 +23,7 @@ class Draft(NamedTuple):
     waiting: Overrides = Overrides()  # the part of it that no declaration has taken yet
     includes: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # the specs that were read
+    registry: Registry = BUILT_IN
 
     @property
     def requirements(self) -> list[tree.Requirement]:

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Self
 
-from evaldsl.api import Report
+from evaldsl.api import Report, rendering_errors
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.report import Findings, ShownValue
 from evaldsl.base.undefined import Undefined
@@ -20,6 +20,7 @@ class Session:
     mistake raises `evaldsl.Error` and leaves the session as it was.
     """
 
+    @rendering_errors()
     def __init__(self, data: object | None = None, *, jobs: int | None = None) -> None:
         self._workspace = Workspace(jobs=jobs)
         try:
@@ -34,6 +35,7 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @rendering_errors()
     def run(self, text: str) -> Report:
         """Takes all of these statements or none, and reports on what they require and show.
 
@@ -41,6 +43,7 @@ class Session:
         """
         return Report(self._workspace.run(text).findings)
 
+    @rendering_errors()
     def value(self, text: str) -> Fraction | float | Undefined:
         """The value of one expression. Whatever comes from unweighted counts is exact."""
         document = load_text(text, looking=True)
@@ -51,6 +54,7 @@ class Session:
                 return _the_value(self._workspace.look([show]), show)
         raise _not_one_value(text)
 
+    @rendering_errors()
     def check(self) -> Report:
         """Judges every requirement so far, as `evaldsl check` would."""
         return Report(self._workspace.check().findings)

@@ -10,6 +10,7 @@ from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
 from evaldsl.counting.counter import Progress
 from evaldsl.messages import msg
+from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.session import follow_up
 from evaldsl.session.draft import Draft, is_setting
 from evaldsl.session.runner import Runner
@@ -23,10 +24,13 @@ from evaldsl.syntax.parser import parse
 
 
 class Workspace:
-    def __init__(self, given: Overrides | None = None, jobs: int | None = None) -> None:
+    def __init__(
+        self, given: Overrides | None = None, jobs: int | None = None, registry: Registry = BUILT_IN
+    ) -> None:
         self._runner = Runner(jobs)
         self._surveyor = Surveyor(self._runner)
-        self._state = State(Draft(given=given or Overrides(), waiting=given or Overrides()))
+        given = given or Overrides()
+        self._state = State(Draft(given=given, waiting=given, registry=registry))
 
     @property
     def state(self) -> State:

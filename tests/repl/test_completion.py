@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evaldsl.metrics import BUILT_IN
 from evaldsl.render.terminal import width_of
 from evaldsl.repl.completion import complete
 from evaldsl.repl.highlighting import highlighted
@@ -142,11 +143,13 @@ def test_any_text_is_safe(text):
             assert each.replaces <= end
             assert "\x1b" not in each.text + each.help
     for line in text.split("\n"):
-        assert "".join(part for _, part in highlighted(line)) == line
+        assert "".join(part for _, part in highlighted(line, BUILT_IN)) == line
 
 
 def test_highlighting():
-    styles = {text: style for style, text in highlighted('require recall[n == "x"] > 9% # why')}
+    styles = {
+        text: style for style, text in highlighted('require recall[n == "x"] > 9% # why', BUILT_IN)
+    }
     assert [styles[each] for each in ("require", "recall", "n", '"x"', "9%", "# why")] == [
         "keyword", "metric", "", "string", "number", "comment",
     ]  # fmt: skip

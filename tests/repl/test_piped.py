@@ -3,6 +3,7 @@
 import pytest
 
 from evaldsl.checker.overrides import Overrides
+from evaldsl.metrics import BUILT_IN
 from evaldsl.repl.help import help_lines, topics
 from evaldsl.repl.screen import Screen
 from evaldsl.repl.shell import Shell
@@ -90,7 +91,9 @@ def test_a_changed_result_is_told(piped):
 
 
 def test_every_topic_has_help():
-    assert all(help_lines(topic, 80) for topic in ("", ":save", "召回率", *topics()))
+    assert all(
+        help_lines(topic, 80, BUILT_IN) for topic in ("", ":save", "召回率", *topics(BUILT_IN))
+    )
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, ZeroDivisionError, MemoryError])

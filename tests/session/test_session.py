@@ -105,13 +105,12 @@ def test_a_setting_may_come_before_one_that_it_needs():
 @pytest.mark.parametrize(
     ("content", "first", "remedy"),
     [
-        (b"truth,prediction\nA,a\na,a\nb,b\n", 'positive = "b"', 'case = "ignore"'),
-        (b"truth,score\na,0.9\nb,0.1\n", "threshold = 0.5", 'positive = "a"'),
-        (b"truth,prediction,x\na,a,1\n,b,1\nb,b,1\n", 'positive = "a"', "exclude truth is missing"),
+        (b"y,guess\na,a\nb,b\n", 'positive = "a"', 'truth = "y"; prediction = "guess"'),
+        (b"truth,prediction,x\na,a,1\nb,b,?!\n", "slice s = x > 0", 'missing = ["?!"]'),
         (
-            "truth,prediction\nあ,あ\nい,い\n".encode("shift_jis"),
+            "truth,prediction,真\na,a,1\n".encode("cp932"),
             'encoding = "utf-8"',
-            'encoding = "shift_jis"',
+            'encoding = "cp932"',
         ),
     ],
 )
