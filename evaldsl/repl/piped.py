@@ -11,7 +11,7 @@ from evaldsl.output.console import EXIT_STATUS, MISTAKE
 from evaldsl.repl import commands, inputs
 from evaldsl.repl.shell import Shell
 from evaldsl.syntax import limits
-from evaldsl.syntax.parser import tidy, too_long
+from evaldsl.syntax.parser import tidy
 
 
 def run_piped(shell: Shell, data: str | None, spec: str | None) -> int:
@@ -49,7 +49,7 @@ def _lines() -> Iterator[str]:
             # One line is too little to tell another encoding by.
             raw += stream.read(limits.MOST_BYTES)
         if len(raw) > limits.MOST_BYTES:
-            raise too_long(msg("the input"))
+            raise limits.too_long(msg("the input"))
         try:
             yield from tidy(decode_text(raw)).removesuffix("\n").split("\n")
         except ValueError:

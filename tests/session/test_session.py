@@ -105,7 +105,7 @@ def test_a_setting_may_come_before_one_that_it_needs():
 @pytest.mark.parametrize(
     ("content", "first", "remedy"),
     [
-        (b"y,guess\na,a\nb,b\n", 'positive = "a"', 'truth = "y"; prediction = "guess"'),
+        (b"seen,prediction\na,a\nb,b\n", 'positive = "a"', 'truth = "seen"'),
         (b"truth,prediction,x\na,a,1\nb,b,?!\n", "slice s = x > 0", 'missing = ["?!"]'),
         (
             "truth,prediction,真\na,a,1\n".encode("cp932"),
