@@ -2,6 +2,9 @@
 
 import codecs
 import re
+from typing import NamedTuple
+
+from evaldsl.messages import msg
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -12,95 +15,72 @@ _MARKS = (
     (b"\x84\x31\x95\x33", "gb18030"),
 )
 _NAMES = {"cp1252": "Windows-1252", "utf-16-le": "UTF-16", "utf-16-be": "UTF-16"}
-# Short GB18030 text can be valid UTF-8 by chance, but hardly ever spells two Chinese characters,
-# an accent inside a word, or an emoji.
-_SURELY_UTF8 = (
-    rb"(?:[\xe3-\xe9][\x80-\xbf]{2}){2}|[A-Za-z]\xc3[\x80-\xbf][a-z]|\xf0\x9f[\x80-\xbf]{2}"
-)
-_CONTROLS = bytes([*range(9), *range(14, 26), *range(28, 32)])
-_SAMPLE_BYTES = 1 << 16
+_NARROW = ("utf-8", "gb18030", "cp1252")
+_WIDE = ("utf-16-le", "utf-16-be")
+# In GB18030, `|` may also be the second byte of a character.
+_BETWEEN_CELLS = rb'[\r\n,;\t"]|(?<![\x80-\xff])\|'
+
+
+class Detected(NamedTuple):
+    encoding: str
+    # The cells that were seen, spelt in UTF-8. A file that also holds one of these was joined from
+    # two encodings, and reading it would split a label in two.
+    utf8_twins: frozenset[bytes]
 
 
 def decode_text(content: bytes) -> str:
-    """By its byte-order mark, else UTF-8, else GB18030 or Windows-1252. ValueError if not text."""
+    """By its byte-order mark, else as UTF-8, else as detected. ValueError if it is not text."""
     encoding, skipped = marked_encoding(content)
-    if encoding is None:
-        if is_binary(content):
-            raise ValueError("it is not text")
-        encoding = "utf-8" if is_valid(content, "utf-8") else legacy_encoding(content)
-    return content[skipped:].decode(encoding)
+    try:
+        return content[skipped:].decode(encoding or wide_encoding(content) or "utf-8")
+    except UnicodeDecodeError:
+        return content[skipped:].decode(encoding or legacy_encoding(content).encoding)
 
 
 def marked_encoding(head: bytes) -> tuple[str | None, int]:
-    """The encoding that the first bytes give away, and the length of their byte-order mark."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding, len(mark)
-    even, odd = head[0:400:2], head[1:400:2]
-    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if len(high) >= 4 and high.count(0) > 0.7 * len(high) and low.count(0) < 0.1 * len(low):
-            return encoding, 0
-    return None, 0
+    """The encoding that a byte-order mark names, and the length of the mark."""
+    return next(((name, len(mark)) for mark, name in _MARKS if head.startswith(mark)), (None, 0))
+
+
+def wide_encoding(head: bytes) -> str | None:
+    """Which UTF-16 these bytes are in, if any. ValueError if they are not text.
+
+    Zero bytes are valid UTF-8, so decoding alone would not tell.
+    """
+    if b"\0" not in head[:4096]:
+        return None
+    encoding = _detect(head[:4096], _NARROW + _WIDE)
+    if encoding is None:
+        raise ValueError(msg("it is not text"))
+    return encoding if encoding in _WIDE else None
+
+
+def legacy_encoding(content: bytes) -> Detected:
+    """For whole lines that are not all UTF-8. A ValueError holds the message that says why not."""
+    # On whole small files chardet misreads, since ASCII outweighs the rest.
+    cells = [c for c in dict.fromkeys(re.split(_BETWEEN_CELLS, content)) if not c.isascii()]
+    # chardet takes a sample that stops in mid-character for cut off, so it ends as the text does.
+    encoding = _detect(b" ".join(cells) + b" " * content[-1:].isascii(), _NARROW)
+    if encoding is None:
+        raise ValueError(msg("it is not UTF-8, GB18030 or Windows-1252"))
+    twins = frozenset(cell.decode(encoding, "replace").encode() for cell in cells)
+    if encoding == "utf-8" or not twins.isdisjoint(cells):
+        raise ValueError(msg("only part of it is UTF-8"))
+    return Detected(encoding, twins)
 
 
 def encoding_name(encoding: str) -> str:
     return _NAMES.get(encoding, encoding.upper())
 
 
-def is_binary(head: bytes) -> bool:
-    sample = head[:4096]
-    controls = len(sample) - len(sample.translate(None, _CONTROLS))
-    return b"\0" in sample[:16] or controls > max(2, len(sample) // 20)
+def _detect(sample: bytes, encodings: tuple[str, ...]) -> str | None:
+    import chardet
 
-
-def is_valid(content: bytes, encoding: str) -> bool:
-    try:
-        content.decode(encoding)
-    except UnicodeError:
-        return False
-    return True
-
-
-def is_surely_utf8(content: bytes) -> bool:
-    if content.isascii():
-        return False
-    return re.search(_SURELY_UTF8, content) is not None and is_valid(content, "utf-8")
-
-
-def legacy_encoding(content: bytes) -> str:
-    """The encoding that makes plausible text of whole lines that are not all UTF-8."""
-    lines = [line for line in content.splitlines() if not line.isascii()]
-    sample = b"\n".join(lines)
-    runs = set(re.findall(rb"[\x80-\xff]+", sample))
-    valid = sum(is_valid(run, "utf-8") for run in runs)
-    if valid > max(2, len(runs) // 2) or any(map(is_surely_utf8, lines)):
-        raise ValueError("only part of it is UTF-8")
-    if is_valid(sample, "gb18030") and _reads_as_chinese(sample.decode("gb18030")):
-        return "gb18030"
-    if is_valid(sample, "cp1252") and _reads_as_western(sample):
-        return "cp1252"
-    raise ValueError("it is not UTF-8, GB18030 or Windows-1252")
-
-
-def _reads_as_chinese(text: str) -> bool:
-    runs = set(re.findall(r"([A-Za-z]?)([^\0-\x7f]+)(?=([A-Za-z]?))", text[:_SAMPLE_BYTES]))
-    return 2 * sum(_is_chinese_word(*run) for run in runs) > len(runs)
-
-
-def _is_chinese_word(before: str, run: str, after: str) -> bool:
-    """`Zürich` reads as a rare character inside a Latin word, and `ação` as a common one."""
-    if run.isalpha() and max(run) < "\u0250":
-        return True  # accented Latin, as GB18030 itself writes it
-    raw = run.encode("gb18030")
-    western = before + raw.decode("cp1252", "replace") + after
-    spells_a_word = western.isalpha() and (western[1:].islower() or western.isupper())
-    if len(run) == 1 and spells_a_word and (after or before.islower()):
-        return False
-    common = len(run.encode("gb2312", "ignore")) // 2
-    return 2 * common >= len(run) or (len(run) > 1 and not (before or after))
-
-
-def _reads_as_western(content: bytes) -> bool:
-    runs = set(re.findall(rb"[A-Za-z]*[\x80-\xff]+", content[:_SAMPLE_BYTES]))
-    long_runs = sum(re.search(rb"[\x80-\xff]{4}", run) is not None for run in runs)
-    return 5 * long_runs <= len(runs)
+    found = chardet.detect(
+        sample,
+        max_bytes=len(sample),
+        compat_names=False,
+        include_encodings=encodings,
+        no_match_encoding=None,
+    )
+    return found["encoding"]

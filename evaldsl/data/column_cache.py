@@ -1,4 +1,4 @@
-"""A source that remembers its converted columns, so that a session's next scan reads nothing."""
+"""A source that caches its converted columns, so that a session's next scan reads nothing."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
@@ -19,9 +19,10 @@ from evaldsl.data.source import (
     Source,
     Wanted,
 )
+from evaldsl.messages import msg
 
 
-class _Memory:
+class _FrameCache:
     """What is known of one frame."""
 
     def __init__(self, frame: Frame) -> None:
@@ -30,14 +31,15 @@ class _Memory:
 
 
 class ColumnCache:
-    local_because = "columns kept in memory"
+    # Translators: completes "… cannot be spread over a cluster".
+    local_because = msg("columns kept in memory")
 
     def __init__(self, source: Source) -> None:
         self.name, self.columns = source.name, source.columns
         self.description, self.notes = source.description, source.notes
         self._source = source
         self._partitions: list[Partition] | None = None
-        self._frames: dict[tuple[int, int], _Memory] = {}
+        self._frames: dict[tuple[int, int], _FrameCache] = {}
         self._frame_counts: dict[int, int] = {}
 
     def partitions(self) -> Iterator[Partition]:
@@ -69,8 +71,8 @@ class ColumnCache:
                 if frame is None:
                     self._frame_counts[partition.number] = place
                     return
-                self._frames[partition.number, place] = _Memory(frame)
-            yield _KeptFrame(self._frames[partition.number, place], partial(live.at, place))
+                self._frames[partition.number, place] = _FrameCache(frame)
+            yield _CachedFrame(self._frames[partition.number, place], partial(live.at, place))
 
 
 class _LiveFrames:
@@ -91,10 +93,10 @@ class _LiveFrames:
         return self._frame
 
 
-class _KeptFrame:
-    def __init__(self, memory: _Memory, live: Callable[[], Any]) -> None:
-        self.rows, self.offset = memory.rows, memory.offset
-        self._answers = memory.answers
+class _CachedFrame:
+    def __init__(self, cache: _FrameCache, live: Callable[[], Any]) -> None:
+        self.rows, self.offset = cache.rows, cache.offset
+        self._answers = cache.answers
         self._live = live
         self._seen: set[Hashable] = set()
 

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from evaldsl.base.diagnostics import DataError, Diagnostic, counted, quoted
+from evaldsl.base.diagnostics import DataError, Diagnostic, quoted
 from evaldsl.base.labels import clean_label
 from evaldsl.data import arrays
 from evaldsl.data.cells.conventions import (
     NO_MARKS,
+    Doubt,
     Marks,
     Sighting,
     Topic,
@@ -20,7 +21,7 @@ from evaldsl.data.formats.part import Part, ReadContext
 from evaldsl.data.frame import ArrowFrame, Conventions
 from evaldsl.data.problems import check_width, problem, unreadable
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Wanted
-from evaldsl.messages import Text, listing
+from evaldsl.messages import Message, Text, joined, listing, msg, plural
 
 _Key = tuple[str, int]  # a column's name, and how many before it have that name
 
@@ -89,7 +90,8 @@ class Dataset:
         self._origins = [_origins(member, keys, spellings) for member in members]
         self.description = listing(dict.fromkeys(member.part.description for member in members), 3)
         if len(members) > 1:
-            self.description += f", {counted(len(members), 'part')}"
+            parts = plural(len(members), "{count:,} part", "{count:,} parts")
+            self.description = joined([self.description, parts])
         firsts: dict[str, Diagnostic] = {}
         for member in members:
             for note in member.part.notes:
@@ -150,13 +152,47 @@ class Dataset:
     def _unsettled(self, doubt: Unsettled) -> DataError:
         seen = doubt.first
         place = self.locate(seen.partition, [seen.clue.row], seen.column)[0]
-        cell = f"{quoted(seen.text)} on line {place.line}, column `{self.columns[seen.column]}`,"
+        cell = msg(
+            "{text} on line {line}, column `{column}`",
+            text=quoted(seen.text),
+            line=place.line,
+            column=self.columns[seen.column],
+        )
         if seen.topic == "dates":
-            message = f"{cell} may have the day or the month first, and {doubt.reason}"
-            return problem("bad-date", message, "write the dates as 2026-01-31", *place)
-        message = f"{cell} may have a decimal mark or a thousands separator, and {doubt.reason}"
-        hint = "write all the numbers with a decimal point and no thousands separators"
-        return problem("bad-number", message, hint, *place)
+            fix = msg("write the dates as 2026-01-31")
+            return problem("bad-date", _open_date(cell, doubt.reason), fix, *place)
+        fix = msg("write all the numbers with a decimal point and no thousands separators")
+        return problem("bad-number", _open_number(cell, doubt.reason), fix, *place)
+
+
+def _open_date(cell: Message, doubt: Doubt) -> Message:
+    if doubt == "both":
+        return msg(
+            "{cell}, may have the day or the month first, and the column has both", cell=cell
+        )
+    return msg(
+        "{cell}, may have the day or the month first, and no other cell of the column tells which",
+        cell=cell,
+    )
+
+
+def _open_number(cell: Message, doubt: Doubt) -> Message:
+    if doubt == "both":
+        return msg(
+            "{cell}, may have a decimal mark or a thousands separator, and the column has both",
+            cell=cell,
+        )
+    if doubt == "neither":
+        return msg(
+            "{cell}, may have a decimal mark or a thousands separator, "
+            "and no other cell of the column tells which",
+            cell=cell,
+        )
+    return msg(
+        "{cell}, may have a decimal mark or a thousands separator, and no other cell of the "
+        "column tells which, while another column has decimal commas",
+        cell=cell,
+    )
 
 
 def _spellings(members: Sequence[Member]) -> dict[str, str]:
@@ -201,9 +237,16 @@ def _all_columns(members: Sequence[Member], spellings: Mapping[str, str]) -> lis
         lacking = [key for key in owners if key not in own]
         if lacking and not member.part.sparse:
             names = listing(f"`{key[0]}`" for key in lacking if owners[key] == owners[lacking[0]])
-            message = f"{member.part.name} has no column {names}, but {owners[lacking[0]]} has"
-            hint = 'the parts of one data set need the same columns; pick some with "part-*.csv"'
-            raise problem("bad-file", message, hint, member.part.name)
+            cause = msg(
+                "{file} has no column {columns}, but {other} has",
+                file=member.part.name,
+                columns=names,
+                other=owners[lacking[0]],
+            )
+            fix = msg(
+                'the parts of one data set need the same columns; pick some with "part-*.csv"'
+            )
+            raise problem("bad-file", cause, fix, member.part.name)
     return list(owners)
 
 

@@ -76,7 +76,7 @@ class Files:
         subject = ((name, data.absolute()) if isinstance(data, Location) else id(data), options)
         if subject not in self._opened:
             opened = self.attempt(partial(self._open, subject, data, name, options))
-            self._opened[subject] = opened._replace(source=self._kept(opened.source))
+            self._opened[subject] = opened._replace(source=self._cached(opened.source))
         return self._opened[subject].source
 
     def join(self, main: Source, sides: Sequence["Side"]) -> Source:
@@ -85,7 +85,7 @@ class Files:
 
         key = (main, tuple(sides))
         if sides and key not in self._joins:
-            self._joins[key] = self._kept(Join(main, sides, self._executor))
+            self._joins[key] = self._cached(Join(main, sides, self._executor))
         return self._joins.get(key, main)
 
     def attempt(self, job: Callable[[], Outcome]) -> Outcome:
@@ -96,7 +96,7 @@ class Files:
                 return job()
             except Reread as reread:
                 if reread.args in heard:
-                    raise RuntimeError("the job kept a source from an earlier attempt") from reread
+                    raise RuntimeError("the job kept a stale source") from reread  # code
                 heard.add(reread.args)
                 subject, fact, value = reread.args
                 self._settled.setdefault(subject, {})[fact] = value
@@ -142,7 +142,7 @@ class Files:
             if involved and (joined := self._joins.pop((main, sides), None)):
                 self._forget_joins(joined)
 
-    def _kept(self, source: Source) -> Source:
+    def _cached(self, source: Source) -> Source:
         return self._cache(source) if self._cache else source
 
     def _open(self, subject: Hashable, data: object, name: str, options: ReadOptions) -> _Opened:
@@ -174,8 +174,8 @@ class Files:
             else:
                 empty.append(called)
         # Translators: completes "… cannot be spread over a cluster".
-        local = msg("a file that had to be unpacked") if len(self._spool) > spooled else None
-        local = next(filter(None, (member.part.local_because for member in members)), local)
+        copied = msg("a file that had to be unpacked") if len(self._spool) > spooled else None
+        local = next(filter(None, (member.part.local_because for member in members)), copied)
         source = _dataset(name, members, context, local)
         if empty:
             cause = msg("found nothing in {files}", files=listing(empty, 3))

@@ -2,14 +2,18 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from evaldsl.base.parallel import Threads
 from evaldsl.data.files import Files
 from evaldsl.data.source import Form, Frame, ReadOptions, Source
+from evaldsl.data.storage import Location
 
 BAD = "bad"
 EXECUTOR = Threads(2)
+# The `pyarrow.fs` system, rooted at `/`, that `look` reads paths through. None is the local one.
+FILESYSTEM = None
 
 
 def scan(source: Source, wanted: dict[int, Form], ask: Callable[[Frame], Any]) -> list[Any]:
@@ -56,6 +60,9 @@ def lines_of(source: Source, column: int = 0) -> list[int]:
 
 
 def look(data: object, job: Callable[[Source], Any], size: int = 1 << 22, **options: Any) -> Any:
+    if FILESYSTEM and isinstance(data, Path):
+        # The path becomes relative, so a reader that went round the Location would not find it.
+        data = Location.on(FILESYSTEM, str(data).lstrip("/"), scheme="/")
     with Files(EXECUTOR, partition_bytes=size) as files:
         return files.attempt(lambda: job(files.open(data, ReadOptions(**options))))
 

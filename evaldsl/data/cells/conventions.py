@@ -8,6 +8,9 @@ from typing import Literal, NamedTuple
 
 Topic = Literal["numbers", "dates"]
 Convention = Literal["point", "comma", "day", "month"]
+# Why a cell stays open: its column proves both conventions, or none, or none while another column
+# has decimal commas.
+Doubt = Literal["both", "neither", "elsewhere"]
 
 
 class Clue(NamedTuple):
@@ -48,7 +51,7 @@ NO_MARKS = Marks()
 
 
 class Unsettled(Exception):
-    def __init__(self, first: Sighting, reason: str) -> None:
+    def __init__(self, first: Sighting, reason: Doubt) -> None:
         self.first = first
         self.reason = reason
 
@@ -69,8 +72,6 @@ def convention_to_reread(seen: Collection[Sighting], file: Marks) -> Convention 
     if len(proved) == 1:
         return proved.pop() if any(s.clue.convention not in proved for s in guesses) else None
     if doubtful := guesses if proved or commas_about else by_strength["assumed"]:
-        reason = "the column has both" if proved else "no other cell of the column tells which"
-        if commas_about and not proved:
-            reason += ", while another column has decimal commas"
+        reason: Doubt = "both" if proved else "elsewhere" if commas_about else "neither"
         raise Unsettled(min(doubtful, key=lambda s: (s.partition, s.clue.row)), reason)
     return None

@@ -13,7 +13,7 @@ from evaldsl.data.arrays import NO_ROWS, Array, Bytes, Rows
 from evaldsl.data.cells import strings
 from evaldsl.data.cells.conventions import Clue, Convention
 from evaldsl.data.cells.numbers import declared_missing, rows_among, spread, used_codes
-from evaldsl.data.cells.shapes import Shapes, shape_of, without_value
+from evaldsl.data.cells.shapes import Shapes, without_value
 from evaldsl.data.source import Dates
 
 Moments = NDArray[np.datetime64]
@@ -45,18 +45,6 @@ _TIME = (
     r"(?::(?P<second>99)(?:[.,](?P<fraction>9{1,6})9*)?)?"
     r" *(?P<half>[ap]m)? *(?:Z|UTC|GMT)?(?:[-+]99(?::?99)?)?)?"
 )
-
-
-def parse_date(text: str) -> tuple[np.datetime64, bool] | None:
-    """The moment and whether it has a time of day, or None unless it is plainly one date."""
-    written = text.encode(errors="replace")
-    found = _fields(shape_of(written)) if len(written) < 100 else None
-    if found is None:
-        return None
-    letters = np.frombuffer(written, np.uint8)[np.newaxis]
-    readings = {_moments(found, letters, order)[0] for order in ("day", "month")}
-    moments = [moment for moment in readings if not np.isnat(moment)]
-    return (moments[0], found["hour"] is not None) if len(moments) == 1 else None
 
 
 def dates_of(

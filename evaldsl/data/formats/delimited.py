@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from evaldsl.base.decoding import encoding_name, is_surely_utf8
-from evaldsl.base.diagnostics import DataError, Diagnostic, counted, quoted
+from evaldsl.base.decoding import encoding_name
+from evaldsl.base.diagnostics import DataError, Diagnostic, quoted
 from evaldsl.data import arrays, problems
 from evaldsl.data.arrays import Array, Mask
 from evaldsl.data.cells.conventions import Marks
@@ -23,9 +23,10 @@ from evaldsl.data.formats.quoting import Records
 from evaldsl.data.formats.textfile import Block, TextFile, last_line_end
 from evaldsl.data.frame import Batch
 from evaldsl.data.source import Form, Wanted
+from evaldsl.messages import Message, Text, joined, msg, plural
 
-_MULTILINE = "cells hold line ends"
-_UNQUOTED = "quotes are plain text"
+_MULTILINE = "multiline"
+_UNQUOTED = "unquoted"
 _CODED = pa.dictionary(pa.int32(), pa.binary())
 _LEADING_BLANK = arrays.byte_set(b" \t\r\n\x1a")
 
@@ -67,20 +68,24 @@ class Delimited(NamedTuple):
         return "utf-8" if self.file.recoded_from else self.encoding.name
 
     @property
-    def description(self) -> str:
+    def description(self) -> Message:
         delimiter = self.dialect.delimiter.decode()
-        words = ["TSV" if delimiter == "\t" else "CSV"]
+        words: list[Text] = ["TSV" if delimiter == "\t" else "CSV"]
         words += [self.file.compression] if self.file.compression else []
         words += [encoding_name(self.encoding.name)] if self.encoding.name != "utf-8" else []
-        words += [f"separated by {quoted(delimiter)}"] if delimiter not in ",\t" else []
-        return ", ".join(words)
+        if delimiter not in ",\t":
+            words.append(msg("separated by {delimiter}", delimiter=quoted(delimiter)))
+        return joined(words)
 
     @property
     def notes(self) -> Sequence[Diagnostic]:
         notes = [*self.encoding.notes, *self.dialect.notes]
         if not self.dialect.quoting:
-            message = f"quotes in {self.name} were read as plain text, or they would swallow rows"
-            notes.append(problems.remark("stray-quotes", message, None, self.name))
+            cause = msg(
+                "quotes in {file} were read as plain text, or they would swallow rows",
+                file=self.name,
+            )
+            notes.append(problems.remark("stray-quotes", cause, None, self.name))
         return notes
 
     @property
@@ -106,7 +111,7 @@ class Delimited(NamedTuple):
                 batch = self._batch(block, records, wanted)
             finally:
                 # A wrong encoding explains any other fault, so it is what gets raised.
-                if not self.encoding.certain:
+                if not self.encoding.certain and not (batch and self.encoding.attested):
                     cells = batch.columns.values() if batch else ()
                     encodings.check_guess(records.content, self.context, cells)
             yield batch
@@ -163,14 +168,17 @@ class Delimited(NamedTuple):
         columns = None
         if dialect.width > 1 and self._quotes_are_sound(records):
             columns = self._parse(records.without(None), checked)
-        if columns is None or self._needs_a_look(block, records, columns):
+        if columns is None or self._may_be_damaged(block, records, columns):
             self._check(block, records)
             skipped = self._skipped(block, records)
             if skipped.all():
                 return Batch(0, {})
             columns = self._without_skipped(records, skipped, columns, checked)
             if columns is None or _rows_in(columns) != np.count_nonzero(~skipped):
-                raise self._error(block, records, 0, "starts rows that cannot be told apart", None)
+                line = self._line(block, records, 0)
+                cause = msg("line {line} starts rows that cannot be told apart", line=line)
+                excerpt = self._excerpt(records, 0)
+                raise problems.problem("bad-row", cause, None, self.name, line, None, excerpt)
         decoded = {at: self._decoded(block, records, columns[at]) for at in types}
         return Batch(_rows_in(columns), decoded, True, dialect.delimiter != b",")
 
@@ -228,7 +236,7 @@ class Delimited(NamedTuple):
             return None if as_text == types else self._parse(content, as_text)
         return dict(zip(types, map(arrays.whole, table.columns), strict=True))
 
-    def _needs_a_look(self, block: Block, records: Records, columns: dict[int, Array]) -> bool:
+    def _may_be_damaged(self, block: Block, records: Records, columns: dict[int, Array]) -> bool:
         """Whether the parsed cells leave room for a row that is blank, too long or no data."""
         named = {at: cells for at, cells in columns.items() if at < len(self.dialect.names)}
         spare = [cells for at, cells in columns.items() if at not in named]
@@ -330,35 +338,36 @@ class Delimited(NamedTuple):
         return repeated
 
     def _fault(self, block: Block, records: Records, row: int, ragged: bool) -> DataError:
+        line, excerpt = self._line(block, records, row), self._excerpt(records, row)
         if records.bounds[row + 1] - records.bounds[row] > problems.MOST_ROW_BYTES:
-            return problems.row_too_long(self.name, self._line(block, records, row))
+            return problems.row_too_long(self.name, line)
         if not ragged:
-            hint = "delete it; to read several files as one, give their folder or a glob"
-            return self._error(block, records, row, "repeats the header", hint)
+            cause = problems.repeated_header(line)
+            fix = msg("delete it; to read several files as one, give their folder or a glob")
+            return problems.problem("bad-row", cause, fix, self.name, line, None, excerpt)
         found, width = int(records.widths[row]), self.dialect.width
         named = width - self.dialect.spare
-        fault = f"has {counted(found, 'cell')}, but the header has {named}"
+        cause = plural(
+            found,
+            "line {line} has {count:,} cell, but the header has {named}",
+            "line {line} has {count:,} cells, but the header has {named}",
+            line=line,
+            named=named,
+        )
         if found == named:
-            fault = "lacks the separator that ends the other rows"
+            cause = msg("line {line} lacks the separator that ends the other rows", line=line)
         if found < width:
-            hint = "complete the row, or delete it if it is a footer or the file was cut off there"
+            fix = msg(
+                "complete the row, or delete it if it is a footer or the file was cut off there"
+            )
         else:
-            hint = f"put quotes around a cell that holds {quoted(records.delimiter.decode())}"
-            hint += ", name every column in the header, or set `delimiter`"
-        return self._error(block, records, row, fault, hint, min(found, named) + 1)
-
-    def _error(
-        self,
-        block: Block,
-        records: Records,
-        row: int,
-        fault: str,
-        hint: str | None,
-        column: int | None = None,
-    ) -> DataError:
-        line, excerpt = self._line(block, records, row), self._excerpt(records, row)
-        message = f"line {line} {fault}"
-        return problems.problem("bad-row", message, hint, self.name, line, column, excerpt)
+            fix = msg(
+                "put quotes around a cell that holds {delimiter}, "
+                "name every column in the header, or set `delimiter`",
+                delimiter=quoted(records.delimiter.decode()),
+            )
+        column = min(found, named) + 1
+        return problems.problem("bad-row", cause, fix, self.name, line, column, excerpt)
 
     def _line(self, block: Block, records: Records, row: int) -> int:
         return self.file.lines_at([block.start + int(records.bounds[row])])[0]
@@ -370,13 +379,11 @@ class Delimited(NamedTuple):
         if pa.types.is_floating(cells.type):
             return cells
         try:
-            return encodings.decoded(cells, self.cell_encoding)
+            return encodings.decoded(cells, self.cell_encoding, self.encoding.utf8_twins)
+        except encodings.MixedEncodings as mixed:
+            position = max(0, records.content.find(mixed.args[0]))
         except ValueError:
-            position = encodings.first_undecodable(records.content, self.cell_encoding)
-        if position is None:
-            rows = range(len(records.bounds) - 1)
-            row = next((row for row in rows if is_surely_utf8(records.text(row))), 0)
-            position = int(records.bounds[row])
+            position = encodings.first_undecodable(records.content, self.cell_encoding) or 0
         line = self.file.lines_at([block.start + position])[0]
         raise problems.wrong_encoding(
             self.name, self.encoding.name, line, records.column_at(position)

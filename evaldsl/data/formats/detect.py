@@ -8,6 +8,7 @@ from evaldsl.data.formats.encodings import find_encoding
 from evaldsl.data.formats.part import Part, ReadContext
 from evaldsl.data.formats.textfile import TextFile, compression_of
 from evaldsl.data.storage import Location, Spool
+from evaldsl.messages import msg
 
 _HEAD_BYTES = 1 << 16
 _PARQUET = (b"PAR1\x15", b"PAR1\x19")
@@ -43,7 +44,7 @@ def open_part(name: str, location: Location, context: ReadContext, spool: Spool)
 
 def _open_text(file: TextFile, head: bytes, context: ReadContext) -> Part | None:
     if file.name.lower().endswith((".parquet", ".pq")) and head.startswith(b"PAR"):
-        raise problems.damaged(file.name, "Parquet", ValueError("its first page is wrong"))
+        raise problems.damaged(file.name, "Parquet", msg("its first page is wrong"))
     encoding = find_encoding(file, head, context)
     opening = "".join(head[encoding.start :][:4096].decode(encoding.name, "ignore").split())
     named_json = re.search(r"\.(nd)?jsonl?(\.\w+)?$", file.name, re.IGNORECASE)

@@ -11,6 +11,7 @@ from evaldsl.data.cells.numbers import marks_proved
 from evaldsl.data.formats.header import SAMPLE_ROWS, extent, find_header, is_rule, title_notes
 from evaldsl.data.formats.quoting import Records
 from evaldsl.data.formats.textfile import TextFile, last_line_end
+from evaldsl.messages import msg
 
 _DELIMITERS = (b"\t", b";", b",", b"|")
 _BY_NAME = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
@@ -104,9 +105,9 @@ def _lone_column(delimiters: tuple[bytes, ...]) -> tuple[bytes, ...]:
 def _given(delimiter: str, file: str) -> bytes:
     mark = _BY_NAME.get(delimiter.lower(), delimiter)
     if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
-        message = f"cells cannot be separated by {quoted(delimiter)}"
-        hint = 'give one ASCII character, such as delimiter = ";", or delimiter = "tab"'
-        raise problems.problem("bad-file", message, hint, file)
+        cause = msg("cells cannot be separated by {delimiter}", delimiter=quoted(delimiter))
+        fix = msg('give one ASCII character, such as delimiter = ";", or delimiter = "tab"')
+        raise problems.problem("bad-file", cause, fix, file)
     return mark.encode()
 
 

@@ -1,4 +1,4 @@
-"""The encoding of a data file: guessed from its start, and put right by the whole of it."""
+"""The encoding of a data file: presumed from its start, and detected if the rest disagrees."""
 
 import codecs
 from collections.abc import Iterable
@@ -13,13 +13,19 @@ from evaldsl.data import arrays, problems
 from evaldsl.data.arrays import Array
 from evaldsl.data.formats.part import ReadContext
 from evaldsl.data.formats.textfile import TextFile, last_line_end
+from evaldsl.messages import msg
 
-_SURVEY = "survey the encoding"
+_SURVEY = "encoding"  # the fact, in a Reread, that UTF-8 was presumed wrongly
 _SAMPLE_BYTES = 1 << 16
+_CELLS_COMPARED = 1000
 # In these, a byte that looks like a line end, a quote, a comma, a semicolon or a tab is one.
 _TRANSPARENT = ("utf-8", "gb18030", "cp1252", "iso8859-1", "iso8859-15", "ascii")
 # What people call GBK or GB2312 often holds characters that only GB18030 has.
 _WIDER = {"gbk": "gb18030", "gb2312": "gb18030", "utf-8-sig": "utf-8"}
+
+
+class MixedEncodings(ValueError):
+    """Its argument is a UTF-8 cell that the file also spells in another encoding."""
 
 
 class Encoding(NamedTuple):
@@ -27,6 +33,8 @@ class Encoding(NamedTuple):
     start: int  # after the byte-order mark
     certain: bool  # if not, bytes further on may still show that it is another
     notes: tuple[Diagnostic, ...] = ()
+    attested: bool = False  # whether text outside ASCII has been seen to fit it
+    utf8_twins: frozenset[bytes] = frozenset()  # see `decoding.Detected`
 
     @property
     def transparent(self) -> bool:
@@ -41,19 +49,24 @@ class Encoding(NamedTuple):
 
 def find_encoding(file: TextFile, head: bytes, context: ReadContext) -> Encoding:
     marked, start = decoding.marked_encoding(head)
-    given = context.options.encoding
-    if marked and (start or not given):
+    if marked:
         return Encoding(marked, start, certain=True)
-    if given:
-        return Encoding(_known(given, file.name, marked), 0, certain=True)
-    if decoding.is_binary(head):
-        hint = "save the rows as CSV, JSON Lines, Parquet, Arrow or xlsx"
-        raise problems.problem("bad-file", f"{file.name} is not a table", hint, file.name)
+    given = context.options.encoding and _known(context.options.encoding, file.name)
+    if given and given not in ("utf-16", "utf-32"):
+        return Encoding(given, 0, certain=True)
+    try:
+        wide = decoding.wide_encoding(head)
+    except ValueError:
+        if not given:
+            cause = msg("{file} is not a table", file=file.name)
+            fix = msg("save the rows as CSV, JSON Lines, Parquet, Arrow or xlsx")
+            raise problems.problem("bad-file", cause, fix, file.name) from None
+        wide = None
+    if wide or given:
+        return Encoding(wide or f"{given}-le", 0, certain=True)
     lines = head[: last_line_end(head)] if len(head) >= _SAMPLE_BYTES else head
-    if decoding.is_surely_utf8(lines):
-        return Encoding("utf-8", 0, certain=True)
     if _SURVEY not in context.settled and arrays.is_utf8(lines):
-        return Encoding("utf-8", 0, certain=False)
+        return Encoding("utf-8", 0, certain=False, attested=not lines.isascii())
     return _surveyed(file)
 
 
@@ -79,16 +92,14 @@ def _only_in_labels(content: bytes, columns: Iterable[Array]) -> bool:
     return accounted > 0 and accounted == np.count_nonzero(np.frombuffer(content, np.int8) < 0)
 
 
-def _known(given: str, file: str, marked: str | None) -> str:
+def _known(given: str, file: str) -> str:
     try:
         name = codecs.lookup(given).name
         "a".encode(name)
     except (LookupError, ValueError):
-        hint = 'use one such as "utf-8", "gb18030", "cp1252" or "shift_jis"'
-        message = f"there is no encoding {quoted(given)}"
-        raise problems.problem("bad-file", message, hint, file) from None
-    if name in ("utf-16", "utf-32"):
-        return marked or f"{name}-le"
+        cause = msg("there is no encoding {encoding}", encoding=quoted(given))
+        fix = msg('use one such as "utf-8", "gb18030", "cp1252" or "shift_jis"')
+        raise problems.problem("bad-file", cause, fix, file) from None
     return _WIDER.get(name, name)
 
 
@@ -102,7 +113,7 @@ def _surveyed(file: TextFile) -> Encoding:
         is_valid = arrays.is_utf8(content)
         if is_valid and len(valid) > _SAMPLE_BYTES:
             continue
-        foreign = b"\n".join(line for line in content.splitlines() if not line.isascii()) + b"\n"
+        foreign = b"".join(line for line in content.splitlines(True) if not line.isascii())
         if is_valid:
             valid += foreign
             continue
@@ -114,15 +125,26 @@ def _surveyed(file: TextFile) -> Encoding:
     if first_invalid is None:
         return Encoding("utf-8", 0, certain=True)
     try:
-        name = decoding.legacy_encoding(invalid + valid)
-    except ValueError as cause:
+        name, twins = decoding.legacy_encoding(valid + b"\n" + invalid)
+    except ValueError as fault:
         line = file.lines_at([first_invalid])[0]
-        message = f"{file.name} cannot be decoded from line {line} on: {cause}"
-        hint = 'save the whole file as UTF-8, or name its encoding: encoding = "shift_jis"'
-        raise problems.problem("bad-file", message, hint, file.name, line) from None
-    message = f"{file.name} is not UTF-8, and was read as {decoding.encoding_name(name)}"
-    hint = 'if its text looks wrong, name the encoding: encoding = "shift_jis"'
-    return Encoding(name, 0, True, (problems.remark("encoding", message, hint, file.name),))
+        cause = msg(
+            "{file} cannot be decoded from line {line} on: {reason}",
+            file=file.name,
+            line=line,
+            reason=fault.args[0],
+        )
+        raise problems.problem(
+            "bad-file", cause, problems.NAME_THE_ENCODING, file.name, line
+        ) from None
+    cause = msg(
+        "{file} is not UTF-8, and was read as {encoding}",
+        file=file.name,
+        encoding=decoding.encoding_name(name),
+    )
+    fix = msg('if its text looks wrong, name the encoding: encoding = "shift_jis"')
+    note = problems.remark("encoding", cause, fix, file.name)
+    return Encoding(name, 0, certain=True, notes=(note,), utf8_twins=twins)
 
 
 def first_undecodable(content: bytes, encoding: str) -> int | None:
@@ -133,10 +155,10 @@ def first_undecodable(content: bytes, encoding: str) -> int | None:
     return None
 
 
-def decoded(cells: Array, encoding: str) -> Array:
+def decoded(cells: Array, encoding: str, utf8_twins: frozenset[bytes]) -> Array:
     """Binary cells as text. ValueError if they are not in this encoding."""
     if isinstance(cells, pa.DictionaryArray):
-        values = decoded(cells.dictionary, encoding)
+        values = decoded(cells.dictionary, encoding, utf8_twins)
         return pa.DictionaryArray.from_arrays(cells.indices, values, safe=False)
     offsets, data = arrays.text_buffers(cells)
     if data.max(initial=0) < 128:
@@ -145,10 +167,10 @@ def decoded(cells: Array, encoding: str) -> Array:
         texts = cells.view(pa.string())
         texts.validate(full=True)
         return texts
-    if any(map(decoding.is_surely_utf8, cells[:20].to_pylist())):
-        raise ValueError("some cells are UTF-8")
+    if twins := utf8_twins.intersection(cells[:_CELLS_COMPARED].to_pylist()):
+        raise MixedEncodings(min(twins))
     if not data.all():
         return arrays.from_strings([cell.decode(encoding) for cell in cells.to_pylist()])
-    joined = np.insert(data, offsets[1:], 0).tobytes().decode(encoding).encode()
-    ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == 0) - np.arange(len(cells))
-    return arrays.from_buffers(np.concatenate(([0], ends)), joined.replace(b"\0", b""))
+    recoded = np.insert(data, offsets[1:], 0).tobytes().decode(encoding).encode()
+    ends = np.flatnonzero(np.frombuffer(recoded, np.uint8) == 0) - np.arange(len(cells))
+    return arrays.from_buffers(np.concatenate(([0], ends)), recoded.replace(b"\0", b""))

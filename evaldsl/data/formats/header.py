@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from evaldsl.base.diagnostics import Diagnostic, counted, quoted
+from evaldsl.base.diagnostics import Diagnostic, quoted
 from evaldsl.data.problems import remark, shortened
 from evaldsl.data.roles import ROLE_NAMES, named_like
+from evaldsl.messages import plural
 
 Row = Sequence[str]
 
@@ -17,7 +18,7 @@ _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?%?")
 _TOTALS = (
     "total",
     "totals",
-    "grand total",
+    "grand total",  # code
     "sum",
     "summe",
     "gesamt",
@@ -116,9 +117,14 @@ def title_notes(file: str, above: Sequence[Row]) -> tuple[Diagnostic, ...]:
     titles = [next(filter(None, row)) for row in above if any(row)]
     if not titles:
         return ()
-    skipped = f"{counted(len(titles), 'row')} above the header of {file}"
-    message = f"skipped {skipped}, starting with {quoted(shortened(titles[0]))}"
-    return (remark("title-rows", message, None, file),)
+    cause = plural(
+        len(titles),
+        "skipped {count:,} row above the header of {file}, starting with {title}",
+        "skipped {count:,} rows above the header of {file}, starting with {title}",
+        file=file,
+        title=quoted(shortened(titles[0])),
+    )
+    return (remark("title-rows", cause, None, file),)
 
 
 def is_rule(row: Row, names: Row, piped: bool) -> bool:

@@ -15,6 +15,7 @@ from evaldsl.data.formats.structs import descend, leaves
 from evaldsl.data.frame import Batch
 from evaldsl.data.source import Wanted
 from evaldsl.data.storage import Location
+from evaldsl.messages import msg
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
@@ -39,7 +40,7 @@ class ArrowFile:
             self._is_stream = file.read_at(6, 0) != b"ARROW1"
             # A stream that is cut off between batches would otherwise look whole.
             if self._is_stream and file.read_at(8, max(file.size() - 8, 0)) != _END_OF_STREAM:
-                raise pa.ArrowInvalid("the mark that ends a stream is missing")
+                raise ValueError(msg("the mark that ends a stream is missing"))
             self._leaves = list(leaves(self._reader(file, None).schema))
         self.columns = column_names(name, (leaf.name for leaf in self._leaves))
 

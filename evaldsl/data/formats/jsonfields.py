@@ -1,4 +1,4 @@
-"""The fields that JSON rows have been seen to hold, and their types."""
+"""JSON rows parsed one by one: the fields that they hold, their types and their faults."""
 
 import json
 from collections import Counter
@@ -7,7 +7,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from evaldsl.messages import Message, msg
+
 Route = tuple[str, ...]
+
+AS_ROWS = msg('write one object for each row; in pandas, to_json(orient="records", lines=True)')
 
 _DEEPEST = 100
 _EXACT_DIGITS = 18
@@ -21,21 +25,57 @@ class Fractional(str):
     """Any other number as it was written."""
 
 
+class _NoObject(Exception):
+    pass
+
+
+class _RepeatedField(Exception):
+    """An object has two fields of the name that is its argument."""
+
+
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         twice = Counter(name for name, _ in pairs).most_common(1)[0][0]
-        raise ValueError(f"it has the field `{twice}` twice")
+        raise _RepeatedField(twice)
     return fields
 
 
-parse_row = json.JSONDecoder(
+_decode = json.JSONDecoder(
     object_pairs_hook=_object,
     parse_int=Whole,
     parse_float=Fractional,
     parse_constant=lambda word: None if word == "NaN" else word,
     strict=False,
 ).decode
+ROW_FAULTS = (json.JSONDecodeError, RecursionError, _NoObject, _RepeatedField)
+
+
+def parse_row(text: str) -> dict[str, Any]:
+    """Raises one of `ROW_FAULTS`, as `Field.add` may too."""
+    row = _decode(text)
+    if not isinstance(row, dict):
+        raise _NoObject
+    return row
+
+
+def explain_fault(fault: Exception, line: int) -> tuple[Message, Message]:
+    """The cause and the fix for one of `ROW_FAULTS`."""
+    if isinstance(fault, json.JSONDecodeError):
+        reason = fault.msg.removesuffix(" at").lower()
+        cause = msg("line {line} is not valid JSON: {reason}", line=line, reason=reason)
+        return cause, msg("mend it, or copy the file again if it was cut off")
+    if isinstance(fault, _RepeatedField):
+        cause = msg(
+            "line {line} is ambiguous: it has the field `{field}` twice",
+            line=line,
+            field=fault.args[0],
+        )
+        # Translators: one of two fields with the same name.
+        return cause, msg("keep one")
+    if isinstance(fault, _NoObject):
+        return msg("line {line} is not a JSON object", line=line), AS_ROWS
+    return msg("line {line} is nested too deeply", line=line), msg("flatten it")
 
 
 class Field:

@@ -20,28 +20,37 @@ from evaldsl.data.arrays import Array, Rows
 from evaldsl.data.cells.conventions import NO_MARKS
 from evaldsl.data.formats import encodings, jsontext
 from evaldsl.data.formats.encodings import Encoding
-from evaldsl.data.formats.jsonfields import Field, Route, parse_row, text_at
+from evaldsl.data.formats.jsonfields import (
+    AS_ROWS,
+    ROW_FAULTS,
+    Field,
+    Route,
+    explain_fault,
+    parse_row,
+    text_at,
+)
 from evaldsl.data.formats.part import ReadContext, column_names
 from evaldsl.data.formats.quoting import Records
 from evaldsl.data.formats.textfile import Block, TextFile, last_line_end
 from evaldsl.data.frame import Batch
 from evaldsl.data.source import Form, Wanted
+from evaldsl.messages import joined, msg
 
 Layout = Literal["lines", "array", "objects"]
+_Fault = tuple[int, Literal["cut", "stray"]]  # a position, and what is wrong there
 
-_SURVEY = "survey the fields"
+_SURVEY = "fields"  # the fact, in a Reread, that the first rows lacked some field
 _SAMPLE_BYTES = 1 << 15
 # A file up to this size is read through when it is opened, so that all its fields are known.
 _SURVEYED_BYTES = 8 << 20
 _BETWEEN_OBJECTS = arrays.byte_set(b" \t\r\n,")
-_AS_ROWS = 'write one object for each row; in pandas, to_json(orient="records", lines=True)'
 
 
 class _Rows(NamedTuple):
     lines: bytes  # one object a line
     starts: Rows  # of each object in the block
     ends: Rows
-    fault: tuple[int, str] | None = None  # what is wrong after them, and where
+    fault: _Fault | None = None  # after them
 
 
 def open_json(file: TextFile, encoding: Encoding, context: ReadContext) -> "JsonFile":
@@ -64,9 +73,9 @@ class JsonFile:
     ) -> None:
         self.name = file.name
         self.notes = encoding.notes
-        words = ["JSON Lines" if layout == "lines" else "JSON", file.compression]
+        words = ["JSON Lines" if layout == "lines" else "JSON", file.compression]  # code
         words += [encoding_name(encoding.name)] if encoding.name != "utf-8" else []
-        self.description = ", ".join(filter(None, words))
+        self.description = joined(filter(None, words))
         self._file, self._start, self._layout = file, start, layout
         self._encoding, self._context = encoding, context
         self._root = Field()
@@ -135,8 +144,8 @@ class JsonFile:
         for row in self._objects(block, rows, self._root):
             if is_all and len(rows.starts) == 1 and self._layout != "array" and _holds_table(row):
                 self._root = Field()
-                message = f"{self.name} holds one JSON object, not a list of rows"
-                raise problems.problem("bad-file", message, _AS_ROWS, self.name)
+                cause = msg("{file} holds one JSON object, not a list of rows", file=self.name)
+                raise problems.problem("bad-file", cause, AS_ROWS, self.name)
         self._width = sum(1 for _ in self._root.leaves())
         if self._width > problems.MOST_COLUMNS:
             self._root = Field()
@@ -155,34 +164,34 @@ class JsonFile:
         end = int(objects.ends[-1]) if len(objects.ends) else 0
         fault = self._fault_after(block, content, end)
         if len(strays := gaps[~_BETWEEN_OBJECTS[np.frombuffer(content, np.uint8)[gaps]]]):
-            fault = int(strays[0]), "has something other than an object for a row"
+            fault = int(strays[0]), "stray"
             objects = objects._replace(ends=objects.ends[objects.ends <= strays[0]])
             gaps = jsontext.between(objects)
         rewritten = jsontext.one_per_line(content, objects, gaps) if len(objects.ends) else b""
         return _Rows(rewritten, objects.starts[: len(objects.ends)], objects.ends, fault)
 
-    def _fault_after(self, block: Block, content: bytes, end: int) -> tuple[int, str] | None:
+    def _fault_after(self, block: Block, content: bytes, end: int) -> _Fault | None:
         rest = content[end:].lstrip(b" \t\r\n,")
         if rest.rstrip() == (b"]" if block.last and self._layout == "array" else b""):
             return None
         if not block.last:
             return None  # a row that is too long, which the next block reports
         if not rest or rest.startswith(b"{"):
-            return len(content.rstrip()) - len(
-                rest.rstrip()
-            ), "is where the JSON is cut off or broken"
-        return len(content) - len(rest), "has something other than an object for a row"
+            return len(content.rstrip()) - len(rest.rstrip()), "cut"
+        return len(content) - len(rest), "stray"
 
     def _raise_fault(self, block: Block, rows: _Rows) -> None:
-        if rows.fault:
-            hint = problems.SAVE_AGAIN if "cut off" in rows.fault[1] else _AS_ROWS
-            raise self._error(block.start + rows.fault[0], rows.fault[1], hint)
+        if not rows.fault:
+            return
+        line = self._line(block.start + rows.fault[0])
+        if rows.fault[1] == "cut":
+            cause = msg("line {line} is where the JSON is cut off or broken", line=line)
+            raise problems.problem("bad-row", cause, problems.SAVE_AGAIN, self.name, line)
+        cause = msg("line {line} has something other than an object for a row", line=line)
+        raise problems.problem("bad-row", cause, AS_ROWS, self.name, line)
 
-    def _error(self, position: int, fault: str, hint: str, text: str | None = None) -> DataError:
-        line = self._file.lines_at([position])[0]
-        return problems.problem(
-            "bad-row", f"line {line} {fault}", hint, self.name, line, None, text
-        )
+    def _line(self, position: int) -> int:
+        return self._file.lines_at([position])[0]
 
     def _by_arrow(self, rows: _Rows, wanted: Wanted) -> dict[int, Array] | None:
         leaves = {at: self._leaves[at] for at in wanted}
@@ -237,25 +246,20 @@ class JsonFile:
         for start, end in zip(rows.starts.tolist(), rows.ends.tolist(), strict=True):
             position = block.start + start
             if end - start > problems.MOST_ROW_BYTES:
-                raise problems.row_too_long(self.name, self._file.lines_at([position])[0])
+                raise problems.row_too_long(self.name, self._line(position))
             try:
                 text = content[start:end].decode().lstrip("\ufeff")
                 row = parse_row(text)
-                if not isinstance(row, dict):
-                    raise self._error(position, "is not a JSON object", _AS_ROWS, text)
                 fields.add(row)
-            except UnicodeDecodeError as cause:
-                line = self._file.lines_at([position + cause.start])[0]
+            except UnicodeDecodeError as fault:
+                line = self._line(position + fault.start)
                 raise problems.wrong_encoding(self.name, "utf-8", line) from None
-            except json.JSONDecodeError as cause:
-                position += len(text[: min(cause.pos, len(text.rstrip()))].encode())
-                fault = f"is not valid JSON: {cause.msg.removesuffix(' at').lower()}"
-                hint = "mend it, or copy the file again if it was cut off"
-                raise self._error(position, fault, hint, text) from None
-            except ValueError as cause:
-                raise self._error(position, f"is ambiguous: {cause}", "keep one", text) from None
-            except RecursionError:
-                raise self._error(position, "is nested too deeply", "flatten it", text) from None
+            except ROW_FAULTS as fault:
+                if isinstance(fault, json.JSONDecodeError):
+                    position += len(text[: min(fault.pos, len(text.rstrip()))].encode())
+                line = self._line(position)
+                cause, fix = explain_fault(fault, line)
+                raise problems.problem("bad-row", cause, fix, self.name, line, None, text) from None
             yield row
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from evaldsl.base.diagnostics import DataError, Diagnostic, counted
+from evaldsl.base.diagnostics import DataError, Diagnostic
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array
 from evaldsl.data.cells.conventions import NO_MARKS
@@ -21,7 +21,7 @@ from evaldsl.data.formats.structs import descend, leaves
 from evaldsl.data.frame import Batch
 from evaldsl.data.problems import problem
 from evaldsl.data.source import Wanted
-from evaldsl.messages import msg
+from evaldsl.messages import Message, msg, plural
 
 
 class Table:
@@ -34,7 +34,7 @@ class Table:
     def __init__(
         self,
         name: str,
-        description: str,
+        description: Message,
         columns: Sequence[tuple[str, Array]],
         context: ReadContext,
     ) -> None:
@@ -66,13 +66,19 @@ def open_table(table: Any, called: str, context: ReadContext) -> Table:
     columns = [leaf for name, values in given for leaf in _flattened(_name(name), values)]
     for name, array in columns:
         if len(array) != len(columns[0][1]):
-            first = f"`{columns[0][0]}` has {len(columns[0][1]):,}"
-            message = f"column `{name}` has {counted(len(array), 'row')}, but {first}"
-            raise problem("bad-row", message, "give every column one value for each row", called)
+            cause = plural(
+                len(array),
+                "column `{column}` has {count:,} row, but `{first}` has {rows:,}",
+                "column `{column}` has {count:,} rows, but `{first}` has {rows:,}",
+                column=name,
+                first=columns[0][0],
+                rows=len(columns[0][1]),
+            )
+            raise problem("bad-row", cause, msg("give every column one value for each row"), called)
     return Table(called, description, columns, context)
 
 
-def _columns_of(table: Any) -> tuple[str, Iterable[tuple[object, Any]]]:
+def _columns_of(table: Any) -> tuple[Message, Iterable[tuple[object, Any]]]:
     library = type(table).__module__.partition(".")[0]
     if library == "polars" and hasattr(table, "collect"):
         table = table.collect()
@@ -80,30 +86,30 @@ def _columns_of(table: Any) -> tuple[str, Iterable[tuple[object, Any]]]:
         # An index counts only if it has a name: the default one merely numbers the rows.
         levels = [name for name in table.index.names if name is not None and name not in table]
         index = [(name, table.index.get_level_values(name)) for name in levels]
-        return "pandas table", [*index, *table.items()]
+        return msg("pandas table"), [*index, *table.items()]
     if library == "polars" and hasattr(table, "get_columns"):
-        return "Polars table", [(column.name, column) for column in table.get_columns()]
+        return msg("Polars table"), [(column.name, column) for column in table.get_columns()]
     if isinstance(table, Mapping):
-        return "dict of columns", table.items()
+        return msg("dict of columns"), table.items()
     if isinstance(table, np.ndarray) and table.dtype.names:
-        return "NumPy records", [(name, table[name]) for name in table.dtype.names]
+        return msg("NumPy records"), [(name, table[name]) for name in table.dtype.names]
     if hasattr(table, "__arrow_c_stream__") and not hasattr(table, "dtype"):
         if not isinstance(table, pa.Table):
             table = pa.RecordBatchReader.from_stream(table).read_all()
-        return "Arrow table", [
+        return msg("Arrow table"), [
             (field.name, meant(column, pandas_type(field.type, field.metadata)))
             for field, column in zip(table.schema, table.columns, strict=True)
         ]
     if isinstance(table, list | tuple):
         rows = [row._asdict() if hasattr(row, "_asdict") else row for row in table]
         if all(isinstance(row, Mapping) for row in rows):
-            return "list of rows", _fields_of(rows)
-    raise _not_a_table(f"a {type(table).__name__} is not a table with named columns")
+            return msg("list of rows"), _fields_of(rows)
+    raise _not_a_table(msg("a {type} is not a table with named columns", type=type(table).__name__))
 
 
-def _not_a_table(message: str) -> DataError:
-    hint = "give a path, a pandas, Polars or Arrow table, a dict of columns or a list of dicts"
-    return problem("bad-file", message, hint, None)
+def _not_a_table(cause: Message) -> DataError:
+    fix = msg("give a path, a pandas, Polars or Arrow table, a dict of columns or a list of dicts")
+    return problem("bad-file", cause, fix, None)
 
 
 def _name(name: object) -> str:
@@ -118,7 +124,13 @@ def _fields_of(rows: Sequence[Any]) -> Iterator[tuple[object, list[Any]]]:
 
 def _flattened(name: str, values: Any) -> Iterator[tuple[str, Array]]:
     if isinstance(values, str | bytes | Mapping | set) or not hasattr(values, "__len__"):
-        raise _not_a_table(f"column `{name}` is a {type(values).__name__}, not a list of values")
+        raise _not_a_table(
+            msg(
+                "column `{column}` is a {type}, not a list of values",
+                column=name,
+                type=type(values).__name__,
+            )
+        )
     array = _typed(values)
     if array is not None and pa.types.is_struct(array.type):
         whole = arrays.whole(array)

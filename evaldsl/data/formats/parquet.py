@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-
-# `pyarrow.parquet` wraps this reader, and importing it loads every file system that Arrow knows.
-from pyarrow._parquet import ParquetReader
+from pyarrow.parquet import ParquetReader
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.data import arrays, problems
@@ -22,6 +20,7 @@ from evaldsl.data.formats.structs import descend, leaves
 from evaldsl.data.frame import Batch, Deferred
 from evaldsl.data.source import Wanted
 from evaldsl.data.storage import Location
+from evaldsl.messages import msg
 
 _FRAME_BYTES = 32 << 20
 _BUFFER_BYTES = 1 << 18
@@ -74,7 +73,7 @@ class Parquet:
                 yield _Groups(range(first, number + 1), done, rows), share
                 first, done, rows = number + 1, done + rows, 0
         if done != metadata.num_rows:
-            raise problems.damaged(self.name, "Parquet", ValueError("its row counts disagree"))
+            raise problems.damaged(self.name, "Parquet", msg("its row counts disagree"))
 
     def read(self, piece: _Groups, wanted: Wanted) -> Iterator[Batch]:
         with self._damage_reported():
@@ -86,7 +85,7 @@ class Parquet:
         # Frames are the same whatever is wanted, so that sums are added up in one order.
         fitting = _FRAME_BYTES * piece.rows // max(sum(g.total_byte_size for g in groups), 1)
         size = max(1, min(self._frame_rows, fitting))
-        # The file's first frame is small, because it is also read for rehearsals.
+        # The file's first frame is small, because it is also read alone, as a sample.
         first = size if piece.first_row else max(size // 16, 1)
         cursors = {
             at: _Cursor(partial(self._arrays, reader, piece, at, first, size)) for at in wanted
@@ -135,7 +134,7 @@ class Parquet:
                     raise problems.cell_too_long(self.name, self.columns[column])
                 yield meant(array, leaf.special)
                 reader.set_batch_size(size)
-            raise pa.ArrowInvalid(f"column {self.columns[column]} has too few rows")
+            raise ValueError(msg("column {column} has too few rows", column=self.columns[column]))
 
     def _reader(self, metadata: Any, coded: list[int]) -> Any:
         """It closes its file when the last frame that may still need it is gone."""

@@ -7,6 +7,7 @@ from typing import IO, NamedTuple
 from xml.etree import ElementTree
 
 from evaldsl.data import problems
+from evaldsl.messages import msg
 
 Cell = tuple[int, int]  # row and column, from 0
 
@@ -36,11 +37,11 @@ def inspect_sheets(name: str, file: IO[bytes]) -> dict[str, Unread]:
         if sum(member.file_size for member in archive.infolist()) > problems.MOST_UNPACKED_BYTES:
             raise problems.too_big_unpacked(name)
         if not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(members):
-            message = f"{name} is a zip archive, not a table"
-            raise problems.problem("bad-file", message, "unzip it first", name)
+            cause = msg("{file} is a zip archive, not a table", file=name)
+            raise problems.problem("bad-file", cause, msg("unzip it first"), name)
         # The sizes are only claims, until reading has checked them.
         if damaged := archive.testzip():
-            raise zipfile.BadZipFile(f"{damaged} is corrupt")
+            raise zipfile.BadZipFile(msg("{member} is corrupt", member=damaged))
         if "xl/workbook.xml" not in members:
             return {}
         return {sheet: _inspect(name, archive, member) for sheet, member in _sheets(archive)}

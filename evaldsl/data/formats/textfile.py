@@ -12,6 +12,7 @@ from evaldsl.base.diagnostics import DataError
 from evaldsl.data import problems
 from evaldsl.data.storage import Location
 from evaldsl.data.storage.store import NativeFile
+from evaldsl.messages import msg
 
 _CHUNK_BYTES = 1 << 20
 _SIGNATURES = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ\0": "xz"}
@@ -80,10 +81,10 @@ class TextFile(NamedTuple):
             return block.content
         with self.location.open() as file:
             file.seek(min(block.start, file.size()))
-            content = file.read(block.end - block.start)
+            content: bytes = file.read(block.end - block.start)
         if len(content) < block.end - block.start:
-            message = f"{self.name} became shorter while it was read"
-            raise problems.problem("bad-file", message, "wait until it is complete", self.name)
+            cause = msg("{file} became shorter while it was read", file=self.name)
+            raise problems.problem("bad-file", cause, msg("wait until it is complete"), self.name)
         return content
 
     def blocks_at_line_ends(self, start: int, size: int) -> Iterator[tuple[Block, float]]:
@@ -92,7 +93,7 @@ class TextFile(NamedTuple):
             total = file.size()
             file.seek(min(max(start, total - 4096), total))
             filled = file.tell() + len(file.read().rstrip())
-            # The first block is small, because it is also read for rehearsals.
+            # The first block is small, because it is also read alone, as a sample.
             step = max(size // 8, 1)
             while start < total:
                 end = _line_end_from(file, min(start + step - 1, total))
@@ -197,8 +198,8 @@ def _line_end_from(file: NativeFile, position: int) -> int:
     content, size = b"", 512
     while len(content) <= problems.MOST_ROW_BYTES + 1 and (chunk := file.read(size)):
         content += chunk
-        feed = content.find(b"\n")
-        end = content.find(b"\r", 0, (len(content) if feed < 0 else max(feed, 1)) - 1)
+        feed: int = content.find(b"\n")
+        end: int = content.find(b"\r", 0, (len(content) if feed < 0 else max(feed, 1)) - 1)
         if end >= 0 or feed >= 0:
             return position + (end if end >= 0 else feed) + 1
         size *= 2

@@ -35,9 +35,10 @@ def open_workbook(name: str, location: Location, context: ReadContext) -> "Sheet
         raise
     except BaseException as cause:  # calamine can panic, and a panic is no Exception
         if "password" in str(cause).lower():
-            hint = "save a copy without the password"
-            raise problems.problem("bad-file", f"{name} is encrypted", hint, name) from None
-        raise problems.damaged(name, "a workbook", cause) from None
+            encrypted = msg("{file} is encrypted", file=name)
+            fix = msg("save a copy without the password")
+            raise problems.problem("bad-file", encrypted, fix, name) from None
+        raise problems.damaged(name, msg("a workbook"), cause) from None
     if not rows:
         return None
     faults = _restore(rows, unread.get(sheet.name, Unread({}, set())))
@@ -54,20 +55,31 @@ def _choose(name: str, book: Any, wanted: str | None) -> tuple[Any, list[Diagnos
         alike = [title for title in titles if title.strip().casefold() == wanted.strip().casefold()]
         if wanted in titles or len(alike) == 1:
             return book.get_sheet_by_name(wanted if wanted in titles else alike[0]), []
-        message = f"{name} has no sheet {quoted(wanted)}, only {listing(map(quoted, titles))}"
-        hint = f"write sheet = {quoted([*nearest(wanted, titles), *titles, wanted][0])}"
-        raise problems.problem("missing-setting", message, hint, name)
+        cause = msg(
+            "{file} has no sheet {sheet}, only {sheets}",
+            file=name,
+            sheet=quoted(wanted),
+            sheets=listing(map(quoted, titles)),
+        )
+        closest = [*nearest(wanted, titles), *titles, wanted][0]
+        fix = msg("write sheet = {sheet}", sheet=quoted(closest))
+        raise problems.problem("missing-setting", cause, fix, name)
     shown = [sheet.name for sheet in listed if sheet.visible == SheetVisibleEnum.Visible]
     filled = [sheet for sheet in map(book.get_sheet_by_name, shown or titles) if sheet.start]
     tables = [sheet for sheet in filled if sheet.height > 1 and sheet.width > 1] or filled
     if len(tables) > 1:
-        message = f"{name} has data on the sheets {listing(quoted(sheet.name) for sheet in tables)}"
-        hint = f"say which to read: sheet = {quoted(tables[0].name)}"
-        raise problems.problem("missing-setting", message, hint, name)
+        sheets = listing(quoted(sheet.name) for sheet in tables)
+        cause = msg("{file} has data on the sheets {sheets}", file=name, sheets=sheets)
+        fix = msg("say which to read: sheet = {sheet}", sheet=quoted(tables[0].name))
+        raise problems.problem("missing-setting", cause, fix, name)
     if len(filled) < 2:
         return (tables[0] if tables else None), []
-    message = f"read the sheet {quoted(tables[0].name)} of {name}, the only one with a table"
-    return tables[0], [problems.remark("sheet", message, "set `sheet` to read another", name)]
+    cause = msg(
+        "read the sheet {sheet} of {file}, the only one with a table",
+        sheet=quoted(tables[0].name),
+        file=name,
+    )
+    return tables[0], [problems.remark("sheet", cause, msg("set `sheet` to read another"), name)]
 
 
 def _restore(rows: list[list[Any]], unread: Unread) -> dict[Cell, str]:
@@ -109,7 +121,7 @@ class Sheet(Table):
             self._lines = list(range(header + 1, filled[-1] + 1))
             columns = list(zip(*rows[header : filled[-1] + 1], strict=True))
         named = [(_spelt(columns[at][0]), _array(columns[at][1:])) for at in self._places]
-        super().__init__(name, f"workbook, sheet {quoted(title)}", named, context)
+        super().__init__(name, msg("workbook, sheet {sheet}", sheet=quoted(title)), named, context)
         self.notes = (*notes, *title_notes(name, sample[: header - top]))
         self._faults = sorted(item for item in faults.items() if item[0][0] > header)
         self._missing = context.options.missing
@@ -127,12 +139,22 @@ class Sheet(Table):
         return [self._lines[piece.start + row] + 1 for row in rows]
 
     def _fault(self, line: int, column: int, name: str, text: str) -> DataError:
-        fault, hint = f"the error {text}", f"mend the formula, or set missing = [{quoted(text)}]"
         if text == _BARE_FORMULA:
-            fault = "a formula whose value was never stored"
-            hint = "open the workbook in Excel or LibreOffice and save it again"
-        message = f"line {line}, column `{name}`, holds {fault}"
-        return problems.problem("bad-row", message, hint, self.name, line, column)
+            cause = msg(
+                "line {line}, column `{column}`, holds a formula whose value was never stored",
+                line=line,
+                column=name,
+            )
+            fix = msg("open the workbook in Excel or LibreOffice and save it again")
+        else:
+            cause = msg(
+                "line {line}, column `{column}`, holds the error {error}",
+                line=line,
+                column=name,
+                error=text,
+            )
+            fix = msg("mend the formula, or set missing = [{error}]", error=quoted(text))
+        return problems.problem("bad-row", cause, fix, self.name, line, column)
 
     def _refuse_other_rows(self, rows: list[list[Any]], header: int) -> None:
         if len(self._places) < 2 or not self._lines:
@@ -141,8 +163,8 @@ class Sheet(Table):
             if rows[at] == rows[header] and any(
                 isinstance(cell, str) and cell for cell in rows[at]
             ):
-                message, hint = f"line {at + 1} repeats the header", "keep one table on the sheet"
-                raise problems.problem("bad-row", message, hint, self.name, at + 1)
+                cause, fix = problems.repeated_header(at + 1), msg("keep one table on the sheet")
+                raise problems.problem("bad-row", cause, fix, self.name, at + 1)
 
         def recurs(word: str) -> bool:
             return sum(_spelt(rows[at][self._places[0]]) == word for at in self._lines) > 1

@@ -13,6 +13,7 @@ from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Mask, Rows, compute
 from evaldsl.data.problems import shortened
 from evaldsl.data.source import Partition, Place, Source
+from evaldsl.messages import Message, joined
 
 _BETWEEN_PARTS = "\x1f"
 _MOST_EXAMPLES = 3
@@ -35,8 +36,8 @@ class Ids(NamedTuple):
         chosen = arrays.take(self.values, rows[:_MOST_EXAMPLES]).to_pylist()
         return [shortened(value.replace(_BETWEEN_PARTS, ", ")) for value in chosen]
 
-    def quoted_examples(self, rows: Rows) -> str:
-        return ", ".join(map(quoted, self.examples(rows))) + ", …" * (len(rows) > _MOST_EXAMPLES)
+    def quoted_examples(self, rows: Rows) -> Message:
+        return joined([*map(quoted, self.examples(rows)), *["…"] * (len(rows) > _MOST_EXAMPLES)])
 
 
 def read_ids(source: Source, columns: Sequence[int], executor: Executor) -> Ids:

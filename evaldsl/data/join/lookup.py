@@ -15,7 +15,7 @@ from evaldsl.data.source import Evidence, Partition, Source, Wanted
 _Question = tuple[int, str]
 
 
-class Held:
+class Lookup:
     """Reads a column when it is first asked for, along with the others that a scan expects."""
 
     def __init__(self, source: Source, executor: Executor) -> None:

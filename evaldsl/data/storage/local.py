@@ -1,7 +1,7 @@
 """This machine's files.
 
 `pyarrow.fs.LocalFileSystem` would not do. It leaves a broken link out of a listing, so a missing
-part would go unnoticed, and importing it adds about 25 ms to a start that takes some 250.
+part would go unnoticed, and it tells neither pipes nor the time of the last change.
 """
 
 import os

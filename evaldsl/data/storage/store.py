@@ -25,6 +25,8 @@ class Store(Protocol):
     def scheme(self) -> str:
         """What comes before a path where people read it, such as `s3://`."""
 
+    def __hash__(self) -> int: ...
+
     def parsed(self, path: str) -> PurePath: ...
 
     def absolute(self, path: str) -> str:

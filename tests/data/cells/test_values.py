@@ -8,7 +8,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from evaldsl.base.diagnostics import DataError
-from evaldsl.data.cells.dates import parse_date
 from tests.data.reading import BAD, cells, look, read, scan
 
 
@@ -125,7 +124,6 @@ def test_what_the_column_does_not_settle(column, form, written):
 )
 def test_dates(column, written):
     assert column("dates", written, "", "NA", "soon") == ["2026-01-31", None, None, BAD]
-    assert parse_date(written) == (np.datetime64("2026-01-31"), False)
 
 
 @pytest.mark.parametrize(
@@ -137,15 +135,13 @@ def test_dates(column, written):
         "2026-01-31 23:05:00.0Z",
     ],
 )
-def test_times_keep_their_clock(written):
-    assert parse_date(written) == (np.datetime64("2026-01-31T23:05"), True)
+def test_times_keep_their_clock(column, written):
+    assert column("dates", written) == ["2026-01-31 23:05:00"]
 
 
-@pytest.mark.parametrize(
-    "written", ["01/02/2026", "2026-02-30", "2026-13-01", "12345678", "2026", ""]
-)
-def test_not_plainly_a_date(written):
-    assert parse_date(written) is None
+@pytest.mark.parametrize("written", ["2026-02-30", "2026-13-01", "12345678", "2026"])
+def test_not_a_date(column, written):
+    assert column("dates", written) == [BAD]
 
 
 @pytest.mark.parametrize("written", ["2026-03", "2026/3", "2026年3月", "03/2026", "Mar 2026"])

@@ -124,7 +124,7 @@ def test_a_tsv_with_stray_quotes_keeps_every_row(save, size, last):
 @pytest.mark.parametrize(
     ("encoding", "word"),
     [
-        *[("gb18030", word) for word in ("夜间拍摄", "A区", "男", "臺灣", "億元")],
+        *[("gb18030", word) for word in ("夜间拍摄", "A区", "男", "臺灣 香港", "億元")],
         *[("cp1252", word) for word in ("Zürich", "ação", "Größe", "café", "5 €", "Österreich")],
     ],
 )
@@ -145,6 +145,32 @@ def test_encodings_that_cannot_be_guessed(save):
     assert read(save("truth,prediction\ncat,cat\ndog,cat\n", encoding="utf-16-le")) == PETS
     mixed = save("a,b\n1,需要检查\n".encode() + "1,需要检查\n".encode("gbk"))
     assert refusal(mixed).line == 3
+
+
+def test_text_too_short_to_detect_needs_its_encoding_named(save):
+    path = save("a,b\n1,臺灣\n", encoding="gbk")
+    assert "name its encoding" in refusal(path).hint
+    assert read(path, encoding="gbk")["b"] == ["臺灣"]
+
+
+def test_a_start_that_is_utf8_by_chance(save):
+    path = save("a,b\n" + "1,女\n" * 20_000 + "1,男\n", encoding="gbk")
+    assert set(read(path, size=30_000)["b"]) == {"男", "女"}
+
+
+@pytest.mark.parametrize("rows", [1, 50_000])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("word", "encoding"), [("正常", "gbk"), ("Zürich", "cp1252")])
+def test_a_label_is_never_split_by_two_encodings(save, rows, order, word, encoding):
+    first, second = [f"1,{word}\n".encode(name) for name in ("utf-8", encoding)[::order]]
+    assert refusal(save(b"a,b\n" + first * rows + second)).code == "bad-file"
+
+
+@pytest.mark.parametrize("rows", [1, 20_000])
+@pytest.mark.parametrize("lost", [1, 2])
+def test_utf8_cut_off_in_a_character_is_not_taken_for_another_encoding(save, rows, lost):
+    written = ("a,b\n" + "1,正常\n" * rows + "1,需要检").encode()
+    assert refusal(save(written[:-lost])).line == rows + 2
 
 
 def test_what_is_not_text(save):

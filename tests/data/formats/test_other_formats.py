@@ -211,6 +211,7 @@ def test_clean_files_need_no_slow_imports(tmp_path):
         "for source in map(Files(None).open, sys.argv[1:]):\n"
         "    read = source.reader({0: {'labels'}, 1: {'numbers'}})\n"
         "    [(f.labels(0), f.numbers(1)) for p in source.partitions() for f in read(p)]\n"
-        "assert not {'pandas', 'pyarrow.compute', 'pyarrow.fs'} & set(sys.modules)"
+        "    assert str(source.description) == 'Parquet' or 'pyarrow.fs' not in sys.modules\n"
+        "assert not {'pandas', 'pyarrow.compute', 'chardet'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, *paths], check=True)
