@@ -15,6 +15,7 @@ from evaldsl.base.report import (
     ShownValue,
     Table,
 )
+from evaldsl.messages import msg
 
 SPEC = """\
 positive = "需要检查"
@@ -204,25 +205,26 @@ def large_matrix(size):
 
 
 def saying(text):
-    """`text` wherever a user's text can appear."""
-    bounds = Confidence(Fraction(19, 20), (0.5, 0.7), "Clopper–Pearson", True, text, 0, 0)
-    failing = accuracy(6, 10, working=text, margin=text, reason=text, confidence=bounds)
+    """`text` wherever a user's text can appear: bare, and inside every message."""
+    said = msg("{text}", text=text)
+    bounds = Confidence(Fraction(19, 20), (0.5, 0.7), said, True, text, 0, 0)
+    failing = accuracy(6, 10, working=said, margin=said, reason=said, confidence=bounds)
     grouped = [
         {**failing, "group": {text: text}},
         accuracy(9, 10, group={text: text + "!"}),
-        {"group": {text: text + "?"}, "status": "skipped", "reason": text},
+        {"group": {text: text + "?"}, "status": "skipped", "reason": said},
     ]
     requirements = (
         requirement(text, 1, failing, file=text),
         requirement(text + " for each", 2, *grouped, title=text, file=text),
     )
-    plot = Plot(text, text, {text: _CURVE, text + "!": _CURVE})
-    table = Table(text, (text, text), ((text, 1),), ("text", "number"), remarks=(text,))
-    shown = (ShownValue(text, None, text), table._replace(plot=plot), table._replace(kind="matrix"))
-    facts = (Fact(text, text),)
+    plot = Plot(text, said, {said: _CURVE, text + "!": _CURVE})
+    table = Table(said, (text, said), ((text, 1), (said, 2)), ("text", "number"), remarks=(said,))
+    shown = (ShownValue(text, None, said), table._replace(plot=plot), table._replace(kind="matrix"))
+    facts = (Fact(text, said), Fact(said, text))
     first = model("rejected", *requirements, name=text, shown=shown, reading=facts, choice=table)
     place = Span(text, text, 0, len(text))
-    diagnostics = (error("syntax", text, text, place), note("small-group", text, text, place))
+    diagnostics = (error("syntax", said, said, place), note("small-group", said, said, place))
     second = first._replace(name=text + "!", reading=())
     return Findings("rejected", (first, second), diagnostics, False, facts, text, text, (text,))
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 import pytest
 
 from evaldsl.base.report import Table
+from evaldsl.messages import verbatim
 from evaldsl.render.csv_export import render_csv
 from tests.render import samples
 
@@ -25,7 +26,8 @@ def test_whole_file():
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t1", "\r1", "＝1"])
 def test_text_never_becomes_a_formula(text):
-    assert read(Table("t", (text,), ((text,),), ("text",))) == [["'" + text]] * 2
+    for cell in (text, verbatim(text)):
+        assert read(Table("t", (cell,), ((cell,),), ("text",))) == [["'" + text]] * 2
 
 
 @pytest.mark.parametrize("text", ["-1", "a=b", 'say "x", twice', "two\nlines", ""])
