@@ -35,7 +35,8 @@ class Diagnostic(NamedTuple):
     excerpt: str | None = None
     length: int = 0
 
-    __str__ = diagnostics.Diagnostic.__str__
+    def __str__(self) -> str:
+        return str(diagnostics.Diagnostic._make(self))
 
 
 def _rendered(found: Iterable[diagnostics.Diagnostic]) -> tuple[Diagnostic, ...]:

@@ -9,7 +9,7 @@ from evaldsl.base.diagnostics import SpecError, error, nearest
 from evaldsl.cli import commands
 from evaldsl.cli.options import EXIT_STATUSES
 from evaldsl.cli.parser import Argument, Parser, translated
-from evaldsl.messages import joined, msg
+from evaldsl.messages import Text, joined, msg
 from evaldsl.version import __version__
 
 _EXAMPLE = "evaldsl check -e 'require accuracy >= 90%' predictions.csv"  # code
@@ -59,7 +59,12 @@ def values_after(flag: str, words: Sequence[str]) -> list[str]:
 def _overview() -> Parser:
     width = max(map(len, commands.PURPOSES))
     purposes = (f"  {name:<{width}}  {purpose}" for name, purpose in commands.PURPOSES.items())
-    about = (msg("Say when a model is good enough to ship."), "", msg("commands:"), *purposes)
+    about: list[Text] = [
+        msg("Say when a model is good enough to ship."),
+        "",
+        msg("commands:"),
+        *purposes,
+    ]
     return Parser(
         "evaldsl",
         [_VERSION],

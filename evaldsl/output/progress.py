@@ -43,7 +43,7 @@ class _Bar:
         [task] = self._drawn.tasks
         if share < task.completed:
             self._drawn.reset(task.id)
-        said = msg("reading {name}", name=shortened(visible(str(name)), 40))
+        said = msg("reading {name}", name=shortened(visible(name), 40))
         self._drawn.update(task.id, description=str(said), completed=share)
         self._drawn.start()
 

@@ -21,6 +21,7 @@ from evaldsl.messages import msg
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.escaping import safe_in_logs, visible
 from evaldsl.render.text import render_reading, render_requirement
+from evaldsl.render.wording import model_heading
 
 
 class SpecFile(pytest.File):
@@ -70,8 +71,7 @@ class RequirementTest(pytest.Item):
         for model in findings.models:
             requirement = model.requirements[self._index]
             if requirement.status != "pass":
-                heading = msg("Model {name}", name=visible(model.name))
-                owner = f"{heading}\n" if findings.models[1:] else ""
+                owner = f"{model_heading(visible(model.name))}\n" if findings.models[1:] else ""
                 reading = f"\n{render_reading(model)}" if self._rule.level == "require" else ""
                 workings.append(owner + render_requirement(requirement) + reading)
         working = safe_in_logs("\n".join(workings))

@@ -117,6 +117,9 @@ def test_colour_only_on_a_terminal_that_wants_it():
     command = [*COMMAND, "check", "gate.eval", "data.csv"]
     assert "\x1b[" in on_a_terminal(command)
     assert "\x1b[" not in on_a_terminal(command, NO_COLOR="1")
+    assert "\x1b[" not in on_a_terminal(command, TERM="dumb")
+    piped = evaldsl_process("check", "gate.eval", "data.csv", env=os.environ | {"FORCE_COLOR": "1"})
+    assert "\x1b[" not in piped.out + piped.err
 
 
 @posix
@@ -129,6 +132,7 @@ def test_the_bar_waits_a_moment_and_leaves_no_trace():
                 update("[red]a\\x07.csv", 0.5)
             print("rich" in sys.modules)
     """
+    assert on_a_terminal([sys.executable, "-c", script], TERM="dumb").split() == ["False", "True"]
     before, after = on_a_terminal([sys.executable, "-c", script], NO_COLOR="1").split("False")
     assert before == ""
     assert "reading [red]a\\x07.csv" in after
