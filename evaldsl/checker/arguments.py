@@ -2,28 +2,26 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
 
 from evaldsl.base.diagnostics import SpecError, nearest, quoted
 from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label
 from evaldsl.checker.conditions import ConstantOf, RowChecker
-from evaldsl.checker.names import Names, mistake
+from evaldsl.checker.names import Names, did_you_mean, mistake
 from evaldsl.ir.terms import Amount, ClassName, Measure, ModelName, Term
-from evaldsl.messages import listing
-from evaldsl.metrics import Metric
+from evaldsl.messages import SEMICOLON, Message, joined, listing, msg
+from evaldsl.metrics import Metric, ViewDeclaration
 from evaldsl.metrics.parameters import POINTS, Parameter, signature
-from evaldsl.metrics.views import LISTED_COUNTS, ViewDeclaration
 from evaldsl.syntax import tree
 
 _MOST_BINS = 10_000
-_ALLOWED: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "number": (lambda value: True, ""),
-    "positive": (lambda value: value > 0, "above 0"),
-    "distance": (lambda value: value >= 0, "0 or more"),
-    "whole": (lambda value: value >= 1 and value % 1 == 0, "a whole number from 1"),
-    "share": (lambda value: 0 <= value <= 1, "from 0% to 100%"),
-    "amount": (lambda value: value > 0 and (value < 1 or value % 1 == 0), "whole rows or a share"),
+_ALLOWED: dict[str, Callable[[Fraction], bool]] = {
+    "number": lambda value: True,
+    "positive": lambda value: value > 0,
+    "distance": lambda value: value >= 0,
+    "whole": lambda value: value >= 1 and value % 1 == 0,
+    "share": lambda value: 0 <= value <= 1,
+    "amount": lambda value: value > 0 and (value < 1 or value % 1 == 0),
 }
 
 
@@ -51,7 +49,10 @@ class ArgumentChecker:
                     raise _no_such_argument(declared, named[0], known, argument)
                 if key in found:
                     raise mistake(
-                        "duplicate", f"`{key}` is given twice", "remove one", named[0].span
+                        "duplicate",
+                        msg("`{name}` is given twice", name=key),
+                        msg("remove one"),
+                        named[0].span,
                     )
                 waiting = [each for each in waiting if each.name != key]
                 found[key] = value
@@ -63,11 +64,18 @@ class ArgumentChecker:
                 raise _too_many(declared, name, argument)
         if any(each.required for each in waiting):
             missing = listing(f"`{each.name}`" for each in waiting if each.required)
-            hint = f"write {signature(name.text, declared.parameters)}"
-            raise mistake("type", f"`{name.text}` needs its {missing}", hint, name.span)
+            hint = msg("write {code}", code=signature(name.text, declared.parameters))
+            raise mistake(
+                "type",
+                msg("`{name}` needs its {arguments}", name=name.text, arguments=missing),
+                hint,
+                name.span,
+            )
         if len(points := [each.name for each in POINTS if each.name in found]) > 1:
-            message = f"`{points[0]}` and `{points[1]}` each set the threshold"
-            raise mistake("type", message, "keep one of them", found[points[1]].span)
+            message = msg(
+                "`{one}` and `{other}` each set the threshold", one=points[0], other=points[1]
+            )
+            raise mistake("type", message, msg("keep one of them"), found[points[1]].span)
         return positive, tuple(
             (key, self._value(known[key], found[key], name.text, term_of))
             for key in known
@@ -79,13 +87,13 @@ class ArgumentChecker:
             return ClassName(label, expr.span)
         text = expr.span.words
         hint = (
-            f"put it in quotes: {quoted(text)}"
+            msg("put it in quotes: {text}", text=quoted(text))
             if isinstance(expr, tree.Name)
-            else "write it in quotes"
+            else msg("write it in quotes")
         )
         if metric:
-            hint += f"; to pick rows, use square brackets: {metric}[{text}]"
-        raise mistake("type", f"`{text}` is not a label", hint, expr.span)
+            hint = joined([hint, use_brackets(metric, text)], SEMICOLON)
+        raise mistake("type", msg("`{code}` is not a label", code=text), hint, expr.span)
 
     def _value(
         self,
@@ -113,37 +121,60 @@ class ArgumentChecker:
                 return tuple(to_float(self._constant_of(item) or 0) for item in items)
             case "cell":
                 term = term_of(expr)
-                if isinstance(term, Measure) and term.name in LISTED_COUNTS:
+                if isinstance(term, Measure) and term.metric.picks is not None:
                     return term
-                hint = (
-                    f"it takes {listing(LISTED_COUNTS, 10, 'or')}; a slice goes after it: "
-                    "mistakes[night]"
+                hint = msg(
+                    "it takes {counts}; a slice goes after it: mistakes[night]",
+                    counts=listing(self._names.registry.listed, 10, "or"),
                 )
-                raise mistake("type", f"`{expr.span.words}` has no rows to list", hint, expr.span)
+                raise mistake(
+                    "type",
+                    msg("`{code}` has no rows to list", code=expr.span.words),
+                    hint,
+                    expr.span,
+                )
         return self._number(parameter, expr)
 
     def _number(self, parameter: Parameter, expr: tree.Expr) -> object:
         known = self._constant_of(expr)
         value = Fraction(1) if known is None else Fraction(known)
         percent = any(number.percent for number in expr.find(tree.Number))
-        allows, wanted = _ALLOWED[parameter.kind]
         too_many_bins = parameter.name == "bins" and value > _MOST_BINS
         if (
-            not allows(value)
+            not _ALLOWED[parameter.kind](value)
             or too_many_bins
             or (parameter.kind == "amount" and percent and value > 1)
         ):
-            wanted = f"at most {_MOST_BINS:,}" if too_many_bins else wanted
+            cause = (
+                msg("`{name}` must be at most {most:,}", name=parameter.name, most=_MOST_BINS)
+                if too_many_bins
+                else _out_of_range(parameter)
+            )
             forgot = parameter.kind == "share" and 1 < value <= 100 and not percent
             hint = (
-                f"did you mean {expr.span.words}%?"
+                msg("did you mean {number}%?", number=expr.span.words)
                 if forgot
-                else f"for example {parameter.example}"
+                else msg("for example {example}", example=parameter.example)
             )
-            raise mistake("out-of-range", f"`{parameter.name}` must be {wanted}", hint, expr.span)
+            raise mistake("out-of-range", cause, hint, expr.span)
         if parameter.kind == "amount":
             return Amount(value, share=percent or value < 1)
         return int(value) if parameter.kind == "whole" else value
+
+
+def use_brackets(name: str, rows: str) -> Message:
+    return msg("to pick rows, use square brackets: {code}", code=f"{name}[{rows}]")
+
+
+def _out_of_range(parameter: Parameter) -> Message:
+    name = parameter.name
+    return {
+        "positive": msg("`{name}` must be above 0", name=name),
+        "distance": msg("`{name}` must be 0 or more", name=name),
+        "whole": msg("`{name}` must be a whole number from 1", name=name),
+        "share": msg("`{name}` must be from 0% to 100%", name=name),
+        "amount": msg("`{name}` must be whole rows or a share", name=name),
+    }[parameter.kind]
 
 
 def _named(argument: tree.Expr) -> tuple[tree.Name, tree.Expr] | None:
@@ -167,25 +198,32 @@ def _no_such_argument(
     known: dict[str, Parameter],
     argument: tree.Expr,
 ) -> SpecError:
-    if close := nearest(key.text, known):
-        hint = f"did you mean `{close[0]}`?"
-    else:
-        hint = (
-            f"it takes {listing(known) or 'none'}; to pick rows, "
-            f"write {declared.name}[{argument.span.words}]"
+    sliced = f"{declared.name}[{argument.span.words}]"
+    hint = did_you_mean(nearest(key.text, known)) or (
+        msg(
+            "it takes {arguments}; to pick rows, write {code}",
+            arguments=listing(known),
+            code=sliced,
         )
-    return mistake(
-        "unknown-name", f"`{declared.name}` has no argument `{key.text}`", hint, key.span
+        if known
+        else msg("it takes none; to pick rows, write {code}", code=sliced)
     )
+    cause = msg("`{name}` has no argument `{argument}`", name=declared.name, argument=key.text)
+    return mistake("unknown-name", cause, hint, key.span)
 
 
 def _too_many(declared: Metric | ViewDeclaration, name: tree.Name, extra: tree.Expr) -> SpecError:
     text = extra.span.words
-    hint = f"to pick rows, use square brackets: {name.text}[{text}]"
+    hint = use_brackets(name.text, text)
     if declared.parameters:
-        hint = f"write {signature(name.text, declared.parameters)}"
+        hint = msg("write {code}", code=signature(name.text, declared.parameters))
     elif declared.one_class:
-        hint = f"name this argument, as in threshold = {text}"
+        hint = msg("name this argument, as in threshold = {value}", value=text)
     elif tree.label_in(extra) is not None:
-        hint = f"for one class, write recall({text}); {hint}"
-    return mistake("type", f"`{name.text}` has no place for `{text}`", hint, extra.span)
+        hint = joined([msg("for one class, write recall({label})", label=text), hint], SEMICOLON)
+    return mistake(
+        "type",
+        msg("`{name}` has no place for `{code}`", name=name.text, code=text),
+        hint,
+        extra.span,
+    )

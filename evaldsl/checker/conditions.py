@@ -5,15 +5,15 @@ from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
 
-from evaldsl.base.diagnostics import Span, SpecError, nearest, quoted
+from evaldsl.base.diagnostics import Span
 from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label
 from evaldsl.base.values import MIRRORED
 from evaldsl.checker.date_literals import Stretch, stretch_of
-from evaldsl.checker.names import FUNCTIONS, PERIODS, Names, mistake
+from evaldsl.checker.names import FUNCTIONS, PERIODS, Names, check_arity, mistake
+from evaldsl.checker.row_errors import not_a_condition, not_a_date, not_a_number
 from evaldsl.ir import rows
-from evaldsl.messages import listing
-from evaldsl.metrics import find_metric
+from evaldsl.messages import msg
 from evaldsl.syntax import tree
 
 # The value of an expression that names no column, or None where `lint` cannot know it.
@@ -59,7 +59,7 @@ class RowChecker:
                     return self._word(tree.Name(span, self._label(text, span)))
                 case tree.Name() as name:
                     return self._word(name)
-            raise _not_a_condition(expr)
+            raise not_a_condition(expr)
 
     def _word(self, name: tree.Name) -> rows.Condition:
         declared = None if name.quoted else self._names.get(name.key, tree.Slice)
@@ -99,7 +99,7 @@ class RowChecker:
                 case tree.Call(name=name, arguments=arguments, each=None) if name.key in FUNCTIONS:
                     check_arity(name, len(arguments))
                     return rows.calculate(name.key, *map(self.number, arguments))
-            raise _not_a_number(tree.unbracketed(expr))
+            raise not_a_number(tree.unbracketed(expr), self._names.registry)
 
     def _arithmetic(
         self, operands: list[rows.NumberExpr], signs: tuple[str, ...]
@@ -125,17 +125,21 @@ class RowChecker:
                 name.key == "bins"
             ):
                 return self._bins(self.number(value), edges)
-        hint = "write a column, bins(age, [18, 65]), or day, week, month or year of a date column"
-        raise mistake("type", f"`{expr.span.words}` does not make groups", hint, expr.span)
+        hint = msg(
+            "write a column, bins(age, [18, 65]), or day, week, month or year of a date column"
+        )
+        raise mistake(
+            "type", msg("`{code}` does not make groups", code=expr.span.words), hint, expr.span
+        )
 
     def _bins(self, number: rows.NumberExpr, edges: tree.List) -> rows.LabelExpr:
         known = [self._constant_of(edge) for edge in edges.items]
         values = tuple(to_float(value) for value in known if value is not None)
         if not known or any(low >= high for low, high in pairwise(values)):
-            hint = "list them from low to high: bins(age, [18, 65])"
-            raise mistake("type", "bins need edges that rise", hint, edges.span)
+            hint = msg("list them from low to high: bins(age, [18, 65])")
+            raise mistake("type", msg("bins need edges that rise"), hint, edges.span)
         texts = [f"{value:.15g}" for value in values] or [""]
-        middle = (f"{low} to < {high}" for low, high in pairwise(texts))
+        middle = (f"{low} to < {high}" for low, high in pairwise(texts))  # code
         return rows.Bin(number, values, (f"< {texts[0]}", *middle, f">= {texts[-1]}"))
 
     def _period(self, expr: tree.Expr) -> rows.Period | None:
@@ -148,8 +152,10 @@ class RowChecker:
         sign = "==" if sign == "=" else sign
         if self._is_literal(left):
             if self._is_literal(right):
-                hint = "a column goes without quotes, or in backticks if its name has spaces"
-                raise mistake("type", "this compares no column", hint, left.span.to(right.span))
+                hint = msg("a column goes without quotes, or in backticks if its name has spaces")
+                raise mistake(
+                    "type", msg("this compares no column"), hint, left.span.to(right.span)
+                )
             sign, left, right = MIRRORED[sign], right, left
         if sign in ("==", "!="):
             equal = self._equals_any(left, (right,), right.span)
@@ -164,7 +170,7 @@ class RowChecker:
         self, left: tree.Expr, values: tuple[tree.Expr, ...], at: Span
     ) -> rows.Condition:
         if not values:
-            raise mistake("type", "the list is empty", 'name the values: ["a", "b"]', at)
+            raise mistake("type", msg("the list is empty"), msg('name the values: ["a", "b"]'), at)
         if self._period(left):
             return rows.any_of(self._dated("==", left, value) for value in values)
         if not self._is_column(left):
@@ -205,24 +211,27 @@ class RowChecker:
     def _dated(self, sign: str, left: tree.Expr, right: tree.Expr) -> rows.Condition:
         period = self._period(left)
         stretch = stretch_of(tree.label_in(right) or "")
-        unit = period.unit if period else "day"
-        if stretch is None or (period and stretch.unit != unit):
-            example = {"day": "2026-01-31", "week": "2026-W05", "month": "2026-01", "year": "2026"}
-            message = f"{right.span.words} is " + (f"no {unit}" if period else "no number or date")
-            hint = f'write the year first, as in "{example[unit]}"; other text takes ==, != or in'
-            raise mistake("type", message, hint, right.span)
+        if stretch is None or (period and stretch.unit != period.unit):
+            raise not_a_date(right, period.unit if period else None)
         dates = period.date if period else rows.AsNumber(self._column(left), dates=True)
         return stretch.compared(dates, sign)
 
     def _label(self, text: str, at: Span) -> str:
         if label := clean_label(text):
             return label
-        raise mistake("type", "an empty cell is missing, not a value", "write `is missing`", at)
+        raise mistake(
+            "type", msg("an empty cell is missing, not a value"), msg("write `is missing`"), at
+        )
 
     def _column(self, expr: tree.Expr) -> rows.ColumnName:
         name = tree.unbracketed(expr)
         if not isinstance(name, tree.Name):
-            raise mistake("type", f"`{expr.span.words}` is not a column", "name one", expr.span)
+            raise mistake(
+                "type",
+                msg("`{code}` is not a column", code=expr.span.words),
+                msg("name one"),
+                expr.span,
+            )
         return rows.ColumnName(name.text, name.quoted, name.span)
 
     def _is_column(self, expr: tree.Expr) -> bool:
@@ -263,45 +272,3 @@ def _is_code(number: str) -> bool:
     return digits.isdigit() and (
         len(digits) > _EXACT_DIGITS or (digits[0] == "0" and digits != "0")
     )
-
-
-def check_arity(name: tree.Name, given: int) -> None:
-    least, most = FUNCTIONS[name.key]
-    if given < least or given > (most or given):
-        wanted = "one value" if most == 1 else "two or more values"
-        hint = f"write {name.key}({'x' if most == 1 else 'x, y'})"
-        if name.key in ("min", "max"):
-            hint += f", {name.key}(recall for each camera), or for a column quantile(x, 100%)"
-        raise mistake("type", f"`{name.text}` takes {wanted}", hint, name.span)
-
-
-def _not_a_condition(expr: tree.Expr) -> SpecError:
-    text = expr.span.words
-    hint = f"compare it with something, as in {text} > 0"
-    if isinstance(expr, tree.Number):
-        hint = f"name the column, as in fold == {text}, or quote the value: {quoted(text)}"
-    elif isinstance(expr, tree.Arithmetic) and " " not in text:
-        hint = f"if this is one value, quote it: {quoted(text)}"
-    return mistake("type", f"`{text}` is not a condition on a row", hint, expr.span)
-
-
-def _not_a_number(expr: tree.Expr) -> SpecError:
-    text = expr.span.words
-    if isinstance(expr, tree.Call) and expr.name.key not in (*PERIODS, *FUNCTIONS):
-        if not find_metric(expr.name.key):
-            known = [*FUNCTIONS, *PERIODS]
-            close = nearest(expr.name.text, known)
-            hint = f"did you mean `{close[0]}`?" if close else f"rows have {listing(known, 10)}"
-            return mistake(
-                "unknown-name", f"there is no function `{expr.name.text}`", hint, expr.name.span
-            )
-        hint = (
-            "a condition on rows reads columns; to pick groups by a metric, use `for each … where`"
-        )
-        return mistake("type", f"`{text}` is about many rows, not one", hint, expr.span)
-    hint = "use a column or a number"
-    if isinstance(expr, tree.Comparison | tree.Logic | tree.Membership | tree.Missing):
-        hint = f"to count the rows where it holds, write share({text}) or n[{text}]"
-    elif isinstance(expr, tree.String):
-        hint = f"a column goes without quotes, or in backticks: `{expr.value}`"
-    return mistake("type", f"`{text}` is not a number of one row", hint, expr.span)

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from evaldsl.base.diagnostics import nearest, quoted
-from evaldsl.checker.names import Names, mistake
+from evaldsl.checker.names import Names, did_you_mean, mistake
 from evaldsl.ir.spec import ModelSpec, Settings
 from evaldsl.ir.terms import CANDIDATE
-from evaldsl.messages import listing
+from evaldsl.messages import listing, msg
 from evaldsl.syntax import limits, tree
 from evaldsl.syntax.document import path_in
 
@@ -24,34 +24,52 @@ def model_spec(model: tree.Model, settings: Settings, names: Names) -> ModelSpec
         case tree.Call(name=name, arguments=members, each=None) if name.key in COMBINATIONS:
             keys = tuple(names.model(member) for member in members)
             if len(keys) < 2:
-                hint = f"write {name.key}(a, b)"
-                raise mistake("type", f"`{name.text}` combines two or more models", hint, name.span)
+                hint = msg("write {code}", code=f"{name.key}(a, b)")
+                raise mistake(
+                    "type",
+                    msg("`{name}` combines two or more models", name=name.text),
+                    hint,
+                    name.span,
+                )
             allowed = ("threshold", "unit") if name.key == "average" else ()
             for key, setting in settings.items():
                 if key not in allowed:
-                    message = f"a model made by `{name.key}` has no `{key}` of its own"
-                    raise mistake("type", message, "set it on the members", setting.span)
+                    message = msg(
+                        "a model made by `{function}` has no `{setting}` of its own",
+                        function=name.key,
+                        setting=key,
+                    )
+                    raise mistake("type", message, msg("set it on the members"), setting.span)
             return spec._replace(combination=name.key, members=keys)
     text = model.value.span.words
-    hint = (
-        f"write a file in quotes, as in {quoted(text)}, or {listing(COMBINATIONS, last='or')}(a, b)"
+    hint = msg(
+        "write a file in quotes, as in {file}, or {functions}(a, b)",
+        file=quoted(text),
+        functions=listing(COMBINATIONS, last="or"),
     )
-    raise mistake("type", f"`{text}` is no model", hint, model.value.span)
+    raise mistake("type", msg("`{code}` is no model", code=text), hint, model.value.span)
 
 
 def with_given_file(models: dict[str, ModelSpec], name: str, file: str) -> None:
     model = models.get(name.casefold())
     if model is None:
         close = nearest(name, [each.name for each in models.values()])
-        hint = f"did you mean `{close[0]}`?" if close else f"add `model {name}` to the spec"
+        hint = did_you_mean(close) or msg("add `model {name}` to the spec", name=name)
         if name.casefold() == CANDIDATE:
-            hint = "give the candidate's file after the spec"
+            hint = msg("give the candidate's file after the spec")
         raise mistake(
-            "unknown-name", f"--model {name}: the spec declares no such model", hint, None
+            "unknown-name",
+            msg("--model {name}: the spec declares no such model", name=name),
+            hint,
+            None,
         )
     if model.file is not None or model.combination:
-        hint = f"write just `model {model.name}`, so that the caller may give its file"
-        raise mistake("duplicate", f"--model {name} cannot override the spec", hint, model.span)
+        hint = msg(
+            "write just `model {name}`, so that the caller may give its file", name=model.name
+        )
+        raise mistake(
+            "duplicate", msg("--model {name} cannot override the spec", name=name), hint, model.span
+        )
     models[name.casefold()] = model._replace(file=file)
 
 
@@ -61,13 +79,18 @@ def check_members(models: Mapping[str, ModelSpec], key: str) -> None:
     for _ in range(limits.MOST_DEPTH):
         level = [member for each in level if each in models for member in models[each].members]
         if key in level:
-            message = f"`{models[key].name}` is one of its own members"
-            raise mistake("type", message, "combine other models", models[key].span)
+            message = msg("`{name}` is one of its own members", name=models[key].name)
+            raise mistake("type", message, msg("combine other models"), models[key].span)
         if not level or len(level) > _MOST_MEMBERS:
             break
     if level and not any(_reaches_itself(models, each) for each in set(level)):
-        message = f"`{models[key].name}` combines more than {_MOST_MEMBERS:,} models, or 100 deep"
-        raise limits.TooLarge(message, "combine fewer", models[key].span)
+        message = msg(
+            "`{name}` combines more than {most:,} models, or {depth} deep",
+            name=models[key].name,
+            most=_MOST_MEMBERS,
+            depth=limits.MOST_DEPTH,
+        )
+        raise limits.TooLarge(message, msg("combine fewer"), models[key].span)
 
 
 def _reaches_itself(models: Mapping[str, ModelSpec], key: str) -> bool:

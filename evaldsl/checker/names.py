@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest, note
 from evaldsl.ir.terms import CANDIDATE, MAJORITY, Term
-from evaldsl.messages import listing, msg
-from evaldsl.metrics import VIEWS, find_metric
+from evaldsl.messages import Message, listing, msg
+from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.syntax import limits, tree
 
 Declared = TypeVar("Declared", bound=tree.Declaration)
@@ -23,19 +23,42 @@ FOLDS = ("min", "max", "mean", "gap", "ratio")
 PERIODS = ("day", "week", "month", "year")
 
 
-def mistake(code: str, message: str, hint: str | None, at: Span | None) -> SpecError:
-    return SpecError(error(code, message, hint, at))
+def mistake(code: str, cause: Message, fix: Message | None, at: Span | None) -> SpecError:
+    return SpecError(error(code, cause, fix, at))
 
 
-def where_is(span: Span | None, seen_from: Span | None) -> str:
+def did_you_mean(close: list[str]) -> Message | None:
+    return msg("did you mean `{name}`?", name=close[0]) if close else None
+
+
+def check_arity(name: tree.Name, given: int) -> None:
+    least, most = FUNCTIONS[name.key]
+    if least <= given <= (most or given):
+        return
+    cause = msg("`{name}` takes two or more values", name=name.text)
+    hint = msg("write {code}", code=f"{name.key}(x, y)")
+    if most == 1:
+        cause = msg("`{name}` takes one value", name=name.text)
+        hint = msg("write {code}", code=f"{name.key}(x)")
+    elif name.key in FOLDS:
+        hint = msg(
+            "write {name}(x, y), {name}(recall for each camera), or for a column quantile(x, 100%)",
+            name=name.key,
+        )
+    raise mistake("type", cause, hint, name.span)
+
+
+def where_is(span: Span | None, seen_from: Span | None) -> Message:
     if span is None:
-        return "the command line"
-    elsewhere = span.file and (seen_from is None or span.file != seen_from.file)
-    return f"line {span.line}" + (f" of {span.file}" if elsewhere else "")
+        return msg("the command line")
+    if span.file and (seen_from is None or span.file != seen_from.file):
+        return msg("line {line} of {file}", line=span.line, file=span.file)
+    return msg("line {line}", line=span.line)
 
 
 class Names:
-    def __init__(self, statements: Iterable[tree.Statement]) -> None:
+    def __init__(self, statements: Iterable[tree.Statement], registry: Registry = BUILT_IN) -> None:
+        self.registry = registry
         self.declared: dict[str, tree.Declaration] = {}
         self.params: dict[str, Term] = {}
         self.diagnostics: dict[Diagnostic, None] = {}
@@ -53,21 +76,27 @@ class Names:
     def _declare(self, statement: tree.Declaration) -> None:
         name = statement.name
         if earlier := self.declared.get(name.key):
-            message = f"`{name.text}` is already declared on {where_is(earlier.span, name.span)}"
-            raise mistake("duplicate", message, "rename or remove one of them", name.span)
+            message = msg(
+                "`{name}` is already declared on {place}",
+                name=name.text,
+                place=where_is(earlier.span, name.span),
+            )
+            raise mistake("duplicate", message, msg("rename or remove one of them"), name.span)
         is_model = isinstance(statement, tree.Model)
         if is_model and name.key == CANDIDATE:
-            hint = "give its file with `data`, or choose another name"
-            raise mistake("duplicate", "`candidate` is the model being judged", hint, name.span)
+            hint = msg("give its file with `data`, or choose another name")
+            raise mistake(
+                "duplicate", msg("`candidate` is the model being judged"), hint, name.span
+            )
         if "." in name.text:
-            raise mistake("syntax", "a name of your own cannot hold a dot", "use `_`", name.span)
+            raise mistake(
+                "syntax", msg("a name of your own cannot hold a dot"), msg("use `_`"), name.span
+            )
         self.declared[name.key] = statement
         is_value = isinstance(statement, tree.Let | tree.Param)
-        if (is_value and (find_metric(name.key) or name.key in VIEWS)) or (
-            is_model and name.key == MAJORITY
-        ):
-            message = f"this spec's `{name.text}` hides the built-in of that name"
-            self.report(note("hides-builtin", message, "rename it to use both", name.span))
+        if (is_value and self.registry.find(name.key)) or (is_model and name.key == MAJORITY):
+            message = msg("this spec's `{name}` hides the built-in of that name", name=name.text)
+            self.report(note("hides-builtin", message, msg("rename it to use both"), name.span))
 
     def get(self, key: str, kind: type[Declared]) -> Declared | None:
         declared = self.declared.get(key)
@@ -90,16 +119,17 @@ class Names:
     def model(self, name: tree.Expr) -> str:
         known = [*self.of_kind(tree.Model), CANDIDATE, MAJORITY]
         if not isinstance(name, tree.Name):
-            hint = f"name one without quotes: {listing(known, last='or')}"
-            raise mistake("type", f"`{name.span.words}` is not a model", hint, name.span)
-        if not self.is_model(name.key) and not self.may_be_meant(name.key):
-            close = nearest(name.text, known)
-            hint = (
-                f"did you mean `{close[0]}`?"
-                if close
-                else f'declare it: model {name.text} = "FILE"'
+            hint = msg("name one without quotes: {models}", models=listing(known, last="or"))
+            raise mistake(
+                "type", msg("`{code}` is not a model", code=name.span.words), hint, name.span
             )
-            raise mistake("unknown-name", f"there is no model `{name.text}`", hint, name.span)
+        if not self.is_model(name.key) and not self.may_be_meant(name.key):
+            hint = did_you_mean(nearest(name.text, known)) or msg(
+                'declare it: model {name} = "FILE"', name=name.text
+            )
+            raise mistake(
+                "unknown-name", msg("there is no model `{name}`", name=name.text), hint, name.span
+            )
         return name.key
 
     def report(self, *diagnostics: Diagnostic) -> None:
@@ -153,9 +183,19 @@ class Names:
             circle = self._expanding[self._expanding.index(declaration) :]
             first = min(circle, key=lambda each: each.span.start)
             others = [f"`{each.name.text}`" for each in circle if each is not first]
-            through = f", through {listing(sorted(others))}" if others else ""
-            message = f"`{first.name.text}` is defined by itself{through}"
-            raise mistake("type", message, "give it another name or definition", first.name.span)
+            name = first.name.text
+            message = (
+                msg(
+                    "`{name}` is defined by itself, through {others}",
+                    name=name,
+                    others=listing(sorted(others)),
+                )
+                if others
+                else msg("`{name}` is defined by itself", name=name)
+            )
+            raise mistake(
+                "type", message, msg("give it another name or definition"), first.name.span
+            )
         if len(self._expanding) >= limits.MOST_DEPTH:
             cause = msg(
                 "names refer to other names more than {most:,} deep", most=limits.MOST_DEPTH

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from evaldsl.base.diagnostics import Span, nearest, quoted
-from evaldsl.checker.names import Names, mistake, where_is
+from evaldsl.checker.names import Names, did_you_mean, mistake, where_is
 from evaldsl.checker.settings import SETTINGS
-from evaldsl.messages import listing
+from evaldsl.messages import listing, msg
 from evaldsl.syntax import tree
 from evaldsl.syntax.parser import parse
 
@@ -19,8 +19,13 @@ class Overrides(NamedTuple):
 def param_value(name: str, text: str) -> tree.Expr:
     value = _parsed(name, text)
     if value is None or value.has(tree.Name) or not value.has(tree.Number):
-        hint = f"write --set {name}=3, or 0.85, or 85%"
-        raise mistake("type", f"the param `{name}` takes a number, not {quoted(text)}", hint, None)
+        hint = msg("write --set {name}=3, or 0.85, or 85%", name=name)
+        raise mistake(
+            "type",
+            msg("the param `{name}` takes a number, not {text}", name=name, text=quoted(text)),
+            hint,
+            None,
+        )
     return value
 
 
@@ -28,15 +33,24 @@ def setting(name: str, text: str, names: Names, in_spec: Mapping[str, Span | Non
     key = name.casefold()
     if key not in SETTINGS:
         params = names.of_kind(tree.Param)
-        close = nearest(name, [*params, *SETTINGS])
-        hint = f"the spec's params are {listing(params)}" if params else f"declare it: param {name}"
-        hint = f"did you mean `{close[0]}`?" if close else hint
+        hint = did_you_mean(nearest(name, [*params, *SETTINGS])) or (
+            msg("the spec's params are {params}", params=listing(params))
+            if params
+            else msg("declare it: param {name}", name=name)
+        )
         raise mistake(
-            "unknown-name", f"--set {name}: there is no such param or setting", hint, None
+            "unknown-name",
+            msg("--set {name}: there is no such param or setting", name=name),
+            hint,
+            None,
         )
     if key in in_spec:
-        message = f"--set {name} cannot override the setting on {where_is(in_spec[key], None)}"
-        hint = "remove the setting from the spec, so that the caller may give it"
+        message = msg(
+            "--set {name} cannot override the setting on {place}",
+            name=name,
+            place=where_is(in_spec[key], None),
+        )
+        hint = msg("remove the setting from the spec, so that the caller may give it")
         raise mistake("duplicate", message, hint, in_spec[key])
     holds = SETTINGS[key].holds
     # A shell strips quotes, so plain text is taken as it stands.
@@ -45,8 +59,10 @@ def setting(name: str, text: str, names: Names, in_spec: Mapping[str, Span | Non
     elif holds not in ("labels", "columns", "threshold") and not text.startswith(('"', "“")):
         text = quoted(text)
     if (value := _parsed(key, text)) is None:
-        hint = f"for example: --set {key}={SETTINGS[key].example}"
-        raise mistake("syntax", f"--set {name} cannot be {text}", hint, None)
+        hint = msg("for example: --set {name}={example}", name=key, example=SETTINGS[key].example)
+        raise mistake(
+            "syntax", msg("--set {name} cannot be {text}", name=name, text=text), hint, None
+        )
     return tree.Setting(value.span, tree.Name(value.span, key), value)
 
 

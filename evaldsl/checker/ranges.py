@@ -1,4 +1,4 @@
-"""The values that a term can take, whatever the data."""
+"""Interval arithmetic, and the range of a ratio of counts."""
 
 import math
 from fractions import Fraction
@@ -9,14 +9,10 @@ from evaldsl.base.formatting import Number, to_float
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import COMPARISONS, add, multiply, sqrt
 from evaldsl.ir import terms
-from evaldsl.ir.linear import Linear, linear, unplaced
+from evaldsl.ir.linear import linear, unplaced
 from evaldsl.ir.terms import Term
-from evaldsl.metrics import METRICS
+from evaldsl.metrics.cells import ALL_FOUR
 
-_CELLS = {
-    "TP": {"TP"}, "FN": {"FN"}, "FP": {"FP"}, "TN": {"TN"}, "alerts": {"TP", "FP"},
-    "positives": {"TP", "FN"}, "negatives": {"FP", "TN"}, "n": {"TP", "FN", "FP", "TN"},
-}  # fmt: skip
 _MOST_TERMS = 64  # of a share; anything longer is taken as plain arithmetic
 
 
@@ -28,39 +24,7 @@ class Range(NamedTuple):
 ANY = Range(-math.inf, math.inf)
 
 
-def range_of(term: Term) -> Range:
-    match term:
-        case terms.Constant(value=value):
-            return Range(value, value)
-        case terms.Measure(name=name):
-            return Range(*METRICS[name].range)
-        case terms.Arithmetic(operands=(part, whole), signs=("/",)) if share := _share(part, whole):
-            return share
-        case terms.Arithmetic(operands=operands, signs=signs):
-            result = range_of(operands[0])
-            for sign, operand in zip(signs, operands[1:], strict=True):
-                result = _combined(sign, result, range_of(operand))
-            return result
-        case terms.Operation(name=name, operands=operands):
-            return _applied(name, [range_of(operand) for operand in operands])
-        case terms.Fold(name="gap", body=body):
-            each = range_of(body)
-            return Range(0, _combined("-", each, each).high)
-        case terms.Fold(name="ratio", body=body):
-            return Range(0, 1) if range_of(body).low >= 0 else ANY
-        case terms.Fold(body=body):
-            return range_of(body)
-    return ANY
-
-
-def range_of_linear(quantity: Linear) -> Range:
-    result = Range(quantity.constant, quantity.constant)
-    for part, factor in quantity.parts.items():
-        result = _combined("+", result, _combined("*", Range(factor, factor), range_of(part)))
-    return result
-
-
-def _share(top: Term, bottom: Term) -> Range | None:
+def range_of_share(top: Term, bottom: Term) -> Range | None:
     """The range of `FN / positives`, `TP / (TP + FN)` or `(FN + FP)[night] / n`."""
     parts, wholes = _counts(top), _counts(bottom)
     if not parts or not wholes or any(factor != 1 for factor in wholes.values()):
@@ -68,16 +32,21 @@ def _share(top: Term, bottom: Term) -> Range | None:
     if not all(any(_is_within(part, whole) for whole in wholes) for part in parts):
         return None
     # Cells of one matrix share no row, so the highest factor of a cell bounds their sum.
-    costs: dict[tuple[object, ...], dict[str, Fraction]] = {}
+    costs: dict[tuple[object, ...], dict[object, Fraction]] = {}
     for part, factor in parts.items():
         matrix = (unplaced(part.context), part.positive and part.positive.text, part.arguments)
-        cells = costs.setdefault(matrix if part.name in _CELLS else (part,), {})
-        for cell in _CELLS.get(part.name, {part.name}):
+        cells = costs.setdefault(matrix if part.metric.confusion_cells else (part,), {})
+        for cell in _cells(part):
             cells[cell] = cells.get(cell, 0) + factor
     return Range(
         sum(min([Fraction(0), *cells.values()]) for cells in costs.values()),
         sum(max([Fraction(0), *cells.values()]) for cells in costs.values()),
     )
+
+
+def _cells(count: terms.Measure) -> frozenset[object]:
+    """A count that is no sum of confusion cells is a cell of its own."""
+    return count.metric.confusion_cells or frozenset([count.metric])
 
 
 def _counts(term: Term) -> dict[terms.Measure, Fraction]:
@@ -88,7 +57,7 @@ def _counts(term: Term) -> dict[terms.Measure, Fraction]:
     counts = {
         part: factor
         for part, factor in parts.items()
-        if isinstance(part, terms.Measure) and METRICS[part.name].unit == "count"
+        if isinstance(part, terms.Measure) and part.metric.unit == "count"
     }
     return counts if len(counts) == len(parts) and not constant else {}
 
@@ -102,8 +71,8 @@ def _is_within(part: terms.Measure, whole: terms.Measure) -> bool:
         and set(theirs.context.groups) <= set(ours.context.groups)
         and ours.argument("weight") == theirs.argument("weight")
     )
-    if whole.name == "n":
-        return narrower and part.name != "excluded"
+    if whole.metric.is_size and whole.metric.confusion_cells == ALL_FOUR:
+        return narrower and part.metric.reads != "excluded"
     same_class = (ours.positive, ours.context.classes) == (theirs.positive, theirs.context.classes)
     same_flags = (ours.arguments, ours.context.model) == (theirs.arguments, theirs.context.model)
     # `top = 10` flags other rows in a slice than in the whole.
@@ -111,12 +80,12 @@ def _is_within(part: terms.Measure, whole: terms.Measure) -> bool:
     return (
         narrower
         and same_class
-        and (same_flags or whole.name in ("positives", "negatives"))
-        and _CELLS.get(part.name, {part.name}) <= _CELLS.get(whole.name, {whole.name})
+        and (same_flags or (whole.metric.is_size and bool(whole.metric.confusion_cells)))
+        and _cells(part) <= _cells(whole)
     )
 
 
-def _combined(sign: str, left: Range, right: Range) -> Range:
+def combined(sign: str, left: Range, right: Range) -> Range:
     if sign == "-":
         sign, right = "+", Range(-right.high, -right.low)
     if sign == "/":
@@ -136,7 +105,7 @@ def _inverse(number: Number) -> Number:
     return 0 if math.isinf(to_float(number)) else 1 / Fraction(number)
 
 
-def _applied(name: str, ranges: list[Range]) -> Range:
+def applied(name: str, ranges: list[Range]) -> Range:
     lows, highs = [each.low for each in ranges], [each.high for each in ranges]
     match name:
         case "abs":

@@ -11,19 +11,23 @@ from evaldsl.checker.boundable import why_unbounded
 from evaldsl.checker.expressions import ExpressionChecker, follows_class
 from evaldsl.checker.names import Names, mistake, where_is
 from evaldsl.checker.overrides import Overrides
-from evaldsl.checker.vacuous import Slips
+from evaldsl.checker.vacuous import VacuityCheck
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Choice, ModelSpec, Rule, Setting, Settings, Show, Spec
 from evaldsl.ir.terms import Context
+from evaldsl.messages import msg
+from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.syntax import limits, tree
 from evaldsl.syntax.document import Document, path_in
 
 Kind = TypeVar("Kind", bound=tree.Statement)
 
 
-def check(document: Document, given: Overrides | None = None) -> Spec:
+def check(
+    document: Document, given: Overrides | None = None, registry: Registry = BUILT_IN
+) -> Spec:
     """Raises `SpecError` with every mistake. Without `given`, params need no values yet."""
-    checker = _Checker(document, given)
+    checker = _Checker(document, given, registry)
     spec = None
     stopped: tuple[Diagnostic, ...] = ()
     try:
@@ -46,15 +50,15 @@ def in_reading_order(diagnostics: Iterable[Diagnostic], files: tuple[str, ...]) 
 
 
 class _Checker:
-    def __init__(self, document: Document, given: Overrides | None) -> None:
+    def __init__(self, document: Document, given: Overrides | None, registry: Registry) -> None:
         self._statements, self._given = document.statements, given
-        self.names = Names(document.statements)
+        self.names = Names(document.statements, registry)
         self._expressions = ExpressionChecker(self.names)
         keys = {setting.name.key for setting in self._all(tree.Setting)}
         for key in keys - settings.SETTINGS.keys():
             self.names.excuse(key)
         weighted = "weight" in keys or (given is not None and "weight" in given.values)
-        self._slips = Slips(weighted, judges_others=any(self._all(tree.Judge)))
+        self._vacuity = VacuityCheck(weighted, judges_others=any(self._all(tree.Judge)))
 
     def run(self) -> Spec:
         values, files = self._given or Overrides()
@@ -77,6 +81,7 @@ class _Checker:
                 *(Fact(f"--set {name}", text) for name, text in values.items()),
                 *(Fact(f"--model {name}", file) for name, file in files.items()),
             ),
+            registry=self.names.registry,
         )
         self._check_unused()
         return spec
@@ -102,10 +107,16 @@ class _Checker:
                 and param.default is None
                 and param.name.key not in self.names.params
             ):
-                hint = f"give it with --set {name}=NUMBER, or write a default: param {name} = …"
+                hint = msg(
+                    "give it with --set {name}=NUMBER, or write a default: param {name} = …",
+                    name=name,
+                )
                 self.names.report(
                     error(
-                        "missing-setting", f"the param `{name}` has no value", hint, param.name.span
+                        "missing-setting",
+                        msg("the param `{name}` has no value", name=name),
+                        hint,
+                        param.name.span,
                     )
                 )
         return values
@@ -116,12 +127,21 @@ class _Checker:
             with self.names.reporting():
                 key, at = statement.name.key, statement.name.span
                 if of_model and not settings.declaration_of(statement.name).per_model:
-                    hint = "move it out of the braces"
-                    hint = 'write model NAME = "FILE"' if key == "data" else hint
-                    raise mistake("type", f"`{key}` is the same for every model", hint, at)
+                    hint = msg("move it out of the braces")
+                    hint = msg('write model NAME = "FILE"') if key == "data" else hint
+                    raise mistake(
+                        "type",
+                        msg("`{setting}` is the same for every model", setting=key),
+                        hint,
+                        at,
+                    )
                 if key in found:
-                    message = f"`{key}` is already set on {where_is(found[key].span, at)}"
-                    raise mistake("duplicate", message, "remove one of them", at)
+                    message = msg(
+                        "`{setting}` is already set on {place}",
+                        setting=key,
+                        place=where_is(found[key].span, at),
+                    )
+                    raise mistake("duplicate", message, msg("remove one of them"), at)
                 value = settings.value_of(statement, self._expressions, self._choice)
                 found[key] = Setting(value, statement.value.span)
         return found
@@ -151,7 +171,10 @@ class _Checker:
             with self.names.reporting():
                 if self.names.model(name) in judged:
                     raise mistake(
-                        "duplicate", f"`{name.text}` is judged twice", "remove one", name.span
+                        "duplicate",
+                        msg("`{name}` is judged twice", name=name.text),
+                        msg("remove one"),
+                        name.span,
                     )
                 judged.append(name.key)
         return tuple(judged)
@@ -161,13 +184,13 @@ class _Checker:
             return None, Context()
         lowered, inside = self._expressions.each(each, Context())
         if lowered.where:
-            self.names.report(*self._slips.in_where(lowered.where))
+            self.names.report(*self._vacuity.in_where(lowered.where))
         return lowered, inside
 
     def _rule(self, statement: tree.Requirement) -> Rule:
         each, inside = self._each(statement.each)
         condition = self._expressions.condition(statement.condition, inside)
-        self.names.report(*self._slips.in_condition(condition))
+        self.names.report(*self._vacuity.in_condition(condition))
         if each:
             self._expressions.check_classes_matter(condition, each)
         confidence = self._confidence(statement.confidence)
@@ -204,12 +227,18 @@ class _Checker:
                 return None
             if Fraction(1, 2) <= level <= Fraction(999_999, 1_000_000):
                 return Fraction(level)
-            hint = f"did you mean {expr.span.words}%?" if 50 <= level < 100 else "95% is usual"
-            raise mistake("out-of-range", "a confidence runs from 50% to 99.9999%", hint, expr.span)
+            hint = (
+                msg("did you mean {number}%?", number=expr.span.words)
+                if 50 <= level < 100
+                else msg("95% is usual")
+            )
+            raise mistake(
+                "out-of-range", msg("a confidence runs from 50% to 99.9999%"), hint, expr.span
+            )
         return None
 
     def _check_unused(self) -> None:
-        """A mistake is one even in a name that nothing uses yet."""
+        """Declarations that nothing uses are checked too."""
         for declared in self.names.declared.values():
             spent = self.names.terms
             self.names.terms = 0

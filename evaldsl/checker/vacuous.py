@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, error
 from evaldsl.base.formatting import format_number
-from evaldsl.checker.ranges import Range, outcome_of, range_of
+from evaldsl.checker.inference import range_of
+from evaldsl.checker.ranges import outcome_of
 from evaldsl.ir import terms
 from evaldsl.ir.linear import linear, unplaced
 from evaldsl.ir.terms import CANDIDATE, Term
-from evaldsl.metrics import METRICS
-from evaldsl.metrics.regression import PERCENTAGES
+from evaldsl.messages import Message, listing, msg
 
 _MOST_CANCELLED = 16
 
 
-class Slips(NamedTuple):
+class VacuityCheck(NamedTuple):
     weighted: bool  # counts are sums of weights, and so need not be whole
     judges_others: bool  # `candidate.recall` is then not `recall`
 
@@ -34,8 +34,8 @@ class Slips(NamedTuple):
         for measure in condition.find(terms.Measure):
             own = measure.context.model or (None if self.judges_others else CANDIDATE)
             if any(isinstance(v, terms.ModelName) and v.key == own for _, v in measure.arguments):
-                message = f"`{measure.label}` compares a model with itself"
-                yield error("out-of-range", message, "name the other model", measure.span)
+                message = msg("`{label}` compares a model with itself", label=measure.label)
+                yield error("out-of-range", message, msg("name the other model"), measure.span)
 
     def in_where(self, where: Term) -> Iterator[Diagnostic]:
         for comparison in where.find(terms.Comparison):
@@ -58,13 +58,13 @@ class Slips(NamedTuple):
             excused = is_filter or (partly_open and _is_natural_end(left, right))
             if outcome is False or (outcome and not excused):
                 yield _decided(sign, left, right, outcome)
-            elif slip := (
+            elif found := (
                 _percentage_without_sign(left, right)
                 or _percentage_twice(left, right)
                 or self._count_against_share(left, right)
                 or self._against_itself(left, right)
             ):
-                yield slip
+                yield found
 
     def _count_against_share(self, left: Term, right: Term) -> Diagnostic | None:
         """One row would meet `TP >= 90%`."""
@@ -73,7 +73,7 @@ class Slips(NamedTuple):
         counts = [
             part
             for part in parts
-            if isinstance(part, terms.Measure) and METRICS[part.name].unit == "count"
+            if isinstance(part, terms.Measure) and part.metric.unit == "count"
         ]
         if not counts or len(counts) + len(constants) < len(parts):
             return None
@@ -86,9 +86,17 @@ class Slips(NamedTuple):
         for limit in constants:
             if limit.value and (limit.percent or (whole and 0 < limit.value < 1)):
                 count = counts[0].label
-                message = f"`{count}` is a number of rows, but `{limit.span.words}` is a share"
-                rows = "(n + excluded)" if counts[0].name == "excluded" else "n"
-                hint = f"write a number of rows, or limit a rate: recall, FPR, {count} / {rows}"
+                message = msg(
+                    "`{label}` is a number of rows, but `{limit}` is a share",
+                    label=count,
+                    limit=limit.span.words,
+                )
+                left_out = counts[0].metric.reads == "excluded"
+                rows = f"(n + {counts[0].name})" if left_out else "n"
+                hint = msg(
+                    "write a number of rows, or limit a rate: recall, FPR, {rate}",
+                    rate=f"{count} / {rows}",
+                )
                 return error("out-of-range", message, hint, limit.span)
         return None
 
@@ -107,10 +115,12 @@ class Slips(NamedTuple):
             factors[same] = factors.get(same, 0) + factor
         if any(factors.values()):
             return None
-        message = f"`{both.span.words}` compares a value with itself, whatever the model does"
-        hint = "put another model, a slice or a limit on one side"
+        message = msg(
+            "`{code}` compares a value with itself, whatever the model does", code=both.span.words
+        )
+        hint = msg("put another model, a slice or a limit on one side")
         if any(measure.label.startswith("overall(") for measure in both.find(terms.Measure)):
-            hint = "`overall` steps out of a group, so add `for each …`"
+            hint = msg("`overall` steps out of a group, so add `for each …`")
         return error("out-of-range", message, hint, both.span)
 
 
@@ -121,11 +131,15 @@ def _percentage_twice(left: Term, right: Term) -> Diagnostic | None:
         return None
     if range_of(measured) != (0, 100):
         return None
-    message = (
-        f"`{measured.span.words}` runs from 0 to 100, "
-        f"but `{limit.span.words}` is only {format_number(limit.value)}"
+    message = msg(
+        "`{code}` runs from 0 to 100, but `{limit}` is only {value}",
+        code=measured.span.words,
+        limit=limit.span.words,
+        value=format_number(limit.value),
     )
-    return error("out-of-range", message, "remove either the `%` or the factor 100", limit.span)
+    return error(
+        "out-of-range", message, msg("remove either the `%` or the factor 100"), limit.span
+    )
 
 
 def _is_natural_end(left: Term, right: Term) -> bool:
@@ -133,30 +147,39 @@ def _is_natural_end(left: Term, right: Term) -> bool:
     limit, measured = (left, right) if isinstance(left, terms.Constant) else (right, left)
     if not isinstance(limit, terms.Constant) or limit.value not in range_of(measured):
         return False
-    best = isinstance(measured, terms.Measure) and METRICS[measured.name].better == "higher"
+    best = isinstance(measured, terms.Measure) and measured.metric.better == "higher"
     return limit.percent or limit.value == 0 or best
 
 
 def _decided(sign: str, left: Term, right: Term, outcome: bool) -> Diagnostic:
     span = left.span.to(right.span)
     sides = [side for side in (left, right) if not isinstance(side, terms.Constant)]
-    why = " and ".join(f"`{side.span.words}` {_described(range_of(side))}" for side in sides)
-    message = f"`{span.words}` {'always' if outcome else 'never'} holds"
-    message += f": {why}" if why else ", whatever the model does"
+    why = listing(_range_in_words(side) for side in sides)
+    if sides and outcome:
+        message = msg("`{code}` always holds: {why}", code=span.words, why=why)
+    elif sides:
+        message = msg("`{code}` never holds: {why}", code=span.words, why=why)
+    elif outcome:
+        message = msg("`{code}` always holds, whatever the model does", code=span.words)
+    else:
+        message = msg("`{code}` never holds, whatever the model does", code=span.words)
     for suspect in (*_unsigned(right), *_unsigned(left)):
         mended = [_in_percent(side, suspect) for side in (left, right)]
         if sides and outcome_of(sign, *map(range_of, mended)) is None:
-            return error("out-of-range", message, _percent_hint(suspect), suspect.span)
-    hint = "set a limit inside that range" if sides else "compare a metric with a limit"
+            hint = msg("did you mean {number}%?", number=_as_typed(suspect))
+            return error("out-of-range", message, hint, suspect.span)
+    hint = msg("set a limit inside that range") if sides else msg("compare a metric with a limit")
     return error("out-of-range", message, hint, span)
 
 
-def _described(known: Range) -> str:
+def _range_in_words(term: Term) -> Message:
+    code, known = term.span.words, range_of(term)
+    low, high = map(format_number, known)
     if known.high == math.inf:
-        return f"is never below {format_number(known.low)}"
+        return msg("`{code}` is never below {low}", code=code, low=low)
     if known.low == -math.inf:
-        return f"is never above {format_number(known.high)}"
-    return f"runs from {format_number(known.low)} to {format_number(known.high)}"
+        return msg("`{code}` is never above {high}", code=code, high=high)
+    return msg("`{code}` runs from {low} to {high}", code=code, low=low, high=high)
 
 
 def _addends(term: Term) -> Iterator[Term]:
@@ -188,19 +211,28 @@ def _in_percent(term: Term, constant: terms.Constant) -> Term:
     return term
 
 
-def _percent_hint(constant: terms.Constant) -> str:
-    return f"did you mean {format_number(constant.value).replace(',', '')}%?"
+def _as_typed(constant: terms.Constant) -> str:
+    return str(format_number(constant.value)).replace(",", "")
 
 
 def _percentage_without_sign(left: Term, right: Term) -> Diagnostic | None:
     parts = (*_addends(left), *_addends(right))
     names = [
-        part.name for part in parts if isinstance(part, terms.Measure) and part.name in PERCENTAGES
+        part.name for part in parts if isinstance(part, terms.Measure) and part.metric.is_percentage
     ]
     suspects = _unsigned(left) + _unsigned(right)
     if not names or not suspects:
         return None
     meant = format_number(suspects[0].value, "share")
-    message = f"{names[0]} is a fraction, so `{suspects[0].span.words}` means {meant}"
-    hint = f"{_percent_hint(suspects[0])} If {meant} is meant, write it so"
+    message = msg(
+        "{metric} is a fraction, so `{limit}` means {share}",
+        metric=names[0],
+        limit=suspects[0].span.words,
+        share=meant,
+    )
+    hint = msg(
+        "did you mean {number}%? If {share} is meant, write it so",
+        number=_as_typed(suspects[0]),
+        share=meant,
+    )
     return error("out-of-range", message, hint, suspects[0].span)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evaldsl.base.report import Confidence, Status
 from evaldsl.base.values import COMPARISONS
-from evaldsl.checker.ranges import range_of_linear
+from evaldsl.checker.inference import range_of_linear
 from evaldsl.confidence.methods import bounds_on, lone_reading
 from evaldsl.confidence.resample import value_of
 from evaldsl.evaluate.evaluator import Evaluator

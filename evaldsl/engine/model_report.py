@@ -18,7 +18,7 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.ir.spec import Choice, Rule
 from evaldsl.ir.terms import MAJORITY, Context, Each, Measure, View
-from evaldsl.metrics import METRICS
+from evaldsl.metrics import BUILT_IN, METRICS
 from evaldsl.metrics.matrix import Confusion, Matrix
 from evaldsl.verdict.judging import RuleJudge, judge, plan_rule, verdict_of
 from evaldsl.views.dispatch import draw, plan_show, plan_view, shown
@@ -77,7 +77,9 @@ class Subject:
 
     def _plan_extras(self, predicting: Measure, key: str) -> None:
         if len(self.model.labels) <= _MOST_DRAWN_CLASSES:
-            matrix = View(predicting.span, "confusion", (), None, Context(), "confusion")
+            matrix = View(
+                predicting.span, BUILT_IN.views["confusion"], (), None, Context(), "confusion"
+            )
             with suppress(SpecError):
                 self.model.unguarded(lambda: plan_view(self.planners[0], matrix, EVERYTHING))
                 self._matrix = matrix

@@ -21,6 +21,7 @@ from evaldsl.ir.rows import Pending
 from evaldsl.ir.spec import Choice, Rule
 from evaldsl.ir.terms import Term
 from evaldsl.messages import msg
+from evaldsl.metrics import BUILT_IN
 from evaldsl.thresholds import leakage
 from evaldsl.thresholds.choice import choose
 from evaldsl.thresholds.sweep import at_threshold, scores_query
@@ -49,7 +50,7 @@ def compared_terms(choice: Choice) -> dict[str, Term]:
 
     written = (choice.objective, *(rule.condition for rule in choice.constraints))
     usual = {
-        name: terms.Measure(choice.span, name, (), None, terms.Context(), name)
+        name: terms.Measure(choice.span, BUILT_IN.metrics[name], (), None, terms.Context(), name)
         for name in _ALWAYS_SHOWN
     }
     return {side.span.words: side for term in written for side in sides(term)} | usual

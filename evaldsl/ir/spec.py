@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, Span
 from evaldsl.base.nodes import Node
 from evaldsl.base.report import Fact, Level
 from evaldsl.ir.rows import Written
 from evaldsl.ir.terms import CANDIDATE, Each, Term
+
+if TYPE_CHECKING:
+    from evaldsl.metrics import Registry
 
 
 class Rule(Node):
@@ -72,6 +75,7 @@ class Spec(NamedTuple):
     slices: tuple[str, ...]  # their names, for suggestions
     notes: tuple[Diagnostic, ...]
     given: tuple[Fact, ...]
+    registry: "Registry"  # the metrics and views that it was checked against
 
     @property
     def choices(self) -> dict[Choice, str]:

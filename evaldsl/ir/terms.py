@@ -1,10 +1,14 @@
 """Expressions with every name resolved, and slices and models pushed down to the metrics."""
 
 from fractions import Fraction
+from typing import TYPE_CHECKING, cast
 
 from evaldsl.base.diagnostics import Span
 from evaldsl.base.nodes import Node
 from evaldsl.ir.rows import LabelExpr, Written
+
+if TYPE_CHECKING:
+    from evaldsl.metrics import Metric, ViewDeclaration
 
 CANDIDATE = "candidate"
 MAJORITY = "majority"
@@ -26,7 +30,7 @@ class Unknown(Term):
 
 
 class Arithmetic(Term):
-    """Worked from left to right: one sign between each pair of operands."""
+    """Evaluated from left to right, with one sign between each pair of operands."""
 
     operands: tuple[Term, ...]
     signs: tuple[str, ...]
@@ -70,7 +74,7 @@ class Grouping(Node):
 
 
 class Context(Node):
-    """What an expression is about, gathered from everything around it."""
+    """The model, rows and groups that the enclosing expressions select."""
 
     model: str | None = None  # None: the model being judged
     rows: tuple[Written, ...] = ()
@@ -87,18 +91,24 @@ class Each(Node):
 class Use(Term):
     """A metric or a view with its arguments."""
 
-    name: str
+    declared: "Metric | ViewDeclaration"
     arguments: tuple[tuple[str, object], ...]
     positive: ClassName | None
     context: Context
     label: str  # how to name it in a report: `baseline.recall[night]`
+
+    @property
+    def name(self) -> str:
+        return self.declared.name
 
     def argument(self, name: str) -> object:
         return dict(self.arguments).get(name)
 
 
 class Measure(Use):
-    pass
+    @property
+    def metric(self) -> "Metric":
+        return cast("Metric", self.declared)
 
 
 class View(Use):

@@ -11,7 +11,7 @@ from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.ir.spec import Show
 from evaldsl.ir.terms import View
 from evaldsl.messages import Message, msg, plural
-from evaldsl.metrics import VIEWS
+from evaldsl.metrics import BUILT_IN, VIEWS
 from evaldsl.session import tracing
 from evaldsl.session.rows_behind import rows_behind
 from evaldsl.session.runner import Runner
@@ -140,7 +140,7 @@ def _of_show(evaluator: Evaluator, most: int) -> Why:
             view=show.written.words,
         )
         return Why((remark,))
-    listing = view.replace(name="mistakes", arguments=(("limit", most),))
+    listing = view.replace(declared=BUILT_IN.views["mistakes"], arguments=(("limit", most),))
     title = msg("{rows} behind {result}", rows=listing.name, result=view.label)
     return Why((), tuple(draw(evaluator, title, listing, EVERYTHING)))
 

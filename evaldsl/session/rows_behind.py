@@ -10,7 +10,7 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Pick, Query
 from evaldsl.ir.terms import Measure, View
 from evaldsl.messages import Message, Text, msg
-from evaldsl.metrics import METRICS
+from evaldsl.metrics import BUILT_IN, METRICS
 from evaldsl.metrics.matrix import Confusion, Matrix
 from evaldsl.metrics.regression import Residuals
 from evaldsl.session.tracing import Lead
@@ -40,7 +40,7 @@ def rows_behind(evaluator: Evaluator, lead: Lead, most: int, is_limit: bool) -> 
     elif takes in (Confusion, Matrix) or name in (*_OF_TWO_MODELS, "agreement"):
         for count in _counts_behind(name, is_limit and lead.floor):
             kept = tuple(each for each in measure.arguments if each[0] not in ("beta", "weight"))
-            cell = measure.replace(name=count, arguments=kept)
+            cell = measure.replace(declared=BUILT_IN.metrics[count], arguments=kept)
             yield from _view(evaluator, lead, "rows", cell, most)
     else:
         yield _listed(evaluator.scope(measure, lead.group), lead, most)
@@ -59,7 +59,7 @@ def _view(
 ) -> list[Table]:
     measure = lead.measure
     arguments = (*([("count", count)] if count else []), ("limit", most))
-    view = View(measure.span, name, arguments, None, measure.context, name)
+    view = View(measure.span, BUILT_IN.views[name], arguments, None, measure.context, name)
     what = {"errors": "mistakes"}.get(count.name, f"rows({count.name})") if count else name
     return draw(evaluator, _title(what, lead), view, lead.group)
 

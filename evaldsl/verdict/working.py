@@ -7,6 +7,7 @@ from evaldsl.base.diagnostics import counted
 from evaldsl.base.formatting import Number, Style, format_number, to_float
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
+from evaldsl.checker.inference import infer
 from evaldsl.evaluate.evaluator import Evaluator, Member
 from evaldsl.evaluate.groups import Group
 from evaldsl.ir import terms
@@ -17,28 +18,9 @@ from evaldsl.metrics import METRICS
 _MOST_PARTS = 6
 
 
-@lru_cache(maxsize=4096)
 def style_of(term: Term) -> Style:
     """Whether it reads best in percent."""
-    match term:
-        case terms.Measure(name=name):
-            return METRICS[name].style
-        case terms.Constant(percent=percent):
-            return "share" if percent else "number"
-        case terms.Fold(name=name, body=body):
-            return "share" if name == "ratio" else style_of(body)
-        case terms.Comparison(operands=operands):
-            varying = [style_of(each) for each in operands if not isinstance(each, terms.Constant)]
-            written = [each.percent for each in operands if isinstance(each, terms.Constant)]
-            return "share" if any(written) or (varying and "number" not in varying) else "number"
-        case terms.Arithmetic(operands=operands) | terms.Operation(operands=operands):
-            varying = [style_of(each) for each in operands if not isinstance(each, terms.Constant)]
-            scaled = isinstance(term, terms.Arithmetic) and "*" in term.signs
-            scaled &= any(
-                isinstance(each, terms.Constant) and each.value >= 10 for each in operands
-            )
-            return "share" if varying and "number" not in varying and not scaled else "number"
-    return "number"
+    return infer(term).style
 
 
 def figure(value: Value, style: Style, beside: Number | None = None) -> str:
@@ -81,18 +63,13 @@ def _in_unit(
 
 def unit_of(evaluator: Evaluator, term: Term) -> str | None:
     """The setting `unit`, where the term is sure to be in it."""
-    match term:
-        case terms.Measure(name=name) if (power := METRICS[name].unit).startswith("target"):
-            unit = evaluator.bindings[term].model.settings.value("unit")
-            return f"{unit}{power.removeprefix('target')}" if unit else None
-        case terms.Fold(name="min" | "max" | "mean" | "gap", body=body):
-            return unit_of(evaluator, body)
-        case (
-            terms.Operation(name="abs" | "min" | "max", operands=operands)
-            | terms.Arithmetic(signs=["+" | "-", *_], operands=operands)
-        ):
-            units = {unit_of(evaluator, each) for each in operands if not terms.is_constant(each)}
-            return units.pop() if len(units) == 1 else None
+    units = {
+        (evaluator.bindings[each].model.settings.value("unit"), each.metric.unit)
+        for each in infer(term).unit_from
+    }
+    match list(units):
+        case [(unit, power)] if unit:
+            return f"{unit}{power.removeprefix('target')}"
     return None
 
 

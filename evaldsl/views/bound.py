@@ -19,7 +19,7 @@ from evaldsl.ir.queries import COUNT, Keep, Query, Reducer, Sum
 from evaldsl.ir.spec import Rule
 from evaldsl.ir.terms import Measure, Use
 from evaldsl.messages import Message, Text
-from evaldsl.metrics import METRICS
+from evaldsl.metrics import BUILT_IN, METRICS
 from evaldsl.metrics.declaration import Metric
 from evaldsl.metrics.inputs import Cells, Key
 
@@ -80,7 +80,7 @@ class ViewRows(NamedTuple):
         """That metric of the same rows and class, with these of the view's own arguments."""
         use = self.use
         given = tuple(each for each in use.arguments if each[0] in arguments)
-        return Measure(use.span, name, given, use.positive, use.context, name)
+        return Measure(use.span, BUILT_IN.metrics[name], given, use.positive, use.context, name)
 
 
 class Drawing(NamedTuple):

@@ -1,0 +1,68 @@
+"""Says why an expression cannot stand where a value is meant, and what to write instead."""
+
+import re
+
+from evaldsl.base.diagnostics import Span, SpecError, nearest
+from evaldsl.checker.names import FOLDS, FUNCTIONS, Names, did_you_mean, mistake
+from evaldsl.messages import Message, msg
+from evaldsl.metrics.other_names import OTHER_NAMES
+from evaldsl.syntax import tree
+
+_FUNCTIONS = (*FUNCTIONS, *FOLDS, "overall")
+_ASSIGNED = re.compile(r" *=(?!=)")
+
+
+def not_a_value(expr: tree.Expr) -> SpecError:
+    text = expr.span.words
+    if isinstance(expr, tree.String):
+        hint = msg("a number or a metric goes without quotes, and a title ends in `:`")
+        return mistake("type", msg("{text} is text, not a value", text=text), hint, expr.span)
+    hint = msg(
+        "a condition on rows goes in square brackets after a metric, or in share({code})",
+        code=text.strip("[]"),
+    )
+    return mistake("type", msg("`{code}` is about rows, not a value", code=text), hint, expr.span)
+
+
+def unknown_name(name: tree.Name, names: Names) -> SpecError:
+    text = name.text
+    if name.key in _FUNCTIONS:
+        cause = msg("`{name}` is a function", name=text)
+        hint = msg("write {code}", code=f"{text}(…)")
+    elif names.get(name.key, tree.Slice):
+        cause = msg("`{name}` is a slice, not a value", name=text)
+        hint = msg("a slice goes in square brackets: accuracy[{name}], or share({name})", name=text)
+    elif names.is_model(name.key):
+        cause = msg("`{name}` is a model, not a value", name=text)
+        hint = msg("ask for one of its metrics: {name}.recall", name=text)
+    else:
+        cause = msg("there is no metric `{name}`", name=text)
+        return mistake("unknown-name", cause, _suggestion(name, names), name.span)
+    return mistake("type", cause, hint, name.span)
+
+
+def _suggestion(name: tree.Name, names: Names) -> Message:
+    if _looks_like_a_setting(name.span):
+        return msg("if this is a setting, the statement above it stops too early")
+    known = [
+        word for each in names.registry.metrics.values() for word in (each.name, *each.aliases)
+    ]
+    known += [*names.registry.views, *_FUNCTIONS, *names.of_kind(tree.Let, tree.Param)]
+    other = OTHER_NAMES.get(name.key)
+    if hint := did_you_mean([other] if other else nearest(name.text, known, alike=0.7)):
+        return hint
+    if names.inside_let:
+        return msg(
+            "`let` works on metrics, such as mean({name}); a condition on rows is a `slice`",
+            name=name.text,
+        )
+    return msg(
+        "for a column, write mean({name}) or share({name}); your own needs `let {name} = …`",
+        name=name.text,
+    )
+
+
+def _looks_like_a_setting(name: Span) -> bool:
+    return name.source.endswith("\n", 0, name.start) and bool(
+        _ASSIGNED.match(name.source, name.end)
+    )
