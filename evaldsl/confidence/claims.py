@@ -13,7 +13,6 @@ from evaldsl.evaluate.groups import Group
 from evaldsl.ir import terms
 from evaldsl.ir.linear import Linear, linear
 from evaldsl.messages import Message, msg
-from evaldsl.metrics import METRICS
 from evaldsl.stats.bounds import Bounds
 
 
@@ -103,7 +102,7 @@ def _what_would_settle(
     if lone is None:
         return None
     measure, reading, factor = lone
-    metric = METRICS[measure.name]
+    metric = measure.metric
     if not metric.is_binomial(reading):
         return None
     return more_rows(metric, reading, claim.is_floor == (factor > 0), claim.limit / factor, alpha)

@@ -16,7 +16,6 @@ from evaldsl.ir.linear import Linear
 from evaldsl.ir.queries import COUNT, Query
 from evaldsl.ir.terms import Each, Measure
 from evaldsl.messages import msg, plural
-from evaldsl.metrics import METRICS
 from evaldsl.metrics.bounding import NO_METHOD, OwnMethod, Refusal
 from evaldsl.metrics.readings import Reading
 from evaldsl.stats.bounds import Bounds
@@ -63,7 +62,7 @@ def bounds_on(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds:
     """Of the parts, without the constant. The quantity must have a value."""
     if lone := lone_reading(evaluator, quantity, group):
         measure, reading, factor = lone
-        metric = METRICS[measure.name]
+        metric = measure.metric
         method = metric.confidence
         if isinstance(method, OwnMethod):
             _insist_on_room(evaluator, measure, reading)
@@ -89,7 +88,7 @@ def _insist_on_room(evaluator: Evaluator, measure: Measure, reading: Reading) ->
 
 def _paired(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds | None:
     measures = [part for part in quantity.parts if isinstance(part, Measure)]
-    metric, reading = METRICS[measures[0].name], evaluator.reading(measures[0], group)
+    metric, reading = measures[0].metric, evaluator.reading(measures[0], group)
     if isinstance(metric.confidence, OwnMethod):
         scopes = [evaluator.scope(measure, group) for measure in measures]
         _insist_on_room(evaluator, measures[0], reading)
@@ -147,7 +146,7 @@ def plan_confidence(planner: Planner, quantity: Linear, each: Each | None, group
             hint = msg("remove `weight` or the confidence; for grouped rows, use `count`")
             raise SpecError(error("no-confidence", message, hint))
         _insist_on_independence(planner, measures, each)
-        method = METRICS[measures[0].name].confidence
+        method = measures[0].metric.confidence
         if not isinstance(method, OwnMethod):
             for measure, binding in zip(measures, bindings, strict=True):
                 _insist_on_counts(measure, binding.queries.values())

@@ -8,7 +8,7 @@ from evaldsl.base.report import Limit
 from evaldsl.base.values import MIRRORED, compare
 from evaldsl.ir.terms import Measure
 from evaldsl.messages import Message
-from evaldsl.metrics import METRICS, Metric, nouns
+from evaldsl.metrics import Metric, nouns
 from evaldsl.metrics.cells import CLEARED, FLAGGED, MISTAKES
 from evaldsl.metrics.parameters import TOP, point_of
 from evaldsl.metrics.readings import Reading
@@ -23,7 +23,7 @@ def margin(measure: Measure, reading: Reading, limits: Sequence[Limit]) -> Messa
     limits = [_one_sided(reading, limit) for limit in limits]
     if any(sign in ("==", "!=") for sign, _ in limits):
         return None
-    metric = METRICS[measure.name]
+    metric = measure.metric
     if reading.shape == "proportion" and not metric.has_fixed_denominator(reading):
         return _among_predicted(metric, reading, limits, is_capped=point_of(measure) is TOP)
     if not (noun := metric.counts):

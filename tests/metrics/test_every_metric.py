@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaldsl.metrics import METRICS
+from evaldsl.metrics import BUILT_IN
 from tests.helpers import run, shown
 from tests.metrics.oracles import CLASSES, OF_ALL_CLASSES, OF_NUMBERS, OF_ONE_CLASS, Row
 
@@ -73,7 +73,7 @@ def alike(cells):
 
 def test_every_metric_has_an_oracle():
     tested = {name.partition("(")[0] for _, _, oracles, _ in KINDS.values() for name in oracles}
-    assert tested == set(METRICS)
+    assert tested == set(BUILT_IN.metrics)
 
 
 @kinds
