@@ -19,13 +19,17 @@ def write(path, text):
     return str(path)
 
 
-def run(spec, *data, judging=True, strict=False, given=None, partition_bytes=1 << 22, jobs=1):
+def run(
+    spec, *data, judging=True, strict=False, given=None, partition_bytes=1 << 22, jobs=1, **more
+):
     """The findings, with the verdict "error" in place of an exception."""
     executor = Threads(jobs)
     with Files(executor, partition_bytes=partition_bytes) as files:
         try:
             document = load_text(spec, looking=not judging)
-            request = Request(document, data, given or Overrides(), judging=judging, strict=strict)
+            request = Request(
+                document, data, given or Overrides(), judging=judging, strict=strict, **more
+            )
             return Engine(files, executor).run(request)
         except Error as problem:
             return Findings("error", diagnostics=problem.diagnostics)

@@ -28,6 +28,7 @@ from evaldsl.ir.rows import Fixed
 from evaldsl.ir.spec import Choice, Spec
 from evaldsl.ir.terms import CANDIDATE
 from evaldsl.messages import listing
+from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.syntax.document import Document, load_text
 from evaldsl.syntax.limits import room_to_recurse
 
@@ -47,6 +48,7 @@ class Request(NamedTuple):
     judging: bool = True  # False: only what the spec shows, and no verdict
     strict: bool = False
     is_draft: bool = False  # a spec that is still growing may have nothing to require or show
+    registry: Registry = BUILT_IN
 
 
 class Engine:
@@ -89,7 +91,7 @@ class Engine:
         choosing: bool = True,
     ) -> Outcome:
         """Lets `work` ask about the judged model at that place, scanning as it goes."""
-        spec = check(request.document, request.given)
+        spec = check(request.document, request.given, request.registry)
 
         def attempt() -> Outcome:
             self.counters = []
@@ -113,7 +115,7 @@ class Engine:
             raise DataError(error("limit", message, "check which column is the truth")) from None
 
     def _checked(self, request: Request) -> Spec:
-        spec = check(request.document, request.given)
+        spec = check(request.document, request.given, request.registry)
         if request.is_draft:
             return spec
         if request.judging and not any(rule.level == "require" for rule in spec.rules):

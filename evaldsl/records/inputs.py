@@ -16,7 +16,7 @@ def data_named_by(request: Request, *, overridden: bool = False) -> list[str]:
 
     With `overridden`, also the spec's own `data` where the caller gives other data.
     """
-    spec = check(request.document, request.given)
+    spec = check(request.document, request.given, request.registry)
     named = [
         *request.data,
         spec.settings.value("data") if overridden or not request.data else None,

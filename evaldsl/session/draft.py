@@ -67,7 +67,8 @@ class Draft(NamedTuple):
         if shows is not None:
             statements = (*(each for each in statements if not isinstance(each, tree.Show)), *shows)
         data = () if self.data is None else (self.data,)
-        return Request(Document(statements, files=self.files), data, judging=judging, is_draft=True)
+        document = Document(statements, files=self.files)
+        return Request(document, data, judging=judging, is_draft=True, registry=self.registry)
 
     def with_data(self, data: object) -> Self:
         others = tuple(each for each in self.statements if not is_setting(each, "data"))

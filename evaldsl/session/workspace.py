@@ -47,7 +47,7 @@ class Workspace:
         """Both at once, since the spec may say how to read the data. It cannot be undone."""
         document = load_file(spec) if spec else Document(())
         if spec:
-            check(document, self.draft.waiting)
+            check(document, self.draft.waiting, self.draft.registry)
         draft, new = _with_document(self.draft, document)
         draft = draft.with_given_settings()
         draft = draft if data is None else draft.with_data(data)
@@ -95,7 +95,7 @@ class Workspace:
 
     def check_given(self) -> None:
         """Raises for a `--set` or `--model` that no declaration has taken."""
-        check(self.draft.request().document, self.draft.waiting)
+        check(self.draft.request().document, self.draft.waiting, self.draft.registry)
 
     def survey(self) -> Survey:
         self._runner.refresh()
@@ -140,7 +140,7 @@ class Workspace:
         if document.mistakes:
             # Checking raises them together with those of the statements that did parse.
             whole = draft.request(_shows(new)).document
-            check(whole._replace(mistakes=document.mistakes), Overrides())
+            check(whole._replace(mistakes=document.mistakes), Overrides(), self.draft.registry)
         answer = self._take(draft, new, made_by, _shows(new), can_wait)
         cause = msg("the data that was loaded takes the place of this")
         fix = msg("to use this file, `:load` it")
@@ -162,7 +162,8 @@ class Workspace:
         self._runner.refresh()
         before = self.state
         kept = _shows(draft.statements)
-        spec = check(draft.request(dict.fromkeys([*kept, *shows])).document, Overrides())
+        request = draft.request(dict.fromkeys([*kept, *shows]))
+        spec = check(request.document, Overrides(), draft.registry)
         notes = [each for each in spec.notes if is_within(each, new)]
         fresh = {id(each.span) for each in new}
         asked = [each for each in draft.requirements if id(each.span) in fresh]
