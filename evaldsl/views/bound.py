@@ -111,8 +111,9 @@ class BoundView:
 
     queries: tuple[Query, ...] = ()
     measures: tuple[Measure, ...] = ()
-    # Left out where the file lacks what they need. A wrong setting is still a mistake.
-    optional_measures: tuple[Measure, ...] = ()
+    # Each series stops at the first measure for which the file lacks something. A wrong setting is
+    # still a mistake.
+    optional_measures: tuple[tuple[Measure, ...], ...] = ()
 
     def draw(self, at: Drawing) -> list[Table]:
         raise NotImplementedError

@@ -37,11 +37,14 @@ def plan_view(planner: Planner, view: View, group: Group) -> None:
     rows = ViewRows(planner.bindings, view, group.positive)
     bound = bind_view(rows)
     planner.asked.queries.update(dict.fromkeys((*bound.queries, rows.query())))
-    for measure in (*bound.measures, *bound.optional_measures):
+    for measure in bound.measures:
+        planner.read(planner.scope(measure, group))
+    for series in bound.optional_measures:
         try:
-            planner.read(planner.scope(measure, group))
+            for measure in series:
+                planner.read(planner.scope(measure, group))
         except SpecError as problem:
-            if measure in bound.measures or problem.diagnostics[0].line is not None:
+            if problem.diagnostics[0].line is not None:
                 raise
 
 

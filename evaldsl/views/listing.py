@@ -39,7 +39,8 @@ def rows(view: ViewRows) -> BoundView:
     if counted.option("point") is None or counted.option("threshold") is not None:
         return _of_count(counted, metric, most)
     _of_count(counted, metric, most, lowest_flagged=math.inf)  # raises what any threshold would
-    return _AtPoint(measures=(count,), metric=metric, most=most)
+    ranking = counted.measure("AUC", "weight")
+    return _AtPoint(measures=(ranking,), counted=counted, metric=metric, most=most)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,8 +74,12 @@ class _Listing(BoundView):
 
 @dataclass(frozen=True, kw_only=True)
 class _AtPoint(BoundView):
-    """For `rows(FN(top = 500))`: each group's scores decide its threshold, and so its pick."""
+    """For `rows(FN(top = 500))`: each group's scores decide its threshold, and so its pick.
 
+    Its one measure is there for the ranking that it is taken of.
+    """
+
+    counted: ViewRows
     metric: Metric
     most: int
 
@@ -86,11 +91,10 @@ class _AtPoint(BoundView):
         return _Listing.draw_all(listings)
 
     def at_own_threshold(self, at: Drawing) -> _Listing:
-        counted = at.rows._replace(use=self.measures[0])
-        ranking = Ranking.of(at.evaluator.scope(counted.use, at.group))
-        threshold = ranking.threshold_for(*counted.option("point"))
+        ranking = Ranking.of(at.evaluator.scope(self.measures[0], at.group))
+        threshold = ranking.threshold_for(*self.counted.option("point"))
         lowest = threshold if isinstance(threshold, float) else math.inf
-        return _of_count(counted, self.metric, self.most, lowest)
+        return _of_count(self.counted, self.metric, self.most, lowest)
 
 
 def _of_count(

@@ -25,9 +25,8 @@ _MOST_CLASSES = 50
 _IMBALANCED = 3
 
 
-class _Line(NamedTuple):
-    measure: Measure
-    majority: Measure | None = None
+# A metric of the model, and then of `majority` if it can be had.
+_Line = tuple[Measure, ...]
 
 
 class _Statistic(NamedTuple):
@@ -54,15 +53,12 @@ def summary(rows: ViewRows) -> BoundView:
         )
     classes = None
     if is_regression(model):
-        lines = tuple(_Line(rows.measure(name)) for name in _OF_NUMBERS)
+        lines = tuple((rows.measure(name),) for name in _OF_NUMBERS)
     else:
         lines, classes = tuple(_of_classifier(rows)), rows.counts(model.true_label())
     return _WithTruth(
         queries=(model.table.query(), *filter(None, [classes])),
-        optional_measures=tuple(
-            each for line in lines for each in (line.measure, line.majority) if each
-        ),
-        lines=lines,
+        optional_measures=lines,
         classes=classes,
         roles=_roles(rows),
     )
@@ -81,9 +77,9 @@ def _of_classifier(rows: ViewRows) -> Iterator[_Line]:
         try:
             rows.bindings[majority]
         except SpecError:  # a slice may read what `majority` lacks, such as a score
-            yield _Line(measure)
+            yield (measure,)
         else:
-            yield _Line(measure, majority)
+            yield measure, majority
 
 
 def _statistics(rows: ViewRows) -> Iterator[_Statistic]:
@@ -112,7 +108,6 @@ def _roles(rows: ViewRows) -> Mapping[int, str] | None:
 
 @dataclass(frozen=True, kw_only=True)
 class _WithTruth(BoundView):
-    lines: tuple[_Line, ...]
     classes: Query | None  # None for a regression
     roles: Mapping[int, str] | None
 
@@ -121,11 +116,12 @@ class _WithTruth(BoundView):
         return [self._metrics(at), *classes, *_columns(at, self.roles)]
 
     def _metrics(self, at: Drawing) -> Table:
-        rows = []
+        model, rows = at.rows.model, []
+        beside_majority = self.classes is not None and model.name != MAJORITY
         remarks: dict[Message, None] = {}
-        for measure, majority in self.lines:
+        for measure, *majority in self.optional_measures:
             try:
-                row = [measure.name, at.value(measure), *([None] if self.classes else [])]
+                row = [measure.name, at.value(measure), *([None] if beside_majority else [])]
             except SpecError as problem:
                 first = problem.diagnostics[0]
                 if first.line is not None:
@@ -139,12 +135,12 @@ class _WithTruth(BoundView):
                     )
                     remarks[remark] = None
                 continue
-            if majority:
+            if majority and beside_majority:
                 with suppress(SpecError):
-                    row[2] = at.value(majority)
+                    row[2] = at.value(majority[0])
             rows.append(row)
-        headings: list[Heading] = [(msg("metric"), "text"), (at.rows.model.name, "number")]
-        if self.classes:
+        headings: list[Heading] = [(msg("metric"), "text"), (model.name, "number")]
+        if beside_majority:
             headings.append((MAJORITY, "number"))
         return table_of(at.name, headings, rows, *remarks)
 

@@ -34,6 +34,23 @@ def test_summary():
     assert ("score", "score", "numbers", "4e-05 … 0.9") in columns
 
 
+def test_the_summary_of_majority_has_its_column_once():
+    metrics, *_ = tables("show majority.summary", SCORED)
+    assert tuple(map(str, metrics.columns)) == ("metric", "majority")
+    assert ("accuracy", Fraction(1, 2)) in metrics.rows
+
+
+def test_majority_is_not_mentioned_where_the_model_has_nothing_to_set_beside_it():
+    (model,) = run("show summary", SCORED, judging=False).models
+    assert "majority" not in [str(fact.subject) for fact in model.reading]
+
+
+def test_errors_at_a_point_are_about_the_flagged_class_among_several():
+    table = {"truth": [*"xyzx"], "score": [0.9, 0.8, 0.1, 0.2]}
+    (rows,) = shown('positive = "x"; threshold = 0.5; show rows(errors(top = 1))', table)
+    assert [row[1:] for row in rows] == [("x", "not x", "0.2")]
+
+
 def test_summary_of_a_regression_and_of_a_file_without_truth():
     assert ("max_error", 2) in shown("show summary", MEASURED)[0]
     plain, _ = tables("show summary", {"passed": ["yes", "no"], "ms": [2, 4], "mark": [3, None]})
