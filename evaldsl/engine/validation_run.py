@@ -21,7 +21,6 @@ from evaldsl.ir.rows import Pending
 from evaldsl.ir.spec import Choice, Rule
 from evaldsl.ir.terms import Term
 from evaldsl.messages import msg
-from evaldsl.metrics import BUILT_IN
 from evaldsl.thresholds import leakage
 from evaldsl.thresholds.choice import choose
 from evaldsl.thresholds.sweep import at_threshold, scores_query
@@ -39,7 +38,7 @@ class Chosen(NamedTuple):
     notes: list[Diagnostic]
 
 
-def compared_terms(choice: Choice) -> dict[str, Term]:
+def compared_terms(bindings: Bindings, choice: Choice) -> dict[str, Term]:
     """What the report sets side by side."""
 
     def sides(term: Term) -> Iterator[Term]:
@@ -49,8 +48,9 @@ def compared_terms(choice: Choice) -> dict[str, Term]:
             yield term
 
     written = (choice.objective, *(rule.condition for rule in choice.constraints))
+    metrics = bindings.binder.spec.registry.metrics
     usual = {
-        name: terms.Measure(choice.span, BUILT_IN.metrics[name], (), None, terms.Context(), name)
+        name: terms.Measure(choice.span, metrics[name], (), None, terms.Context(), name)
         for name in _ALWAYS_SHOWN
     }
     return {side.span.words: side for term in written for side in sides(term)} | usual
@@ -77,7 +77,8 @@ def _needs_of_validation(bindings: Bindings, choice: Choice, overlap_checked: bo
     """Beyond the objective and the constraints."""
     fingerprint = [] if overlap_checked else leakage.fingerprint_queries(bindings.judged)
     return Needs(
-        tuple(compared_terms(choice).values()), queries=(scores_query(bindings), *fingerprint)
+        tuple(compared_terms(bindings, choice).values()),
+        queries=(scores_query(bindings), *fingerprint),
     )
 
 
@@ -121,7 +122,7 @@ def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -
 
 def values_of(evaluator: Evaluator, choice: Choice) -> list[Cell]:
     found: list[Cell] = []
-    for term in compared_terms(choice).values():
+    for term in compared_terms(evaluator.bindings, choice).values():
         found.append(None)
         # The judged data need not have the columns that the choice slices by.
         with suppress(SpecError):
@@ -131,7 +132,7 @@ def values_of(evaluator: Evaluator, choice: Choice) -> list[Cell]:
 
 def plan_comparison(bindings: Bindings, chosen: Chosen) -> Planner:
     """Its mistakes are dropped: `values_of` leaves out what the judged data cannot give."""
-    needs = Needs(tuple(compared_terms(chosen.choice).values()))
+    needs = Needs(tuple(compared_terms(bindings, chosen.choice).values()))
     return _plan(Planner(bindings, Mistakes()), needs)
 
 
@@ -151,7 +152,10 @@ def refuse_same_rows(model: Model, chosen: Chosen) -> None:
 def side_by_side(evaluator: Evaluator, chosen: Chosen) -> Table:
     choice = chosen.choice
     rows = zip(
-        compared_terms(choice), chosen.on_validation, values_of(evaluator, choice), strict=True
+        compared_terms(evaluator.bindings, choice),
+        chosen.on_validation,
+        values_of(evaluator, choice),
+        strict=True,
     )
     # Translators: "validation" and "judged" head the values on those two files. {choice} is code.
     return Table(

@@ -20,7 +20,6 @@ from evaldsl.ir import terms
 from evaldsl.ir.rows import Pending
 from evaldsl.ir.spec import Choice, Rule
 from evaldsl.messages import SEMICOLON, Message, Text, joined, listing, msg
-from evaldsl.metrics import METRICS
 from evaldsl.metrics.ranking import plain_float
 from evaldsl.stats.holm import holm
 from evaldsl.stats.proportion import p_at_most
@@ -112,11 +111,7 @@ def _shown_with_confidence(
     evaluator: Evaluator, claim: Claim, thresholds: NDArray[Any], alpha: float
 ) -> Mask:
     lone = lone_reading(at_threshold(evaluator, thresholds[0]), claim.quantity, EVERYTHING)
-    if (
-        lone
-        and METRICS[lone[0].name].is_monotone
-        and not evaluator.bindings[lone[0]].slice.has(Pending)
-    ):
+    if lone and lone[0].metric.is_monotone and not evaluator.bindings[lone[0]].slice.has(Pending):
         # Testing from the safe end and stopping at the first that is not shown spends alpha once.
         measure, reading, factor = lone
         if not reading.bottom:

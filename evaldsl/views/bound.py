@@ -19,7 +19,6 @@ from evaldsl.ir.queries import COUNT, Keep, Query, Reducer, Sum
 from evaldsl.ir.spec import Rule
 from evaldsl.ir.terms import Measure, Use
 from evaldsl.messages import Message, Text
-from evaldsl.metrics import BUILT_IN, METRICS
 from evaldsl.metrics.declaration import Metric
 from evaldsl.metrics.inputs import Cells, Key
 
@@ -74,13 +73,13 @@ class ViewRows(NamedTuple):
         return self.query(reducer=Keep((*numbers, *filter(None, [self.binding.table.times]))))
 
     def metric(self, name: str) -> Metric:
-        return METRICS[name]
+        return self.bindings.binder.spec.registry.metrics[name]
 
     def measure(self, name: str, *arguments: str) -> Measure:
         """That metric of the same rows and class, with these of the view's own arguments."""
         use = self.use
         given = tuple(each for each in use.arguments if each[0] in arguments)
-        return Measure(use.span, BUILT_IN.metrics[name], given, use.positive, use.context, name)
+        return Measure(use.span, self.metric(name), given, use.positive, use.context, name)
 
 
 class Drawing(NamedTuple):

@@ -28,8 +28,8 @@ class Curve(BoundView):
 
     def area(self, at: Drawing, ranking: Ranking) -> Message:
         # From the ranking at hand, since reading the measure would sort the scores again.
-        name = self.measures[0].name
-        area = at.rows.metric(name)(ranking).value
+        metric = self.measures[0].metric
+        name, area = metric.name, metric(ranking).value
         if isinstance(area, Undefined):
             return msg("{metric} is undefined: {reason}.", metric=name, reason=area.cause)
         return msg("{metric} is {value}.", metric=name, value=figure(area, "number"))

@@ -35,7 +35,7 @@ def mistakes(rows: ViewRows) -> BoundView:
 
 def rows(view: ViewRows) -> BoundView:
     count, most = view.option("count"), view.option("limit") or _USUAL_LIMIT
-    counted, metric = view._replace(use=count), view.metric(count.name)
+    counted, metric = view._replace(use=count), count.metric
     if counted.option("point") is None or counted.option("threshold") is not None:
         return _of_count(counted, metric, most)
     _of_count(counted, metric, most, lowest_flagged=math.inf)  # raises what any threshold would

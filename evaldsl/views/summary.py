@@ -127,7 +127,7 @@ class _WithTruth(BoundView):
                 if first.line is not None:
                     raise
                 # A file need not have scores, so their lack is not remarked on.
-                if (at.rows.metric(measure.name).reads, first.code) != ("scores", "missing-column"):
+                if (measure.metric.reads, first.code) != ("scores", "missing-column"):
                     remark = msg(
                         "Some metrics are left out: {cause}; {fix}.",
                         cause=first.cause,

@@ -161,3 +161,9 @@ def test_shared_ids_and_subjects(column, theirs, ours, expected, tmp_path):
     path = saved(tmp_path / "v.csv", {"truth": [1, 0], "score": [0.7, 0.2], column: theirs})
     more = 'subject = "patient"' if column == "patient" else ""
     assert codes(choose(path, "maximize F1", more=more, judged=JUDGED | {column: ours})) == expected
+
+
+def test_confidence_is_not_blamed_for_a_constraint_that_is_undefined(tmp_path):
+    path = saved(tmp_path / "v.csv", {"truth": [1, 0], "score": [0.8, 0.3], "site": [*"xy"]})
+    (problem,) = choose(path, "maximize F1", "recall[y] >= 90% at 95% confidence").diagnostics
+    assert problem.message.endswith("where recall[y] >= 90% is undefined")
