@@ -16,13 +16,16 @@ from evaldsl.repl.help import topics
 from evaldsl.repl.offers import Offer
 from evaldsl.repl.reference import COMMANDS
 from evaldsl.repl.vocabulary import Vocabulary
-from evaldsl.syntax.reference import GROUPINGS, STATEMENTS
+from evaldsl.syntax.keywords import KEYWORDS, STATEMENT_WORDS
+from evaldsl.syntax.reference import CLAUSES, GROUPINGS, STATEMENTS
 from evaldsl.syntax.splitting import split
 from evaldsl.syntax.tokens import Token, half_typed
 
 _MOST = 200
 _COMMAND = re.compile(r"\s*[:：](\S*)(?:\s+(.*))?")
-_JOINTS = ("and", "or", "not", "where", "that", "maximize", "minimize", "maximise", "minimise")
+_OPENERS = {KEYWORDS[name.split()[-1]] for name, each in CLAUSES.items() if each.opens}
+# In all their spellings, the keywords that an expression follows.
+_JOINTS = tuple(word for word, keyword in KEYWORDS.items() if keyword in _OPENERS)
 
 
 class Suggestion(NamedTuple):
@@ -117,7 +120,7 @@ class _Place:
         first = self._key(0)
         self._is_setting = first in SETTINGS and self._key(1) == "="
         self.is_look = not self._open and not self._is_setting
-        self.is_look &= first == "show" or first not in STATEMENTS
+        self.is_look &= first == "show" or first not in STATEMENT_WORDS
 
     def is_model(self, name: str) -> bool:
         named = any(each.word.casefold() == name.casefold() for each in offers.models(self._known))
@@ -244,7 +247,7 @@ class _Place:
     def _ends_a_value(self) -> bool:
         last = self._tokens[-1]
         if last.kind == "name":
-            opens = len(self._keys) == 1 and last.key in STATEMENTS
+            opens = len(self._keys) == 1 and last.key in STATEMENT_WORDS
             return not opens and last.key not in (*_JOINTS, "each")
         return last.kind != "sign" or last.key in (")", "]", "%")
 

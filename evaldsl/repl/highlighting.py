@@ -4,7 +4,8 @@ import re
 
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.metrics import Registry
-from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, STATEMENTS
+from evaldsl.syntax.reference import CLAUSES, FUNCTIONS
+from evaldsl.syntax.keywords import KEYWORDS, STATEMENT_WORDS
 from evaldsl.syntax.tokens import Token, half_typed
 
 STYLES = {
@@ -18,7 +19,6 @@ STYLES = {
 }
 
 _COMMAND = re.compile(r"(\s*[:：]\S*)(.*)")
-_IN_CLAUSES = {word for clause in CLAUSES for word in clause.split()}
 # Inside brackets any other keyword is the name of a column or a value.
 _IN_ROWS = {
     word for name, each in CLAUSES.items() if "row" in each.follows for word in name.split()
@@ -51,7 +51,7 @@ def _style(token: Token, starts: bool, assigned: bool, depth: int, registry: Reg
         return "keyword" if key in _IN_ROWS else ""
     if starts and assigned and key in SETTINGS:
         return "setting"
-    if key in _IN_CLAUSES or (starts and key in STATEMENTS):
+    if key in KEYWORDS and (starts or key not in STATEMENT_WORDS):
         return "keyword"
     name = key.rpartition(".")[2]
     return "metric" if registry.find(name) or name in FUNCTIONS else ""

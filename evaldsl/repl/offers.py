@@ -13,7 +13,7 @@ from evaldsl.data.storage import Location
 from evaldsl.messages import Text, msg, plural
 from evaldsl.metrics import Metric
 from evaldsl.repl.vocabulary import Vocabulary
-from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, Keyword, Operand
+from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, Entry, Operand
 
 # A column with more values than this holds ids or measurements, not groups.
 _MOST_BARE_VALUES = 50
@@ -31,7 +31,7 @@ class Offer(NamedTuple):
     is_value: bool = False  # a cell's text, which may be put in quotes
 
 
-def entries(found: Mapping[str, Keyword], after: str = " ") -> Iterator[Offer]:
+def entries(found: Mapping[str, Entry], after: str = " ") -> Iterator[Offer]:
     return (Offer(name, name + after, each.help) for name, each in found.items())
 
 

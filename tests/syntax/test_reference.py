@@ -1,0 +1,18 @@
+"""Every word of the language has an entry, so that none lacks completion or help."""
+
+from evaldsl.checker import names
+from evaldsl.syntax.keywords import KEYWORDS, STATEMENT_WORDS
+from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, STATEMENTS
+
+
+def test_every_keyword_is_explained():
+    words = {word for name in (*STATEMENTS, *CLAUSES) for word in name.split()} - {"95%"}
+    explained = {KEYWORDS[word].terminal for word in words}
+    assert explained == {each.terminal for word, each in KEYWORDS.items() if word.isalpha()}
+    assert set(STATEMENTS) == set(STATEMENT_WORDS)
+
+
+def test_every_function_is_explained():
+    # `mean` has its help as a metric.
+    assert {*names.FUNCTIONS, *names.FOLDS} - {"mean"} <= set(FUNCTIONS)
+    assert set(names.PERIODS) <= set(GROUPINGS)
