@@ -4,8 +4,8 @@ import re
 
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.metrics import Registry
-from evaldsl.syntax.reference import CLAUSES, FUNCTIONS
 from evaldsl.syntax.keywords import KEYWORDS, STATEMENT_WORDS
+from evaldsl.syntax.reference import CLAUSES, FUNCTIONS
 from evaldsl.syntax.tokens import Token, half_typed
 
 STYLES = {

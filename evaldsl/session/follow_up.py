@@ -11,9 +11,8 @@ from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.ir.spec import Show
 from evaldsl.ir.terms import View
 from evaldsl.messages import Message, msg, plural
-from evaldsl.metrics import BUILT_IN, VIEWS
 from evaldsl.session import tracing
-from evaldsl.session.rows_behind import rows_behind
+from evaldsl.session.rows_behind import rows_behind, view_like
 from evaldsl.session.runner import Runner
 from evaldsl.session.state import Answer
 from evaldsl.session.tracing import Lead
@@ -22,7 +21,6 @@ from evaldsl.views.dispatch import draw, shown
 _EVERY_ROW = 1 << 62
 _USUAL_ROWS = 20
 _MOST_LEADS = 3
-_OF_MISTAKES = ("confusion", "top_confusions", "residuals", "summary")
 
 
 class Why(NamedTuple):
@@ -79,7 +77,7 @@ def whole_table(runner: Runner, answer: Answer) -> Table:
 
 def _unlimited(show: Show) -> Show:
     def widened(view: View) -> View:
-        takes_one = any(each.name == "limit" for each in VIEWS[view.name].options)
+        takes_one = any(each.name == "limit" for each in view.declared.options)
         if not takes_one or view.argument("limit"):
             return view
         return view.replace(arguments=(*view.arguments, ("limit", _EVERY_ROW)))
@@ -131,16 +129,17 @@ def _of_show(evaluator: Evaluator, most: int) -> Why:
         remarks = (msg("Of the groups, this is the worst."),) if show.each and found.tables else ()
         return found._replace(remarks=(*remarks, *found.remarks))
     view = views[-1]
-    if view.name in ("mistakes", "rows"):
+    behind = evaluator.bindings.binder.spec.registry.views[view.name].behind
+    if behind == "itself":
         return Why((msg("Those are the rows themselves. `weak_spots` looks for what they share."),))
-    if view.name not in _OF_MISTAKES or show.each or view.argument("threshold") is not None:
+    if behind != "mistakes" or show.each or view.argument("threshold") is not None:
         remark = msg(
             "No one set of rows lies behind `{view}`. "
             "Ask for `mistakes[…]` or `rows(FN)[…]`, with a slice in the brackets.",
             view=show.written.words,
         )
         return Why((remark,))
-    listing = view.replace(declared=BUILT_IN.views["mistakes"], arguments=(("limit", most),))
+    listing = view_like(evaluator, view, "mistakes", (("limit", most),))
     title = msg("{rows} behind {result}", rows=listing.name, result=view.label)
     return Why((), tuple(draw(evaluator, title, listing, EVERYTHING)))
 

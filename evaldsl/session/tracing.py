@@ -11,7 +11,6 @@ from evaldsl.evaluate.groups import EVERYTHING, Group
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule, Show
 from evaldsl.ir.terms import Each, Measure, Term
-from evaldsl.metrics import METRICS
 
 
 class Lead(NamedTuple):
@@ -62,7 +61,7 @@ def _room(result: Result) -> float:
 
 
 def _better(term: Term) -> str | None:
-    return next(filter(None, (METRICS[each.name].better for each in term.find(Measure))), None)
+    return next(filter(None, (each.metric.better for each in term.find(Measure))), None)
 
 
 def _leads(evaluator: Evaluator, term: Term, group: Group, floor: bool = False) -> Iterator[Lead]:
@@ -105,7 +104,7 @@ def _is_yardstick(term: Term, group: Group) -> bool:
     """Another model's metric, a size, or a metric of more than this group."""
     return all(
         each.context.model not in (None, terms.CANDIDATE)
-        or each.name in ("n", "positives", "negatives")
+        or each.metric.is_size
         or (bool(group.values) and not each.context.groups)
         for each in term.find(Measure)
     )

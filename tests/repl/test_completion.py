@@ -1,5 +1,7 @@
 """Completion, highlighting and the toolbar, as plain functions."""
 
+import dataclasses
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from evaldsl.metrics import BUILT_IN
 from evaldsl.render.terminal import width_of
 from evaldsl.repl.completion import complete
+from evaldsl.repl.help import help_lines
 from evaldsl.repl.highlighting import highlighted
 from evaldsl.repl.toolbar import toolbar
 from evaldsl.repl.vocabulary import Vocabulary
@@ -115,6 +118,16 @@ def test_only_what_fits_the_place():
 
 def test_metrics_come_with_their_help():
     assert "positives" in complete("recal", KNOWN)[0].help
+
+
+def test_a_metric_of_the_session_is_completed_highlighted_and_explained():
+    twin = dataclasses.replace(BUILT_IN.metrics["share"], name="portion", aliases=())
+    known = KNOWN._replace(registry=BUILT_IN.extended(twin))
+    assert complete("porti", known)[0].text == "portion("
+    assert complete("portion(wes", known)[0].text == "west"
+    assert highlighted("portion", known.registry) == [("metric", "portion")]
+    assert "portion(passed)" in help_lines("portion", 80, known.registry)[0]
+    assert highlighted("portion", BUILT_IN) == [("", "portion")]
 
 
 def test_paths_go_into_folders(folder):

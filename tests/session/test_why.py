@@ -1,11 +1,13 @@
 """The rows behind each kind of result."""
 
+import dataclasses
+
 import pytest
 
-from evaldsl.metrics import METRICS, VIEWS
-from evaldsl.metrics.regression import Residuals
+from evaldsl.metrics import BUILT_IN
 from evaldsl.session import Workspace
 
+METRICS, VIEWS = BUILT_IN.metrics, BUILT_IN.views
 ROWS = [
     ("a", 1, 1, 0.9, 1, "x", 10),
     ("b", 1, 0, 0.4, 1, "x", 20),
@@ -23,11 +25,16 @@ ARGUMENTS = {
 }  # fmt: skip
 
 
-def asked(text, rows=ROWS):
-    workspace = Workspace()
+def asked(text, rows=ROWS, registry=BUILT_IN):
+    workspace = Workspace(registry=registry)
     workspace.start([dict(zip(NAMES, row, strict=True)) for row in rows])
     workspace.run('model old { prediction = "old" }')
     return workspace.why(workspace.run(text))
+
+
+def rows_for(name):
+    of_numbers = name == "residuals" or (name in METRICS and METRICS[name].reads == "numbers")
+    return [(row[0], row[3] + 1, *row[2:]) for row in ROWS] if of_numbers else ROWS
 
 
 def ids(found):
@@ -96,7 +103,15 @@ def test_it_says_why_there_are_none(text):
 
 @pytest.mark.parametrize("name", [*METRICS, *sorted(VIEWS.keys() - {"explanation"})])
 def test_every_metric_and_view_has_an_answer(name):
-    of_numbers = name == "residuals" or (name in METRICS and METRICS[name].takes is Residuals)
-    rows = [(row[0], row[3] + 1, *row[2:]) for row in ROWS] if of_numbers else ROWS
-    found = asked(name + ARGUMENTS.get(name, ""), rows)
+    found = asked(name + ARGUMENTS.get(name, ""), rows_for(name))
     assert found.tables if name in METRICS else found.tables or found.remarks
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_a_metric_under_another_name_has_the_same_rows(name):
+    registry = BUILT_IN.extended(dataclasses.replace(METRICS[name], name="twin", aliases=()))
+    own, twin = (
+        asked(f"require {each}{ARGUMENTS.get(name, '')} >= 1", rows_for(name), registry)
+        for each in (name, "twin")
+    )
+    assert [each.rows for each in twin.tables] == [each.rows for each in own.tables]
