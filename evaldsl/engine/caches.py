@@ -28,7 +28,7 @@ class Caches(NamedTuple):
     choices: "Cache[Chosen]" = _uncached
 
 
-def declarations(spec: Spec) -> Hashable:
+def declarations(spec: Spec) -> tuple[object, ...]:
     """All that a chosen threshold can depend on besides its own terms and the data."""
     models = tuple(
         each._replace(settings=tuple(each.settings.items()))  # type: ignore[arg-type]

@@ -75,8 +75,10 @@ def help_lines(topic: str, width: int, registry: Registry) -> list[str]:
         found.append(_entry(form, view.help, _options(view.options), width))
     if setting := SETTINGS.get(key):
         found.append(_entry(f"{key} = {setting.example}", setting.help, [], width))
-    for entry in filter(None, (_WORDS.get(key), COMMANDS.get(key))):
-        found.append(_entry(entry.example, entry.help, [], width))
+    if word := _WORDS.get(key):
+        found.append(_entry(word.example, word.help, [], width))
+    if command := COMMANDS.get(key):
+        found.append(_entry(command.example, command.help, [], width))
     if not found:
         fix = msg("`:help metrics` lists the metrics")
         if close := nearest(key, topics(registry)):

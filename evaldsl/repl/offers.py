@@ -79,7 +79,8 @@ def values(known: Vocabulary, views: bool) -> Iterator[Offer]:
 
 
 def models(known: Vocabulary, after: str = "") -> Iterator[Offer]:
-    return (Offer(name, name + after, about) for name, about in (*known.models, *_BUILT_IN_MODELS))
+    every: tuple[tuple[str, Text], ...] = (*known.models, *_BUILT_IN_MODELS)
+    return (Offer(name, name + after, about) for name, about in every)
 
 
 def classes(known: Vocabulary) -> Iterator[Offer]:

@@ -12,19 +12,19 @@ from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.messages import Text
 from evaldsl.session.draft import Draft
 from evaldsl.session.runner import Runner
-from evaldsl.views.first_rows import KIND_NAMES, glances, is_regression, roles_of
+from evaldsl.views.first_rows import KIND_NAMES, Kind, glances, is_regression, roles_of
 
 
 class Column(NamedTuple):
     name: str
     role: str = ""
-    holds: str = ""  # text, numbers, dates or yes/no
+    holds: Kind | None = None
     values: tuple[str, ...] = ()  # of the first rows, in natural order
 
     @property
     def contents(self) -> Text:
         """`holds`, for people."""
-        return KIND_NAMES.get(self.holds, "")
+        return KIND_NAMES[self.holds] if self.holds else ""
 
 
 class Survey(NamedTuple):

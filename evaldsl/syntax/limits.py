@@ -4,7 +4,7 @@ import sys
 import threading
 
 from evaldsl.base.diagnostics import Span, SpecError, error
-from evaldsl.messages import Message, msg
+from evaldsl.messages import Message, Text, msg
 
 MOST_BYTES = 1 << 20
 MOST_DEPTH = 100
@@ -26,7 +26,7 @@ def too_deep(cause: Message, at: Span | None) -> TooLarge:
     return TooLarge(cause, msg("write it in fewer levels"), at)
 
 
-def too_long(file: str | None) -> TooLarge:
+def too_long(file: Text | None) -> TooLarge:
     return TooLarge(
         msg("{file} is larger than 1 MiB, the most that a spec may be", file=file)
         if file
