@@ -1,4 +1,4 @@
-"""The sources of one run or session: opened once, and again when a guess about one fails."""
+"""The sources of one run or session: opened once, and again if the data refutes a guess."""
 
 import os
 import sys

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from evaldsl.base.diagnostics import DataError, nearest, quoted
 from evaldsl.base.labels import clean_label, natural_order
@@ -19,11 +18,6 @@ _PACKED = re.compile(r"\.(gz|bz2|xz|zst)$", re.I)
 _TABLE = re.compile(r"\.([ct]sv|jsonl|ndjson|parquet|pq|arrow|feather|xlsx?|ods)$", re.I)
 _BACKUP = re.compile(r"#(.+)#|(.+?)(?:\.~\d+~|~|\.(?:bak|backup|old|orig|save|tmp)\d*)", re.I)
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-
-
-def expand(data: str | os.PathLike[str]) -> list[Path]:
-    """The files of this machine that would be read, in order, and spelt as `data` spells them."""
-    return [Path(file.path) for file in files_at(Location.parse(data)) if file.is_local]
 
 
 def files_at(given: Location) -> list[Location]:

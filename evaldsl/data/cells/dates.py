@@ -118,7 +118,7 @@ def _fields(shape: bytes) -> re.Match[bytes] | None:
 
 
 def _moments(found: re.Match[bytes], letters: Bytes, first: Convention) -> Moments:
-    """The cells of one shape as moments, and NaT for such as 30 February."""
+    """The cells of one shape as moments, and NaT for impossible ones such as 30 February."""
     written = found.groupdict()
 
     def field(name: str) -> NDArray[np.int64]:

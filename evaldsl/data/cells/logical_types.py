@@ -26,7 +26,7 @@ class PandasType(NamedTuple):
 
 
 def pandas_type(kind: Any, metadata: dict[bytes, bytes] | None = None) -> PandasType | None:
-    """It is in the type once pandas has registered it, and in the field's metadata before."""
+    """The pandas extension type: in `kind` once pandas is imported, else in the metadata."""
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     if isinstance(kind, pa.ExtensionType):
         name, details = kind.extension_name.encode(), kind.__arrow_ext_serialize__()
@@ -85,7 +85,7 @@ def _intervals(array: Array, closed: str) -> Array:
 
 
 def _periods(ordinals: NDArray[np.int64], frequency: str) -> list[str]:
-    """As pandas prints them."""
+    """The values as text, spelt as pandas prints them."""
     unit, _, anchor = frequency.lstrip("0123456789").partition("-")
     if unit in ("Q", "QE"):
         return [f"{1970 + ordinal // 4}Q{ordinal % 4 + 1}" for ordinal in ordinals.tolist()]

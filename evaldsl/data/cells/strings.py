@@ -150,7 +150,7 @@ def labels_of(array: Array, missing: frozenset[str]) -> Labels:
 
 @lru_cache(maxsize=64)
 def _cleaned_few(texts: tuple[str, ...]) -> tuple[str, ...]:
-    """Frame after frame has the same dictionary."""
+    """Cached, since successive frames often have the same dictionary."""
     return tuple(map(clean_label, texts))
 
 

@@ -1,6 +1,5 @@
-"""CSV and TSV. Arrow parses each block; `Records` looks closer only where something is odd."""
+"""CSV and TSV. Arrow parses each block; `DamageCheck` looks closer where something is odd."""
 
-import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -10,29 +9,27 @@ import pyarrow as pa
 from pyarrow import csv
 
 from evaldsl.base.decoding import encoding_name
-from evaldsl.base.diagnostics import DataError, Diagnostic, quoted
+from evaldsl.base.diagnostics import Diagnostic, quoted
 from evaldsl.data import arrays, problems
 from evaldsl.data.arrays import Array, Mask
 from evaldsl.data.cells.conventions import Marks
 from evaldsl.data.formats import encodings
+from evaldsl.data.formats.damage import DamageCheck
+from evaldsl.data.formats.delimited_text import UNQUOTED, DelimitedText
 from evaldsl.data.formats.dialect import Dialect, find_dialect
 from evaldsl.data.formats.encodings import Encoding
-from evaldsl.data.formats.header import is_total
 from evaldsl.data.formats.part import ReadContext, column_names
 from evaldsl.data.formats.quoting import Records
-from evaldsl.data.formats.textfile import Block, TextFile, last_line_end
+from evaldsl.data.formats.textfile import Block, TextFile
 from evaldsl.data.frame import Batch
 from evaldsl.data.source import Form, Wanted
-from evaldsl.messages import Message, Text, joined, msg, plural
+from evaldsl.messages import Message, Text, joined, msg
 
-_MULTILINE = "multiline"
-_UNQUOTED = "unquoted"
 _CODED = pa.dictionary(pa.int32(), pa.binary())
-_LEADING_BLANK = arrays.byte_set(b" \t\r\n\x1a")
 
 
 def open_delimited(file: TextFile, encoding: Encoding, context: ReadContext) -> "Delimited | None":
-    given, quoting = context.options.delimiter, (_UNQUOTED, file.location) not in context.settled
+    given, quoting = context.options.delimiter, (UNQUOTED, file.location) not in context.settled
     dialect = None
     # Cells are decoded after parsing where that is safe, since few of them are distinct.
     if encoding.transparent:
@@ -101,11 +98,11 @@ class Delimited(NamedTuple):
         """None stands for the whole file, which a worker then unpacks by itself."""
         if self.context.several and not self.file.seekable:
             return iter([(None, 1.0)])
-        return self._blocks()
+        return self._text.blocks()
 
     def read(self, piece: Block | None, wanted: Wanted) -> Iterator[Batch]:
-        for block in self._blocks_of(piece):
-            records = self._records(block)
+        for block in self._text.blocks_of(piece):
+            records = self._text.records(block)
             batch = None
             try:
                 batch = self._batch(block, records, wanted)
@@ -118,66 +115,33 @@ class Delimited(NamedTuple):
 
     def lines(self, piece: Block | None, rows: Sequence[int]) -> list[int]:
         starts = []
-        for block in self._blocks_of(piece):
-            records = self._records(block)
-            starts.append(block.start + records.bounds[:-1][~self._skipped(block, records)])
+        for block in self._text.blocks_of(piece):
+            records = self._text.records(block)
+            starts.append(block.start + records.bounds[:-1][~self._text.skipped(block, records)])
         return self.file.lines_at(np.concatenate(starts)[list(rows)].tolist())
 
     @property
-    def _cuts_anywhere(self) -> bool:
-        """Whether to presume that every line end ends a row. Each block's reader checks that."""
-        multiline = self.dialect.multiline or _MULTILINE in self.context.settled
-        return self.file.seekable and self.dialect.width > 1 and not multiline
-
-    def _blocks(self) -> Iterator[tuple[Block, float]]:
-        start, size = self.dialect.start, self.context.partition_bytes
-        if self._cuts_anywhere:
-            return self.file.blocks_at_line_ends(start, size)
-        return self.file.blocks(start, size, self._last_row_end)
-
-    def _blocks_of(self, piece: Block | None) -> Iterator[Block]:
-        return iter([piece]) if piece else (block for block, _ in self._blocks())
-
-    def _last_row_end(self, content: bytes) -> int:
-        end = last_line_end(content)
-        if self.dialect.width == 1:
-            # Blank lines wait for the next block: only those at the very end are not rows.
-            filled = len(content[:end].rstrip())
-            line_end = re.compile(rb"\r\n?|\n").search(content, filled, end)
-            end = line_end.end() if filled and line_end else 0
-        if not self.dialect.quoting or b'"' not in content:
-            return end
-        records = Records(content[:end], self.dialect.delimiter)
-        return int(records.bounds[-2]) if records.quotes.unclosed else end
-
-    def _records(self, block: Block) -> Records:
-        return Records(self.file.content(block), self.dialect.delimiter, self.dialect.quoting)
-
-    def _skipped(self, block: Block, records: Records) -> Mask:
-        if self.dialect.width > 1:
-            return records.blank
-        # With one column, a blank line between rows is how many tools write a missing value.
-        rows = records.content.rstrip(b" \t\r\n\x1a") if block.last else records.content
-        return records.bounds[:-1] >= len(rows)
+    def _text(self) -> DelimitedText:
+        return DelimitedText(self.file, self.dialect, self.context, self.cell_encoding)
 
     def _batch(self, block: Block, records: Records, wanted: Wanted) -> Batch:
-        dialect = self.dialect
+        dialect, damage = self.dialect, DamageCheck(self._text)
         types = {at: self._type_for(at, forms) for at, forms in wanted.items()}
         spare = range(dialect.width - dialect.spare, dialect.width)
         checked = (types or {0: pa.binary()}) | dict.fromkeys(spare, _CODED)
         columns = None
-        if dialect.width > 1 and self._quotes_are_sound(records):
+        if dialect.width > 1 and damage.quotes_are_sound(records):
             columns = self._parse(records.without(None), checked)
-        if columns is None or self._may_be_damaged(block, records, columns):
-            self._check(block, records)
-            skipped = self._skipped(block, records)
+        if columns is None or damage.may_be_damaged(block, records, columns):
+            damage.check(block, records)
+            skipped = self._text.skipped(block, records)
             if skipped.all():
                 return Batch(0, {})
             columns = self._without_skipped(records, skipped, columns, checked)
             if columns is None or _rows_in(columns) != np.count_nonzero(~skipped):
-                line = self._line(block, records, 0)
+                line = self._text.line(block, records, 0)
                 cause = msg("line {line} starts rows that cannot be told apart", line=line)
-                excerpt = self._excerpt(records, 0)
+                excerpt = self._text.excerpt(records, 0)
                 raise problems.problem("bad-row", cause, None, self.name, line, None, excerpt)
         decoded = {at: self._decoded(block, records, columns[at]) for at in types}
         return Batch(_rows_in(columns), decoded, True, dialect.delimiter != b",")
@@ -200,11 +164,6 @@ class Delimited(NamedTuple):
         if forms == {"numbers"} and column in self.dialect.numeric:
             return pa.float64()
         return _CODED if "labels" in forms or "dates" in forms else pa.binary()
-
-    def _quotes_are_sound(self, records: Records) -> bool:
-        if records.runaway_quote() is not None:
-            return False
-        return not (records.delimiter == b"\t" and records.swallows_whole_rows(self.dialect.width))
 
     def _parse(self, content: bytes, types: dict[int, Any]) -> dict[int, Array] | None:
         """None if some row has too few or too many cells."""
@@ -236,145 +195,6 @@ class Delimited(NamedTuple):
             return None if as_text == types else self._parse(content, as_text)
         return dict(zip(types, map(arrays.whole, table.columns), strict=True))
 
-    def _may_be_damaged(self, block: Block, records: Records, columns: dict[int, Array]) -> bool:
-        """Whether the parsed cells leave room for a row that is blank, too long or no data."""
-        named = {at: cells for at, cells in columns.items() if at < len(self.dialect.names)}
-        spare = [cells for at, cells in columns.items() if at not in named]
-        return (
-            len(records.content) > problems.MOST_ROW_BYTES
-            or all(map(_may_have_blank, named.values()))
-            or any(value.strip() for cells in spare for value in cells.dictionary.to_pylist())
-            or (self._may_repeat_header(named) and self.dialect.header in records.content)
-            or (block.last and self._ends_in_total(records))
-        )
-
-    def _may_repeat_header(self, columns: dict[int, Array]) -> bool:
-        for at, cells in columns.items():
-            if pa.types.is_floating(cells.type) and self.dialect.names[at][:1].isalpha():
-                return False
-            if isinstance(cells, pa.DictionaryArray):
-                values = arrays.text_buffers(cells.dictionary)[1].tobytes()
-                if self.dialect.names[at].encode(self.cell_encoding, "ignore") not in values:
-                    return False
-        return True
-
-    def _ends_in_total(self, records: Records) -> bool:
-        tail = records.content[-4096:].rstrip(b" \r\n\x1a" + records.delimiter)
-        start = len(records.content) - len(records.content[-4096:]) + last_line_end(tail)
-        line = Records(records.content[start:], records.delimiter, records.quoting)
-        cells = line.cells(0, self.cell_encoding)[: len(self.columns)] if tail else []
-        return is_total(cells, self._starts_several_rows)
-
-    def _starts_several_rows(self, word: str) -> bool:
-        written = re.escape(word.encode(self.cell_encoding, "replace"))
-        cell = re.compile(written + rb'[ "]*' + re.escape(self.dialect.delimiter))
-        seen = 0
-        for block, _ in self._blocks():
-            records = self._records(block)
-            for row in {records.row_at(found.start()) for found in cell.finditer(records.content)}:
-                seen += records.cells(row, self.cell_encoding)[0] == word
-                if seen > 1:
-                    return True
-        return False
-
-    def _check(self, block: Block, records: Records) -> None:
-        """Raise for the block's first damaged row, or for a guess that it contradicts."""
-        if not records.content:
-            return
-        dialect, sizes = self.dialect, np.diff(records.bounds)
-        runaway = records.runaway_quote()
-        sound = len(sizes) if runaway is None else records.row_at(runaway)
-        cut_in_cell = records.quotes.unclosed and not block.last and self._cuts_anywhere
-        ragged = (records.widths != dialect.width) & ~self._skipped(block, records)
-        if dialect.spare:
-            ragged |= self._overflowing(records)
-        faults = ragged | (sizes > problems.MOST_ROW_BYTES) | self._repeated_headers(records)
-        first = int(np.argmax(faults[:sound])) if faults[:sound].any() else None
-        if cut_in_cell and first is None:
-            raise self.context.reread(_MULTILINE)
-        if dialect.delimiter == b"\t" and self._quotes_are_text(records, runaway, first):
-            raise self.context.reread((_UNQUOTED, self.file.location))
-        if first is not None:
-            raise self._fault(block, records, first, bool(ragged[first]))
-        if runaway is not None:
-            line = self.file.lines_at([block.start + runaway])[0]
-            excerpt = self._excerpt(records, sound)
-            raise problems.unclosed_quote(self.name, line, records.column_at(runaway), excerpt)
-        if block.last and self._ends_in_total(records):
-            last = int((~records.blank).nonzero()[0][-1])
-            line = self._line(block, records, last)
-            raise problems.footer(self.name, line, self._excerpt(records, last))
-
-    def _quotes_are_text(self, records: Records, runaway: int | None, fault: int | None) -> bool:
-        """Many tools write TSV with no quoting, and a cell may then begin with a quote."""
-        if not records.quoting or records.swallows_whole_rows(self.dialect.width):
-            return records.quoting
-        row = fault if fault is not None or runaway is None else records.row_at(runaway)
-        if row is None or b'"' not in records.text(row):
-            return False
-        return records.text(row).splitlines()[0].count(b"\t") == self.dialect.width - 1
-
-    def _overflowing(self, records: Records) -> Mask:
-        """Rows that hold something after the separator that should end them."""
-        ends = records.bounds[1:] - 1
-        filled = np.flatnonzero(~arrays.byte_set(b' \r\n"' + records.delimiter).take(records.data))
-        last_filled = np.concatenate(([-1], filled))[np.searchsorted(filled, ends, "right")]
-        separators = records.separators
-        after = np.searchsorted(separators, ends, "right") - np.searchsorted(
-            separators, last_filled
-        )
-        return (after < self.dialect.spare) & ~records.blank
-
-    def _repeated_headers(self, records: Records) -> Mask:
-        repeated = np.zeros(len(records.bounds) - 1, bool)
-        # A row of numbers, or a lone word, may well equal the header by chance.
-        if len(self.columns) > 1 and re.search(rb"[A-Za-z\x80-\xff]", self.dialect.header):
-            if self.dialect.header not in records.content:
-                return repeated
-            header = re.escape(self.dialect.header)
-            for found in re.finditer(header + rb"(?![^\r\n])", records.content):
-                row = records.row_at(found.start())
-                repeated[row] = records.text(row).removeprefix(BOM_UTF8) == found[0]
-        return repeated
-
-    def _fault(self, block: Block, records: Records, row: int, ragged: bool) -> DataError:
-        line, excerpt = self._line(block, records, row), self._excerpt(records, row)
-        if records.bounds[row + 1] - records.bounds[row] > problems.MOST_ROW_BYTES:
-            return problems.row_too_long(self.name, line)
-        if not ragged:
-            cause = problems.repeated_header(line)
-            fix = msg("delete it; to read several files as one, give their folder or a glob")
-            return problems.problem("bad-row", cause, fix, self.name, line, None, excerpt)
-        found, width = int(records.widths[row]), self.dialect.width
-        named = width - self.dialect.spare
-        cause = plural(
-            found,
-            "line {line} has {count:,} cell, but the header has {named}",
-            "line {line} has {count:,} cells, but the header has {named}",
-            line=line,
-            named=named,
-        )
-        if found == named:
-            cause = msg("line {line} lacks the separator that ends the other rows", line=line)
-        if found < width:
-            fix = msg(
-                "complete the row, or delete it if it is a footer or the file was cut off there"
-            )
-        else:
-            fix = msg(
-                "put quotes around a cell that holds {delimiter}, "
-                "name every column in the header, or set `delimiter`",
-                delimiter=quoted(records.delimiter.decode()),
-            )
-        column = min(found, named) + 1
-        return problems.problem("bad-row", cause, fix, self.name, line, column, excerpt)
-
-    def _line(self, block: Block, records: Records, row: int) -> int:
-        return self.file.lines_at([block.start + int(records.bounds[row])])[0]
-
-    def _excerpt(self, records: Records, row: int) -> str:
-        return records.text(row)[:1000].decode(self.cell_encoding, "replace")
-
     def _decoded(self, block: Block, records: Records, cells: Array) -> Array:
         if pa.types.is_floating(cells.type):
             return cells
@@ -392,14 +212,3 @@ class Delimited(NamedTuple):
 
 def _rows_in(columns: dict[int, Array]) -> int:
     return len(next(iter(columns.values())))
-
-
-def _may_have_blank(cells: Array) -> bool:
-    if pa.types.is_floating(cells.type):
-        return bool(cells.null_count)
-    values = cells.dictionary if isinstance(cells, pa.DictionaryArray) else cells
-    offsets, data = arrays.text_buffers(values)
-    if not np.diff(offsets).all():
-        return True
-    padded = _LEADING_BLANK.take(data.take(offsets[:-1]))
-    return bool(padded.any() and (padded & _LEADING_BLANK.take(data.take(offsets[1:] - 1))).any())

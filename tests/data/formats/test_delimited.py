@@ -9,7 +9,8 @@ from evaldsl.base.diagnostics import DataError
 from evaldsl.data import problems
 from evaldsl.data.column_cache import ColumnCache
 from evaldsl.data.files import Files
-from evaldsl.data.paths import expand
+from evaldsl.data.paths import files_at
+from evaldsl.data.storage import Location
 from tests.data.reading import EXECUTOR, cells, columns_of, lines_of, look, notes, read, scan
 
 PETS = {"truth": ["cat", "dog"], "prediction": ["cat", "cat"]}
@@ -212,7 +213,7 @@ def test_a_folder_of_parts(save, tmp_path, size):
     expected = {"a": ["5", "3", "1"], "b": ["6", "4", "2"], "site": [None, "n/a", "n/a"]}
     assert read(tmp_path / "out", size=size) == expected
     assert read(tmp_path / "out/*/*.csv*", size=size) == expected
-    assert len(expand(tmp_path / "out")) == 4
+    assert len(files_at(Location.parse(tmp_path / "out"))) == 4
     odd = save("a,c\n1,2\n", "out/site=west/part-0.csv")
     assert str(odd) in refusal(tmp_path / "out").message
 
@@ -223,7 +224,7 @@ def test_which_files_are_parts(save, tmp_path, pattern):
     markers = ["_SUCCESS", "_metadata", "_committed_1", "_schema.json", "_temporary/d.csv"]
     for name in [*parts, *markers, "a.csv.bak", "a.csv~", "a.bak", "#a.csv#"]:
         save("a,b\n1,2\n", f"out/{name}")
-    assert [file.name for file in expand(tmp_path / "out" / pattern)] == parts
+    assert [file.name for file in files_at(Location.parse(tmp_path / "out" / pattern))] == parts
     save(gzip.compress(b"a,b\n1,2\n"), "out/a.csv.gz")
     assert "twice" in refusal(tmp_path / "out" / pattern).message
 
