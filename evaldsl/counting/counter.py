@@ -6,14 +6,15 @@ from typing import Any
 
 from evaldsl.base.diagnostics import DataError, error
 from evaldsl.base.parallel import Executor
-from evaldsl.counting.jobs import Dimensions, NotCovered, is_tallied, plan
+from evaldsl.counting.jobs import Dimensions, NotCovered, plan
+from evaldsl.counting.reducers import keyed_reduction_of, reduction_of
+from evaldsl.counting.reduction import Keyed
 from evaldsl.counting.row_values import TRUE, RowValues, columns_read
-from evaldsl.counting.runs import Kept, Runs
 from evaldsl.counting.scan import Accumulator, Scanned, Task, run_jobs, wanted_by
-from evaldsl.counting.tally import Tally
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Source, Wanted
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import LabelExpr, RowExpr
+from evaldsl.messages import msg
 
 Progress = Callable[[str, float], None]  # the source's name, and the share of one scan that is done
 
@@ -29,12 +30,11 @@ class TooManyKeys(Exception):
 class _Table:
     """A job's result, from which queries are answered."""
 
-    def __init__(self, job: Query, result: Tally | Runs) -> None:
+    def __init__(self, job: Query, result: Keyed) -> None:
         self.job, self._result = job, result
         self.dimensions = Dimensions(job.keys)
-        cells = result.cells if isinstance(result, Runs) else result
-        self._values = RowValues(cells.size)
-        for dimension, key in zip(job.keys, cells.keys, strict=True):
+        self._values = RowValues(result.size)
+        for dimension, key in zip(job.keys, result.keys, strict=True):
             self._values.know(dimension, key)
 
     def covers(self, query: Query) -> bool:
@@ -47,15 +47,13 @@ class _Table:
             return False
         return True
 
-    def answer(self, query: Query) -> Tally | Kept:
+    def answer(self, query: Query) -> Keyed:
         only = self._values.truth(self.dimensions.expressed(query.where)) == TRUE
         keys = [self._values.key(self.dimensions.expressed(key)) for key in query.keys]
-        if isinstance(self._result, Runs):
-            return Kept.of(self._result, keys, only)
-        tally = self._result.regrouped(keys, only)
-        if query.most is not None and tally.size > query.most:
+        answer = keyed_reduction_of(query).regroup(self._result, keys, only)
+        if query.most is not None and answer.size > query.most:
             raise TooManyKeys(query)
-        return tally
+        return answer
 
 
 class Counter:
@@ -88,7 +86,7 @@ class Counter:
         job_of = plan(missing, self._sizes)
         jobs = tuple(dict.fromkeys(job_of.values()))
         results = dict(zip(jobs, self._run(jobs, job_of), strict=True))
-        tables = {job: _Table(job, results[job]) for job in jobs if is_tallied(job)}
+        tables = {job: _Table(job, results[job]) for job in jobs if reduction_of(job).is_shared}
         self._tables += tables.values()
         for query, job in job_of.items():
             if job in tables:
@@ -230,10 +228,9 @@ def _texts(frame: Frame, column: int | LabelExpr, rows: list[int]) -> list[str |
 
 
 def no_rows(source: Source) -> DataError:
-    hint = "check that the predictions were written to it"
-    return DataError(
-        error("no-rows", f"{source.name} has no rows", hint)._replace(file=source.name)
-    )
+    cause = msg("{file} has no rows", file=source.name)
+    fix = msg("check that the predictions were written to it")
+    return DataError(error("no-rows", cause, fix)._replace(file=source.name))
 
 
 def _check_limits(table: _Table, job_of: dict[Query, Query]) -> None:

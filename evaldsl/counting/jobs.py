@@ -10,23 +10,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from evaldsl.base.labels import Matching
+from evaldsl.counting.reducers import reduction_of
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import Collect, Keep, Pick, Query, Search
+from evaldsl.ir.queries import Query
 
 # Queries share a tally while it stays about this small, since every partition sends one back.
 _MOST_SHARED_ENTRIES = 4096
 _LOGIC = (ir.And, ir.Or, ir.Not, ir.IsTrue, ir.Either, ir.FixedLabel)
 
 
-def is_tallied(query: Query) -> bool:
-    return not isinstance(query.reducer, Pick | Collect | Search)
-
-
 def plan(
     queries: Sequence[Query], sizes: Callable[[list[ir.RowExpr]], list[int]]
 ) -> dict[Query, Query]:
     """The job that answers each query. `sizes` estimates how many values labels have."""
-    tallied = [query for query in queries if is_tallied(query)]
+    tallied = [query for query in queries if reduction_of(query).is_shared]
     chooser = _Chooser(tallied)
     needs = {query: chooser.of_query(query) for query in tallied}
     labels = [
@@ -41,11 +38,12 @@ def plan(
     homes = {}
     for query in sorted(tallied, key=lambda query: -entries(needs[query])):
         tallies = shared.setdefault((query.reducer, query.times), [])
+        keeps_rows = reduction_of(query).keeps_rows
         for dimensions in tallies[-16:]:
             together = entries(dimensions | needs[query])
             alone = entries(dimensions)
             # A second copy of kept numbers costs more than any number of entries.
-            if together <= max(_MOST_SHARED_ENTRIES, alone) or isinstance(query.reducer, Keep):
+            if together <= max(_MOST_SHARED_ENTRIES, alone) or keeps_rows:
                 break
         else:
             tallies.append(dimensions := {})

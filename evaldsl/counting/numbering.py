@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.data.cells.label_lists import joined
 from evaldsl.data.source import Labels
 
 Codes = NDArray[np.integer[Any]]
@@ -73,6 +74,16 @@ def _mixed(keys: Sequence[Labels], size: int, dtype: np.dtype[Any]) -> Codes:
 
 def taken(key: Labels, items: Any) -> Labels:
     return Labels(key.codes[items], key.values)
+
+
+def renumbered(keys: Sequence[Labels], only: Any, size: int) -> Numbering:
+    """Of `only` some items, `size` in all. Equal values with different codes become one."""
+    return Numbering([joined([taken(key, only)]) for key in keys], size)
+
+
+def end_to_end(parts: Sequence[Sequence[Labels]], size: int) -> Numbering:
+    """Of the items of all parts, `size` in all. Each part has codes of its own."""
+    return Numbering([joined(same) for same in zip(*parts, strict=True)], size)
 
 
 def spelled_out(keys: Sequence[Labels], size: int) -> list[tuple[Any, ...]]:

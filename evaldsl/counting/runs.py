@@ -6,28 +6,43 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.counting.numbering import Numbering, spelled_out, taken
-from evaldsl.counting.tally import Tally, tally
-from evaldsl.data.cells.label_lists import joined
+from evaldsl.counting.numbering import Numbering, end_to_end, spelled_out
+from evaldsl.counting.tally import COUNTING, Tally
 from evaldsl.data.source import Labels
-from evaldsl.ir.queries import COUNT
 
 
 class Runs(NamedTuple):
     cells: Tally  # the keys and lengths of the runs, in order
     columns: tuple[NDArray[Any], ...]
 
+    @property
+    def keys(self) -> tuple[Labels, ...]:
+        return self.cells.keys
+
+    @property
+    def size(self) -> int:
+        return self.cells.size
+
+    @property
+    def starts(self) -> NDArray[Any]:
+        return self.ends - self.cells.rows
+
+    @property
+    def ends(self) -> NDArray[Any]:
+        return np.cumsum(self.cells.rows)
+
 
 def runs_of(numbering: Numbering, columns: Sequence[NDArray[Any]]) -> Runs:
     order = np.argsort(numbering.codes, kind="stable")
-    return Runs(tally(COUNT, numbering, None, ()), tuple(column.take(order) for column in columns))
+    return Runs(
+        COUNTING.tally(numbering, None, ()), tuple(column.take(order) for column in columns)
+    )
 
 
 def merged_runs(parts: list[Runs]) -> Runs:
     """One run per key. It empties `parts` as it goes, so the numbers are never held twice."""
-    keys = [joined(each) for each in zip(*(part.cells.keys for part in parts), strict=True)]
     lengths = np.concatenate([part.cells.rows for part in parts])
-    numbering = Numbering(keys, len(lengths))
+    numbering = end_to_end([part.keys for part in parts], len(lengths))
     order = np.argsort(numbering.codes, kind="stable")
     targets = np.empty_like(lengths)
     targets[order] = np.cumsum(lengths[order]) - lengths[order]
@@ -43,7 +58,7 @@ def merged_runs(parts: list[Runs]) -> Runs:
         end -= len(sizes)
         for column, numbers in zip(columns, part.columns, strict=True):
             column[places] = numbers
-    return Runs(tally(COUNT, numbering, lengths, ()), columns)
+    return Runs(COUNTING.tally(numbering, lengths, ()), columns)
 
 
 def _spans(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[Any]:
@@ -61,11 +76,9 @@ class Kept(NamedTuple):
     ends: NDArray[Any]
     columns: tuple[NDArray[Any], ...]
 
-    @classmethod
-    def of(cls, runs: Runs, keys: Sequence[Labels], only: Any) -> "Kept":
-        ends = np.cumsum(runs.cells.rows)
-        starts = ends - runs.cells.rows
-        return cls(tuple(taken(key, only) for key in keys), starts[only], ends[only], runs.columns)
+    @property
+    def size(self) -> int:
+        return len(self.starts)
 
     def spans_by_key(self) -> dict[tuple[Any, ...], list[slice]]:
         spans: dict[tuple[Any, ...], list[slice]] = {}

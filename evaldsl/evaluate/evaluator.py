@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evaldsl.base import values
 from evaldsl.base.undefined import Undefined
@@ -16,6 +16,7 @@ from evaldsl.evaluate.sharing import Answer, counts_key, readings_key, shared_by
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Each, Measure, Term
+from evaldsl.messages import Message, msg, verbatim
 from evaldsl.metrics import METRICS
 from evaldsl.metrics.readings import Reading
 
@@ -39,15 +40,15 @@ class Member(NamedTuple):
 
 def _gap(each: Sequence[Value]) -> Value:
     gap = values.subtract(values.largest(each), values.smallest(each))
-    return values.provided(len(each) > 1, gap, "a gap needs two groups")
+    return values.provided(len(each) > 1, gap, msg("a gap needs two groups"))
 
 
 def _ratio(each: Sequence[Value]) -> Value:
     low = values.smallest(each)
-    ratio = values.divide(low, values.largest(each), "it is 0 in every group")
+    ratio = values.divide(low, values.largest(each), msg("it is 0 in every group"))
     if not isinstance(low, Undefined):
-        ratio = values.provided(low >= 0, ratio, "a ratio needs values that are not negative")
-    return values.provided(len(each) > 1, ratio, "a ratio needs two groups")
+        ratio = values.provided(low >= 0, ratio, msg("a ratio needs values that are not negative"))
+    return values.provided(len(each) > 1, ratio, msg("a ratio needs two groups"))
 
 
 _COMBINATIONS: dict[str, Callable[[Sequence[Value]], Value]] = values.OPERATIONS | {
@@ -64,7 +65,7 @@ class Evaluator:
         """Groups, and which of them `where` keeps, always come from `exact`."""
         self.bindings, self.tallies, self.exact = bindings, tallies, exact or self
         self.seen: list[Seen] = []
-        self.workings: dict[object, str] = {}  # of folds, which every group may show again
+        self.workings: dict[object, Any] = {}  # of folds, which every group may show again
         self._is_limit = True
         self._readers: dict[Measure, Callable[[Group], Reading]] = {}
         self._members: dict[tuple[Each, object, str | None], list[Member]] = {}
@@ -108,7 +109,9 @@ class Evaluator:
         if isinstance(term, terms.Fold):
             for (_, group), result in zip(parts, results, strict=True):
                 if isinstance(result, Undefined):
-                    return Undefined(f"for {group}, {result.reason}")
+                    return Undefined(
+                        msg("for {group}, {reason}", group=group.label, reason=result.cause)
+                    )
         return _COMBINATIONS[name](results)
 
     def _fold(self, term: terms.Fold, group: Group) -> Value:
@@ -221,8 +224,11 @@ def _if_tested(holds: Value, term: terms.Comparison, seen: Sequence[Seen]) -> Va
         return holds
     if any(each.name == "coalesce" for each in term.find(terms.Operation)):
         return holds
-    return values.provided(at_stake > 0, holds, f"{readings[0].untested}, so this tests nothing")
+    untested = msg("{reason}, so this tests nothing", reason=readings[0].untested)
+    return values.provided(at_stake > 0, holds, untested)
 
 
-def no_group(each: Each) -> str:
-    return f"no group has {each.where.span.words}" if each.where else "there is no group"
+def no_group(each: Each) -> Message:
+    if each.where:
+        return msg("no group has {condition}", condition=each.where.span.words)
+    return msg("there is no group")

@@ -12,6 +12,7 @@ from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import MOST_KEYS, Query
 from evaldsl.ir.terms import Each, Grouping
+from evaldsl.messages import Message, joined, msg, verbatim
 from evaldsl.metrics.inputs import Key
 
 # The other columns of a group that `in` names but no row has.
@@ -24,9 +25,14 @@ class Group(NamedTuple):
     names: tuple[tuple[str, str | None], ...] = ()  # of the innermost `for each`
     listed: bool = False  # named by `in`, so never skipped
 
-    def __str__(self) -> str:
-        return ", ".join(
-            f"{name} = {'(missing)' if value is None else value}" for name, value in self.names
+    @property
+    def label(self) -> Message:
+        """`camera = a, class = 丙`."""
+        return joined(
+            msg("{column} = (missing)", column=name)
+            if value is None
+            else verbatim(f"{name} = {value}")
+            for name, value in self.names
         )
 
 
@@ -36,10 +42,9 @@ EVERYTHING = Group()
 def groups_query(each: Each, bindings: Bindings) -> Query:
     keys = bindings.keys_of((*each.around.groups, *each.groupings))
     if any(key.has(ir.Pending) for key in keys):
-        hint = "group by a column, which no threshold changes"
-        raise SpecError(
-            error("type", "these groups change with the threshold", hint, each.groupings[0].span)
-        )
+        cause = msg("these groups change with the threshold")
+        fix = msg("group by a column, which no threshold changes")
+        raise SpecError(error("type", cause, fix, each.groupings[0].span))
     return bindings.binder.table.query(bindings.rows_of(each.around), keys, most=MOST_KEYS)
 
 
@@ -67,7 +72,7 @@ def _listed(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> 
     occurring = list(tallies.cells(groups_query(each, bindings), outer)) if columns else [()]
     keys = bindings.keys_of(tuple(columns))
     class_listed = of_class is None or (of_class.listed is not None and not of_class.negated)
-    chosen = dict(_chosen(occurring, columns, keys, bindings, class_listed))
+    chosen = dict(_chosen(occurring, columns, keys, bindings, tallies, class_listed))
     orders = [_order(key) for key in keys]
     in_order = list(chosen)
     for at, order in reversed(list(enumerate(orders))):
@@ -89,11 +94,12 @@ def _listed(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> 
 
 
 def too_many_groups(each: Each) -> SpecError:
-    message = f"this makes more than {MOST_KEYS:,} groups, the most that one `for each` may have"
-    hint = "group by a coarser column, or by bins(…)"
-    return SpecError(
-        error("limit", message, hint, each.groupings[0].span.to(each.groupings[-1].span))
+    cause = msg(
+        "this makes more than {most:,} groups, the most that one `for each` may have",
+        most=MOST_KEYS,
     )
+    fix = msg("group by a coarser column, or by bins(…)")
+    return SpecError(error("limit", cause, fix, each.groupings[0].span.to(each.groupings[-1].span)))
 
 
 def _chosen(
@@ -101,6 +107,7 @@ def _chosen(
     columns: list[Grouping],
     keys: Sequence[ir.LabelExpr],
     bindings: Bindings,
+    tallies: Tallies,
     class_listed: bool,
 ) -> Iterator[tuple[Key, bool]]:
     """Each group, and whether `in` names it."""
@@ -119,7 +126,7 @@ def _chosen(
         if not grouping.negated:
             named[at] = [*found, *absent]
         elif absent and isinstance(key, ir.AsLabel):
-            table.notes[bindings.binder.unknown_value(key, absent, grouping.span)] = None
+            tallies.notes[bindings.binder.unknown_value(key, absent, grouping.span)] = None
     for values in occurring:
         yield values, class_listed and len(named) == len(columns)
     if not named:

@@ -14,6 +14,7 @@ from evaldsl.evaluate.groups import Group, membership
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Count, Keep, Largest, Pick, Query, Reducer, Spread, Sum
+from evaldsl.messages import Message, msg
 from evaldsl.metrics.inputs import Cells, KeptRows
 
 _MOST_SEARCHES = 5  # each takes a scan, and every one of a thousand groups may ask
@@ -114,9 +115,8 @@ class Scope:
         return self.sums(number).get((), 0.0)
 
     def mean(self, number: ir.NumberExpr) -> Value:
-        return divide(
-            self.total(number), self.counts().get((), 0), f"the rows{self.where} have no weight"
-        )
+        weightless = msg("the rows{where} have no weight", where=self.where)
+        return divide(self.total(number), self.counts().get((), 0), weightless)
 
     def largest(self, number: ir.NumberExpr) -> Value:
         return self._cells((), Largest, number).get((), -math.inf)
@@ -133,15 +133,15 @@ class Scope:
             weights = columns[-1].astype(float) * (1 if times is None else times)
         return KeptRows(columns[: len(numbers)], times, weights)
 
-    def first(self, condition: ir.Condition) -> str:
+    def first(self, condition: ir.Condition) -> Message:
         counter, memory = self.binding.table.counter, self.tallies.memory
         memory[Pick] = memory.get(Pick, 0) + 1
         if memory[Pick] > _MOST_SEARCHES:
-            return "a row"
+            return msg("a row")
         picks = counter[Query(ir.all_of([self.condition, condition]), reducer=Pick(1))]
         column = next((each.index for each in reversed(list(condition.find(ir.Column)))), None)
         place = counter.locate(picks.places, column)[0]
-        return f"line {place.line} of {place.file}"
+        return msg("line {line} of {file}", line=place.line, file=place.file)
 
     def remember(self, key: object, make: Callable[[], Any]) -> Any:
         full = (self.where, key)
@@ -149,15 +149,15 @@ class Scope:
             self.tallies.memory[full] = make()
         return self.tallies.memory[full]
 
-    def note(self, code: str, message: str, hint: str | None = None) -> None:
+    def note(self, code: str, cause: Message, fix: Message | None = None) -> None:
         if self.tallies.is_rehearsal or (said_here := (self.binding, code)) in self.tallies.memory:
             return
         self.tallies.memory[said_here] = True
-        notes = self.binding.table.notes
-        found = note(code, message, hint, self.binding.use.span)
+        notes = self.tallies.notes
+        found = note(code, cause, fix, self.binding.use.span)
         said = any(
             (each.code, each.line, each.column) == (code, found.line, found.column)
-            for each in notes
+            for each in (*self.binding.table.notes, *notes)
         )
         if not said:
             notes[found] = None

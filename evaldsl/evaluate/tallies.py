@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.base.diagnostics import SpecError, error
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error
 from evaldsl.binding.table import DataTable
+from evaldsl.counting.picks import NO_PICKS, Picks
+from evaldsl.counting.reducers import keyed_reduction_of
 from evaldsl.counting.runs import Kept
-from evaldsl.counting.tally import Tally
 from evaldsl.data.source import Labels
 from evaldsl.ir.queries import Keep, Query
 from evaldsl.ir.rows import Pending
+from evaldsl.messages import msg
 from evaldsl.metrics.inputs import Cells, Key
 
 NO_CELLS: Cells = {}
@@ -24,6 +26,7 @@ class Tallies:
 
     def __init__(self, table: DataTable) -> None:
         self.table = table
+        self.notes: dict[Diagnostic, None] = {}  # raised while evaluating
         self.memory: dict[Any, Any] = {}
         self._grouped: dict[tuple[Query, int], dict[Key, Any]] = {}
         self._by_identity: dict[tuple[int, int], tuple[Query, dict[Key, Cells]]] = {}
@@ -40,11 +43,7 @@ class Tallies:
 
     def by_group(self, query: Query, depth: int) -> dict[Key, Cells]:
         if (query, depth) not in self._grouped:
-            tally: Tally = self.answer(query)
-            keys = self._respelled(query, tally.keys)
-            if any(new.values != old.values for new, old in zip(keys, tally.keys, strict=True)):
-                tally = tally.regrouped(keys)
-            self._grouped[query, depth] = _split(tally.as_dict(), depth)
+            self._grouped[query, depth] = _split(self._respelled(query).as_dict(), depth)
         return self._grouped[query, depth]
 
     def kept(self, query: Query, group: Key) -> tuple[NDArray[Any], ...]:
@@ -53,32 +52,41 @@ class Tallies:
         return kept.gathered(spans)
 
     def spans(self, query: Query) -> dict[Key, list[slice]]:
-        if (query, -1) not in self._grouped:
-            kept: Kept = self.answer(query)
-            self._grouped[query, -1] = kept._replace(
-                keys=self._respelled(query, kept.keys)
-            ).spans_by_key()
-        return self._grouped[query, -1]
+        return self._finished(query)
+
+    def picks(self, query: Query, group: Key) -> Picks:
+        picks: Picks = self._finished(query).get(group, NO_PICKS)
+        return picks
 
     def answer(self, query: Query) -> Any:
         """The result as it was counted, or None in a rehearsal."""
         if query.has(Pending):
-            message = (
+            cause = msg(
                 "only counts can follow the threshold: not ranks, and not which groups are kept"
             )
-            raise SpecError(
-                error("type", message, "use counts and rates, and a `where` on `n` or `positives`")
-            )
+            fix = msg("use counts and rates, and a `where` on `n` or `positives`")
+            raise SpecError(error("type", cause, fix))
         return self.table.counter[query]
 
-    def _respelled(self, query: Query, keys: tuple[Labels, ...]) -> tuple[Labels, ...]:
-        respellings = [self.table.respelling(expr) for expr in query.keys]
-        return tuple(
+    def _finished(self, query: Query) -> dict[Key, Any]:
+        if (query, -1) not in self._grouped:
+            finished = keyed_reduction_of(query).finish(self._respelled(query))
+            self._grouped[query, -1] = dict(finished)
+        return self._grouped[query, -1]
+
+    def _respelled(self, query: Query) -> Any:
+        """The result with the spellings of one class, or of one group, merged."""
+        result = self.answer(query)
+        keys = [
             key
-            if respell is None
+            if (respell := self.table.respelling(expr)) is None
             else Labels(key.codes, [text and respell(text) for text in key.values])
-            for key, respell in zip(keys, respellings, strict=True)
-        )
+            for expr, key in zip(query.keys, result.keys, strict=True)
+        ]
+        pairs = zip(keys, result.keys, strict=True)
+        if all(new is old or new.values == old.values for new, old in pairs):
+            return result
+        return keyed_reduction_of(query).regroup(result, keys)
 
 
 def _split(cells: Cells, depth: int) -> dict[Key, Any]:
@@ -113,6 +121,10 @@ class Asked(Tallies):
         assert isinstance(query.reducer, Keep)
         self.queries[query] = None
         return tuple(np.empty(0) for _ in query.reducer.numbers)
+
+    def picks(self, query: Query, group: Key) -> Picks:
+        self.queries[query] = None
+        return NO_PICKS
 
     def answer(self, query: Query) -> None:
         self.queries[query] = None

@@ -7,7 +7,7 @@ MOST_KEYS = 100_000  # classes, or groups in one `for each`
 
 
 class Reducer(Node):
-    pass
+    """What is kept of the rows under each key. `counting/reducers.py` says how."""
 
 
 class Count(Reducer):
@@ -37,7 +37,7 @@ class Keep(Reducer):
 
 
 class Pick(Reducer):
-    """Where the first rows are: those with the highest `by`, or else the earliest."""
+    """Where each key's first rows are: those with the highest `by`, or else the earliest."""
 
     most: int
     by: NumberExpr | None = None

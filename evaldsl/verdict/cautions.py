@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 
-from evaldsl.base.diagnostics import Diagnostic, counted, note
+from evaldsl.base.diagnostics import Diagnostic, note
 from evaldsl.base.formatting import format_number
 from evaldsl.evaluate.evaluator import Seen
 from evaldsl.evaluate.groups import EVERYTHING, Group
 from evaldsl.ir.spec import Rule
+from evaldsl.messages import SEMICOLON, Message, joined, msg, plural, verbatim
 
 FEWEST_ROWS = 30
 
@@ -40,28 +41,42 @@ class Cautions:
         if self._small:
             smallest = min(self._small.values(), key=lambda each: each.reading.rows)
             rows = smallest.reading.rows
-            points = format_number(Fraction(round(1000 / rows), 10))
-            message = (
-                f"{_named(smallest)} rests on {counted(rows, 'row')}: "
-                f"one row moves this by {points} points"
+            cause = plural(
+                rows,
+                "{metric} rests on {count:,} row: one row moves this by {points} points",
+                "{metric} rests on {count:,} rows: one row moves this by {points} points",
+                metric=_named(smallest),
+                points=format_number(Fraction(round(1000 / rows), 10)),
             )
-            message += self._others(self._small, f"fewer than {FEWEST_ROWS} too")
-            hint = "get more such rows, or add `at 95% confidence` to learn what these can show"
-            yield note("small-group", message, hint, smallest.measure.span)
+            if others := self._others(self._small):
+                too = plural(
+                    others,
+                    "{count:,} other group has fewer than {rows} too",
+                    "{count:,} other groups have fewer than {rows} too",
+                    rows=FEWEST_ROWS,
+                )
+                cause = joined([cause, too], SEMICOLON)
+            fix = msg("get more such rows, or add `at 95% confidence` to learn what these can show")
+            yield note("small-group", cause, fix, smallest.measure.span)
         if self._safe:
             first = next(iter(self._safe.values()))
-            message = (
-                "no predictions could break this limit: "
-                f"{_named(first)} can be at most {format_number(first.reading.bottom)}"
+            cause = msg(
+                "no predictions could break this limit: {metric} can be at most {most}",
+                metric=_named(first),
+                most=format_number(first.reading.bottom),
             )
-            message += self._others(self._safe, "as few rows")
-            hint = "test on more such rows, or limit a rate, such as recall"
-            yield note("cannot-fail", message, hint, self._rule.condition.span)
+            if others := self._others(self._safe):
+                too = plural(
+                    others,
+                    "{count:,} other group has as few rows",
+                    "{count:,} other groups have as few rows",
+                )
+                cause = joined([cause, too], SEMICOLON)
+            fix = msg("test on more such rows, or limit a rate, such as recall")
+            yield note("cannot-fail", cause, fix, self._rule.condition.span)
 
-    def _others(self, by_group: Mapping[Group, Seen], what: str) -> str:
-        others = sum(1 + self._twins[key] for key in by_group if key is not EVERYTHING) - 1
-        has = "has" if others == 1 else "have"
-        return f"; {counted(others, 'other group')} {has} {what}" if others > 0 else ""
+    def _others(self, by_group: Mapping[Group, Seen]) -> int:
+        return max(sum(1 + self._twins[key] for key in by_group if key is not EVERYTHING) - 1, 0)
 
 
 def _is_grouped(seen: Seen) -> bool:
@@ -69,5 +84,7 @@ def _is_grouped(seen: Seen) -> bool:
     return bool(context.groups or context.classes)
 
 
-def _named(seen: Seen) -> str:
-    return f"`{seen.measure.label}`" + (f" for {seen.group}" if _is_grouped(seen) else "")
+def _named(seen: Seen) -> Message:
+    if _is_grouped(seen):
+        return msg("`{metric}` for {group}", metric=seen.measure.label, group=seen.group.label)
+    return verbatim(f"`{seen.measure.label}`")

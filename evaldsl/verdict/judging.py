@@ -14,6 +14,7 @@ from evaldsl.evaluate.evaluator import OF_THE_DATA, Evaluator, Member, Seen, no_
 from evaldsl.evaluate.groups import EVERYTHING, Group
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule
+from evaldsl.messages import msg
 from evaldsl.verdict.cautions import Cautions, too_small
 from evaldsl.verdict.margins import cannot_fail, margin
 from evaldsl.verdict.working import of_comparison, of_condition, style_of
@@ -81,9 +82,10 @@ def _correct_for_chance(
     from evaldsl.stats.holm import holm
 
     survives = holm([each[2] for each in tested], [each[3] for each in tested])
-    reason = (
-        f"it would fail alone, but among {len(tested):,} results with confidence that may be "
-        "chance (Holm)"
+    reason = msg(
+        "it would fail alone, but among {results:,} results with confidence that may be "
+        "chance (Holm)",
+        results=len(tested),
     )
     for (found, at, *_), stands in zip(tested, survives, strict=True):
         if found[at].status == "fail" and not stands:
@@ -170,7 +172,7 @@ class RuleJudge:
         sizes = {each.reading.rows for each in evaluator.seen}
         rows = sizes.pop() if len(sizes) == 1 and not self._folds else None
         if isinstance(holds, Undefined):
-            return _Judgement(self._blank._replace(reason=holds.reason, rows=rows))
+            return _Judgement(self._blank._replace(reason=holds.cause, rows=rows))
         small = too_small(evaluator.seen)
         status: Status = "pass" if holds else "fail"
         if not isinstance(condition, terms.Comparison):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from evaldsl.base.labels import LOOSELY
 from evaldsl.base.parallel import Threads
 from evaldsl.counting.counter import Counter, TooManyKeys
-from evaldsl.counting.tally import merged
+from evaldsl.counting.reducers import reduction_of
 from evaldsl.data.files import Files
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Keep, Largest, Pick, Query, Spread, Sum
@@ -78,6 +78,7 @@ def test_tallies_merge_in_any_order_and_grouping(first, second, third, reducer):
     a, b, c = (
         pickle.loads(pickle.dumps(counter_of(rows)[query])) for rows in (first, second, third)
     )
+    merged = reduction_of(query).merge
     whole = by_loop(first + second + third, reducer)
     assert merged([merged([a, b]), c]).as_dict() == whole
     assert merged([c, merged([b, a])]).as_dict() == whole

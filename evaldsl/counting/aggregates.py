@@ -1,0 +1,99 @@
+"""Sums, maxima and spreads, each right to about the last digit."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaldsl.counting.numbering import Codes
+from evaldsl.counting.row_values import RowValues
+from evaldsl.counting.tally import Aggregate, State
+from evaldsl.ir.queries import Largest, Spread, Sum
+from evaldsl.ir.rows import Fixed
+
+
+class Summing(Aggregate):
+    reducer: Sum
+    is_arithmetic = True
+
+    def state(self, rows: RowValues, times: Any) -> State:
+        numbers = rows.numbers(self.reducer.number)
+        if self.reducer.weight is None:
+            return (_repeated(numbers, times),)
+        weights = _repeated(rows.numbers(self.reducer.weight), times)
+        return (np.where(weights == 0, 0, weights * numbers),)
+
+    def reduce(self, codes: Codes, space: int, state: State) -> State:
+        return (_sums(codes, state[0], space),)
+
+
+class Maximising(Aggregate):
+    reducer: Largest
+    is_arithmetic = True
+
+    def state(self, rows: RowValues, times: Any) -> State:
+        return (rows.numbers(self.reducer.number).astype(float, copy=False),)
+
+    def reduce(self, codes: Codes, space: int, state: State) -> State:
+        if space == 1:
+            return (state[0].max(initial=-np.inf, keepdims=True),)
+        largest = np.full(space, -np.inf)
+        np.maximum.at(largest, codes, state[0])
+        return (largest,)
+
+
+class Spreading(Aggregate):
+    """Each mean is `origin + offset`, with the origin one of the values themselves.
+
+    So equal values have no spread at all, and values near 1e9 lose no digits.
+    """
+
+    reducer: Spread
+    is_arithmetic = True
+
+    def state(self, rows: RowValues, times: Any) -> State:
+        zeros = np.broadcast_to(0.0, rows.size)
+        weights = _repeated(rows.numbers(self.reducer.weight or Fixed(1.0)), times)
+        return weights, rows.numbers(self.reducer.number).astype(float, copy=False), zeros, zeros
+
+    def reduce(self, codes: Codes, space: int, state: State) -> State:
+        weight, origin, offset, squares = state
+        weighty = weight > 0
+        origins = np.zeros(space)
+        only = slice(None) if weighty.all() else weighty
+        origins[codes[only]] = origin[only]
+        distance = origin - origins[codes]
+        distance += offset
+        distance[~weighty] = 0
+        weights = _sums(codes, weight, space)
+        offsets = np.nan_to_num(_sums(codes, weight * distance, space) / weights)
+        spread = _sums(codes, squares + weight * (distance - offsets[codes]) ** 2, space)
+        return weights, origins, offsets, spread
+
+
+def _repeated(numbers: Any, times: Any) -> Any:
+    if times is None:
+        return numbers.astype(float, copy=False)
+    return np.where(times == 0, 0, numbers * times)
+
+
+def _sums(codes: Codes, values: NDArray[Any], space: int) -> Any:
+    """Right to the last digit or so, where adding one by one would lose four.
+
+    Each value is split into a coarse part, whose sum is exact, and a tiny rest.
+    """
+    if space == 1:
+        return values.sum(keepdims=True)  # NumPy adds in pairs, which is as good
+    largest = max(float(values.max(initial=0)), -float(values.min(initial=0)))
+    if not math.isfinite(largest):
+        finite = np.isfinite(values)
+        beyond = np.bincount(codes[~finite], values[~finite], space)
+        return _sums(codes[finite], values[finite], space) + beyond
+    if not 0 < largest < 1e290:
+        return np.bincount(codes, values, space).astype(float)
+    pivot = math.ldexp(1, math.frexp(largest)[1] + len(values).bit_length() + 1)
+    part = values + pivot
+    part -= pivot
+    coarse = np.bincount(codes, part, space)
+    return coarse + np.bincount(codes, np.subtract(values, part, out=part), space)
