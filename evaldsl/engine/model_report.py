@@ -125,7 +125,7 @@ class Subject:
         threshold = self.model.threshold
         report = ModelReport(
             self.model.name,
-            verdict_of(requirements, [*shared_notes, *self._not_of_shows(), *notes], strict)
+            verdict_of(requirements, [*shared_notes, *self._not_of_shows(tallies), *notes], strict)
             if self._judging
             else None,
             table.counter.total(table.query()),
@@ -138,12 +138,14 @@ class Subject:
         )
         return report, notes
 
-    def _not_of_shows(self) -> list[Diagnostic]:
+    def _not_of_shows(self, tallies: Tallies) -> list[Diagnostic]:
         """The notes, less those on a slice or a `where` that only a `show` has."""
         spec = self._binder.spec
         ignored = _places(spec.shows) - _places(spec.rules)
         return [
-            each for each in self._table.notes if (each.file, each.line, each.column) not in ignored
+            each
+            for each in (*self._table.notes, *tallies.notes)
+            if (each.file, each.line, each.column) not in ignored
         ]
 
     def _choice(self, evaluator: Evaluator) -> Table | None:

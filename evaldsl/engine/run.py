@@ -214,7 +214,7 @@ class Engine:
             reports.append(report)
             prefix = f"{report.name}: " if subjects[1:] else ""
             notes += (each._replace(cause=prefix + each.message) for each in own)
-        return reports, [*shared, *binder.table.notes, *notes]
+        return reports, [*shared, *binder.table.notes, *tallies.notes, *notes]
 
     def _choose(
         self, spec: Spec, opener: Opener, judged: Inputs, choice: Choice, owner: str

@@ -108,7 +108,7 @@ def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -
         raise SpecError(*mistakes)
     notes = [
         each._replace(cause=msg("in {file}, {cause}", file=choice.file, cause=each.cause))
-        for each in binder.table.notes
+        for each in (*binder.table.notes, *evaluator.tallies.notes)
     ]
     notes += [*setup.inputs.source.notes, *([] if overlap_checked else [leakage.unchecked(choice)])]
     return Chosen(

@@ -16,13 +16,11 @@ from evaldsl.evaluate.sharing import Answer, counts_key, readings_key, shared_by
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Each, Measure, Term
-from evaldsl.messages import Message, msg, verbatim
-from evaldsl.metrics import METRICS
+from evaldsl.messages import Message, msg
 from evaldsl.metrics.readings import Reading
+from evaldsl.metrics.reasons import no_row
 
 _MOST_RECALLED = 200
-# No prediction changes these.
-OF_THE_DATA = ("n", "positives", "negatives")
 
 
 class Seen(NamedTuple):
@@ -182,13 +180,16 @@ class Evaluator:
         return Scope(self.bindings, self.bindings[use], group, self.tallies, weighted)
 
     def read(self, scope: Scope) -> Reading:
-        metric, rows = METRICS[scope.binding.use.name], scope.n
+        assert isinstance(scope.binding.use, Measure)
+        metric, rows = scope.binding.use.metric, scope.n
         is_empty = not values.is_array(rows) and rows == 0
         if is_empty and not metric.of_nothing and not self.tallies.is_rehearsal:
-            return Reading(Undefined(f"there is no row{scope.where}"), rows=0)
+            return Reading(Undefined(no_row(scope.where)), rows=0)
         reading = metric.read(scope, *scope.binding.arguments)
         if values.is_array(rows) and not metric.of_nothing:
-            return reading._replace(value=values.provided(rows > 0, reading.value, ""))
+            return reading._replace(
+                value=values.provided(rows > 0, reading.value, no_row(scope.where))
+            )
         if scope.weight is not None and reading.rows is not None and self.exact is self:
             unweighted = Scope(
                 self.bindings, scope.binding, scope.group, self.tallies, weighted=False
@@ -216,7 +217,7 @@ def _relevant(context: terms.Context, group: Group) -> tuple[object, str | None]
 
 def _if_tested(holds: Value, term: terms.Comparison, seen: Sequence[Seen]) -> Value:
     """A limit on misses alone is undefined where there is nothing to miss."""
-    readings = [each.reading for each in seen if each.measure.name not in OF_THE_DATA]
+    readings = [each.reading for each in seen if not each.measure.metric.is_size]
     if not readings or any(reading.untested is None for reading in readings):
         return holds
     at_stake = sum(reading.bottom for reading in readings)

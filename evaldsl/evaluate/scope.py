@@ -16,6 +16,7 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Count, Keep, Largest, Pick, Query, Reducer, Spread, Sum
 from evaldsl.messages import Message, msg
 from evaldsl.metrics.inputs import Cells, KeptRows
+from evaldsl.metrics.reasons import no_weight
 
 _MOST_SEARCHES = 5  # each takes a scan, and every one of a thousand groups may ask
 
@@ -115,8 +116,7 @@ class Scope:
         return self.sums(number).get((), 0.0)
 
     def mean(self, number: ir.NumberExpr) -> Value:
-        weightless = msg("the rows{where} have no weight", where=self.where)
-        return divide(self.total(number), self.counts().get((), 0), weightless)
+        return divide(self.total(number), self.counts().get((), 0), no_weight(self.where))
 
     def largest(self, number: ir.NumberExpr) -> Value:
         return self._cells((), Largest, number).get((), -math.inf)

@@ -53,7 +53,7 @@ def _as_count(measure: Measure, count: Metric) -> Measure:
 
 
 def _title(what: str, lead: Lead) -> Text:
-    label, group = lead.measure.label, str(lead.group)
+    label, group = lead.measure.label, lead.group.label
     if what in (label, f"rows({label})"):
         # Translators: as in "rows(FN) for camera = east".
         return msg("{rows} for {group}", rows=what, group=group) if lead.group.names else what

@@ -10,11 +10,12 @@ from evaldsl.base.report import Limit, Requirement, Result, Status, Verdict
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import MIRRORED, Value
 from evaldsl.binding.planner import Planner
-from evaldsl.evaluate.evaluator import OF_THE_DATA, Evaluator, Member, Seen, no_group
+from evaldsl.evaluate.evaluator import Evaluator, Member, Seen, no_group
 from evaldsl.evaluate.groups import EVERYTHING, Group
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule
 from evaldsl.messages import msg
+from evaldsl.metrics import nouns
 from evaldsl.verdict.cautions import Cautions, too_small
 from evaldsl.verdict.margins import cannot_fail, margin
 from evaldsl.verdict.working import of_comparison, of_condition, style_of
@@ -194,6 +195,8 @@ class RuleJudge:
         working = of_comparison(evaluator, condition, group, sides)
         head, style = self._blank[:4], self._blank.style
         result = Result(*head, status, value, None, working, rows, room, style, limits)
+        if _starts_with_rows(condition, sides, rows):
+            result = result._replace(counts_rows=True)
         if self.rule.confidence:
             return self._with_confidence(condition, self.rule.confidence, group, result)
         return _Judgement(result, None, small, safe)
@@ -245,11 +248,22 @@ def _lone_side(comparison: terms.Comparison) -> int | None:
         return None
     others = [each for at in measured[1:] for each in sides[at].find(terms.Measure)]
     moves = any(
-        lone.name in OF_THE_DATA
-        or (each.context.model == lone.context.model and each.name not in OF_THE_DATA)
+        lone.metric.is_size
+        or (each.context.model == lone.context.model and not each.metric.is_size)
         for each in others
     )
     return None if moves else measured[0]
+
+
+def _starts_with_rows(
+    condition: terms.Comparison, sides: Sequence[Value], rows: int | None
+) -> bool:
+    """Whether the working opens with the very rows that the result rests on: `100 rows`."""
+    for operand, side in zip(condition.operands, sides, strict=True):
+        if not isinstance(operand, terms.Constant):
+            counts = operand.metric.counts if isinstance(operand, terms.Measure) else None
+            return counts is nouns.ROW and type(side) is int and side == rows
+    return False
 
 
 def _limits(condition: terms.Comparison, sides: Sequence[Value], at: int) -> tuple[Limit, ...]:

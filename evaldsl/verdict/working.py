@@ -1,19 +1,17 @@
 """Shows how a value came about: `60/100 = 60%`."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, reduce
 
-from evaldsl.base.diagnostics import counted
 from evaldsl.base.formatting import Number, Style, format_number, to_float
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
 from evaldsl.checker.inference import infer
-from evaldsl.evaluate.evaluator import Evaluator, Member
+from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Term
-from evaldsl.messages import listing
-from evaldsl.metrics import METRICS
+from evaldsl.messages import SEMICOLON, Message, Text, joined, listing, msg, plural, verbatim
 
 _MOST_PARTS = 6
 
@@ -23,42 +21,67 @@ def style_of(term: Term) -> Style:
     return infer(term).style
 
 
-def figure(value: Value, style: Style, beside: Number | None = None) -> str:
-    return "undefined" if isinstance(value, Undefined) else format_number(value, style, beside)
+def figure(value: Value, style: Style, beside: Number | None = None) -> Text:
+    return msg("undefined") if isinstance(value, Undefined) else format_number(value, style, beside)
 
 
 def working(
     evaluator: Evaluator, term: Term, group: Group, style: Style, beside: Number | None = None
-) -> str:
+) -> Message:
+    """`beside` is a limit, from which the value gets enough digits to differ."""
     if isinstance(term, terms.Measure):
         return _of_measure(evaluator, term, group, style, beside)
     if terms.is_condition(term):
         text, holds = of_condition(evaluator, term, group), evaluator.value(term, group)
         if isinstance(term, terms.Comparison) or isinstance(holds, Undefined):
             return text
-        return f"{'holds' if holds else 'does not hold'}, since {text}"
+        if holds:
+            return msg("holds, since {working}", working=text)
+        return msg("does not hold, since {working}", working=text)
     text = _in_unit(evaluator, term, group, style, beside)
     if isinstance(term, terms.Fold):
-        return text + _once(_of_fold, evaluator, term, group)
+        return _of_fold(evaluator, term, group, text)
     match term:
         case terms.Operation(name="abs", operands=[terms.Measure() as inner]):
             if evaluator.value(inner, group) == evaluator.value(term, group):
                 return text
-    parts = [
-        f"{_label(part)} = {_in_unit(evaluator, part, group, style_of(part))}"
-        + (_once(_skipped, evaluator, part, group) if isinstance(part, terms.Fold) else "")
-        for part in _leaves(term)[: _MOST_PARTS + 1]
-    ]
-    more = ", …" if parts[_MOST_PARTS:] else ""
-    return f"{text} ({', '.join(parts[:_MOST_PARTS])}{more})" if parts else text
+    leaves = _leaves(term)
+    parts: list[Text] = [_of_part(evaluator, part, group) for part in leaves[:_MOST_PARTS]]
+    if leaves[_MOST_PARTS:]:
+        parts.append("…")
+    return msg("{value} ({parts})", value=text, parts=joined(parts)) if parts else text
+
+
+def working_under_name(evaluator: Evaluator, name: str, term: Term, group: Group) -> Message:
+    """Of a shown condition, which is not spelled out again where it is its own name."""
+    if not isinstance(term, terms.Comparison) or name != term.span.words:
+        return working(evaluator, term, group, "number")
+    holds, sides = evaluator.compared(term, group)
+    text = of_comparison(evaluator, term, group, sides)
+    if holds:
+        return msg("holds: {working}", working=text)
+    return msg("does not hold: {working}", working=text)
+
+
+def _of_part(evaluator: Evaluator, part: Term, group: Group) -> Message:
+    text = joined([_label(part), _in_unit(evaluator, part, group, style_of(part))], " = ")
+    if isinstance(part, terms.Fold):
+        return _with_skipped(text, evaluator, part, group)
+    return text
 
 
 def _in_unit(
     evaluator: Evaluator, term: Term, group: Group, style: Style, beside: Number | None = None
-) -> str:
+) -> Message:
     value, unit = evaluator.value(term, group), unit_of(evaluator, term)
-    text = figure(value, style, beside)
-    return f"{text} {unit}" if unit and style != "share" and type(value) is not Undefined else text
+    has_unit = style != "share" and type(value) is not Undefined
+    return _with_unit(figure(value, style, beside), unit if has_unit else None)
+
+
+def _with_unit(number: Text, unit: str | None) -> Message:
+    if unit:
+        return joined([number, unit], " ")
+    return number if isinstance(number, Message) else verbatim(number)
 
 
 def unit_of(evaluator: Evaluator, term: Term) -> str | None:
@@ -73,33 +96,37 @@ def unit_of(evaluator: Evaluator, term: Term) -> str | None:
     return None
 
 
-def of_condition(evaluator: Evaluator, term: Term, group: Group) -> str:
+def of_condition(evaluator: Evaluator, term: Term, group: Group) -> Message:
     """Each comparison of an `and`, `or` or `not`, with its outcome."""
     if isinstance(term, terms.Operation):
-        return "; ".join(
-            of_condition(evaluator, part, group) for part in term.operands[:_MOST_PARTS]
-        )
+        parts = term.operands[:_MOST_PARTS]
+        return joined([of_condition(evaluator, part, group) for part in parts], SEMICOLON)
     assert isinstance(term, terms.Comparison)
     holds, sides = evaluator.compared(term, group)
     if isinstance(holds, Undefined):
-        return f"{term.span.words} is undefined"
-    return (
-        f"{term.span.words} {'holds' if holds else 'does not hold'}: "
-        f"{of_comparison(evaluator, term, group, sides)}"
-    )
+        return msg("{condition} is undefined", condition=term.span.words)
+    text = of_comparison(evaluator, term, group, sides)
+    if holds:
+        return msg("{condition} holds: {working}", condition=term.span.words, working=text)
+    return msg("{condition} does not hold: {working}", condition=term.span.words, working=text)
 
 
 def of_comparison(
     evaluator: Evaluator, term: terms.Comparison, group: Group, sides: Sequence[Value]
-) -> str:
+) -> Message:
     style, texts = style_of(term), []
     for at, (operand, side) in enumerate(zip(term.operands, sides, strict=True)):
         if not isinstance(operand, terms.Constant):
             nearest = _nearest(side, [*sides[:at], *sides[at + 1 :]])
             texts.append(working(evaluator, operand, group, style, nearest))
     named = [each for each in term.operands if isinstance(each, terms.Constant) and each.param]
-    limits = [f"{each.span.words} = {format_number(each.value, style)}" for each in named]
-    return " against ".join(texts + limits)
+    texts += (joined([each.span.words, format_number(each.value, style)], " = ") for each in named)
+    return reduce(_against, texts) if texts else verbatim("")
+
+
+def _against(left: Message, right: Message) -> Message:
+    # Translators: the two sides of a comparison, as in "18/20 = 90% against 17/20 = 85%".
+    return msg("{left} against {right}", left=left, right=right)
 
 
 def _nearest(side: Value, others: Sequence[Value]) -> Number | None:
@@ -111,53 +138,56 @@ def _nearest(side: Value, others: Sequence[Value]) -> Number | None:
 
 def _of_measure(
     evaluator: Evaluator, measure: terms.Measure, group: Group, style: Style, beside: Number | None
-) -> str:
-    reading, metric = evaluator.reading(measure, group), METRICS[measure.name]
-    text = figure(reading.value, style, beside)
+) -> Message:
+    reading, counts = evaluator.reading(measure, group), measure.metric.counts
     if isinstance(reading.value, Undefined):
-        return text
+        return msg("undefined")
     if reading.shape in ("proportion", "quotient"):
-        text = f"{format_number(reading.top)}/{format_number(reading.bottom)} = {text}"
-    elif reading.shape == "count" and metric.counts and type(reading.value) is int:
-        text = str(metric.counts.amount(reading.value))
-    elif unit := unit_of(evaluator, measure):
-        text = f"{text} {unit}"
-    return f"{text}, {reading.remark}" if reading.remark else text
+        top, bottom = format_number(reading.top), format_number(reading.bottom)
+        text = joined([top, "/", bottom, " = ", figure(reading.value, style, beside)], "")
+    elif reading.shape == "count" and counts and type(reading.value) is int:
+        text = counts.amount(reading.value)
+    else:
+        text = _with_unit(figure(reading.value, style, beside), unit_of(evaluator, measure))
+    return joined([text, reading.remark]) if reading.remark else text
 
 
-def _once(
-    describe: Callable[[Evaluator, terms.Fold, list[Member]], str],
-    evaluator: Evaluator,
-    fold: terms.Fold,
-    group: Group,
-) -> str:
+def _of_fold(evaluator: Evaluator, fold: terms.Fold, group: Group, value: Message) -> Message:
     members = evaluator.members(fold.each, group)
-    key = (describe, fold, id(members))
-    if key not in evaluator.workings:
-        evaluator.workings[key] = describe(evaluator, fold, members)
-    return evaluator.workings[key]
+    if (key := (fold, id(members))) not in evaluator.workings:
+        kept = [member.group for member in members if not member.skipped]
+        evaluator.workings[key] = len(kept), _ends(evaluator, fold, kept)
+    size, ends = evaluator.workings[key]
+    text = plural(
+        size, "{value} over {count:,} group", "{value} over {count:,} groups", value=value
+    )
+    if ends:
+        text = msg("{summary}: {details}", summary=text, details=joined(ends, SEMICOLON))
+    return _with_skipped(text, evaluator, fold, group)
 
 
-def _of_fold(evaluator: Evaluator, fold: terms.Fold, members: list[Member]) -> str:
-    kept = [member.group for member in members if not member.skipped]
-    distinct: dict[int, tuple[Value, Group]] = {}
-    for group in kept:
-        value = evaluator.value(fold.body, group)
-        distinct.setdefault(id(value), (value, group))
-    found, ends = distinct.values(), []
-    if found and not any(isinstance(value, Undefined) for value, _ in found):
-        for word, pick, unless in (("lowest", min, "max"), ("highest", max, "min")):
-            if fold.name != unless:
-                where = pick(found, key=lambda pair: pair[0])[1]
-                text = working(evaluator, fold.body, where, style_of(fold.body))
-                ends.append(f"{word} {text} for {where}")
-    extremes = f": {'; '.join(ends)}" if ends else ""
-    return f" over {counted(len(kept), 'group')}{extremes}{_skipped(evaluator, fold, members)}"
+def _ends(evaluator: Evaluator, fold: terms.Fold, kept: list[Group]) -> list[Message]:
+    found = [(evaluator.value(fold.body, group), group) for group in kept]
+    if not found or any(isinstance(value, Undefined) for value, _ in found):
+        return []
+    ends, style = [], style_of(fold.body)
+    if fold.name != "max":
+        group = min(found, key=lambda pair: pair[0])[1]
+        text = working(evaluator, fold.body, group, style)
+        ends.append(msg("lowest {working} for {group}", working=text, group=group.label))
+    if fold.name != "min":
+        group = max(found, key=lambda pair: pair[0])[1]
+        text = working(evaluator, fold.body, group, style)
+        ends.append(msg("highest {working} for {group}", working=text, group=group.label))
+    return ends
 
 
-def _skipped(evaluator: Evaluator, fold: terms.Fold, members: list[Member]) -> str:
-    skipped = [str(member.group) for member in members if member.skipped]
-    return f"; skipped {listing(skipped, 5)}" if skipped else ""
+def _with_skipped(text: Message, evaluator: Evaluator, fold: terms.Fold, group: Group) -> Message:
+    members = evaluator.members(fold.each, group)
+    skipped = [member.group.label for member in members if member.skipped]
+    if not skipped:
+        return text
+    return joined([text, msg("skipped {groups}", groups=listing(skipped, 5))], SEMICOLON)
 
 
 def _label(term: Term) -> str:

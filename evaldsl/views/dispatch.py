@@ -112,4 +112,4 @@ def _titled_groups(evaluator: Evaluator, show: Show, name: str) -> list[tuple[Te
             most=_MOST_GROUPS,
         )
         raise SpecError(error("limit", cause, msg("keep fewer groups with `in` or `where`")))
-    return [(msg("{view} for {group}", view=name, group=str(each)), each) for each in groups]
+    return [(msg("{view} for {group}", view=name, group=each.label), each) for each in groups]

@@ -14,7 +14,7 @@ from evaldsl.ir.linear import linear
 from evaldsl.ir.spec import Show
 from evaldsl.ir.terms import Term, is_condition
 from evaldsl.messages import Message, Text, listing, msg, plural
-from evaldsl.verdict.working import style_of, unit_of, working
+from evaldsl.verdict.working import style_of, unit_of, working, working_under_name
 
 _MOST_REASONS = 3
 
@@ -52,9 +52,11 @@ def shown_value(evaluator: Evaluator, name: str, term: Term, level: Fraction | N
     if isinstance(value, Undefined):
         return ShownValue(name, None, value.cause, style=style)
     confidence = _interval(evaluator, term, level, EVERYTHING) if level else None
-    return ShownValue(
-        name, value, None, working(evaluator, term, EVERYTHING, style), style, confidence
-    )
+    if is_condition(term):
+        text = working_under_name(evaluator, name, term, EVERYTHING)
+    else:
+        text = working(evaluator, term, EVERYTHING, style)
+    return ShownValue(name, value, None, text, style, confidence)
 
 
 def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Term]]) -> Table:
@@ -108,7 +110,7 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
                 methods=listing(methods),
             )
         )
-    if skipped_groups := [str(group) for group, skipped in members if skipped]:
+    if skipped_groups := [group.label for group, skipped in members if skipped]:
         remarks.append(
             plural(
                 len(skipped_groups),
