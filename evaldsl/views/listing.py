@@ -9,7 +9,6 @@ from typing import Self
 from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.report import Table
 from evaldsl.binding.models import Model
-from evaldsl.counting.picks import Picks
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Pick, Query
 from evaldsl.messages import Message, msg
@@ -51,19 +50,12 @@ class _Listing(BoundView):
     order: Message
     derived: Mapping[str, ir.LabelExpr]  # columns that are worked out, by their names in a spec
 
-    def picks(self, at: Drawing) -> Picks:
-        query, scope = self.queries[0], at.evaluator.scope(self.rows.use, at.group)
-        if query.keys:
-            query = query.replace(where=ir.all_of([query.where, scope.condition]), keys=())
-        picks: Picks = self.rows.binding.table.counter[query]
-        return picks
-
     @classmethod
     def draw_all(cls, groups: Sequence[tuple[Self, Drawing]]) -> list[list[Table]]:
         listings = [
             PickedRows(
                 at.name,
-                view.picks(at),
+                at.evaluator.tallies.picks(view.queries[0], view.rows.key_of(at.group)),
                 columns_of(view.rows.model, view.derived),
                 view.order,
             )

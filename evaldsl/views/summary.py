@@ -51,6 +51,7 @@ def summary(rows: ViewRows) -> BoundView:
             why=problem.diagnostics[0],
             roles=_roles(rows),
         )
+    lines: tuple[_Line, ...]
     classes = None
     if is_regression(model):
         lines = tuple((rows.measure(name),) for name in _OF_NUMBERS)
