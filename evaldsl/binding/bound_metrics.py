@@ -10,14 +10,13 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.ir.terms import CANDIDATE, ClassName, Context, Grouping, ModelName, Use
 from evaldsl.messages import listing
-from evaldsl.metrics import METRICS, VIEWS
 from evaldsl.metrics.parameters import POINTS, WEIGHT
 
 
 class BoundMetric:
     def __init__(self, use: Use, bindings: "Bindings") -> None:
         table = bindings.binder.table
-        declared = METRICS.get(use.name) or VIEWS[use.name]
+        declared = use.declared
         self.use, self.table = use, table
         self.model = bindings.model(use.context.model)
         self.slice, self.keys = bindings.rows_of(use.context), bindings.keys_of(use.context.groups)

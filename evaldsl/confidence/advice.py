@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from evaldsl.base.formatting import format_number
-from evaldsl.messages import SEMICOLON, Message, joined, msg, plural
+from evaldsl.messages import SEMICOLON, Message, Text, joined, msg, plural
 from evaldsl.metrics import Metric, cells
 from evaldsl.metrics.readings import Reading
 from evaldsl.stats.more_rows import best_case_rows, fresh_sample_rows
@@ -16,7 +16,7 @@ class _Sample(NamedTuple):
 
     all_right: Callable[[int], Message]
     all_in_favour: Callable[[int], Message]
-    fresh: Callable[[int, str], Message]
+    fresh: Callable[[int, Text], Message]
 
 
 _ROWS = _Sample(

@@ -18,8 +18,8 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.ir.spec import Choice, Rule
 from evaldsl.ir.terms import MAJORITY, Context, Each, Measure, View
-from evaldsl.metrics import BUILT_IN, METRICS
-from evaldsl.metrics.matrix import Confusion, Matrix
+from evaldsl.metrics import BUILT_IN
+from evaldsl.metrics.parameters import point_of
 from evaldsl.verdict.judging import RuleJudge, judge, plan_rule, verdict_of
 from evaldsl.views.dispatch import draw, plan_show, plan_view, shown
 
@@ -205,13 +205,7 @@ def _places(statements: Iterable[Node]) -> set[tuple[str | None, int | None, int
 def _first_prediction(rules: list[Rule] | tuple[Rule, ...]) -> Measure | None:
     """The first metric that counts the judged model's own predicted classes."""
     for measure in (measure for rule in rules for measure in rule.condition.find(Measure)):
-        counts = METRICS[measure.name].takes in (Confusion, Matrix) or measure.name in (
-            "broke",
-            "fixed",
-        )
-        at_a_point = any(
-            name in ("threshold", "top", "specificity", "recall") for name, _ in measure.arguments
-        )
-        if counts and measure.context.model is None and not at_a_point:
+        is_own = measure.context.model is None and point_of(measure) is None
+        if is_own and measure.metric.reads == "labels":
             return measure
     return None

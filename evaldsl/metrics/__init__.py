@@ -10,6 +10,6 @@ FAMILIES = (rows, columns, counts, rates, classes, scores, calibration, regressi
 BUILT_IN = Registry([*(each for family in FAMILIES for each in declared_in(family)), *views.ALL])
 
 # Until every caller is handed a registry.
-METRICS, VIEWS, find_metric = BUILT_IN.metrics, BUILT_IN.views, BUILT_IN.find_metric
+find_metric = BUILT_IN.find_metric
 
 __all__ = ["BUILT_IN", "FAMILIES", "Metric", "Registry", "ViewDeclaration", "declared_in", "metric"]

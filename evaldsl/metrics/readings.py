@@ -23,7 +23,3 @@ def proportion(hits: Value, of: Value, if_empty: Message) -> Reading:
 
 def count(rows: Value, at_most: Value = None, untested: Message | None = None) -> Reading:
     return Reading(rows, "count", rows, at_most, at_most, untested)
-
-
-def value_of(result: Reading | Value) -> Value:
-    return result.value if isinstance(result, Reading) else result

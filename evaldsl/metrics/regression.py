@@ -20,7 +20,6 @@ from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.ranking import Ranked
 from evaldsl.metrics.readings import Reading
 
-PERCENTAGES = ("MAPE", "WAPE")
 _UNBOUNDED = Refusal(
     msg("a rare huge error can move it any distance"), msg("bound within(…) instead")
 )

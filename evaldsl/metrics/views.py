@@ -75,4 +75,3 @@ ALL = (
 )
 # Where `rows(…)` offers the counts that it takes, the most wanted come first.
 FIRST_TO_LIST = ("TP", "FP", "FN", "TN", "errors", "correct", "alerts")
-LISTED_COUNTS = (*FIRST_TO_LIST, "confused", "broke", "fixed")

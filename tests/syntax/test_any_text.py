@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evaldsl.checker.settings import SETTINGS
-from evaldsl.metrics import METRICS
+from evaldsl.metrics import BUILT_IN
 from evaldsl.render.diagnostics import render_diagnostics
 from tests.helpers import run
 
@@ -59,7 +59,7 @@ groups = st.one_of(
 )
 measures = st.one_of(
     one("n", "FN", "recall", "accuracy", "cost"),
-    one(*(name for name, metric in METRICS.items() if not metric.parameters)),
+    one(*(name for name, metric in BUILT_IN.metrics.items() if not metric.parameters)),
     shaped(
         "recall({} = {})", one("threshold", "top", "specificity", "weight"), one("0.5", "k", "0")
     ),

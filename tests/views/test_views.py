@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from evaldsl.metrics import VIEWS
+from evaldsl.metrics import BUILT_IN
 from tests.helpers import run, shown, write
 
 SCORED = {
@@ -20,7 +20,7 @@ def tables(spec, table):
     return findings.models[0].shown
 
 
-@pytest.mark.parametrize("name", VIEWS)
+@pytest.mark.parametrize("name", BUILT_IN.views)
 def test_a_view_of_an_empty_slice_says_so(name):
     head, table = ("", MEASURED) if name == "residuals" else ("threshold = 0.5", SCORED)
     (view,) = tables(f"{head}\nshow {'rows(FN)' if name == 'rows' else name}[x, y]", table)
