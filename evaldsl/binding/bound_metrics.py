@@ -60,8 +60,8 @@ class BoundMetric:
         return value
 
     def _is_predicted(self, text: str) -> bool:
-        rows = self.table.query(self.model.is_label(self.model.predicted_label(), text))
-        return self.table.counter.total(rows) > 0
+        said = self.model.is_label(self.model.predicted_label(), text)
+        return not said.has(ir.Pending) and self.table.counter.total(self.table.query(said)) > 0
 
     def _insist_on_own(self, value: ir.RowExpr) -> None:
         """`baseline.mean(latency)` must not fall back on the candidate's latency."""
