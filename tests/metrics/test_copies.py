@@ -92,7 +92,9 @@ def answers(name, texts, why=False):
             try:
                 answer = workspace.run(text.replace("<M>", called + ARGUMENTS.get(name, "")))
                 (model,) = answer.findings.models
-                own.append([model.requirements, model.shown, model.choice])
+                # The table of a choice has the usual metrics too, and the built-in only once.
+                choice = model.choice and [model.choice.name, model.choice.rows[0]]
+                own.append([model.requirements, model.shown, choice])
                 own.append([answer.findings.diagnostics, why and workspace.why(answer)])
             except Error as problem:
                 own.append(problem.diagnostics)
@@ -120,7 +122,7 @@ def test_confidence_or_its_refusal(name):
     texts = [
         "require <M> >= 70% at 95% confidence",
         "require <M> >= old.<M> - 1% at 95% confidence",
-        "show <M> / n at 90% confidence",
+        "show <M> / n[cost > 0] at 90% confidence",
     ]
     original, copy = answers(name, texts)
     assert copy == original
@@ -138,7 +140,7 @@ def test_threshold_choice(name, tmp_path):
     path = tmp_path / "validation.csv"
     pyarrow.csv.write_csv(pa.table(table(seed=1)), path)
     texts = [f"threshold = maximize <M> on '{path}'; require n >= 1"]
-    if BUILT_IN.metrics[name].cells:
+    if BUILT_IN.metrics[name].unit == "share":
         sign = "<=" if BUILT_IN.metrics[name].better == "lower" else ">="
         such_that = f"such that <M> {sign} 45% at 90% confidence"
         texts.append(f"threshold = maximize F1 on '{path}' {such_that}; require n >= 1")
