@@ -64,21 +64,16 @@ def _limit(operator: str, limit: str) -> Message:
     }[operator]
 
 
-def _counts_rows(result: Result) -> bool:
-    rows = str(plural(result.rows or 0, "{count:,} row", "{count:,} rows"))
-    return result.counts_rows or str(working_text(result)).partition(" against ")[0] == rows
-
-
 def rows_text(result: Result) -> Text:
     """The rows that it rests on, unless they are the very thing that was measured."""
-    if result.rows is None or _counts_rows(result):
+    if result.rows is None or result.counts_rows:
         return ""
     return plural(result.rows, "{count:,} row", "{count:,} rows")
 
 
 def _working_on_rows(result: Result) -> Text:
     working = working_text(result)
-    if not working or result.rows is None or _counts_rows(result):
+    if not working or result.rows is None or result.counts_rows:
         return working
     return plural(
         result.rows, "{working}, on {count:,} row", "{working}, on {count:,} rows", working=working
@@ -161,7 +156,6 @@ def shown_text(shown: ShownValue) -> Text:
     if shown.value is None:
         return joined([_UNDEFINED, shown.reason], COLON)
     working = shown.working or number_text(shown.value, shown.style)
-    working = re.sub(rf"^{re.escape(shown.name)} (?=holds:|does not hold:)", "", str(working))
     interval = shown.confidence and _interval(shown.confidence, shown.style)
     return joined([working, interval, shown.reason])
 

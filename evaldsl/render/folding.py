@@ -144,11 +144,8 @@ def side_by_side(models: Sequence[ModelReport]) -> list[tuple[Requirement, ...]]
 
 
 def facts_of(model: ModelReport) -> list[Fact]:
-    """How the data was read, with the rows and the threshold unless that already names them."""
-    facts = list(model.reading)
-    rows = str(plural(model.rows, "{count:,} row", "{count:,} rows"))
-    if not any(rows in str(fact.text) for fact in facts):
-        facts.insert(0, Fact(msg("rows"), f"{model.rows:,}"))
+    """How the data was read, with the rows and the threshold."""
+    facts = [Fact(msg("rows"), f"{model.rows:,}"), *model.reading]
     if model.threshold is not None:
         facts.append(Fact("threshold", str(model.threshold)))
     return facts

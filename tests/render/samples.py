@@ -30,7 +30,7 @@ show recall, confusion, roc
 """
 AT_LEAST_85 = (Limit(">=", Fraction(17, 20)),)
 READING = (
-    Fact("data", "predictions.csv, 1,000 rows"),
+    Fact("data", "predictions.csv (CSV)"),
     Fact("truth", 'column "真实"'),
     Fact("positive", "需要检查"),
     Fact("[night]", 'light == "night"'),
@@ -258,7 +258,7 @@ SEVERAL = Findings(
             CAMERAS._replace(results=CAMERAS.results[0:3:2]),
             requirement(COST.text, 8, count(12, 40), level="warn"),
             name="新模型",
-            reading=(Fact("data", "new.csv, 1,000 rows"), *READING[1:]),
+            reading=(Fact("data", "new.csv (CSV)"), *READING[1:]),
             choice=CHOICE,
         ),
     ),

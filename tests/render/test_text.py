@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 from rich.cells import cell_len
 
-from evaldsl.base.report import Findings, Limit, Plot, Table
+from evaldsl.base.report import Fact, Findings, Limit, Plot, Table
 from evaldsl.render import FORMATS, render
 from evaldsl.render.terminal import finished
 from evaldsl.render.text import render_reading, render_requirement, render_text
@@ -155,10 +155,14 @@ def test_a_degenerate_plot_is_drawn(points, format):
     assert not re.search(r"\bnan\b", render(samples.showing(table), format))
 
 
-def test_the_reading_names_rows_and_threshold_once():
+def test_the_reading_names_rows_and_threshold():
     model = samples.model(None, reading=())._replace(threshold=0.42)
     assert render_reading(model) == "rows       1,000\nthreshold  0.42\n"
-    assert render_reading(samples.model(None)).count("1,000") == 1
+
+
+def test_the_rows_are_given_even_if_as_many_were_excluded():
+    model = samples.model(None, reading=(Fact("excluded", "1,000 rows, where test"),))
+    assert render_reading(model).startswith("rows      1,000\n")
 
 
 def test_text_and_json_import_nothing_heavy():
