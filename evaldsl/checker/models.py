@@ -24,7 +24,7 @@ def model_spec(model: tree.Model, settings: Settings, names: Names) -> ModelSpec
         case tree.Call(name=name, arguments=members, each=None) if name.key in COMBINATIONS:
             keys = tuple(names.model(member) for member in members)
             if len(keys) < 2:
-                hint = msg("write {code}", code=f"{name.key}(a, b)")
+                hint = msg("write {code}", code=f"{name.key}(a, b)")  # code
                 raise mistake(
                     "type",
                     msg("`{name}` combines two or more models", name=name.text),

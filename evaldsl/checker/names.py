@@ -36,7 +36,7 @@ def check_arity(name: tree.Name, given: int) -> None:
     if least <= given <= (most or given):
         return
     cause = msg("`{name}` takes two or more values", name=name.text)
-    hint = msg("write {code}", code=f"{name.key}(x, y)")
+    hint = msg("write {code}", code=f"{name.key}(x, y)")  # code
     if most == 1:
         cause = msg("`{name}` takes one value", name=name.text)
         hint = msg("write {code}", code=f"{name.key}(x)")

@@ -43,8 +43,8 @@ KEYWORDS = {
     **_spelled("where", "WHERE", Layout.JOINS_ABOVE),
     **_spelled("at", "AT", Layout.JOINS_ABOVE),
     **_spelled("confidence", "CONFIDENCE"),
-    **_spelled("maximize maximise", "MAXIMIZE"),
-    **_spelled("minimize minimise", "MINIMIZE"),
+    **_spelled("maximize maximise", "MAXIMIZE"),  # code
+    **_spelled("minimize minimise", "MINIMIZE"),  # code
     **_spelled("on", "ON", Layout.JOINS_ABOVE),
     **_spelled("such", "SUCH", Layout.JOINS_ABOVE),
     **_spelled("that", "THAT"),

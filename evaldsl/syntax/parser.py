@@ -14,7 +14,6 @@ from evaldsl.syntax import errors, limits, tree
 from evaldsl.syntax.builder import Builder
 from evaldsl.syntax.grammar import parser
 from evaldsl.syntax.keywords import Layout
-from evaldsl.syntax.limits import too_long
 from evaldsl.syntax.splitting import BRACKETS, Piece, split
 from evaldsl.syntax.tokens import Token, tokenize
 
@@ -33,7 +32,7 @@ def parse(
 ) -> tuple[list[tree.Statement], list[Diagnostic]]:
     """The statements and the mistakes. With `looking`, the word `show` may be left out."""
     if len(text) > limits.MOST_BYTES or len(text.encode(errors="replace")) > limits.MOST_BYTES:
-        raise too_long(file)
+        raise limits.too_long(file)
     source = tidy(text)
     pieces = list(split(source))
     terminals = (token.keyword.terminal for piece in pieces for token in piece.tokens)
@@ -41,7 +40,7 @@ def parse(
         raise limits.too_many_terms(None)
     statements: list[tree.Statement] = []
     mistakes: list[Diagnostic] = []
-    for piece, gaps in _with_strays(pieces, source, looking):
+    for piece, gaps in _rejoined(pieces, source, looking):
         try:
             statements.append(_statement(piece, file, source, looking))
         except SpecError as problem:
@@ -55,12 +54,12 @@ def parse(
     return statements, mistakes
 
 
-def _with_strays(
+def _rejoined(
     pieces: Iterable[Piece], source: str, looking: bool
 ) -> Iterator[tuple[Piece, list[tuple[int, int]]]]:
-    """Joins a statement that was broken where no line may end, so that it is one mistake.
+    """Rejoins a statement that an illegal line break cut in two, so that it is one mistake.
 
-    Each piece comes with the place of the stray line, if it has one.
+    Each piece comes with the start and end of its second line, if it was rejoined.
     """
     held: Piece | None = None
     for piece in pieces:
