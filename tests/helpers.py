@@ -9,6 +9,7 @@ from evaldsl.base.report import Findings, Table
 from evaldsl.checker.overrides import Overrides
 from evaldsl.data.files import Files
 from evaldsl.engine.run import Engine, Request
+from evaldsl.messages import Message
 from evaldsl.syntax.document import load_text
 
 
@@ -40,7 +41,20 @@ def shown(spec, *data, **options):
     findings = run(spec, *data, judging=False, **options)
     assert findings.verdict is None, findings.diagnostics
     items = findings.models[0].shown
-    return [list(item.rows) if isinstance(item, Table) else item.value for item in items]
+    return [
+        list(in_english(item).rows) if isinstance(item, Table) else item.value for item in items
+    ]
+
+
+def in_english(table):
+    """The table with each message rendered."""
+
+    def rendered(part):
+        if isinstance(part, Message):
+            return str(part)
+        return tuple(map(rendered, part)) if type(part) is tuple else part
+
+    return table._make(map(rendered, table))
 
 
 def statuses(findings):

@@ -128,7 +128,7 @@ def test_an_empty_truth_is_named_as_the_cause(tmp_path):
 def test_a_summary_of_groups_leaves_out_the_columns_of_the_file(tmp_path):
     path = write(tmp_path / "p.csv", "y,pred,light\n1,1,day\n0,1,night\n")
     tables = run("summary for each light", path, judging=False).models[0].shown
-    assert [table.columns[0] for table in tables] == ["metric", "class"] * 2
+    assert [str(table.columns[0]) for table in tables] == ["metric", "class"] * 2
 
 
 def test_given_settings_are_written_down(tmp_path):

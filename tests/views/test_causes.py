@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from tests.helpers import run, shown
+from tests.helpers import in_english, run, shown
 
 ROWS = 1500
 
@@ -32,7 +32,7 @@ def erring(fault, seed=0):
 def views(spec, table):
     findings = run(spec, table, judging=False)
     assert findings.verdict is None, findings.diagnostics
-    return findings.models[0].shown
+    return list(map(in_english, findings.models[0].shown))
 
 
 FAULTS = {

@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 
 from evaldsl.metrics import BUILT_IN
-from tests.helpers import run, shown, write
+from tests.helpers import in_english, run, shown, write
 
 SCORED = {
     "id": [*"ABCDEF"],
@@ -17,7 +17,7 @@ MEASURED = {"truth": [1.5, 2.5, 3.5], "prediction": [1.5, 4.5, 3.0], "site": [*"
 def tables(spec, table):
     findings = run(spec, table, judging=False)
     assert findings.verdict is None, findings.diagnostics
-    return findings.models[0].shown
+    return list(map(in_english, findings.models[0].shown))
 
 
 @pytest.mark.parametrize("name", BUILT_IN.views)
@@ -36,7 +36,7 @@ def test_summary():
 
 def test_the_summary_of_majority_has_its_column_once():
     metrics, *_ = tables("show majority.summary", SCORED)
-    assert tuple(map(str, metrics.columns)) == ("metric", "majority")
+    assert metrics.columns == ("metric", "majority")
     assert ("accuracy", Fraction(1, 2)) in metrics.rows
 
 
