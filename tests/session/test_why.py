@@ -1,5 +1,6 @@
 """The rows behind each kind of result."""
 
+import dataclasses
 
 import pytest
 
@@ -104,3 +105,15 @@ def test_it_says_why_there_are_none(text):
 def test_every_metric_and_view_has_an_answer(name):
     found = asked(name + ARGUMENTS.get(name, ""), rows_for(name))
     assert found.tables if name in METRICS else found.tables or found.remarks
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_a_metric_under_another_name_has_the_same_rows(name):
+    registry = BUILT_IN.extended(dataclasses.replace(METRICS[name], name="twin", aliases=()))
+    floor = "1" if METRICS[name].unit == "count" else "90%"
+    own, twin = (
+        asked(f"require {each}{ARGUMENTS.get(name, '')} >= {floor}", rows_for(name), registry)
+        for each in (name, "twin")
+    )
+    assert own.tables
+    assert [each.rows for each in twin.tables] == [each.rows for each in own.tables]
