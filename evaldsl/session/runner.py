@@ -9,7 +9,6 @@ from evaldsl.counting.counter import Progress
 from evaldsl.data.files import Files
 from evaldsl.engine.run import Engine, Request
 from evaldsl.evaluate.evaluator import Evaluator
-from evaldsl.messages import Text
 from evaldsl.session.caches import session_caches
 from evaldsl.session.preload import Loadable
 
@@ -32,7 +31,7 @@ class Runner:
         self._caches = session_caches()
         self._files.close()
 
-    def advance(self, name: Text, share: float) -> None:
+    def advance(self, name: str, share: float) -> None:
         """Cached counters outlive a progress bar, so they report to this instead."""
         if self.progress:
             self.progress(name, share)
