@@ -71,6 +71,7 @@ def equal_bins(probability: NumberExpr, bins: int) -> Bin:
     "number",
     "lower",
     range=(0, 2),
+    on_arrays=True,
     confidence=UNRELIABLE_ON_FEW_ROWS,
     reads="scores",
     behind=least_sure_of_truth,

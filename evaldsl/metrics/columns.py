@@ -58,6 +58,7 @@ def share(rows: Rows, condition: Condition) -> Reading:
     "number",
     name="sum",
     parameters=(Parameter("column", "quantity", "amount"),),
+    on_arrays=True,
     confidence=_UNBOUNDED,
     behind=_most_extreme,
 )
@@ -69,6 +70,7 @@ def sum_of(rows: Rows, column: NumberExpr) -> Value:
 @metric(
     "number",
     parameters=(Parameter("column", "quantity", "judge_score"),),
+    on_arrays=True,
     confidence=_UNBOUNDED,
     behind=_most_extreme,
 )

@@ -10,7 +10,7 @@ from evaldsl.base.formatting import Style
 from evaldsl.base.undefined import Undefined
 from evaldsl.messages import Message, msg
 from evaldsl.metrics import nouns
-from evaldsl.metrics.bounding import NO_METHOD, ConfidenceMethod
+from evaldsl.metrics.bounding import NO_METHOD, ConfidenceMethod, FromCounts
 from evaldsl.metrics.cells import ALL_FOUR, CellSet, CellSums, cell_sums
 from evaldsl.metrics.inputs import Input, NoSuchPoint, Reads, Rows
 from evaldsl.metrics.listings import Lister, Listing, Picker, in_cells, in_file_order
@@ -39,6 +39,7 @@ class Metric:
     options: tuple[Parameter, ...]  # only by name
     reads: Reads
     of_nothing: bool  # 0 on an empty slice, where others are undefined
+    on_arrays: bool  # gives the same when each count and sum is an array, such as over groups
     confidence: ConfidenceMethod
     rate: str  # code for what to bound in place of a count
     behind: "Lister | tuple[Metric, ...] | None"
@@ -163,6 +164,7 @@ def metric(
     parameters: tuple[Parameter, ...] = (),
     weighted: bool = True,
     of_nothing: bool = False,
+    on_arrays: bool = False,
     confidence: ConfidenceMethod = NO_METHOD,
     rate: str | None = None,
     reads: Reads | None = None,
@@ -187,6 +189,7 @@ def metric(
             options=(*(takes.options if takes else ()), *([WEIGHT] if weighted else [])),
             reads=takes.reads if takes else reads or "columns",
             of_nothing=of_nothing,
+            on_arrays=on_arrays or isinstance(confidence, FromCounts),
             confidence=confidence,
             rate=rate or (f"{called}(…) / n" if parameters else "share(…)"),
             behind=behind or (takes.behind if takes else None),

@@ -49,25 +49,25 @@ class Residuals(Input):
         return cls(rows, rows.prepared(Errors))
 
 
-@metric("target", "lower", confidence=_UNBOUNDED)
+@metric("target", "lower", on_arrays=True, confidence=_UNBOUNDED)
 def MAE(r: Residuals) -> Value:
     """The mean absolute error."""
     return r.rows.mean(r.error.size)
 
 
-@metric("target²", "lower", confidence=_UNBOUNDED)
+@metric("target²", "lower", on_arrays=True, confidence=_UNBOUNDED)
 def MSE(r: Residuals) -> Value:
     """The mean squared error."""
     return r.rows.mean(r.error.square)
 
 
-@metric("target", "lower", confidence=_UNBOUNDED)
+@metric("target", "lower", on_arrays=True, confidence=_UNBOUNDED)
 def RMSE(r: Residuals) -> Value:
     """The square root of the mean squared error."""
     return sqrt(MSE(r).value)
 
 
-@metric("number", "higher", range=(-math.inf, 1), confidence=_UNBOUNDED)
+@metric("number", "higher", range=(-math.inf, 1), on_arrays=True, confidence=_UNBOUNDED)
 def R2(r: Residuals) -> Value:
     """Share of the truth's variance that the predictions explain.
 
@@ -77,7 +77,7 @@ def R2(r: Residuals) -> Value:
     return subtract(1, divide(r.rows.total(r.error.square), r.rows.spread(r.error.truth), reason))
 
 
-@metric("share", "lower", range=(0, math.inf), confidence=_UNBOUNDED)
+@metric("share", "lower", range=(0, math.inf), on_arrays=True, confidence=_UNBOUNDED)
 def MAPE(r: Residuals) -> Value:
     """The mean of each absolute error as a share of its truth.
 
@@ -88,7 +88,7 @@ def MAPE(r: Residuals) -> Value:
     return provided(nearest_to_zero != 0, r.rows.mean(r.error.relative), reason)
 
 
-@metric("share", "lower", range=(0, math.inf), confidence=_UNBOUNDED)
+@metric("share", "lower", range=(0, math.inf), on_arrays=True, confidence=_UNBOUNDED)
 def WAPE(r: Residuals) -> Value:
     """The sum of absolute errors as a share of the sum of absolute truths.
 
@@ -98,7 +98,7 @@ def WAPE(r: Residuals) -> Value:
     return divide(r.rows.total(r.error.size), r.rows.total(r.error.truth_size), reason)
 
 
-@metric("target", range=(-math.inf, math.inf), confidence=_UNBOUNDED)
+@metric("target", range=(-math.inf, math.inf), on_arrays=True, confidence=_UNBOUNDED)
 def bias(r: Residuals) -> Value:
     """The mean of prediction − truth."""
     return r.rows.mean(r.error.signed)
@@ -113,7 +113,7 @@ def median_error(r: Residuals) -> Value:
     return (ranked.quantile(half) + ranked.quantile(half, past_ties=True)) / 2
 
 
-@metric("target", "lower", weighted=False, confidence=_UNBOUNDED)
+@metric("target", "lower", weighted=False, on_arrays=True, confidence=_UNBOUNDED)
 def max_error(r: Residuals) -> Value:
     """The largest absolute error. Weights never change it."""
     return r.rows.largest(r.error.size)

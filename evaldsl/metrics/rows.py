@@ -27,6 +27,7 @@ def n(size: Size) -> Reading:
     "lower",
     weighted=False,
     of_nothing=True,
+    on_arrays=True,
     confidence=Refusal(
         msg("excluded rows are outside the sample"), msg("bound a share(…) of the rows instead")
     ),
