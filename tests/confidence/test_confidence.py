@@ -67,8 +67,8 @@ def test_the_bound_decides(condition, status):
 
 
 def test_an_inconclusive_proportion_says_what_would_settle_it():
-    assert "41 more positives" in result("require recall >= 90%" + SURE, TEXTBOOK).margin
-    assert "203" in result("require recall >= 90%" + SURE, confusion(19, 1, 0, 1)).margin
+    assert "41 more positives" in str(result("require recall >= 90%" + SURE, TEXTBOOK).margin)
+    assert "203" in str(result("require recall >= 90%" + SURE, confusion(19, 1, 0, 1)).margin)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_a_fail_must_survive_holm():
     assert statuses(run(spec, counted(header, *weak, negative))) == ["fail"]
     among_others = results(spec, counted(header, *weak, *fine, negative))
     assert [each.status for each in among_others] == ["inconclusive"] + ["pass"] * 5
-    assert "Holm" in among_others[0].reason
+    assert "Holm" in str(among_others[0].reason)
 
 
 def test_a_subject_may_have_one_row_in_each_group():
