@@ -73,6 +73,10 @@ class Span(NamedTuple):
     def line(self) -> int:
         return bisect_right(_line_starts(self.source), self.start)
 
+    @property
+    def column(self) -> int:
+        return self.start - self.source.rfind("\n", 0, self.start)
+
     def to(self, last: "Span") -> "Span":
         return Span(self.file, self.source, self.start, last.end)
 
@@ -106,7 +110,7 @@ def placed(diagnostic: Diagnostic, at: Span | None) -> Diagnostic:
     return diagnostic._replace(
         file=at.file,
         line=at.line,
-        column=at.start - first + 1,
+        column=at.column,
         excerpt=at.source[first:last],
         length=max(1, min(at.end, last) - at.start),
     )
@@ -140,11 +144,6 @@ def nearest(word: str, choices: Iterable[str], most: int = 1, alike: float = 0.6
     cutoff = alike if word.isascii() else 0.5
     found = difflib.get_close_matches(word.casefold()[:200], spellings, most, cutoff)
     return [spellings[match] for match in found]
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """`1 row`, `1,200 rows`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def quoted(text: str) -> str:

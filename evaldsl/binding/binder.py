@@ -1,45 +1,42 @@
 """Gives the names of a spec their meaning in the data."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, counted, error, note, placed
+from evaldsl.base.diagnostics import SpecError, error, placed
 from evaldsl.base.nodes import Node, find_all
 from evaldsl.binding.column_model import ColumnModel
-from evaldsl.binding.columns import HeaderError, as_written, column_in
-from evaldsl.binding.inputs import OUTPUTS, Inputs, settings_of
+from evaldsl.binding.columns import HeaderError
+from evaldsl.binding.inputs import OUTPUTS, settings_of
 from evaldsl.binding.models import Combination, Majority, Model
 from evaldsl.binding.row_binder import RowBinder, together
-from evaldsl.binding.table import DataTable
+from evaldsl.binding.schema import Schema
 from evaldsl.binding.words import Words
-from evaldsl.counting.counter import Counter
 from evaldsl.ir import rows as ir
-from evaldsl.ir.spec import Choice, ModelSpec, Settings, Spec
+from evaldsl.ir.spec import Choice, ModelSpec, Settings
 from evaldsl.ir.terms import CANDIDATE, MAJORITY
-from evaldsl.messages import listing
+from evaldsl.messages import msg
 
 Thresholds = Mapping[Choice, ir.NumberExpr]
 _OF_A_FILE = ("id", "pair", "missing", "encoding", "delimiter", "sheet")
 
 
 class Binder:
+    """Finds models and columns, and caches them. What a run needs of them is the planner's job."""
+
     def __init__(
         self,
-        spec: Spec,
-        inputs: Inputs,
-        counter: Counter,
+        schema: Schema,
         chosen: Thresholds,
-        read_as: Mapping[int, ir.AsNumber],
+        numbers: Mapping[int, ir.AsNumber],
         name: str = CANDIDATE,
     ) -> None:
-        """`read_as` holds the columns that the spec reads as numbers, where `NA` is missing too."""
-        self.spec, self.table = spec, DataTable(spec, inputs, counter)
-        self._inputs, self._chosen, self._name = inputs, chosen, name
+        """`name` is the candidate's. `numbers` is as for `RowBinder`."""
+        self.schema, self.spec, self._inputs = schema, schema.spec, schema.inputs
+        self._chosen, self._numbers, self._name = chosen, numbers, name
         self.models: dict[str, Model] = {}
-        rows = RowBinder(self.table, lambda: self.words, read_as)
-        self.bound, self.unknown_value = rows.bound, rows.unknown_value
-        self.tested_for_missing, self.role_labels = rows.tested_for_missing, rows.role_labels
+        self.rows = RowBinder(schema, lambda: self._words, numbers)
 
     # Models
 
@@ -49,29 +46,23 @@ class Binder:
         return self.models[key]
 
     def new_model(self, key: str, threshold: ir.NumberExpr | None = None) -> Model:
-        spec, table = self.spec, self.table
+        spec, schema, inputs = self.spec, self.schema, self._inputs
         if key not in spec.models:
             if key == MAJORITY:
-                return Majority(MAJORITY, table, spec.settings)
+                return Majority(MAJORITY, schema, spec.settings)
             threshold = threshold or self._threshold(spec.settings)
-            return ColumnModel(self._name, table, spec.settings, threshold, self._inputs.data)
+            return ColumnModel(self._name, schema, spec.settings, threshold, inputs.data)
         declared = spec.models[key]
-        settings = settings_of(declared, spec)
+        name, settings = declared.name, settings_of(declared, spec)
         threshold = threshold or self._threshold(settings)
         if declared.combination:
             members = [self.model(member) for member in declared.members]
-            return Combination(
-                declared.name, table, settings, threshold, declared.combination, members
-            )
-        if key in self._inputs.of_model:
-            return ColumnModel(
-                declared.name, table, settings, threshold, self._inputs.of_model[key], True
-            )
+            return Combination(name, schema, settings, threshold, declared.combination, members)
+        if key in inputs.of_model:
+            return ColumnModel(name, schema, settings, threshold, inputs.of_model[key], True)
         _insist_it_needs_no_file(declared)
         by_name = not any(output in declared.settings for output in OUTPUTS)
-        return ColumnModel(
-            declared.name, table, settings, threshold, self._inputs.data, True, by_name
-        )
+        return ColumnModel(name, schema, settings, threshold, inputs.data, True, by_name)
 
     def _threshold(self, settings: Settings) -> ir.NumberExpr | None:
         threshold = settings.value("threshold")
@@ -89,12 +80,33 @@ class Binder:
     def _peers(self) -> list[Model]:
         settings = self.spec.settings
         return [
-            ColumnModel(file.name, self.table, settings, self._threshold(settings), file)
+            ColumnModel(file.name, self.schema, settings, self._threshold(settings), file)
             for file in self._inputs.peers
         ]
 
+    def check_units(self) -> None:
+        models = [model for model in self.usable_models() if "unit" in model.settings]
+        for model in models:
+            units = models[0].settings.value("unit"), model.settings.value("unit")
+            if units[0] != units[1]:
+                cause = msg(
+                    "{one} is in {unit}, but {other} is in {other_unit}",
+                    one=models[0].name,
+                    unit=units[0],
+                    other=model.name,
+                    other_unit=units[1],
+                )
+                fix = msg("convert one file, so that both are in the same unit")
+                raise HeaderError(error("unit-differs", cause, fix, model.settings.span("unit")))
+
+    # Columns
+
     def output_columns(self) -> set[int]:
         return set().union(*(model.output_columns() for model in self.usable_models()))
+
+    def reads_output(self, *exprs: Node) -> bool:
+        columns = (column.index for column in find_all(exprs, ir.Column))
+        return not self.output_columns().isdisjoint(columns)
 
     @cached_property
     def role_columns(self) -> set[int]:
@@ -112,119 +124,75 @@ class Binder:
                 columns.update(at for at in [file.find(name, None)] if at is not None)
         return columns
 
+    def check_named_columns(self) -> None:
+        """A misspelt setting is a mistake even where no metric comes to use it."""
+        for key in ("weight", "subject"):
+            self.schema.setting_column(key)
+        if not self._inputs.files[1:] and not self.spec.judged and "id" in self.spec.settings:
+            self._inputs.data.ids(self.spec.settings)
+
     @cached_property
-    def words(self) -> Words:
+    def _words(self) -> Words:
         roots = (*self.spec.exclusions, *self.spec.rules, *self.spec.shows, *self.spec.choices)
-        return Words(self.table, find_all(roots, ir.Word), self.role_columns, self.spec.slices)
+        return Words(self.schema, find_all(roots, ir.Word), self.role_columns, self.spec.slices)
 
-    # Rows
+    # Exclusions
 
-    def apply_exclusions(self) -> None:
-        """A row is left out for all models if the condition holds for any."""
-        conditions, problems = [], []
+    def exclusions(self) -> dict[tuple[ir.Written, Model], ir.Condition]:
+        """Each `exclude`, for each model that has what it reads."""
+        found: dict[tuple[ir.Written, Model], ir.Condition] = {}
+        problems = []
         for written in self.spec.exclusions:
             try:
-                conditions += self._exclusion(written)
+                found |= self._exclusion(written)
             except SpecError as problem:
-                found = (e if e.line else placed(e, written.span) for e in problem.diagnostics)
-                problems.append(type(problem)(*found))
+                at_it = (e if e.line else placed(e, written.span) for e in problem.diagnostics)
+                problems.append(type(problem)(*at_it))
         if problems:
             raise together(problems)
-        self.table.excluded = ir.any_of(conditions)
+        return found
 
-    def _exclusion(self, written: ir.Written) -> list[ir.Condition]:
-        """The condition for each model that has what it reads."""
-        found, problems = [], []
+    def _exclusion(self, written: ir.Written) -> dict[tuple[ir.Written, Model], ir.Condition]:
+        found, problems = {}, []
         for model in self.usable_models():
             try:
-                found.append(self.bound(written.condition, model))
+                found[written, model] = self.rows.bound(written, model)
             except SpecError as problem:
                 problems.append(problem)
         if not found:
             raise problems[0]
-        if any(condition.has(ir.Pending) for condition in found):
-            message = (
+        if any(condition.has(ir.Pending) for condition in found.values()):
+            cause = msg(
                 "this `exclude` reads the prediction, which depends on the threshold being chosen"
             )
-            raise SpecError(error("type", message, "exclude by `score` instead", written.span))
-        if any(self.reads_output(condition) for condition in found):
-            message = (
-                "this `exclude` reads the model's output, so the model chooses what it is tested on"
-            )
-            hint = "limit how many rows it may drop: require excluded <= …"
-            self.table.notes[note("model-picks-rows", message, hint, written.span)] = None
+            raise SpecError(error("type", cause, msg("exclude by `score` instead"), written.span))
         return found
 
-    def reads_output(self, expr: Node) -> bool:
-        return not self.output_columns().isdisjoint(column.index for column in expr.find(ir.Column))
-
-    def slice(self, parts: Sequence[ir.Written], model: Model) -> ir.Condition:
-        """The rows that meet every part."""
-        conditions, problems = [], []
-        for written in parts:
-            try:
-                conditions.append(self.bound(written.condition, model))
-            except SpecError as problem:
-                problems.append(problem)
-        if problems:
-            raise together(problems)
-        whole = ir.all_of(conditions)
-        for written, condition in zip(parts, conditions, strict=True):
-            self._watch_missing(written, condition, whole)
-        return whole
-
-    def _watch_missing(
-        self, written: ir.Written, condition: ir.Condition, whole: ir.Condition
-    ) -> None:
-        table = self.table
-        unknown = table.query(ir.all_of(map(ir.IsMissing, (condition, whole))))
-
-        def verify() -> Iterator[Diagnostic]:
-            if rows := table.counter.total(unknown):
-                names = dict.fromkeys(
-                    as_written(table.name_of(each.index)) for each in condition.find(ir.Column)
-                )
-                lacking = listing(names, last="or")
-                message = (
-                    f"{counted(rows, 'row')} fell outside `{written.span.words}` only because "
-                    f"{lacking} is missing"
-                )
-                hint = (
-                    f"judge them too, as in [{next(iter(names), 'x')} is missing], "
-                    "or `exclude` them"
-                )
-                yield note("missing-values", message, hint, written.span)
-
-        table.check(unknown, [unknown], verify)
-
-    def check_named_columns(self) -> None:
-        """A misspelt setting is a mistake even where no metric comes to use it."""
-        settings = self.spec.settings
-        for key in (key for key in ("weight", "subject") if key in settings):
-            column_in(self._inputs.shared, settings.value(key), settings.span(key))
-        if not self._inputs.files[1:] and not self.spec.judged and "id" in settings:
-            self._inputs.data.ids(settings)
-
-    def check_units(self) -> None:
-        models = [model for model in self.usable_models() if "unit" in model.settings]
-        for model in models:
-            units = models[0].settings.value("unit"), model.settings.value("unit")
-            if units[0] != units[1]:
-                message = f"{models[0].name} is in {units[0]}, but {model.name} is in {units[1]}"
-                hint = "convert one file, so that both are in the same unit"
-                raise HeaderError(error("unit-differs", message, hint, model.settings.span("unit")))
+    def after_exclusions(self) -> "Binder":
+        """A binder for the rows that are left. Leaving rows out can change the classes."""
+        if not self.spec.exclusions:
+            return self
+        excluded = ir.any_of(self.exclusions().values())
+        schema = Schema(self.spec, self._inputs, self.schema.counter, excluded)
+        return Binder(schema, self._chosen, self._numbers, self._name)
 
 
 def _insist_it_needs_no_file(model: ModelSpec) -> None:
     name = model.name
     if model.file is not None:
-        message = f"the model {name} has a file of its own, which holds no validation rows"
-        raise HeaderError(error("type", message, "choose by a number in its place", model.span))
-    hint = f'give it with --model {name}=FILE, or write model {name} = "FILE"'
+        cause = msg(
+            "the model {model} has a file of its own, which holds no validation rows", model=name
+        )
+        raise HeaderError(error("type", cause, msg("choose by a number in its place"), model.span))
+    fix = msg('give it with --model {model}=FILE, or write model {model} = "FILE"', model=name)
     if not any(key in model.settings for key in (*OUTPUTS, "threshold")):
-        message = f"the model {name} has no file"
-        raise HeaderError(error("missing-setting", message, hint, model.span))
+        cause = msg("the model {model} has no file", model=name)
+        raise HeaderError(error("missing-setting", cause, fix, model.span))
     # Ignoring `sheet = "old"` would quietly compare the candidate with itself.
     for key in (key for key in _OF_A_FILE if key in model.settings):
-        message = f"`{key}` says how to read a file, but the model {name} has none of its own"
-        raise HeaderError(error("missing-setting", message, hint, model.settings.span(key)))
+        cause = msg(
+            "`{setting}` says how to read a file, but the model {model} has none of its own",
+            setting=key,
+            model=name,
+        )
+        raise HeaderError(error("missing-setting", cause, fix, model.settings.span(key)))

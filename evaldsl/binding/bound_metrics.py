@@ -1,102 +1,74 @@
 """A use of a metric or a view, with its model, rows and arguments found in the data."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.binding.binder import Binder
 from evaldsl.binding.column_model import ColumnModel
 from evaldsl.binding.models import Model
+from evaldsl.binding.schema import Schema
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import Query
+from evaldsl.ir.queries import COUNT, Query, Reducer
 from evaldsl.ir.terms import CANDIDATE, ClassName, Context, Grouping, ModelName, Use
-from evaldsl.messages import listing
+from evaldsl.messages import Message, listing, msg, verbatim
 from evaldsl.metrics.parameters import POINTS, WEIGHT
 
 
+@dataclass(frozen=True, eq=False)
 class BoundMetric:
-    def __init__(self, use: Use, bindings: "Bindings") -> None:
-        table = bindings.binder.table
-        declared = use.declared
-        self.use, self.table = use, table
-        self.model = bindings.model(use.context.model)
-        self.slice, self.keys = bindings.rows_of(use.context), bindings.keys_of(use.context.groups)
-        self.positive = use.positive and table.classes.named(use.positive.text, use.positive.span)
-        self.options = {name: self._bound(name, value, bindings) for name, value in use.arguments}
-        self.arguments = [
-            self.options[each.name] for each in declared.parameters if each.name in self.options
-        ]
-        self.weight: ir.NumberExpr | None = None
-        if WEIGHT in declared.options:
-            self.weight = self.options.get("weight") or table.weight
-        points = [
-            (each.name, self.options[each.name]) for each in POINTS if each.name in self.options
-        ]
-        self.options["point"] = points[0] if points else None
-        places = [f"`{row.span.words}`" for row in use.context.rows[:1]] + ["this group"] * bool(
-            self.keys
-        )
-        if use.context.rows[1:]:
-            places[0] = f"`{', '.join(row.span.words for row in use.context.rows)}`"
-        self.where = f" in {' of '.join(places)}" if places else ""
-        self.queries: dict[Any, Query] = {}
-        self.prepared: dict[Any, Any] = {}
+    use: Use
+    model: Model
+    slice: ir.Condition
+    keys: tuple[ir.LabelExpr, ...]  # of the groups around it
+    positive: str | None  # the class that it names
+    options: Mapping[str, Any]  # all its arguments, by name
+    weight: ir.NumberExpr | None
+    # Every group asks for the same queries and expressions, which are dear to build.
+    cache: dict[Any, Any] = field(default_factory=dict, repr=False)
 
-    def _bound(self, name: str, value: Any, bindings: "Bindings") -> Any:
-        match value:
-            case ClassName(text=text, span=span):
-                # A class that is only ever predicted is one too, where a prediction is named.
-                if name == "prediction" and self._is_predicted(text):
-                    return self.table.classes.spelled(text)
-                return self.table.classes.named(text, span)
-            case ModelName(key=key):
-                return bindings.model(key)
-            case ir.RowExpr():
-                bound = bindings.binder.bound(value, self.model)
-                if name == "weight":
-                    return self.table.as_weight(bound, self.slice)
-                self._insist_on_own(bound)
-                self.table.needed(bound, self.slice, self.use.label)
-                return bound
-        return value
+    @property
+    def schema(self) -> Schema:
+        return self.model.schema
 
-    def _is_predicted(self, text: str) -> bool:
-        said = self.model.is_label(self.model.predicted_label(), text)
-        return not said.has(ir.Pending) and self.table.counter.total(self.table.query(said)) > 0
+    @property
+    def arguments(self) -> list[Any]:
+        """Those that its formula takes."""
+        names = (parameter.name for parameter in self.use.declared.parameters)
+        return [self.options[name] for name in names if name in self.options]
 
-    def _insist_on_own(self, value: ir.RowExpr) -> None:
-        """`baseline.mean(latency)` must not fall back on the candidate's latency."""
-        model, inputs = self.model, self.table.inputs
-        columns = [column.index for column in value.find(ir.Column)]
-        owners = {inputs.file_of(column) for column in columns}
-        if (
-            isinstance(model, ColumnModel)
-            and owners
-            and owners.isdisjoint({model.file, inputs.labels})
-        ):
-            names = listing(dict.fromkeys(map(self.table.name_of, columns)))
-            message = (
-                f"{model.file.name} has no column {names}, "
-                f"and `{self.use.label}` must not read another model's"
-            )
-            hint = (
-                "add the column to that file, or keep columns that all models share in the "
-                "`labels` file"
-            )
-            raise SpecError(error("missing-column", message, hint, self.use.span))
+    @property
+    def where(self) -> Message:
+        """For reasons: " in `night`", or nothing."""
+        words = ", ".join(row.span.words for row in self.use.context.rows)
+        # Translators: these three stand as {where} in reasons, as in "there is no row{where}".
+        if words and self.keys:
+            return msg(" in `{slice}` of this group", slice=words)
+        if words:
+            return msg(" in `{slice}`", slice=words)
+        return msg(" in this group") if self.keys else verbatim("")
+
+    def query(
+        self, *keys: ir.RowExpr, reducer: Reducer = COUNT, only: ir.Condition = ir.ALWAYS
+    ) -> Query:
+        """Of its rows, for all of its groups at once."""
+        return self.schema.query(ir.all_of([self.slice, only]), self.keys + keys, reducer)
 
 
 class Bindings:
-    """The bindings of one judged model."""
+    """What the spec's uses mean while one model is judged."""
 
     def __init__(self, binder: Binder, judged: Model, is_candidate: bool = False) -> None:
         """With `is_candidate`, the name `candidate` also means the judged model."""
-        self.binder, self.judged, self._is_candidate = binder, judged, is_candidate
-        self._bindings: dict[Use, BoundMetric] = {}
+        self.binder, self.schema, self.spec = binder, binder.schema, binder.spec
+        self.judged, self._is_candidate = judged, is_candidate
+        self._cache: dict[Use, BoundMetric] = {}
 
     def __getitem__(self, use: Use) -> BoundMetric:
-        if use not in self._bindings:
-            self._bindings[use] = BoundMetric(use, self)
-        return self._bindings[use]
+        if use not in self._cache:
+            self._cache[use] = self._bind(use)
+        return self._cache[use]
 
     def model(self, key: str | None) -> Model:
         if key is None or (key == CANDIDATE and self._is_candidate):
@@ -104,11 +76,61 @@ class Bindings:
         return self.binder.model(key)
 
     def rows_of(self, context: Context) -> ir.Condition:
-        return self.binder.slice(context.rows, self.model(context.model))
+        return ir.all_of(self.binder.rows.all_bound(context.rows, self.model(context.model)))
 
     def keys_of(self, groupings: tuple[Grouping, ...]) -> tuple[ir.LabelExpr, ...]:
-        keys = tuple(
-            self.binder.bound(each.key, self.model(each.model)) for each in groupings if each.key
+        bound = self.binder.rows.bound
+        return tuple(bound(each.key, self.model(each.model)) for each in groupings if each.key)
+
+    def _bind(self, use: Use) -> BoundMetric:
+        model = self.model(use.context.model)
+        rows, keys = self.rows_of(use.context), self.keys_of(use.context.groups)
+        named = use.positive
+        positive = self.schema.classes.named(named.text, named.span) if named else None
+        options = {name: self._argument(use, model, name, value) for name, value in use.arguments}
+        points = ((each.name, options[each.name]) for each in POINTS if each.name in options)
+        options["point"] = next(points, None)
+        weight = None
+        if WEIGHT in use.declared.options:
+            weight = options.get("weight") or self.schema.weight
+        return BoundMetric(use, model, rows, keys, positive, options, weight)
+
+    def _argument(self, use: Use, model: Model, name: str, value: Any) -> Any:
+        match value:
+            case ClassName(text=text, span=span):
+                # A class that is only ever predicted is one too, where a prediction is named.
+                if name == "prediction" and _is_predicted(model, text):
+                    return self.schema.classes.spelled(text)
+                return self.schema.classes.named(text, span)
+            case ModelName(key=key):
+                return self.model(key)
+            case ir.RowExpr():
+                bound = self.binder.rows.bound(value, model)
+                if name != "weight":
+                    _insist_on_own(use, model, bound)
+                return bound
+        return value
+
+
+def _is_predicted(model: Model, label: str) -> bool:
+    said = model.is_label(model.predicted_label(), label)
+    return not said.has(ir.Pending) and model.schema.counter.count(model.schema.query(said)) > 0
+
+
+def _insist_on_own(use: Use, model: Model, value: ir.RowExpr) -> None:
+    """`baseline.mean(latency)` must not fall back on the candidate's latency."""
+    inputs = model.schema.inputs
+    columns = [column.index for column in value.find(ir.Column)]
+    owners = set(map(inputs.file_of, columns))
+    if isinstance(model, ColumnModel) and owners and owners.isdisjoint({model.file, inputs.labels}):
+        cause = msg(
+            "{file} has no column {names}, and `{metric}` must not read another model's",
+            file=model.file.name,
+            names=listing(dict.fromkeys(map(model.schema.name_of, columns))),
+            metric=use.label,
         )
-        self.binder.table.class_labels.update(key for key in keys if key in self.binder.role_labels)
-        return keys
+        fix = msg(
+            "add the column to that file, or keep columns that all models share in the "
+            "`labels` file"
+        )
+        raise SpecError(error("missing-column", cause, fix, use.span))

@@ -1,30 +1,26 @@
 """A model whose outputs are columns of a file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
-from evaldsl.binding.columns import File, HeaderError
-from evaldsl.binding.guards import Guard
-from evaldsl.binding.models import Model, remembered
+from evaldsl.base.diagnostics import SpecError, error, quoted
+from evaldsl.binding.columns import ROLE_NOUNS, File, HeaderError, add_setting
+from evaldsl.binding.models import Model, cached
+from evaldsl.binding.schema import Schema
 from evaldsl.binding.score_columns import ScoreColumns, score_columns
-from evaldsl.binding.table import DataTable
-from evaldsl.data.roles import is_confidence
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import Largest
 from evaldsl.ir.spec import Settings
-
-_ROUNDING = 0.005  # two copies of one score may be saved with different digits
+from evaldsl.messages import Message, msg
 
 
 class ColumnModel(Model):
     def __init__(
         self,
         name: str,
-        table: DataTable,
+        schema: Schema,
         settings: Settings,
         threshold: ir.NumberExpr | None,
         file: File,
@@ -32,28 +28,35 @@ class ColumnModel(Model):
         by_name: bool = True,
     ) -> None:
         """Without `by_name` it has only the columns that it sets; the rest are the candidate's."""
-        super().__init__(name, table, settings, threshold)
-        self.file, self._declared, self._by_name = file, declared, by_name
-        self._scored: str | None = None
+        super().__init__(name, schema, settings, threshold)
+        self.file, self.finds_by_name = file, by_name
+        self._braces = name if declared else None
+        self.scored: str | None = None  # the class that its only score was taken for
 
     @property
     def files(self) -> list[File]:
-        return list(dict.fromkeys([self.file, *self.table.inputs.shared]))
+        return list(dict.fromkeys([self.file, *self.schema.inputs.shared]))
 
-    @remembered
+    @cached
     def column(self, role: str) -> int | None:
-        if role not in self.settings and not self._by_name:
+        if role not in self.settings and not self.finds_by_name:
             return None
         taken = self._not_outputs()
-        column = self.file.role(role, self.settings, taken | self.table.set_outputs(self.file))
+        column = self.file.role(role, self.settings, taken | self.schema.set_outputs(self.file))
         # Models may share a score and differ in threshold. Sharing a prediction makes them one.
         if column is None and role == "score":
             own = self.column("prediction") if "prediction" in self.settings else None
             column = self.file.role(
                 role, self.settings, taken | {own} if own is not None else taken
             )
-        if column is not None:
-            self.table.same_column(role, column)
+        if column is not None and self.schema.is_truth(column):
+            cause = msg(
+                "{column} cannot be both the truth and {role}",
+                column=self.schema.described(column),
+                role=ROLE_NOUNS[role],
+            )
+            fix, at = msg("name two different columns"), self.schema.settings.span(role)
+            raise HeaderError(error("ambiguous-column", cause, fix, at))
         return column
 
     def _not_outputs(self) -> set[int]:
@@ -62,34 +65,38 @@ class ColumnModel(Model):
             for key in ("weight", "count", "subject")
             if key in self.settings
         ]
-        if "truth" in self.settings and self.file is self.table.truth_file:
+        if "truth" in self.settings and self.file is self.schema.truth_file:
             names.append(self.settings.value("truth"))
         return {at for name in names if (at := self.file.find(name, None)) is not None}
 
     def _required(self, role: str) -> int:
-        column = self.column(role)
-        if column is None and not self._by_name:
-            hint = (
-                f'add `{role} = "COLUMN"` in its braces; it takes none of the candidate\'s columns'
+        if (column := self.column(role)) is not None:
+            return column
+        if not self.finds_by_name:
+            cause = (
+                msg("the model {model} has no score", model=self.name)
+                if role == "score"
+                else msg("the model {model} has no prediction", model=self.name)
             )
-            raise HeaderError(error("missing-column", f"the model {self.name} has no {role}", hint))
-        if column is None:
-            lack = self.file.lacks(role, self.name if self._declared else None)
-            # Columns named after the classes could still supply it, and later rows may add classes.
-            (problem,) = lack.diagnostics
-            if all(map(self.file.has, "01")):
-                hint = f'{problem.hint}; if "0", "1", … hold the scores, add `scores = "{{class}}"`'
-                problem = problem._replace(fix=hint)
-            raise SpecError(problem)
-        self.facts[role] = self.table.described(column)
-        return column
+            fix = msg(
+                'add `{role} = "COLUMN"` in its braces; it takes none of the candidate\'s columns',
+                role=role,
+            )
+            raise HeaderError(error("missing-column", cause, fix))
+        (problem,) = self.file.lacks(role, self._braces).diagnostics
+        if all(map(self.file.has, "01")):
+            fix = msg(
+                '{fix}; if "0", "1", … hold the scores, add `scores = "{{class}}"`', fix=problem.fix
+            )
+            problem = problem._replace(fix=fix)
+        # No `HeaderError`: columns named after the classes could supply it, and rows add classes.
+        raise SpecError(problem)
 
-    def raw_column(self, role: str) -> int | None:
+    def role_column(self, role: str) -> int | None:
         if role == "prediction" and self.threshold is not None:
             return None
-        if self.column(role) is None or (role == "score" and self._prefers_class_scores()):
-            return None
-        return self._required(role)
+        column = self.column(role)
+        return None if role == "score" and self._prefers_class_scores() else column
 
     def _prefers_class_scores(self) -> bool:
         return "scores" in self.settings and "score" not in self.settings
@@ -99,160 +106,109 @@ class ColumnModel(Model):
         for role in ("prediction", "score"):
             with suppress(SpecError):
                 found.add(self.column(role))
-            found.update(
-                self.file.named_like(role) if role not in self.settings and self._by_name else ()
-            )
-        if (per_class := self.__dict__.get("_per_class")) is not None:
-            found.update(per_class.columns.values())
+            if role not in self.settings and self.finds_by_name:
+                found.update(self.file.named_like(role))
+        found.update(self.known_class_columns.columns.values() if self.known_class_columns else ())
         return {column for column in found if column is not None}
 
-    def _refuse_borrowed_prediction(self) -> None:
-        taken = self.file.named_like("prediction")
-        if taken and self._by_name and self.column("prediction") is None:
-            if self.column("score") in taken:
-                return
-            message = (
-                f"only {quoted(self.file.name_of(taken[0]))} in {self.file.name} is named like a "
-                f"prediction, and the spec has another use for it, so {self.name} has none"
-            )
-            hint = f'add `prediction = "COLUMN"`{self._place}'
-            raise SpecError(error("missing-column", message, hint))
+    @cached
+    def roles(self, of_numbers: bool) -> dict[ir.RowExpr, str]:
+        """The role of each cell that it may read. `of_numbers` says that the truth is a number."""
+        found: dict[ir.RowExpr, str] = {}
+        if of_classes := self.known_class_columns:
+            role = "scores" if of_classes.whole else "score"
+            found |= {ir.AsNumber(ir.Column(at)): role for at in of_classes.columns.values()}
+        with suppress(SpecError):
+            if (column := self.column("score")) is not None:
+                found.setdefault(ir.AsNumber(ir.Column(column)), "score")
+        with suppress(SpecError):
+            if (column := self.column("prediction")) is not None:
+                found[ir.AsLabel(ir.Column(column), is_class=True)] = "prediction"
+                if of_numbers or ir.AsNumber(ir.Column(column)) not in found:
+                    found[ir.AsNumber(ir.Column(column))] = "prediction"
+        return found
 
-    @property
-    def _place(self) -> str:
-        return f" in the braces of model {self.name}" if self._declared else ""
+    # Predictions
 
     def predicted_number(self) -> ir.NumberExpr:
         self._refuse_borrowed_prediction()
-        return self.table.needed_number(self._required("prediction"), "prediction", finite=True)
+        return ir.AsNumber(ir.Column(self._required("prediction")))
 
     def _own_label(self, about: str | None) -> ir.LabelExpr:
-        table = self.table
         if self.column("prediction") is None:
             if "score" not in self.settings and (scores := self.class_scores()):
-                self.facts["prediction"] = "the class with the highest score"
                 return ir.Highest(tuple(scores.values()), tuple(scores))
             self._refuse_borrowed_prediction()
-            if self._per_class and len(self.labels) > 2:
+            if self._class_columns and len(self.labels) > 2:
                 self.scores()
-            if self.column("score") is not None or self._per_class:
-                raise self._needs_threshold()
-        column = self._required("prediction")
-        label = table.needed_label(column, "prediction")
-        values, classes = table.values_query(label), table.classes
-        table.check(
-            label,
-            [values],
-            lambda: classes.doubts_about_predictions(
-                table.rows_by_value(values), table.described(column)
-            ),
-        )
-        return label
+            if self.column("score") is not None or self._class_columns:
+                cause = msg(
+                    "{file} has scores but no predictions, and there is no default `threshold`",
+                    file=self.file.name,
+                )
+                raise SpecError(error("missing-setting", cause, self._how_to_predict()))
+        return ir.AsLabel(ir.Column(self._required("prediction")), is_class=True)
 
-    def _needs_threshold(self) -> SpecError:
-        place = self._place
-        hint = (
-            f"add `threshold = 0.5`{place}, or choose one: "
-            '`threshold = maximize F1 on "validation.csv"`'
-        )
+    def _refuse_borrowed_prediction(self) -> None:
+        taken = self.file.named_like("prediction")
+        if not taken or not self.finds_by_name or self.column("prediction") is not None:
+            return
+        if self.column("score") not in taken:
+            cause = msg(
+                "only {name} in {file} is named like a prediction, "
+                "and the spec has another use for it, so {model} has none",
+                name=quoted(self.file.name_of(taken[0])),
+                file=self.file.name,
+                model=self.name,
+            )
+            fix = add_setting('prediction = "COLUMN"', self._braces)
+            raise SpecError(error("missing-column", cause, fix))
+
+    def _how_to_predict(self) -> Message:
         if (column := self.column("score")) is not None:
             number = ir.AsNumber(ir.Column(column))
-            if np.isin(self.table.counter.first_values([number]).numbers(number), (0, 1)).all():
-                name = quoted(self.table.name_of(column))
-                hint = (
-                    f"{name} holds only 0 and 1; if those are predictions, "
-                    f"add `prediction = {name}`{place}"
+            if np.isin(self.schema.counter.first_values([number]).numbers(number), (0, 1)).all():
+                name = quoted(self.schema.name_of(column))
+                return msg(
+                    "{name} holds only 0 and 1; if those are predictions, {fix}",
+                    name=name,
+                    fix=add_setting(f"prediction = {name}", self._braces),
                 )
-        message = (
-            f"{self.file.name} has scores but no predictions, and there is no default `threshold`"
+        return msg(
+            '{fix}, or choose one: `threshold = maximize F1 on "validation.csv"`',
+            fix=add_setting("threshold = 0.5", self._braces),
         )
-        return SpecError(error("missing-setting", message, hint))
+
+    # Scores
 
     @cached_property
-    def _per_class(self) -> ScoreColumns | None:
-        if "scores" not in self.settings and (not self._by_name or "score" in self.settings):
+    def _class_columns(self) -> ScoreColumns | None:
+        schema, settings = self.schema, self.settings
+        if "scores" not in settings and (not self.finds_by_name or "score" in settings):
             return None
-        taken = {self.table.truth_column, *self._not_outputs(), *self.table.set_outputs(self.file)}
-        return score_columns(self.file, self.table, self.settings, taken)
+        taken = {schema.truth_column, *self._not_outputs(), *schema.set_outputs(self.file)}
+        return score_columns(self.file, schema, settings, taken)
 
-    @remembered
-    def class_scores(self) -> Mapping[str, ir.NumberExpr] | None:
-        found = self._per_class
+    @property
+    def known_class_columns(self) -> ScoreColumns | None:
+        """Finding them takes the classes, which a regression lacks, so this does not look."""
+        return self.__dict__.get("_class_columns")
+
+    @cached
+    def class_scores(self) -> Mapping[str, ir.AsNumber] | None:
+        found = self._class_columns
         if found is None or not found.whole:
             return None
-        self.facts["scores"] = f"columns {quoted(found.pattern)}"
-        return {label: self.table.needed_number(at, "score") for label, at in found.columns.items()}
-
-    @remembered
-    def score(self, label: str) -> ir.NumberExpr:
-        score = super().score(label)
-        classes = self.table.classes
-        by_name = not any(key in self.settings for key in ("score", "scores"))
-        is_binary = len(self.labels) == 2 and classes.has_positive
-        if by_name and is_binary and (each := self.class_scores()):
-            for column in self.file.named_like("score"):
-                self._insist_on_one_score(column, each[classes.positive])
-        return score
-
-    def _insist_on_one_score(self, named: int, of_class: ir.NumberExpr) -> None:
-        table, other = self.table, next(of_class.find(ir.Column)).index
-        names = [quoted(table.name_of(at)) for at in (named, other)]
-        message = f"{names[0]} and {names[1]} could each be the score, and they differ {{rows}}"
-        hint = f"add `score = {names[0]}` or `score = {names[1]}`"
-        differ = ir.holds(abs(ir.AsNumber(ir.Column(named)) - of_class), ">", _ROUNDING)
-        table.guard(Guard(differ, named, "ambiguous-column", message, hint))
+        return {label: ir.AsNumber(ir.Column(at)) for label, at in found.columns.items()}
 
     def lone_score(self, label: str) -> tuple[str, ir.NumberExpr]:
-        classes = self.table.classes
-        if self._per_class and (self._prefers_class_scores() or self.column("score") is None):
-            columns = self._per_class.columns
+        classes = self.schema.classes
+        if self._class_columns and (self._prefers_class_scores() or self.column("score") is None):
+            columns = self._class_columns.columns
             scored = label if label in columns else next(iter(columns))
-            self.facts["score"] = f"{self.table.described(columns[scored])}, for {scored}"
-            return scored, self.table.needed_number(columns[scored], "score")
+            return scored, ir.AsNumber(ir.Column(columns[scored]))
         column = self._required("score")
         # With no `positive`, the score is for the one class that the spec asks about.
-        if not classes.has_positive and self._scored in (None, label):
-            self._scored = label
-        else:
-            self._scored = classes.positive
-        score = self.table.needed_number(column, "score")
-        if "score" not in self.settings or is_confidence(self.table.name_of(column)):
-            self._doubt_confidence(score, column, self._scored)
-        return self._scored, score
-
-    def _doubt_confidence(self, score: ir.AsNumber, column: int, scored: str) -> None:
-        """A score of the positive class is lower on cleared rows than on flagged ones."""
-        table = self.table
-        predictions = (
-            [self.column("prediction")]
-            if "prediction" in self.settings
-            else self.file.named_like("prediction")
-        )
-        if len(predictions) != 1 or predictions[0] is None or not self._by_name:
-            return
-        flagged = self.is_label(ir.AsLabel(ir.Column(predictions[0])), scored)
-        least = 1 / max(len(self.labels), 2)
-        others = table.query(ir.any_of([ir.holds(score, "<", least), ir.holds(score, ">", 1)]))
-
-        def verify() -> Iterator[Diagnostic]:
-            if table.counter.total(others):
-                return
-            ends = [
-                table.query(ir.Not(flagged), (), Largest(score)),
-                table.query(flagged, (), Largest(-score)),
-            ]
-            table.counter.fetch(ends)
-            cleared, negated = (table.counter[end].as_dict().get(()) for end in ends)
-            if cleared is not None and negated is not None and cleared > -negated:
-                message = (
-                    f"{table.described(column)} is high whichever class is predicted, "
-                    "so it looks like "
-                    f"the confidence in the predicted class and not a score for {quoted(scored)}"
-                )
-                hint = (
-                    f"save the probability of {quoted(scored)} for every row, "
-                    "and name that column as `score`"
-                )
-                yield error("ambiguous-column", message, hint)
-
-        table.check(score, [others], verify)
+        is_only = not classes.has_positive and self.scored in (None, label)
+        self.scored = label if is_only else classes.positive
+        return self.scored, ir.AsNumber(ir.Column(column))

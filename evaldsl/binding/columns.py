@@ -8,7 +8,16 @@ from evaldsl.base.labels import clean_label
 from evaldsl.data.roles import ROLE_NAMES, is_confidence, named_like, squeezed
 from evaldsl.data.source import Source
 from evaldsl.ir.spec import Settings
-from evaldsl.messages import listing
+from evaldsl.messages import Message, listing, msg
+
+ROLE_NOUNS = {
+    "truth": msg("the truth"),
+    "prediction": msg("the prediction"),
+    "score": msg("the score"),
+    "id": msg("the id"),
+    "count": msg("the count"),
+    "subject": msg("the subject"),
+}
 
 
 class HeaderError(SpecError):
@@ -52,8 +61,16 @@ class File:
         exact = [position for position in found if self.name_of(position) == name]
         if len(found) > 1 and len(exact) != 1:
             places = listing(str(position - self.first + 1) for position in found)
-            message = f"{self.name} has {len(found)} columns named {quoted(name)}: columns {places}"
-            raise HeaderError(error("ambiguous-column", message, "rename all but one of them", at))
+            cause = msg(
+                "{file} has {number} columns named {name}: columns {places}",
+                file=self.name,
+                number=len(found),
+                name=quoted(name),
+                places=places,
+            )
+            raise HeaderError(
+                error("ambiguous-column", cause, msg("rename all but one of them"), at)
+            )
         return next(iter(exact or found), None)
 
     def named_like(self, role: str) -> list[int]:
@@ -67,11 +84,14 @@ class File:
         free = [position for position in fitting if position not in taken]
         if len(free) > 1:
             names = [quoted(self.name_of(position)) for position in free]
-            message = f"{listing(names)} in {self.name} could each be the {role}"
-            hint = "add " + listing(
-                (f"`{role} = {name}`" for name in dict.fromkeys(names)), last="or"
+            cause = msg(
+                "{names} in {file} could each be {role}",
+                names=listing(names),
+                file=self.name,
+                role=ROLE_NOUNS[role],
             )
-            raise HeaderError(error("ambiguous-column", message, hint))
+            fix = add_one_of(f"{role} = {name}" for name in dict.fromkeys(names))
+            raise HeaderError(error("ambiguous-column", cause, fix))
         return free[0] if free else None
 
     def ids(self, settings: Settings) -> tuple[int, ...]:
@@ -87,26 +107,41 @@ class File:
         columns = self.source.columns
         guesses = [name for usual in ROLE_NAMES[role][0] for name in nearest(usual, columns[:200])]
         guess = next((name for name in guesses if not _has_a_role(name)), "COLUMN")
-        line = f"{role} = {quoted(guess)}"
-        hint = (
-            f"add `{line}`" if inside is None else f"add `{line}` in the braces of model {inside}"
-        )
+        fix = add_setting(f"{role} = {quoted(guess)}", inside)
         if role == "score" and (confidence := next(filter(is_confidence, columns), None)):
-            hint = (
-                f"{quoted(confidence)} is usually the probability of the predicted class, which is "
-                f"no score; if it is that of the positive class, add `score = {quoted(confidence)}`"
+            fix = msg(
+                "{name} is usually the probability of the predicted class, which is no score; "
+                "if it is that of the positive class, add `score = {name}`",
+                name=quoted(confidence),
             )
         elif role == "truth":
-            hint += ', or `labels = "FILE"` if another file holds it'
-        message = f"no column of {self.name} is named like a {role}; it has {listed(columns)}"
-        return HeaderError(error("missing-column", message, hint))
+            fix = msg('{fix}, or `labels = "FILE"` if another file holds it', fix=fix)
+        kind = {"truth": msg("a truth"), "prediction": msg("a prediction"), "score": msg("a score")}
+        cause = msg(
+            "no column of {file} is named like {role}; it has {columns}",
+            file=self.name,
+            role=kind[role],
+            columns=listed(columns),
+        )
+        return HeaderError(error("missing-column", cause, fix))
 
 
 def _has_a_role(name: str) -> bool:
     return is_confidence(name) or any(named_like(role, [name]) for role in ROLE_NAMES)
 
 
-def listed(columns: Iterable[str]) -> str:
+def add_setting(line: str, model: str | None) -> Message:
+    """`model` is the one in whose braces the setting belongs."""
+    if model is None:
+        return msg("add `{line}`", line=line)
+    return msg("add `{line}` in the braces of model {model}", line=line, model=model)
+
+
+def add_one_of(lines: Iterable[str]) -> Message:
+    return msg("add {lines}", lines=listing((f"`{line}`" for line in lines), last="or"))
+
+
+def listed(columns: Iterable[str]) -> Message:
     return listing(map(quoted, dict.fromkeys(columns)), 12)
 
 
@@ -118,9 +153,10 @@ def column_in(files: Sequence[File], name: str, at: Span | None) -> int:
     columns = [column for file in files for column in file.source.columns]
     alike = [column for column in columns if squeezed(column) == squeezed(name)]
     close = alike or nearest(name, columns[:2000])
-    hint = f"the columns are {listed(columns)}"
+    fix = msg("the columns are {columns}", columns=listed(columns))
     if close:
         in_quotes = at is not None and at.text.startswith(('"', "“", "'"))
-        hint = f"did you mean {quoted(close[0]) if in_quotes else as_written(close[0])}?"
-    message = f"{listing(dict.fromkeys(file.name for file in files))} has no column {quoted(name)}"
-    raise HeaderError(error("missing-column", message, hint, at))
+        fix = msg("did you mean {name}?", name=(quoted if in_quotes else as_written)(close[0]))
+    names = listing(dict.fromkeys(file.name for file in files))
+    cause = msg("{file} has no column {name}", file=names, name=quoted(name))
+    raise HeaderError(error("missing-column", cause, fix, at))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import DataError, Span, SpecError, counted, error, quoted
+from evaldsl.base.diagnostics import DataError, Span, SpecError, error, quoted
 from evaldsl.base.parallel import Executor
 from evaldsl.base.report import Fact
 from evaldsl.binding.columns import File, HeaderError, listed
@@ -13,7 +13,7 @@ from evaldsl.data.source import ReadOptions, Source
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import AsLabel, Column, IsTrue, Not, SameLabel, all_of
 from evaldsl.ir.spec import ModelSpec, Settings, Spec
-from evaldsl.messages import listing
+from evaldsl.messages import Text, listing, msg, plural
 
 OUTPUTS = ("prediction", "score", "scores")
 
@@ -57,6 +57,10 @@ def read_options(settings: Settings) -> ReadOptions:
     )
 
 
+def _described(source: Source) -> Text:
+    return msg("{name} ({description})", name=source.name, description=source.description)
+
+
 class _Side(NamedTuple):
     file: File
     settings: Settings
@@ -70,7 +74,7 @@ class Opener:
         self._spec, self._files, self._executor, self._tables = spec, files, executor, tables
 
     def open(
-        self, data: object, settings: Settings, at: Span | None = None, name: str = "the table"
+        self, data: object, settings: Settings, at: Span | None = None, name: str | None = None
     ) -> Source:
         """`name` is for data in memory, which has no path to go by."""
         try:
@@ -78,11 +82,11 @@ class Opener:
         except DataError as problem:
             first = problem.diagnostics[0]
             if first.code == "file-not-found" and at is not None:
-                raise DataError(error(first.code, first.message, first.hint, at)) from None
+                raise DataError(error(first.code, first.cause, first.fix, at)) from None
             raise
 
     def alone(self, source: Source) -> Inputs:
-        facts = (Fact("data", f"{source.name} ({source.description})"),)
+        facts = (Fact("data", _described(source)),)
         return Inputs(source, File(source), None, None, {}, facts)
 
     def inputs(
@@ -95,7 +99,7 @@ class Opener:
                 self._tables.get(key, model.file),
                 settings_of(model, spec),
                 model.span,
-                f"the table of {model.name}",
+                str(msg("the table of {model}", model=model.name)),
             )
             for key, model in with_files.items()
         }
@@ -108,8 +112,8 @@ class Opener:
             first = next(iter(opened))
             main, settings = opened[first], settings_of(spec.models[first], spec)
         else:
-            hint = 'name the prediction file after the spec, or add `data = "predictions.csv"`'
-            raise SpecError(error("missing-setting", "there is no data to read", hint))
+            fix = msg('name the prediction file after the spec, or add `data = "predictions.csv"`')
+            raise SpecError(error("missing-setting", msg("there is no data to read"), fix))
         sides = {main: _Side(File(main), settings)}
 
         def beside(source: Source, own: Settings) -> File:
@@ -165,19 +169,18 @@ class Opener:
             sides.append(
                 Side(other.file.source, ours, tuple(at - other.file.first for at in theirs))
             )
+            file, ids = _described(other.file.source), listed(map(other.file.name_of, theirs))
             how = (
-                f"joined by {listed(map(other.file.name_of, theirs))}"
+                msg("{file}, joined by {ids}", file=file, ids=ids)
                 if theirs
-                else "paired by position"
+                else msg("{file}, paired by position", file=file)
             )
-            facts.append(
-                Fact("with", f"{other.file.name} ({other.file.source.description}), {how}")
-            )
+            facts.append(Fact("with", how))
         joined = self._files.join(main.file.source, sides)
         for other, ours in unproven:
             a, b = (AsLabel(Column(at)) for at in self._truths(main, other) or ())
-            if Counter(joined, self._executor).total(Query(Not(IsTrue(SameLabel(a, b))))):
-                raise self._only_numbers(main, other, ours, ", and their truths disagree")
+            if Counter(joined, self._executor).count(Query(Not(IsTrue(SameLabel(a, b))))):
+                raise self._only_numbers(main, other, ours, disagree=True)
         for other, side in zip(others, sides, strict=True):
             if not side.ids:
                 self._insist_on_same_order(main, other, joined)
@@ -201,14 +204,17 @@ class Opener:
             SameLabel(AsLabel(Column(a)), AsLabel(Column(b)))
             for a, b in zip(ours, theirs, strict=True)
         )
-        rows = Counter(joined, self._executor).total(Query(Not(all_of(alike))))
+        rows = Counter(joined, self._executor).count(Query(Not(all_of(alike))))
         if rows and shared_ids(*both[0], *both[1], self._executor)[0]:
-            message = (
-                f"{main.file.name} and {other.file.name} share ids, "
-                f"but {counted(rows, 'row')} would be paired with another id"
+            cause = plural(
+                rows,
+                "{one} and {other} share ids, but {count:,} row would be paired with another id",
+                "{one} and {other} share ids, but {count:,} rows would be paired with another id",
+                one=main.file.name,
+                other=other.file.name,
             )
-            hint = 'remove `pair = "position"`, so that they are joined by id'
-            raise DataError(error("rows-differ", message, hint))
+            fix = msg('remove `pair = "position"`, so that they are joined by id')
+            raise DataError(error("rows-differ", cause, fix))
 
     def _ids(self, main: _Side, other: _Side) -> tuple[tuple[int, ...], tuple[int, ...]]:
         if "position" in (other.settings.value("pair"), main.settings.value("pair")):
@@ -216,20 +222,27 @@ class Opener:
         ours, theirs = main.file.ids(main.settings), other.file.ids(other.settings)
         if ours and len(ours) == len(theirs):
             return ours, theirs
-        lacking = listing(
-            side.file.name for side, ids in ((main, ours), (other, theirs)) if not ids
-        )
-        message = f"nothing says which row of {other.file.name} goes with which of {main.file.name}"
-        message += (
-            f": no id column was found in {lacking}" if lacking else ": their ids differ in length"
-        )
+        if lacking := [side.file.name for side, ids in ((main, ours), (other, theirs)) if not ids]:
+            cause = msg(
+                "nothing says which row of {other} goes with which of {one}: "
+                "no id column was found in {files}",
+                one=main.file.name,
+                other=other.file.name,
+                files=listing(lacking),
+            )
+        else:
+            cause = msg(
+                "nothing says which row of {other} goes with which of {one}: "
+                "their ids differ in length",
+                one=main.file.name,
+                other=other.file.name,
+            )
         both = [name for name in main.file.source.columns if other.file.has(name)]
-        likely = next((name for name in both if "id" in name.lower()), "COLUMN")
-        hint = (
-            f'add `id = {quoted(likely)}`, or `pair = "position"` if their rows are in '
-            "the same order"
+        fix = msg(
+            'add `id = {name}`, or `pair = "position"` if their rows are in the same order',
+            name=quoted(next((name for name in both if "id" in name.lower()), "COLUMN")),
         )
-        raise HeaderError(error("missing-setting", message, hint))
+        raise HeaderError(error("missing-setting", cause, fix))
 
     def _only_numbered(
         self, main: _Side, other: _Side, ours: tuple[int, ...], theirs: tuple[int, ...]
@@ -249,15 +262,23 @@ class Opener:
         return known if len(known) == len(found) else None
 
     def _only_numbers(
-        self, main: _Side, other: _Side, ids: tuple[int, ...], more: str = ""
+        self, main: _Side, other: _Side, ids: tuple[int, ...], disagree: bool = False
     ) -> SpecError:
         name = quoted(main.file.name_of(ids[0]))
-        message = f"{name} only numbers the rows of {main.file.name} and {other.file.name}{more}"
-        hint = (
-            'add `pair = "position"` if their rows are in the same order, '
-            f"or `id = {name}` if it is a real id"
+        cause = msg(
+            "{name} only numbers the rows of {one} and {other}",
+            name=name,
+            one=main.file.name,
+            other=other.file.name,
         )
-        return SpecError(error("missing-setting", message, hint))
+        if disagree:
+            cause = msg("{cause}, and their truths disagree", cause=cause)
+        fix = msg(
+            'add `pair = "position"` if their rows are in the same order, '
+            "or `id = {name}` if it is a real id",
+            name=name,
+        )
+        return SpecError(error("missing-setting", cause, fix))
 
 
 def own_truth(file: File, settings: Settings, usual_name: str | None = None) -> int | None:

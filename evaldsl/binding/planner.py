@@ -1,133 +1,111 @@
-"""Learns what terms will ask of the data, by evaluating them on no rows."""
+"""Walks terms, and records what each of their metrics asks of the data."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, note
-from evaldsl.base.undefined import Undefined
-from evaldsl.base.values import Value
-from evaldsl.binding.bound_metrics import Bindings
-from evaldsl.binding.columns import HeaderError
-from evaldsl.evaluate.evaluator import Evaluator, Member
-from evaldsl.evaluate.groups import Group, classes_of, groups_query
-from evaldsl.evaluate.tallies import Asked
+from evaldsl.base.diagnostics import SpecError
+from evaldsl.binding.bound_metrics import Bindings, BoundMetric
+from evaldsl.binding.checks import Check, Guard
+from evaldsl.binding.groupings import classes_of, groups_query
+from evaldsl.binding.metric_rows import Trace, traced
+from evaldsl.binding.mistakes import Mistakes
+from evaldsl.ir import terms
 from evaldsl.ir.queries import Query
-from evaldsl.ir.rows import AsLabel
-from evaldsl.ir.terms import Each, Fold, Measure, Term
-from evaldsl.metrics.readings import Reading
-
-_UNREAD = Reading(Undefined("no data has been read"))
+from evaldsl.ir.rows import RowExpr, is_class
+from evaldsl.ir.terms import Each, Measure, Term
 
 
-class Mistakes:
-    """Every mistake of a run, each once."""
+class Need(NamedTuple):
+    """The queries of one metric or view, for one class."""
 
-    def __init__(self) -> None:
-        self._found: dict[tuple[str, str], Diagnostic] = {}
-        self.proven_by_header = True
-
-    def __iter__(self) -> Iterator[Diagnostic]:
-        return iter(self._found.values())
-
-    def __bool__(self) -> bool:
-        return bool(self._found)
-
-    @contextmanager
-    def recording(self, at: Span | None = None) -> Iterator[None]:
-        """A mistake without a place of its own is put `at` what led to it."""
-        try:
-            yield
-        except SpecError as problem:
-            self.proven_by_header &= isinstance(problem, HeaderError)
-            for each in problem.diagnostics:
-                placed = each if each.line else error(each.code, each.message, each.hint, at)
-                self._found.setdefault((each.code, each.message), placed)
+    binding: BoundMetric
+    queries: tuple[Query, ...]
+    asks_positive: bool = False
+    reads: tuple[RowExpr, ...] = ()  # in a later scan
+    may_read: tuple[RowExpr, ...] = ()  # likewise, where a blank does no harm
 
 
-class Planner(Evaluator):
+class Planner:
+    """For one judged model. Where it takes a `label`, that is the class of a `for each class`."""
+
     def __init__(self, bindings: Bindings, mistakes: Mistakes) -> None:
-        self.asked = Asked(bindings.binder.table)
-        super().__init__(bindings, self.asked)
-        self.mistakes = mistakes
-        self.groupings: dict[Query, Each] = {}
+        self.bindings, self.mistakes = bindings, mistakes
+        self.needs: list[Need] = []
+        self.groupings: dict[Each, Query] = {}
+        self.checks: list[Check | Guard] = []  # beyond those that follow from the needs
+        self._other_queries: list[Query] = []
 
-    def asks(self, work: Callable[[], object]) -> dict[Query, None]:
-        """What `work` asks for. It is added to the plan as well."""
-        before, self.asked.queries = self.asked.queries, {}
-        try:
-            work()
-            return self.asked.queries
-        finally:
-            before.update(self.asked.queries)
-            self.asked.queries = before
+    @property
+    def queries(self) -> Iterator[Query]:
+        yield from self.groupings.values()
+        yield from (query for need in self.needs for query in need.queries)
+        yield from self._other_queries
 
-    def over_groups(
-        self, each: Each | None, around: Group, work: Callable[[Group], object]
-    ) -> None:
-        """Does the work for one group, and for as many classes as ask for different things."""
-        if each is None:
-            work(around)
-            return
-        with self.mistakes.recording(each.groupings[0].span):
-            self._plan_groups(each)
-        group = around._replace(values=around.values + tuple(None for g in each.groupings if g.key))
+    def also(self, queries: Iterable[Query]) -> None:
+        """For queries that read nothing but what the needs do."""
+        self._other_queries += queries
 
-        def for_class(label: str | None) -> None:
-            inside = group._replace(positive=label)
-            if each.where:
-                self._plan_where(each.where, inside)
-            work(inside)
+    def term(self, term: Term, label: str | None = None) -> None:
+        """Records its mistakes, and raises none."""
+        if isinstance(term, Measure):
+            self._measure_or_mistakes(term, label)
+        elif isinstance(term, terms.Fold):
+            self.over_groups(term.each, label, lambda inner: self.term(term.body, inner))
+        for operand in getattr(term, "operands", ()):
+            self.term(operand, label)
 
-        classes = [around.positive]
-        for grouping in (grouping for grouping in each.groupings if grouping.key is None):
-            with self.mistakes.recording(grouping.span):
-                # If the list is wrong, any class will do to look for further mistakes.
-                classes = [*self.bindings.binder.table.classes.labels[:1]]
-                classes = [*classes_of(grouping, self.bindings)]
-        asked = [self.asks(lambda label=label: for_class(label)) for label in classes[:2]]  # type: ignore[misc]
-        for label in classes[2:] if asked[1:] and asked[0] != asked[1] else ():
-            for_class(label)
+    def measure(self, measure: Measure, label: str | None) -> None:
+        """Raises its mistakes."""
+        binding = self.bindings[measure]
+        # A weighted metric also tells how many rows it rests on.
+        for weighted in (True, False) if binding.weight else (True,):
+            self.add(traced(binding, label, weighted))
 
-    def _plan_groups(self, each: Each) -> None:
-        table = self.bindings.binder.table
-        query = groups_query(each, self.bindings)
-        spellings = [table.values_query(key) for key in query.keys if isinstance(key, AsLabel)]
-        for needed in (query, *spellings):
-            self.asked.queries[needed] = None
-            self.groupings.setdefault(needed, each)
+    def add(self, trace: Trace) -> None:
+        self.needs.append(Need(trace.binding, tuple(trace.queries), trace.asks_positive))
 
-    def _plan_where(self, where: Term, group: Group) -> None:
-        binder = self.bindings.binder
-        asked = self.asks(lambda: self.value(where, group))
-        # The rows that `exclude` leaves out are not this clause's doing, so `where` is passed over.
-        parts = [part for query in asked for part in (*query.keys, query.reducer)]
-        parts += [self.bindings[use].slice for use in where.find(Measure) if not self.mistakes]
-        if any(map(binder.reads_output, parts)):
-            message = (
-                "this `where` reads the model's output, so the model chooses what it is tested on"
-            )
-            hint = "pick groups by their rows, as in `where n >= 30` or `where positives >= 10`"
-            binder.table.notes[note("model-picks-rows", message, hint, where.span)] = None
-
-    def reading(self, measure: Measure, group: Group) -> Reading:
+    def _measure_or_mistakes(self, measure: Measure, label: str | None) -> None:
         with self.mistakes.recording(measure.span):
-            self.read(self.scope(measure, group))
-            return _UNREAD
+            return self.measure(measure, label)
         # A mistake in the slice must hide neither a misspelt class, nor what will be asked for.
         with self.mistakes.recording(measure.span):
             try:
-                self.read(
-                    self.scope(measure.replace(context=measure.context.replace(rows=())), group)
-                )
+                self.measure(measure.replace(context=measure.context.replace(rows=())), label)
             except SpecError as problem:
                 # What has no place of its own may only follow from the slice: `recall[乙]`.
                 if problem.diagnostics[0].line:
                     raise
-        return _UNREAD
 
-    def _fold(self, term: Fold, group: Group) -> Value:
-        self.over_groups(term.each, group, lambda inside: self.value(term.body, inside))
-        return _UNREAD.value
+    def over_groups(
+        self, each: Each | None, label: str | None, plan: Callable[[str | None], object]
+    ) -> None:
+        """One query serves all groups of a column, but each class may need its own."""
+        if each is None:
+            plan(label)
+            return
+        with self.mistakes.recording(each.groupings[0].span):
+            query = groups_query(each, self.bindings)
+            if any(map(is_class, query.keys)):
+                _ = self.bindings.schema.classes
+            self.groupings[each] = query
 
-    def members(self, each: Each, around: Group) -> list[Member]:
-        return []
+        def asked_for(inner: str | None) -> list[Need]:
+            first = len(self.needs)
+            if each.where:
+                self.term(each.where, inner)
+            plan(inner)
+            return self.needs[first:]
+
+        labels = self._labels(each, label)
+        firsts = [asked_for(inner) for inner in labels[:2]]
+        for inner in labels[2:] if firsts[1:] and firsts[0] != firsts[1] else ():
+            asked_for(inner)
+
+    def _labels(self, each: Each, around: str | None) -> Sequence[str | None]:
+        labels: Sequence[str | None] = [around]
+        for grouping in (grouping for grouping in each.groupings if grouping.key is None):
+            with self.mistakes.recording(grouping.span):
+                # If the list is wrong, any class will do to look for further mistakes.
+                labels = self.bindings.schema.classes.labels[:1]
+                labels = classes_of(grouping, self.bindings)
+        return labels

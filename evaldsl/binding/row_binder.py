@@ -1,33 +1,20 @@
-"""Gives the names in a condition on rows their columns."""
+"""Gives the names in an expression on rows their columns."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from evaldsl.base.diagnostics import (
-    Diagnostic,
-    Span,
-    SpecError,
-    error,
-    nearest,
-    note,
-    placed,
-    quoted,
-)
-from evaldsl.base.labels import LOOSELY, NO, YES
+from evaldsl.base.diagnostics import SpecError, error, placed, quoted
+from evaldsl.base.labels import NO, YES
 from evaldsl.binding.columns import HeaderError, column_in
 from evaldsl.binding.models import Model
-from evaldsl.binding.table import DataTable
+from evaldsl.binding.schema import Schema
 from evaldsl.binding.words import Words
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import Query, Search
-from evaldsl.messages import listing
-from evaldsl.metrics import find_metric
+from evaldsl.messages import Message, msg
 
 _ROLES = ("truth", "prediction", "score")
 _ANSWERS = {"true": YES, "false": NO}
 _MOST_COMPARED_IN_TURN = 16
-_MOST_SUGGESTED_VALUES = 2_000
 
 
 def together(problems: Sequence[SpecError]) -> SpecError:
@@ -35,32 +22,47 @@ def together(problems: Sequence[SpecError]) -> SpecError:
     return kind(*dict.fromkeys(each for problem in problems for each in problem.diagnostics))
 
 
-def _role(name: ir.ColumnName) -> str | None:
+def role_of(name: ir.ColumnName) -> str | None:
     return name.name.casefold() if not name.quoted and name.name.casefold() in _ROLES else None
+
+
+def as_texts(numbers: Iterable[float]) -> tuple[str, ...]:
+    return tuple(f"{number:.15g}" for number in numbers)
 
 
 class RowBinder:
     def __init__(
-        self, table: DataTable, words: Callable[[], Words], read_as: Mapping[int, ir.AsNumber]
+        self, schema: Schema, words: Callable[[], Words], numbers: Mapping[int, ir.AsNumber]
     ) -> None:
-        self._table, self._words, self._read_as = table, words, read_as
-        self.tested_for_missing: set[int] = set()
-        self.role_labels: set[ir.RowExpr] = set()
-        self._bound: dict[tuple[ir.RowExpr, Model], Any] = {}
+        """`numbers` holds the columns that the spec reads as numbers, where `NA` is missing too."""
+        self.schema, self.words, self._numbers = schema, words, numbers
+        self._cache: dict[tuple[ir.RowExpr, Model], Any] = {}
 
     def bound(self, expr: ir.RowExpr, model: Model) -> Any:
-        if (expr, model) not in self._bound:
-            self._bound[expr, model] = self._bind(expr, model)
-        return self._bound[expr, model]
+        if (expr, model) not in self._cache:
+            self._cache[expr, model] = self._bind(expr, model)
+        return self._cache[expr, model]
+
+    def all_bound(self, parts: Sequence[ir.Condition], model: Model) -> list[ir.Condition]:
+        """A mistake in one part does not hide those in the others."""
+        found, problems = [], []
+        for part in parts:
+            try:
+                found.append(self.bound(part, model))
+            except SpecError as problem:
+                problems.append(problem)
+        if problems:
+            raise together(problems)
+        return found
 
     def _bind(self, expr: ir.RowExpr, model: Model) -> Any:
         match expr:
             case ir.Written(condition):
                 return self.bound(condition, model)
             case ir.And(parts) | ir.Or(parts):
-                return type(expr)(tuple(self._all_bound(parts, model)))
+                return type(expr)(tuple(self.all_bound(parts, model)))
             case ir.Word():
-                return self._words().condition(expr, model.files)
+                return self.words().meaning(expr, model.files)[1]
             case ir.AsLabel(ir.ColumnName() as name):
                 return self._label(name, model)
             case ir.AsNumber(ir.ColumnName() as name, dates, lenient):
@@ -68,7 +70,10 @@ class RowBinder:
             case ir.IsMissing(ir.ColumnName() as name):
                 return self._is_missing(name, model)
             case ir.OneOf():
-                return self._one_of(expr, model)
+                matches = self.matches(expr, model)
+                if not isinstance(matches.label, ir.AsLabel):
+                    return matches
+                return ir.any_of([matches, self.bound(expr.or_else, model)])
             case ir.OneOfNumbers():
                 return self._one_of_numbers(expr, model)
             case ir.SameLabel(
@@ -83,77 +88,70 @@ class RowBinder:
                 return ir.Compare(sign, *(self._number(at, model, True) for at in (left, right)))
         return expr.rebuilt(lambda part: self.bound(part, model))
 
-    def _all_bound(self, parts: Sequence[ir.Condition], model: Model) -> list[ir.Condition]:
-        """A mistake in one part does not hide those in the others."""
-        found, problems = [], []
-        for part in parts:
-            try:
-                found.append(self.bound(part, model))
-            except SpecError as problem:
-                problems.append(problem)
-        if problems:
-            raise together(problems)
-        return found
-
-    def _column(self, name: ir.ColumnName, model: Model) -> int | None:
+    def column(self, name: ir.ColumnName, model: Model) -> int | None:
         """None for an output that is worked out from other columns."""
+        role = role_of(name)
         try:
-            if role := _role(name):
-                return self._table.truth_column if role == "truth" else model.raw_column(role)
-            return column_in(model.files, name.name, name.span)
+            if role is None:
+                return column_in(model.files, name.name, name.span)
+            return self.schema.truth_column if role == "truth" else model.role_column(role)
         except HeaderError as problem:
             first = problem.diagnostics[0]
-            if first.code == "missing-column" and not _role(name):
-                first = first._replace(fix=self._instead_of_column(name.name) or first.hint)
+            if first.code == "missing-column" and role is None:
+                first = first._replace(fix=self._instead_of_column(name.name) or first.fix)
             raise HeaderError(first if first.line else placed(first, name.span)) from None
 
-    def _instead_of_column(self, name: str) -> str | None:
-        if name.casefold() in map(str.casefold, self._table.spec.slices):
-            return f"`{name}` is a slice: write [{name}] or [not {name}]"
+    def _instead_of_column(self, name: str) -> Message | None:
+        if name.casefold() in map(str.casefold, self.schema.spec.slices):
+            return msg("`{name}` is a slice: write [{name}] or [not {name}]", name=name)
         if name.casefold() in ("null", "none", "missing"):
-            return "for an empty cell, write `is missing`"
-        if find_metric(name):
-            return (
-                f"`{name}` is a metric, of many rows; "
-                f"over groups, write mean({name} for each …) or `for each … where {name} >= …`"
+            return msg("for an empty cell, write `is missing`")
+        if self.schema.spec.registry.find_metric(name):
+            return msg(
+                "`{name}` is a metric, of many rows; over groups, "
+                "write mean({name} for each …) or `for each … where {name} >= …`",
+                name=name,
             )
         return None
 
     def _number(
         self, name: ir.ColumnName, model: Model, dates: bool = False, lenient: bool = False
     ) -> ir.NumberExpr:
-        if (column := self._column(name, model)) is None:
-            return model.raw_number(name.name.casefold())
-        if lenient:
+        if (column := self.column(name, model)) is not None:
             return ir.AsNumber(ir.Column(column), dates, lenient)
-        return self._table.number(column, dates)
+        if role_of(name) == "prediction":
+            return model.predicted_number()
+        return model.score(self.schema.classes.positive)
 
     def _are_dates(self, left: ir.ColumnName, right: ir.ColumnName, model: Model) -> bool:
-        columns = [at for name in (left, right) if (at := self._column(name, model)) is not None]
+        columns = [at for name in (left, right) if (at := self.column(name, model)) is not None]
         return (
             len(columns) == 2
-            and not any(self._table.holds(columns))
-            and all(self._table.holds(columns, dates=True))
+            and not any(self.schema.holds(columns))
+            and all(self.schema.holds(columns, dates=True))
         )
 
     def _label(self, name: ir.ColumnName, model: Model) -> ir.LabelExpr:
-        if (column := self._column(name, model)) is not None:
-            label = ir.AsLabel(ir.Column(column))
-            if _role(name) in ("truth", "prediction"):
-                self.role_labels.add(label)
-            return label
-        if _role(name) == "score":
-            message = "a score is a number, not a label"
-            raise SpecError(error("type", message, "use bins(score, [0.5])", name.span))
-        return model.raw_label()
+        role = role_of(name)
+        if (column := self.column(name, model)) is not None:
+            # `case` is about the classes, under whichever name a condition reads them.
+            by_case = "case" in self.schema.settings and (
+                self.schema.is_truth(column) or column in model.output_columns()
+            )
+            return ir.AsLabel(ir.Column(column), role in ("truth", "prediction") or by_case)
+        if role == "score":
+            cause = msg("a score is a number, not a label")
+            raise SpecError(error("type", cause, msg("use bins(score, [0.5])"), name.span))
+        return model.prediction()
 
     def _is_missing(self, name: ir.ColumnName, model: Model) -> ir.Condition:
-        if (column := self._column(name, model)) is not None:
-            self.tested_for_missing.add(column)
-            return ir.IsMissing(self._read_as.get(column, ir.AsLabel(ir.Column(column))))
-        if _role(name) == "prediction":
-            return ir.IsMissing(model.raw_label())
-        return ir.any_of(map(ir.IsMissing, model.raw_scores() or [model.raw_number("score")]))
+        column = self.column(name, model)
+        if column is not None and column in self._numbers:
+            return ir.IsMissing(self._numbers[column])
+        if column is not None or role_of(name) == "prediction":
+            return ir.IsMissing(self._label(name, model))
+        scores = [*(model.class_scores() or {}).values()] or [self._number(name, model)]
+        return ir.any_of(map(ir.IsMissing, scores))
 
     def _same(self, left: ir.ColumnName, right: ir.ColumnName, model: Model) -> ir.Condition:
         ours = self._label(left, model)
@@ -161,90 +159,40 @@ class RowBinder:
             theirs = self._label(right, model)
         except HeaderError as problem:
             first = problem.diagnostics[0]
-            if (
-                first.code != "missing-column"
-                or _role(right)
-                or self._instead_of_column(right.name)
-            ):
+            is_explained = role_of(right) or self._instead_of_column(right.name)
+            if first.code != "missing-column" or is_explained:
                 raise
-            hint = f"a value needs quotes: {quoted(right.name)}; otherwise {first.hint}"
-            raise HeaderError(first._replace(fix=hint)) from None
-        of_roles = _role(left) or _role(right)
-        return ir.SameLabel(ours, theirs, self._table.role_matching if of_roles else LOOSELY)
+            fix = msg(
+                "a value needs quotes: {value}; otherwise {fix}",
+                value=quoted(right.name),
+                fix=first.fix,
+            )
+            raise HeaderError(first._replace(fix=fix)) from None
+        matching = self.schema.matching_of(ours if ir.is_class(ours) else theirs)
+        return ir.SameLabel(ours, theirs, matching)
 
-    def _one_of(self, written: ir.OneOf, model: Model) -> ir.Condition:
-        table, label = self._table, self.bound(written.label, model)
-        is_role = label in self.role_labels or label in table.class_labels
-        matching = table.role_matching if is_role else LOOSELY
-        # `flag == true` means what the bare word `flag` does, also in a column of yes and no.
-        spellings = {} if is_role else _ANSWERS
-        keys = {
-            text: spellings.get(text.casefold(), frozenset({matching.key(text)}))
-            for text in written.texts
-        }
-        matches = ir.Matches(label, frozenset().union(*keys.values()), matching)
-        if not isinstance(label, ir.AsLabel):
-            self._note_unless_class(written, label)
-            return matches
-        condition = ir.any_of([matches, self.bound(written.or_else, model)])
-        if len(keys) == 1:
-            seen = Query(condition, times=table.times)
-        else:
-            column = next(label.find(ir.Column)).index
-            seen = Query(reducer=Search((column,), frozenset(map(LOOSELY.key, matches.keys))))
+    def keys_of(self, label: ir.LabelExpr, text: str) -> frozenset[str]:
+        """`flag == true` means what the bare word `flag` does, also in a column of yes and no."""
+        answers = None if ir.is_class(label) else _ANSWERS.get(text.casefold())
+        return answers or frozenset({self.schema.matching_of(label).key(text)})
 
-        def verify() -> Iterator[Diagnostic]:
-            if len(keys) == 1:
-                absent = [] if table.counter.total(seen) else [*keys]
-            else:
-                present = {key for _, key in table.counter[seen]}
-                absent = [text for text in keys if present.isdisjoint(map(LOOSELY.key, keys[text]))]
-            if absent:
-                yield self.unknown_value(label, absent, written.span)
+    def matches(self, written: ir.OneOf, model: Model) -> ir.Matches:
+        label = self.bound(written.label, model)
+        keys = frozenset().union(*(self.keys_of(label, text) for text in written.texts))
+        return ir.Matches(label, keys, self.schema.matching_of(label))
 
-        table.check((written, label), [seen], verify)
-        return condition
-
-    def _note_unless_class(self, written: ir.OneOf, label: ir.LabelExpr) -> None:
-        """For a prediction that is worked out, and so has no column to look in."""
-        classes = self._table.classes
-        possible = [*classes.labels, *(each.no for each in label.find(ir.Either))]
-        possible += (text for each in label.find(ir.Highest) for text in each.labels)
-        known = set(map(classes.matching.key, possible))
-        if absent := [text for text in written.texts if classes.matching.key(text) not in known]:
-            message = f"{listing(map(quoted, absent))} is never predicted"
-            hint = f"the classes are {listing(map(quoted, classes.labels))}"
-            self._table.notes[note("unknown-value", message, hint, written.span)] = None
+    def as_labels(self, written: ir.OneOfNumbers, model: Model) -> ir.OneOf | None:
+        """A prediction that is worked out is a label, however much it looks like a number."""
+        name = written.column
+        if role_of(name) == "prediction" and self.column(name, model) is None:
+            return ir.OneOf(ir.AsLabel(name), as_texts(written.values), written.span)
+        return None
 
     def _one_of_numbers(self, written: ir.OneOfNumbers, model: Model) -> ir.Condition:
-        table, name, values = self._table, written.column, written.values
-        column = self._column(name, model)
-        if column is None and _role(name) == "prediction":
-            texts = tuple(f"{value:.15g}" for value in values)
-            return self._one_of(ir.OneOf(ir.AsLabel(name), texts, written.span), model)
-        number = self._number(name, model, lenient=True)
-        if len(values) <= _MOST_COMPARED_IN_TURN:
-            condition = ir.any_of(ir.holds(number, "==", value) for value in values)
-        else:
-            place = ir.Position(number, tuple(sorted(set(values))))
-            condition = ir.holds(ir.calculate("floor", place / 2) * 2, "!=", place)
-        if column is not None and not table.holds([column])[0]:
-            label, seen = ir.AsLabel(ir.Column(column)), Query(ir.holds(abs(number), "<", math.inf))
-
-            def verify() -> Iterator[Diagnostic]:
-                if not table.counter.total(seen):
-                    texts = [f"{value:.15g}" for value in values]
-                    yield self.unknown_value(label, texts, written.span)
-
-            table.check((written, label), [seen], verify)
-        return condition
-
-    def unknown_value(self, label: ir.LabelExpr, absent: list[str], at: Span) -> Diagnostic:
-        first = self._table.counter.first_values([label]).labels(label).values
-        values = [value for value in first if value]
-        close = nearest(absent[0], values[:_MOST_SUGGESTED_VALUES])
-        hint = f"it holds {listing(map(quoted, sorted(set(values))), 6) or 'nothing'}"
-        hint = f"did you mean {quoted(close[0])}?" if close else hint
-        column = self._table.described(next(label.find(ir.Column)).index)
-        message = f"{listing(map(quoted, absent))} never occurs in {column}"
-        return note("unknown-value", message, hint, at)
+        if labels := self.as_labels(written, model):
+            return self.matches(labels, model)
+        number = self._number(written.column, model, lenient=True)
+        if len(written.values) <= _MOST_COMPARED_IN_TURN:
+            return ir.any_of(ir.holds(number, "==", value) for value in written.values)
+        place = ir.Position(number, tuple(sorted(set(written.values))))
+        return ir.holds(ir.calculate("floor", place / 2) * 2, "!=", place)

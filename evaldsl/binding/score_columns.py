@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.labels import clean_label, natural_order
-from evaldsl.binding.columns import File, listed
-from evaldsl.binding.table import DataTable
+from evaldsl.binding.columns import File, add_one_of, listed
+from evaldsl.binding.schema import Schema
 from evaldsl.data.roles import class_patterns, squeezed
 from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Settings
-from evaldsl.messages import listing
+from evaldsl.messages import listing, msg
 
 _BARE = "{class}"
 _MOST_UNTRUE_CLASSES = 50
@@ -32,9 +32,9 @@ def misses_one(probabilities: Collection[ir.NumberExpr]) -> ir.Condition:
 
 
 def score_columns(
-    file: File, table: DataTable, settings: Settings, taken: Collection[int]
+    file: File, schema: Schema, settings: Settings, taken: Collection[int]
 ) -> ScoreColumns | None:
-    classes = table.classes
+    classes = schema.classes
     given: str | None = settings.value("scores")
     readings: dict[str, dict[str, list[int]]] = {}
     for position in file.positions:
@@ -45,18 +45,27 @@ def score_columns(
     found = [
         matched
         for pattern, columns in readings.items()
-        if (matched := _matched(pattern, columns, file, table, settings))
+        if (matched := _matched(pattern, columns, file, schema, settings))
     ]
     if given and not found:
-        message = f"no column of {file.name} is {quoted(given)} for any of {listed(classes.labels)}"
-        hint = f"the columns are {listed(file.source.columns)}"
-        raise SpecError(error("missing-column", message, hint, settings.span("scores")))
+        cause = msg(
+            "no column of {file} is {pattern} for any of {labels}",
+            file=file.name,
+            pattern=quoted(given),
+            labels=listed(classes.labels),
+        )
+        fix = msg("the columns are {columns}", columns=listed(file.source.columns))
+        raise SpecError(error("missing-column", cause, fix, settings.span("scores")))
     best = [each for each in found if each.whole] or found
     if len({tuple(each.columns.values()) for each in best}) > 1:
         patterns = [quoted(each.pattern) for each in best]
-        message = f"the columns {listing(patterns)} of {file.name} could each be the scores"
-        hint = "add " + listing((f"`scores = {pattern}`" for pattern in patterns), last="or")
-        raise SpecError(error("ambiguous-column", message, hint))
+        cause = msg(
+            "the columns {patterns} of {file} could each be the scores",
+            patterns=listing(patterns),
+            file=file.name,
+        )
+        fix = add_one_of(f"scores = {pattern}" for pattern in patterns)
+        raise SpecError(error("ambiguous-column", cause, fix))
     return best[0] if best else None
 
 
@@ -70,10 +79,10 @@ def _matched(
     pattern: str,
     readings: dict[str, list[int]],
     file: File,
-    table: DataTable,
+    schema: Schema,
     settings: Settings,
 ) -> ScoreColumns | None:
-    classes = table.classes
+    classes = schema.classes
     key = classes.matching.key
     exact = {key(label): label for label in classes.labels}
     # `prob_no_defect` may stand for "no defect", but `p_1` is no `p` + "_1".
@@ -85,55 +94,63 @@ def _matched(
         if label is None:
             others[text] = positions[0]
         elif label in columns or positions[1:]:
-            message = f"{file.name} has two score columns for the class {quoted(label)}"
-            raise SpecError(error("ambiguous-column", message, "rename or remove one of them"))
+            cause = msg(
+                "{file} has two score columns for the class {label}",
+                file=file.name,
+                label=quoted(label),
+            )
+            raise SpecError(error("ambiguous-column", cause, msg("rename or remove one of them")))
         else:
             columns[label] = positions[0]
     given = "scores" in settings
     whole = len(columns) == len(classes.labels)
     if not columns or not (given or whole or pattern != _BARE):
         return None
-    if not given and not all(table.holds(list(columns.values()))):
+    if not given and not all(schema.holds(list(columns.values()))):
         return None
     if whole and others and len(columns) > 1:
-        untrue = _untrue_classes(pattern, columns, others, table, settings)
+        untrue = _untrue_classes(pattern, columns, others, schema, settings)
         if untrue and "classes" in settings:
-            message = (
-                f"{file.name} also has scores for {listed(untrue)}, which `classes` does not list"
+            cause = msg(
+                "{file} also has scores for {labels}, which `classes` does not list",
+                file=file.name,
+                labels=listed(untrue),
             )
-            hint = "list every class that the model can predict"
-            raise SpecError(error("unknown-class", message, hint, settings.span("classes")))
+            fix = msg("list every class that the model can predict")
+            raise SpecError(error("unknown-class", cause, fix, settings.span("classes")))
         columns |= untrue
-    if pattern == _BARE and not given and not _are_scores(columns, file, table):
+    if pattern == _BARE and not given and not _are_scores(columns, file, schema):
         return None
     ordered = {label: columns[label] for label in sorted(columns, key=natural_order)}
     return ScoreColumns(pattern, ordered, whole and len(columns) > 1)
 
 
-def _are_scores(columns: Mapping[str, int], file: File, table: DataTable) -> bool:
+def _are_scores(columns: Mapping[str, int], file: File, schema: Schema) -> bool:
     """Columns named just like the classes may as well be features 0, 1, 2, or the truth again."""
     numbers = {label: ir.AsNumber(ir.Column(at)) for label, at in columns.items()}
-    truth, matching = ir.AsLabel(ir.Column(table.truth_column)), table.classes.matching
+    truth, matching = schema.true_label, schema.classes.matching
 
     def truly(label: str) -> ir.NumberExpr:
         return ir.Indicator(ir.Matches(truth, frozenset({matching.key(label)}), matching))
 
     unlike = ir.any_of(ir.holds(number, "!=", truly(label)) for label, number in numbers.items())
-    asked = [table.query(misses_one(numbers.values())), table.query(unlike)]
-    table.counter.fetch(asked)
-    not_probabilities, unlike_truth = map(table.counter.total, asked)
+    asked = [schema.query(misses_one(numbers.values())), schema.query(unlike)]
+    schema.counter.fetch(asked)
+    not_probabilities, unlike_truth = map(schema.counter.total, asked)
     if not unlike_truth and file.named_like("score"):
         return False
     if not unlike_truth:
-        message = (
-            f"the columns {listed(columns)} of {file.name} are 1 for the true class and 0 for the "
-            "others, so they look like the truth and not like scores"
+        cause = msg(
+            "the columns {columns} of {file} are 1 for the true class and 0 for the others, "
+            "so they look like the truth and not like scores",
+            columns=listed(columns),
+            file=file.name,
         )
-        hint = (
-            'if the model is that good, add `scores = "{class}"`; '
+        fix = msg(
+            'if the model is that good, add `scores = "{{class}}"`; '
             "else name its `score` or `prediction`"
         )
-        raise SpecError(error("ambiguous-column", message, hint))
+        raise SpecError(error("ambiguous-column", cause, fix))
     in_doubt = all(label.isdigit() for label in columns) or bool(file.named_like("score"))
     return not (in_doubt and not_probabilities)
 
@@ -142,14 +159,14 @@ def _untrue_classes(
     pattern: str,
     columns: Mapping[str, int],
     others: Mapping[str, int],
-    table: DataTable,
+    schema: Schema,
     settings: Settings,
 ) -> dict[str, int]:
     """A class that no row truly has can still be predicted, so its score must take part."""
 
     def add_up(more: Iterable[int]) -> bool:
         numbers = [ir.AsNumber(ir.Column(at)) for at in (*columns.values(), *more)]
-        return not table.counter.total(table.query(misses_one(numbers)))
+        return not schema.counter.count(schema.query(misses_one(numbers)))
 
     if add_up(()):
         return {}
@@ -158,17 +175,17 @@ def _untrue_classes(
     else:
         distinctive = "scores" in settings or bool(re.search(r"[^\w{}]|_", pattern))
         evident = distinctive and pattern != _BARE
-    numeric = table.holds(list(others.values())) if others else []
+    numeric = schema.holds(list(others.values()))
     others = {text: at for (text, at), ok in zip(others.items(), numeric, strict=True) if ok}
     if evident and "classes" not in settings:
         return dict(others)
     # The names prove nothing, so it takes probabilities that add up only with these columns.
     numbers = {text: ir.AsNumber(ir.Column(at)) for text, at in others.items()}
-    first = table.counter.first_values(list(numbers.values())) if numbers else None
-    likely = {
-        text: others[text]
+    outside = {
+        text: schema.query(ir.holds(abs(number - 0.5), ">", 0.5))
         for text, number in numbers.items()
-        if first and not (abs(first.numbers(number) - 0.5) > 0.5).any()
     }
+    schema.counter.fetch(outside.values())
+    likely = {text: at for text, at in others.items() if not schema.counter.total(outside[text])}
     alone = [{text: at} for text, at in likely.items()][:_MOST_UNTRUE_CLASSES]
     return next((more for more in (likely, *alone) if more and add_up(more.values())), {})

@@ -6,6 +6,7 @@ from evaldsl.base.diagnostics import error, quoted
 from evaldsl.binding.columns import File, HeaderError, column_in
 from evaldsl.binding.inputs import OUTPUTS, Inputs, own_truth, settings_of
 from evaldsl.ir.spec import Settings, Spec
+from evaldsl.messages import msg
 
 
 def set_outputs(spec: Spec, inputs: Inputs, file: File) -> set[int]:
@@ -30,12 +31,14 @@ def truth_column(spec: Spec, inputs: Inputs) -> int:
     if (column := file.role("truth", spec.settings, outputs)) is not None:
         return column
     if taken := file.named_like("truth"):
-        message = (
-            f"only {quoted(file.name_of(taken[0]))} in {file.name} is named like a truth, "
-            "and the spec takes it for a model's output"
+        cause = msg(
+            "only {name} in {file} is named like a truth, "
+            "and the spec takes it for a model's output",
+            name=quoted(file.name_of(taken[0])),
+            file=file.name,
         )
-        hint = 'add `truth = "COLUMN"`, or `labels = "FILE"` if another file holds it'
-        raise HeaderError(error("missing-column", message, hint))
+        fix = msg('add `truth = "COLUMN"`, or `labels = "FILE"` if another file holds it')
+        raise HeaderError(error("missing-column", cause, fix))
     raise file.lacks("truth")
 
 

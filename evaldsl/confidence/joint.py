@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from evaldsl.binding.table import DataTable
+from evaldsl.binding.schema import Schema
 from evaldsl.evaluate.tallies import NO_CELLS, Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
@@ -16,20 +16,20 @@ Ask = tuple[Query, Key]  # a query, and the group that is read from it
 Signature = tuple[Key | None, ...]
 
 
-def joint_query(queries: Iterable[Query], table: DataTable) -> Query:
+def joint_query(queries: Iterable[Query], schema: Schema) -> Query:
     queries = list(queries)
     wheres = list(dict.fromkeys(query.where for query in queries))
     keys = dict.fromkeys(
         [*map(ir.IsTrue, wheres), *(key for query in queries for key in query.keys)]
     )
-    return Query(ir.any_of(wheres), tuple(keys), times=table.times)
+    return Query(ir.any_of(wheres), tuple(keys), times=schema.times)
 
 
 class Logged(Tallies):
     """Passes on what another has, and notes what is read."""
 
     def __init__(self, inner: Tallies) -> None:
-        super().__init__(inner.table)
+        super().__init__(inner.schema)
         self._inner = inner
         self.asks: dict[Ask, None] = {}
 
@@ -39,8 +39,8 @@ class Logged(Tallies):
 
 
 class FixedTallies(Tallies):
-    def __init__(self, table: DataTable, cells: Mapping[Ask, Cells]) -> None:
-        super().__init__(table)
+    def __init__(self, schema: Schema, cells: Mapping[Ask, Cells]) -> None:
+        super().__init__(schema)
         self._cells = cells
 
     def cells(self, query: Query, group: Key) -> Cells:
@@ -51,8 +51,8 @@ class Joint:
     """The observed cells, in an order that the order of the rows has no say in."""
 
     def __init__(self, asks: Sequence[Ask], tallies: Tallies) -> None:
-        self.asks, self._table = asks, tallies.table
-        query = joint_query((query for query, _ in asks), tallies.table)
+        self.asks, self._table = asks, tallies.schema
+        query = joint_query((query for query, _ in asks), tallies.schema)
         place = {key: at for at, key in enumerate(query.keys)}
         self._exprs = query.keys
         self._outcomes = [[place[key] for key in each.keys[len(group) :]] for each, group in asks]

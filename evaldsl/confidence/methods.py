@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
+from evaldsl.binding.cell_guards import present
+from evaldsl.binding.checks import Check
+from evaldsl.binding.metric_rows import Trace, traced
 from evaldsl.binding.planner import Planner
 from evaldsl.checker.boundable import bounded_measures
 from evaldsl.confidence.joint import FixedTallies, Joint, joint_query
@@ -76,7 +79,7 @@ def bounds_on(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds:
 
 
 def _insist_on_room(evaluator: Evaluator, measure: Measure, reading: Reading) -> None:
-    if evaluator.tallies.table.times and reading.rows > _MOST_EXPANDED_ROWS:
+    if evaluator.tallies.schema.times and reading.rows > _MOST_EXPANDED_ROWS:
         message = msg(
             "bounding {metric} lists every row, and the counts stand for {rows:,}",
             metric=measure.name,
@@ -103,7 +106,7 @@ def _paired(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds | No
     for signature, count in joint.observed.items():
         one_row = Evaluator(
             evaluator.bindings,
-            FixedTallies(evaluator.tallies.table, joint.tallies([(signature, 1)])),
+            FixedTallies(evaluator.tallies.schema, joint.tallies([(signature, 1)])),
             evaluator.exact,
         )
         this, other = (one_row.reading(measure, group) for measure in measures)
@@ -123,7 +126,7 @@ def _insist_on_same_rows(scopes: Sequence[Scope]) -> None:
     apart = [
         ir.all_of([a.slice, ir.Not(ir.IsTrue(b.slice))]) for a, b in ((this, other), (other, this))
     ]
-    if this.table.counter.total(this.table.query(ir.any_of(apart))):
+    if this.schema.counter.count(this.schema.query(ir.any_of(apart))):
         message = msg(
             "this slice holds different rows for the two models, so their {metric}s are not paired",
             metric=this.use.name,
@@ -132,9 +135,11 @@ def _insist_on_same_rows(scopes: Sequence[Scope]) -> None:
         raise SpecError(error("no-confidence", message, hint, this.use.span))
 
 
-def plan_confidence(planner: Planner, quantity: Linear, each: Each | None, group: Group) -> None:
+def plan_confidence(
+    planner: Planner, quantity: Linear, each: Each | None, label: str | None
+) -> None:
     """Comes after the quantity itself is planned, since it builds on what that asked for."""
-    table = planner.bindings.binder.table
+    schema = planner.bindings.schema
     measures = [measure for part in quantity.parts for measure in bounded_measures(part)]
     with planner.mistakes.recording(measures[0].span):
         bindings = [planner.bindings[measure] for measure in measures]
@@ -148,12 +153,15 @@ def plan_confidence(planner: Planner, quantity: Linear, each: Each | None, group
         _insist_on_independence(planner, measures, each)
         method = measures[0].metric.confidence
         if not isinstance(method, OwnMethod):
-            for measure, binding in zip(measures, bindings, strict=True):
-                _insist_on_counts(measure, binding.queries.values())
-            asked = [query for binding in bindings for query in binding.queries.values()]
-            planner.asked.queries[joint_query(asked, table)] = None
+            asked = [traced(binding, label).queries for binding in bindings]
+            for measure, queries in zip(measures, asked, strict=True):
+                _insist_on_counts(measure, queries)
+            planner.also([joint_query([query for each in asked for query in each], schema)])
         elif quantity.is_between_models():
-            method.difference(*(planner.scope(measure, group) for measure in measures))
+            traces = [Trace(binding, label) for binding in bindings]
+            method.difference(*traces)
+            for trace in traces:
+                planner.add(trace)
 
 
 def _insist_on_counts(measure: Measure, asked: Iterable[Query]) -> None:
@@ -166,20 +174,20 @@ def _insist_on_counts(measure: Measure, asked: Iterable[Query]) -> None:
 def _insist_on_independence(
     planner: Planner, measures: Sequence[Measure], each: Each | None
 ) -> None:
-    table = planner.bindings.binder.table
-    if (column := table.setting_column("subject")) is None:
+    schema = planner.bindings.schema
+    if (column := schema.setting_column("subject")) is None:
         return
     bindings = [planner.bindings[measure] for measure in measures]
     groups = planner.bindings.keys_of(each.groupings) if each else ()
     apart = groups if all(binding.keys[: len(groups)] == groups for binding in bindings) else ()
-    subject = table.needed_label(column, "subject")
+    subject = ir.AsLabel(ir.Column(column))
     rows = ir.all_of(
         [ir.any_of(binding.slice for binding in bindings), ir.Not(ir.IsMissing(subject))]
     )
-    query = table.query(rows, (subject, *apart))
+    query = schema.query(rows, (subject, *apart))
 
     def verify() -> Iterator[Diagnostic]:
-        tally = table.counter[query]
+        tally = schema.counter[query]
         if tally.size and (most := int(tally.rows.max())) > 1:
             subjects = tally.keys[0]
             name = min(subjects.values[code] for code in subjects.codes[tally.rows == most])
@@ -196,4 +204,4 @@ def _insist_on_independence(
             )
             yield error("no-confidence", message, hint, measures[0].span)
 
-    table.check(query, [query], verify)
+    planner.checks += present(schema, subject, "subject"), Check([query], verify)

@@ -10,6 +10,7 @@ from evaldsl.base import values
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
+from evaldsl.binding.metric_rows import traced
 from evaldsl.confidence.joint import Ask, FixedTallies, Joint, Logged
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
@@ -61,18 +62,18 @@ def drawn_bounds(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds
     if size > _MOST_CELLS or size * len(joint.observed) > _MOST_WORK:
         raise _too_large(quantity)
     cells = joint.possible()
-    signatures, table = list(cells), evaluator.tallies.table
+    signatures, schema = list(cells), evaluator.tallies.schema
 
     def draw(choices: dict[object, int] | None) -> Bounds:
         def statistic(weights: Any) -> Callable[[Mapping[int, Any]], Any]:
             drawn = joint.tallies(
                 pair for pair in zip(signatures, weights, strict=True) if cells[pair[0]]
             )
-            base = Evaluator(evaluator.bindings, FixedTallies(table, drawn), evaluator.exact)
+            base = Evaluator(evaluator.bindings, FixedTallies(schema, drawn), evaluator.exact)
 
             def with_extra(extra: Mapping[int, Any]) -> Any:
                 added = ((signatures[at], weight) for at, weight in extra.items())
-                tallies = FixedTallies(table, joint.tallies(added, drawn))
+                tallies = FixedTallies(schema, joint.tallies(added, drawn))
                 with np.errstate(all="ignore"):
                     value = value_of(_Placed(evaluator, base, tallies, choices), quantity, group)
                 return np.broadcast_to(values.as_floats(value), DRAWS)
@@ -148,7 +149,7 @@ class _Placed(Evaluator):
         inside = group.values[len(group.values) - len(binding.keys) :]
         is_untouched = all(
             self.tallies.cells(query, inside) is self._base.tallies.cells(query, inside)
-            for query in binding.queries.values()
+            for query in traced(binding, group.positive).queries
         )
         return (
             self._base.reading(measure, group) if is_untouched else super().reading(measure, group)

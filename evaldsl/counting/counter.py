@@ -1,5 +1,6 @@
 """Answers queries about one source, with as few scans as it can."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
@@ -13,13 +14,17 @@ from evaldsl.counting.row_values import TRUE, RowValues, columns_read
 from evaldsl.counting.scan import Accumulator, Scanned, Task, run_jobs, wanted_by
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Source, Wanted
 from evaldsl.ir.queries import Query
-from evaldsl.ir.rows import LabelExpr, RowExpr
+from evaldsl.ir.rows import Condition, LabelExpr, RowExpr
 from evaldsl.messages import msg
 
 Progress = Callable[[str, float], None]  # the source's name, and the share of one scan that is done
 
 _SEARCHED_JOBS = 32
 _FEW_ROWS = 10_000  # a first frame of more may be followed by others of its partition
+
+
+class UnplannedScan(ResourceWarning):
+    """A query that planning missed. Users only wait longer, and the tests fail."""
 
 
 class TooManyKeys(Exception):
@@ -68,15 +73,26 @@ class Counter:
         self._answers: dict[Query, Any] = {}
 
     def __getitem__(self, query: Query) -> Any:
-        """A `Tally`, or what the query's reducer keeps. Scans if it must."""
+        """A `Tally`, or what the query's reducer keeps. It should have been fetched."""
         if query not in self._answers:
-            self.fetch([query])
+            if not self._is_ready(query):
+                warnings.warn(UnplannedScan(query), stacklevel=2)
+                self.fetch([query])
             if query in self._homes:
                 self._answers[query] = self._homes[query].answer(query)
         return self._answers[query]
 
     def total(self, query: Query) -> int:
         return int(self[query].rows.sum())
+
+    def ask(self, query: Query) -> Any:
+        """The answer to a query that no plan could foresee, in a scan of its own if need be."""
+        self.fetch([query])
+        return self[query]
+
+    def count(self, query: Query) -> int:
+        """As `ask`, for its number of rows."""
+        return int(self.ask(query).rows.sum())
 
     def fetch(self, queries: Iterable[Query]) -> None:
         """Makes all of them ready, in one scan or none."""
@@ -113,6 +129,10 @@ class Counter:
             {at: frozenset(forms) for at, forms in columns_read(exprs).items()}
         )
         return RowValues(frame.rows, frame)
+
+    def is_among_first(self, condition: Condition) -> bool:
+        """Whether an early row meets it, which spares a scan the search for one."""
+        return bool((self.first_values([condition]).truth(condition) == TRUE).any())
 
     def _run(self, jobs: tuple[Query, ...], job_of: dict[Query, Query]) -> list[Any]:
         self.scans += 1

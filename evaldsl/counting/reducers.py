@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evaldsl.counting.aggregates import Maximising, Spreading, Summing
 from evaldsl.counting.numbering import end_to_end, renumbered, taken
@@ -119,6 +120,16 @@ class Searching(Reduction[Found]):
         return frozenset().union(*parts)
 
 
+class CensusTaking(Reduction[NDArray[np.int64]]):
+    reducer: queries.Census
+
+    def partial(self, job: Query, batch: Batch) -> NDArray[np.int64]:
+        return np.array([batch.values.census(number) for number in self.reducer.numbers]).T
+
+    def merge(self, parts: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+        return np.sum(parts, axis=0)  # type: ignore[no-any-return]
+
+
 REDUCTIONS: dict[type[queries.Reducer], type[Reduction[Any]]] = {
     queries.Count: Aggregate,
     queries.Sum: Summing,
@@ -128,6 +139,7 @@ REDUCTIONS: dict[type[queries.Reducer], type[Reduction[Any]]] = {
     queries.Pick: Picking,
     queries.Collect: Collecting,
     queries.Search: Searching,
+    queries.Census: CensusTaking,
 }
 
 

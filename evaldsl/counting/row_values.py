@@ -89,6 +89,11 @@ class RowValues:
     def truth(self, expr: ir.Condition) -> Truth:
         return self._once(expr, self._truth)  # type: ignore[no-any-return]
 
+    def census(self, number: ir.AsNumber) -> tuple[int, int]:
+        """How many cells hold such a number, and how many hold something else."""
+        values, bad = self._cells(number)
+        return len(values) - int(np.count_nonzero(np.isnan(values))), len(bad)
+
     def _number(self, expr: ir.NumberExpr) -> Any:
         # A constant stays a Python float, which NumPy compares at the column's own precision.
         return expr.value if isinstance(expr, ir.Fixed) else self._once(expr, self._numbers)
@@ -120,6 +125,8 @@ class RowValues:
                     numbers = [np.asarray(number, float) for number in numbers]
                 calculate = _CALCULATIONS[operation]
                 return reduce(calculate, numbers) if numbers[1:] else _alone(operation, numbers[0])
+            case ir.Probability(number):
+                return self._number(number)
             case ir.Indicator(condition):
                 return np.array([0.0, np.nan, 1.0])[self.truth(condition)]
             case ir.NumberOf(label, keys, numbers, matching):

@@ -1,6 +1,6 @@
 """What an engine may be given, to carry its work from one run to the next."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from evaldsl.counting.counter import Counter
@@ -13,11 +13,11 @@ Value = TypeVar("Value")
 
 
 class Cache(Protocol[Value]):
-    def __call__(self, key: Hashable, make: Callable[[], Value], /) -> Value:
+    def __call__(self, key: object, make: Callable[[], Value], /) -> Value:
         """The value that is kept for `key`, or else a new one."""
 
 
-def _uncached(_: Hashable, make: Callable[[], Value], /) -> Value:
+def _uncached(_: object, make: Callable[[], Value], /) -> Value:
     return make()
 
 

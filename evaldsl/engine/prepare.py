@@ -5,27 +5,26 @@ first rows, and one scan answers all that this rehearsal asked. It is then bound
 and only what the rehearsal guessed wrong takes another scan.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, error
 from evaldsl.binding.binder import Binder, Thresholds
+from evaldsl.binding.cell_guards import MOST_ROWS
+from evaldsl.binding.checks import verified
+from evaldsl.binding.groupings import too_many_groups
 from evaldsl.binding.inputs import Inputs
-from evaldsl.binding.planner import Mistakes, Planner
+from evaldsl.binding.mistakes import Mistakes
+from evaldsl.binding.plan import Plan, plan_of
+from evaldsl.binding.planner import Planner
+from evaldsl.binding.schema import Schema
 from evaldsl.counting.counter import Counter, TooManyKeys
-from evaldsl.evaluate.groups import too_many_groups
 from evaldsl.ir.queries import MOST_KEYS, Query
 from evaldsl.ir.rows import AsNumber, Column, Pending
 from evaldsl.ir.spec import Spec
+from evaldsl.messages import msg
 
-Plan = TypeVar("Plan")
-
-
-class Work(NamedTuple, Generic[Plan]):
-    """What `plan` made of a binding, and the planners that know what to count for it."""
-
-    plan: Plan
-    planners: list[Planner]
+Made = TypeVar("Made")
 
 
 class Setup(NamedTuple):
@@ -33,98 +32,115 @@ class Setup(NamedTuple):
     inputs: Inputs
     counter: Counter
     chosen: Thresholds
-    name: str
+    name: str  # the candidate's
 
 
-class _Attempt(Generic[Plan]):
-    def __init__(
-        self, setup: Setup, counter: Counter, plan: Callable[[Binder, Mistakes], Work[Plan]]
-    ) -> None:
-        read_as: dict[int, AsNumber] = {}
-        while True:
-            self.binder = binder = Binder(
-                setup.spec, setup.inputs, counter, setup.chosen, read_as, setup.name
-            )
-            self.mistakes = Mistakes()
-            self.work: Work[Plan] | None = None
-            with self.mistakes.recording():
-                binder.check_units()
-                binder.apply_exclusions()
-                self.work = plan(binder, self.mistakes)
-            # `score is missing` takes in NaN only once it is known that scores are numbers.
-            found = {
-                at: each
-                for at, each in binder.table.read_as.items()
-                if at in binder.tested_for_missing
-            }
-            if found.keys() <= read_as.keys():
-                return
-            read_as = read_as | found
+class Work(NamedTuple, Generic[Made]):
+    """What a caller made of a binder, and the planners that know what to count for it."""
 
-    @property
-    def planners(self) -> list[Planner]:
-        return self.work.planners if self.work else []
-
-    def queries(self) -> list[Query]:
-        table = self.binder.table
-        found: list[Query] = []
-        with self.mistakes.recording(next((each.span for each in table.spec.choices), None)):
-            found += table.evidence()
-            for query in (query for planner in self.planners for query in planner.asked.queries):
-                if query.has(Pending):
-                    from evaldsl.thresholds.sweep import scannable
-
-                    query = scannable(query, table)
-                found.append(query)
-        return found
+    made: Made
+    planners: Sequence[Planner]
+    extras: Sequence[Planner] = ()  # as for `plan_of`
 
 
-def prepare(setup: Setup, plan: Callable[[Binder, Mistakes], Work[Plan]]) -> tuple[Binder, Plan]:
-    """Binds the spec and counts all that it needs, or raises every mistake that it finds."""
+class _Bound(NamedTuple, Generic[Made]):
+    plan: Plan | None  # None where a mistake stopped all binding
+    made: Made | None
+    queries: list[Query]
+    mistakes: Mistakes
+
+
+def prepare(setup: Setup, work: Callable[[Binder, Mistakes], Work[Made]]) -> tuple[Plan, Made]:
+    """Binds the spec, counts what it needs and checks the data. Raises every mistake it finds."""
     counter, rehearsal = setup.counter, setup.counter.rehearsal()
-    planners: list[Planner] = []
+    plans: list[Plan | None] = []
     try:
-        guess = _Attempt(setup, rehearsal, plan)
+        guess = _bind(setup, rehearsal, work)
         if guess.mistakes and guess.mistakes.proven_by_header and rehearsal.is_partial:
             raise SpecError(*guess.mistakes)
-        planners += guess.planners
-        counter.fetch([*guess.queries(), *rehearsal.asked])
-        real = _Attempt(setup, counter, plan)
-        planners += real.planners
-        counter.fetch(real.queries())
+        plans.append(guess.plan)
+        counter.fetch([*guess.queries, *rehearsal.asked])
+        plan, made, queries, mistakes = _bind(setup, counter, work)
+        plans.append(plan)
+        counter.fetch(queries)
         problems: list[Diagnostic] = []
-        with real.mistakes.recording():
-            problems = real.binder.table.problems()
+        with mistakes.recording():
+            problems = _problems(plan) if plan and queries else []
     except TooManyKeys as problem:
-        raise _too_many(problem.query, planners, setup.inputs) from None
-    notes = [each for each in problems if each.severity == "note"]
+        raise too_many(problem.query, setup.inputs, *filter(None, plans)) from None
     of_data = [each for each in problems if each.severity == "error"]
-    if of_data or real.mistakes or real.work is None:
-        # With no truth at all, there being no classes is only a consequence.
-        said = {each.message for each in of_data}
-        said |= {each.message for each in real.mistakes if each.code == "no-rows" and of_data}
-        of_spec = sorted(
-            (each for each in real.mistakes if each.message not in said),
-            key=lambda each: (each.line or 0, each.column or 0),
-        )
-        raise (DataError if of_data and of_data[0].code != "no-confidence" else SpecError)(
-            *of_data, *of_spec
-        )
-    real.binder.table.notes.update(dict.fromkeys(notes))
-    return real.binder, real.work.plan
+    if of_data or mistakes or plan is None or made is None:
+        raise _together(of_data, mistakes)
+    return plan._replace(notes=tuple(dict.fromkeys([*plan.notes, *problems]))), made
 
 
-def _too_many(query: Query, planners: Iterable[Planner], inputs: Inputs) -> SpecError | DataError:
-    for planner in planners:
-        if query in planner.groupings:
-            return too_many_groups(planner.groupings[query])
-    name = inputs.source.columns[next(query.keys[0].find(Column)).index]
-    message = (
-        f'the column "{name}" has more than {MOST_KEYS:,} different labels, '
-        "the most classes that there may be"
+def _bind(
+    setup: Setup, counter: Counter, work: Callable[[Binder, Mistakes], Work[Made]]
+) -> _Bound[Made]:
+    numbers: dict[int, AsNumber] = {}
+    while True:
+        bound: _Bound[Made] = _Bound(None, None, [], Mistakes())
+        with bound.mistakes.recording():
+            schema = Schema(setup.spec, setup.inputs, counter)
+            whole = Binder(schema, setup.chosen, numbers, setup.name)
+            whole.check_units()
+            binder = whole.after_exclusions()
+            made, planners, extras = work(binder, bound.mistakes)
+            bound = bound._replace(plan=plan_of(whole, binder, planners, extras), made=made)
+        if bound.plan is None:
+            return bound
+        # `score is missing` takes in NaN only once it is known that scores are numbers.
+        if bound.plan.numbers.keys() <= numbers.keys():
+            break
+        numbers = {**numbers, **bound.plan.numbers}
+    with bound.mistakes.recording(next((each.span for each in setup.spec.choices), None)):
+        bound.queries.extend(_scannable(bound.plan))
+    return bound
+
+
+def _scannable(plan: Plan) -> Iterator[Query]:
+    if plan.queries:
+        yield plan.schema.query()
+    # Those that wait for a threshold come last, since they may turn out to be mistakes.
+    yield from (query for query in plan.queries if not query.has(Pending))
+    if pending := [query for query in plan.queries if query.has(Pending)]:
+        from evaldsl.thresholds.sweep import scannable
+
+        yield from map(scannable, pending)
+
+
+def _problems(plan: Plan) -> list[Diagnostic]:
+    rows = plan.schema.counter.total(plan.schema.query())
+    if rows >= MOST_ROWS:
+        cause = msg("the counts add up to more than 2⁵³ rows")
+        raise DataError(error("limit", cause, msg("check the column")))
+    return verified(plan.schema, plan.checks) if rows else [plan.schema.no_rows()]
+
+
+def _together(of_data: list[Diagnostic], mistakes: Mistakes) -> DataError | SpecError:
+    said = {each.cause for each in of_data}
+    # With no truth at all, there being no classes is only a consequence.
+    said |= {each.cause for each in mistakes if each.code == "no-rows" and of_data}
+    of_spec = sorted(
+        (each for each in mistakes if each.cause not in said),
+        key=lambda each: (each.line or 0, each.column or 0),
     )
-    hint = (
+    kind = DataError if of_data and of_data[0].code != "no-confidence" else SpecError
+    return kind(*of_data, *of_spec)
+
+
+def too_many(query: Query, inputs: Inputs, *plans: Plan) -> SpecError | DataError:
+    for plan in plans:
+        if query in plan.groupings:
+            return too_many_groups(plan.groupings[query])
+    cause = msg(
+        'the column "{name}" has more than {most:,} different labels, '
+        "the most classes that there may be",
+        name=inputs.source.columns[next(query.keys[0].find(Column)).index],
+        most=MOST_KEYS,
+    )
+    fix = msg(
         "if it holds scores, name it as `score` and add a `threshold`; for a regression, "
         "use a metric such as MAE"
     )
-    return DataError(error("limit", message, hint))
+    return DataError(error("limit", cause, fix))

@@ -9,8 +9,9 @@ from evaldsl.base.formatting import in_full
 from evaldsl.base.report import Cell, Table
 from evaldsl.binding.binder import Binder
 from evaldsl.binding.bound_metrics import Bindings
+from evaldsl.binding.mistakes import Mistakes
 from evaldsl.binding.models import Model
-from evaldsl.binding.planner import Mistakes, Planner
+from evaldsl.binding.planner import Planner
 from evaldsl.engine.prepare import Setup, Work, prepare
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING
@@ -48,7 +49,7 @@ def compared_terms(bindings: Bindings, choice: Choice) -> dict[str, Term]:
             yield term
 
     written = (choice.objective, *(rule.condition for rule in choice.constraints))
-    metrics = bindings.binder.spec.registry.metrics
+    metrics = bindings.spec.registry.metrics
     usual = {
         name: terms.Measure(choice.span, metrics[name], (), None, terms.Context(), name)
         for name in _ALWAYS_SHOWN
@@ -66,10 +67,10 @@ class Needs(NamedTuple):
 
 def _plan(planner: Planner, needs: Needs) -> Planner:
     for term in needs.terms:
-        planner.value(term, EVERYTHING)
+        planner.term(term)
     for rule in needs.rules:
         plan_rule(planner, rule)
-    planner.asked.queries.update(dict.fromkeys(needs.queries))
+    planner.also(needs.queries)
     return planner
 
 
@@ -90,17 +91,17 @@ def _refuse_constant(choice: Choice, queries: Iterable[Query]) -> None:
 
 
 def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -> Chosen:
-    def plan(binder: Binder, mistakes: Mistakes) -> Work[Bindings]:
+    def work(binder: Binder, mistakes: Mistakes) -> Work[Bindings]:
         bindings = Bindings(binder, binder.model(owner))
         planner = _plan(Planner(bindings, mistakes), Needs((choice.objective,), choice.constraints))
         with mistakes.recording(choice.span):
             if not mistakes:
-                _refuse_constant(choice, planner.asked.queries)
+                _refuse_constant(choice, planner.queries)
             _plan(planner, _needs_of_validation(bindings, choice, overlap_checked))
         return Work(bindings, [planner])
 
-    binder, bindings = prepare(setup._replace(chosen={choice: Pending()}), plan)
-    evaluator, mistakes = Evaluator(bindings, Tallies(binder.table)), Mistakes()
+    plan, bindings = prepare(setup._replace(chosen={choice: Pending()}), work)
+    evaluator, mistakes = Evaluator(bindings, Tallies(plan.schema)), Mistakes()
     with mistakes.recording(choice.span):
         threshold = choose(evaluator, choice)
         values = values_of(at_threshold(evaluator, threshold), choice)
@@ -108,7 +109,7 @@ def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -
         raise SpecError(*mistakes)
     notes = [
         each._replace(cause=msg("in {file}, {cause}", file=choice.file, cause=each.cause))
-        for each in (*binder.table.notes, *evaluator.tallies.notes)
+        for each in (*plan.notes, *evaluator.tallies.notes)
     ]
     notes += [*setup.inputs.source.notes, *([] if overlap_checked else [leakage.unchecked(choice)])]
     return Chosen(

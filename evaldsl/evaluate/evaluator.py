@@ -172,18 +172,18 @@ class Evaluator:
             key_of = counts_key(binding, self.tallies) if self.exact is self else None
             reader = self._readers[measure] = shared_by(
                 key_of or partial(_relevant, measure.context),
-                lambda group: self.read(Scope(self.bindings, binding, group, self.tallies)),
+                lambda group: self.read(Scope(binding, group, self.tallies)),
             )
         return reader(group)
 
     def scope(self, use: terms.Use, group: Group, weighted: bool = True) -> Scope:
-        return Scope(self.bindings, self.bindings[use], group, self.tallies, weighted)
+        return Scope(self.bindings[use], group, self.tallies, weighted)
 
     def read(self, scope: Scope) -> Reading:
         assert isinstance(scope.binding.use, Measure)
         metric, rows = scope.binding.use.metric, scope.n
         is_empty = not values.is_array(rows) and rows == 0
-        if is_empty and not metric.of_nothing and not self.tallies.is_rehearsal:
+        if is_empty and not metric.of_nothing:
             return Reading(Undefined(no_row(scope.where)), rows=0)
         reading = metric.read(scope, *scope.binding.arguments)
         if values.is_array(rows) and not metric.of_nothing:
@@ -191,9 +191,7 @@ class Evaluator:
                 value=values.provided(rows > 0, reading.value, no_row(scope.where))
             )
         if scope.weight is not None and reading.rows is not None and self.exact is self:
-            unweighted = Scope(
-                self.bindings, scope.binding, scope.group, self.tallies, weighted=False
-            )
+            unweighted = Scope(scope.binding, scope.group, self.tallies, weighted=False)
             reading = reading._replace(rows=self.read(unweighted).rows)
         return reading._replace(rows=rows) if reading.rows is None else reading
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from typing import Any, NamedTuple
 
-from evaldsl.base.diagnostics import SpecError, error
-from evaldsl.base.labels import LOOSELY, natural_order
+from evaldsl.base.labels import natural_order
 from evaldsl.binding.bound_metrics import Bindings
-from evaldsl.binding.classes import matching_for
+from evaldsl.binding.condition_checks import unknown_value
+from evaldsl.binding.groupings import classes_of, groups_query, too_many_groups
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import MOST_KEYS, Query
+from evaldsl.ir.queries import MOST_KEYS
 from evaldsl.ir.terms import Each, Grouping
 from evaldsl.messages import Message, joined, msg, verbatim
 from evaldsl.metrics.inputs import Key
@@ -37,23 +37,6 @@ class Group(NamedTuple):
 
 
 EVERYTHING = Group()
-
-
-def groups_query(each: Each, bindings: Bindings) -> Query:
-    keys = bindings.keys_of((*each.around.groups, *each.groupings))
-    if any(key.has(ir.Pending) for key in keys):
-        cause = msg("these groups change with the threshold")
-        fix = msg("group by a column, which no threshold changes")
-        raise SpecError(error("type", cause, fix, each.groupings[0].span))
-    return bindings.binder.table.query(bindings.rows_of(each.around), keys, most=MOST_KEYS)
-
-
-def classes_of(grouping: Grouping, bindings: Bindings) -> Sequence[str]:
-    classes = bindings.binder.table.classes
-    if grouping.listed is None:
-        return classes.labels
-    named = {classes.named(each.text, each.span) for each in grouping.listed}
-    return [label for label in classes.labels if (label in named) != grouping.negated]
 
 
 def groups_of(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> list[Group]:
@@ -93,15 +76,6 @@ def _listed(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> 
     return groups
 
 
-def too_many_groups(each: Each) -> SpecError:
-    cause = msg(
-        "this makes more than {most:,} groups, the most that one `for each` may have",
-        most=MOST_KEYS,
-    )
-    fix = msg("group by a coarser column, or by bins(…)")
-    return SpecError(error("limit", cause, fix, each.groupings[0].span.to(each.groupings[-1].span)))
-
-
 def _chosen(
     occurring: list[Key],
     columns: list[Grouping],
@@ -111,12 +85,12 @@ def _chosen(
     class_listed: bool,
 ) -> Iterator[tuple[Key, bool]]:
     """Each group, and whether `in` names it."""
-    table = bindings.binder.table
+    schema = bindings.schema
     named: dict[int, list[str]] = {}
     for at, (grouping, key) in enumerate(zip(columns, keys, strict=True)):
         if grouping.listed is None:
             continue
-        matching = table.role_matching if key in table.class_labels else LOOSELY
+        matching = schema.matching_of(key)
         present = {values[at] for values in occurring}
         wanted = {matching.key(each.text): each.text for each in grouping.listed}
         found = {value for value in present if value is not None and matching.key(value) in wanted}
@@ -126,7 +100,7 @@ def _chosen(
         if not grouping.negated:
             named[at] = [*found, *absent]
         elif absent and isinstance(key, ir.AsLabel):
-            tallies.notes[bindings.binder.unknown_value(key, absent, grouping.span)] = None
+            tallies.notes[unknown_value(schema, key, absent, grouping.span)] = None
     for values in occurring:
         yield values, class_listed and len(named) == len(columns)
     if not named:
@@ -143,19 +117,3 @@ def _order(key: ir.LabelExpr) -> Any:
         return natural_order
     places = {name: place for place, name in enumerate(key.names)}
     return lambda value: (places.get(value, len(places)), natural_order(value))
-
-
-def membership(keys: Sequence[ir.LabelExpr], values: Key, bindings: Bindings) -> ir.Condition:
-    """The rows of one group, as a condition."""
-    table = bindings.binder.table
-
-    def test(key: ir.LabelExpr, value: str | None) -> ir.Condition:
-        if value is None:
-            return ir.IsMissing(key)
-        matching = table.role_matching if key in table.class_labels else LOOSELY
-        if key not in table.class_labels and isinstance(key, ir.AsLabel):
-            # `true` and `1` are one group only in a column of yes and no.
-            matching = matching_for(table.rows_by_value(table.values_query(key)))
-        return ir.Matches(key, frozenset({matching.key(value)}), matching)
-
-    return ir.all_of(map(test, keys, values))

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from evaldsl.base.undefined import Undefined
 from evaldsl.binding.bound_metrics import BoundMetric
+from evaldsl.binding.metric_rows import traced
 from evaldsl.evaluate.groups import Group
 from evaldsl.evaluate.tallies import NO_CELLS, Tallies
 from evaldsl.ir import terms
@@ -33,7 +34,10 @@ def shared_by(
 
 def counts_key(binding: BoundMetric, tallies: Tallies) -> Callable[[Group], Hashable] | None:
     """All that a planned metric reads of a group, where that is only counts."""
-    queries, depth = binding.queries.values(), len(binding.keys)
+    queries, depth = (
+        traced(binding, None).queries if not binding.use.context.classes else (),
+        len(binding.keys),
+    )
     if not depth or not 0 < len(queries) <= _MOST_QUERIES:
         return None
     if binding.use.context.classes or any(query.reducer != COUNT for query in queries):

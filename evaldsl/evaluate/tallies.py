@@ -2,16 +2,15 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error
-from evaldsl.binding.table import DataTable
+from evaldsl.binding.schema import Schema
 from evaldsl.counting.picks import NO_PICKS, Picks
 from evaldsl.counting.reducers import keyed_reduction_of
 from evaldsl.counting.runs import Kept
 from evaldsl.data.source import Labels
-from evaldsl.ir.queries import Keep, Query
+from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import Pending
 from evaldsl.messages import msg
 from evaldsl.metrics.inputs import Cells, Key
@@ -22,10 +21,8 @@ NO_CELLS: Cells = {}
 class Tallies:
     """The first keys of each query are those of the groups, and `group` holds their values."""
 
-    is_rehearsal = False
-
-    def __init__(self, table: DataTable) -> None:
-        self.table = table
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
         self.notes: dict[Diagnostic, None] = {}  # raised while evaluating
         self.memory: dict[Any, Any] = {}
         self._grouped: dict[tuple[Query, int], dict[Key, Any]] = {}
@@ -36,8 +33,6 @@ class Tallies:
         known = self._by_identity.get((id(query), len(group)))
         if known is None:
             groups = self.by_group(query, len(group))
-            if self.is_rehearsal:
-                return NO_CELLS
             known = self._by_identity[id(query), len(group)] = query, groups
         return known[1].get(group, NO_CELLS)
 
@@ -48,7 +43,7 @@ class Tallies:
 
     def kept(self, query: Query, group: Key) -> tuple[NDArray[Any], ...]:
         spans = self.spans(query).get(group, [])
-        kept: Kept = self.table.counter[query]
+        kept: Kept = self.schema.counter[query]
         return kept.gathered(spans)
 
     def spans(self, query: Query) -> dict[Key, list[slice]]:
@@ -59,14 +54,14 @@ class Tallies:
         return picks
 
     def answer(self, query: Query) -> Any:
-        """The result as it was counted, or None in a rehearsal."""
+        """The result as it was counted."""
         if query.has(Pending):
             cause = msg(
                 "only counts can follow the threshold: not ranks, and not which groups are kept"
             )
             fix = msg("use counts and rates, and a `where` on `n` or `positives`")
             raise SpecError(error("type", cause, fix))
-        return self.table.counter[query]
+        return self.schema.counter[query]
 
     def _finished(self, query: Query) -> dict[Key, Any]:
         if (query, -1) not in self._grouped:
@@ -79,7 +74,7 @@ class Tallies:
         result = self.answer(query)
         keys = [
             key
-            if (respell := self.table.respelling(expr)) is None
+            if (respell := self.schema.respelling(expr)) is None
             else Labels(key.codes, [text and respell(text) for text in key.values])
             for expr, key in zip(query.keys, result.keys, strict=True)
         ]
@@ -102,29 +97,3 @@ def _split(cells: Cells, depth: int) -> dict[Key, Any]:
         else:
             groups[group] = {key[depth:]: value}
     return groups
-
-
-class Asked(Tallies):
-    """Has no rows, and notes what it is asked, so that one scan can answer it all."""
-
-    is_rehearsal = True
-
-    def __init__(self, table: DataTable) -> None:
-        super().__init__(table)
-        self.queries: dict[Query, None] = {}
-
-    def by_group(self, query: Query, depth: int) -> dict[Key, Cells]:
-        self.queries[query] = None
-        return {}
-
-    def kept(self, query: Query, group: Key) -> tuple[NDArray[Any], ...]:
-        assert isinstance(query.reducer, Keep)
-        self.queries[query] = None
-        return tuple(np.empty(0) for _ in query.reducer.numbers)
-
-    def picks(self, query: Query, group: Key) -> Picks:
-        self.queries[query] = None
-        return NO_PICKS
-
-    def answer(self, query: Query) -> None:
-        self.queries[query] = None

@@ -1,7 +1,7 @@
 """What a scan is asked. Equal queries run once."""
 
 from evaldsl.base.nodes import Node
-from evaldsl.ir.rows import ALWAYS, Condition, NumberExpr, RowExpr
+from evaldsl.ir.rows import ALWAYS, AsNumber, Condition, NumberExpr, RowExpr
 
 MOST_KEYS = 100_000  # classes, or groups in one `for each`
 
@@ -54,6 +54,12 @@ class Search(Reducer):
 
     columns: tuple[int, ...]
     keys: frozenset[str]
+
+
+class Census(Reducer):
+    """For each column, how many cells can be read as such a number, and how many cannot."""
+
+    numbers: tuple[AsNumber, ...]
 
 
 COUNT = Count()

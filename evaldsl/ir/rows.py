@@ -64,6 +64,12 @@ class Calculation(NumberExpr):
     operands: tuple[NumberExpr, ...]
 
 
+class Probability(NumberExpr):
+    """The same number, read as a probability, which it must then be."""
+
+    number: NumberExpr
+
+
 class Indicator(NumberExpr):
     """1 where the condition holds, 0 where it does not."""
 
@@ -103,6 +109,7 @@ class FixedLabel(LabelExpr):
 
 class AsLabel(LabelExpr):
     column: RowExpr
+    is_class: bool = False  # a true or predicted class, whose spellings the classes decide
 
 
 class Either(LabelExpr):
@@ -242,6 +249,18 @@ class Written(Condition):
 
     condition: Condition
     span: Span
+
+
+def column_of(cell: AsLabel | AsNumber) -> int:
+    assert isinstance(cell.column, Column), "the cell is not bound"
+    return cell.column.index
+
+
+def is_class(label: RowExpr) -> bool:
+    """Whether its values are true or predicted classes."""
+    if isinstance(label, AsLabel):
+        return label.is_class
+    return isinstance(label, FixedLabel | Either | Highest | Vote)
 
 
 def calculate(operation: str, *operands: NumberExpr | float) -> NumberExpr:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from evaldsl.messages.message import Message, Text, _transitional, msg
+from evaldsl.messages.message import Message, Text, msg
 
 # Translators: between the items of a list.
 COMMA = msg(", ")
@@ -27,7 +27,7 @@ class _Joined(Message):
 
 
 def joined(items: Iterable[Text], separator: Text = COMMA) -> Message:
-    return _transitional(_Joined(tuple(items), separator))
+    return _Joined(tuple(items), separator)
 
 
 def listing(items: Iterable[Text], most: int = 8, last: Literal["and", "or"] = "and") -> Message:

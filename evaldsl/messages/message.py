@@ -1,6 +1,5 @@
 """A sentence with its arguments, and the language in which it is rendered."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -80,38 +79,14 @@ class _Verbatim(Message):
 
 def msg(template: str, /, **arguments: object) -> Message:
     """`template` is a literal for `str.format`. Arguments are hashable, and may be messages."""
-    return _transitional(_Sentence(template, None, arguments))
+    return _Sentence(template, None, arguments)
 
 
 def plural(count: int, one: str, many: str, /, **arguments: object) -> Message:
     """As `msg`, in the form that suits `count`, which both templates know as `{count}`."""
-    return _transitional(_Sentence(one, many, {"count": count, **arguments}))
+    return _Sentence(one, many, {"count": count, **arguments})
 
 
 def verbatim(text: str) -> Message:
     """What no language changes, such as `60/100 = 60%`, where a message is expected."""
-    return _transitional(_Verbatim(text))
-
-
-class _AlsoText(str, Message):  # type: ignore[misc]
-    """Lets a package that still expects strings work beside one that already gives messages."""
-
-    inner: Message
-
-    def __str__(self) -> str:
-        return str(self.inner)
-
-    def __format__(self, spec: str) -> str:
-        return format(str(self.inner), spec)
-
-    def __reduce__(self) -> Any:
-        return _transitional, (self.inner,)
-
-
-def _transitional(message: Message) -> Message:
-    if os.environ.get("STRICT_MESSAGES"):
-        return message
-    with speaking(None):
-        text = _AlsoText(str(message))
-    text.inner = message
-    return text
+    return _Verbatim(text)

@@ -6,15 +6,17 @@ Roles found by name are only reported: setting them would switch off the doubts 
 
 import re
 import textwrap
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, quoted
-from evaldsl.binding.binder import Binder
+from evaldsl.binding.bound_metrics import Bindings
+from evaldsl.binding.checks import verified
 from evaldsl.binding.columns import as_written, column_key
 from evaldsl.binding.models import Model
+from evaldsl.binding.plan import plan_for_reading
+from evaldsl.ir.rows import RowExpr
 from evaldsl.ir.spec import Choice
-from evaldsl.ir.terms import CANDIDATE
 from evaldsl.messages import SEMICOLON, SPACE, Message, joined, listing, msg, plural
 from evaldsl.views.first_rows import ColumnGlance, glances, is_regression, roles_of
 
@@ -33,28 +35,29 @@ class _Advice(NamedTuple):
     requirements: list[str]
     per_group: str | None  # a requirement that makes sense in every group
     shown: str | None  # a metric that can be shown before any choice is made
+    reads: Sequence[RowExpr] = ()  # the truth and the prediction, where the file has them
 
 
-def draft(binder: Binder, data: str, guesses: Mapping[str, str]) -> str:
+def draft(bindings: Bindings, data: str, guesses: Mapping[str, str]) -> str:
     """`guesses` are the settings that were guessed, and not given by the caller."""
-    model = binder.model(CANDIDATE)
+    model = bindings.judged
     doubts: _Doubts = {}
-    if _works(lambda: model.table.truth_column, doubts):
+    if _works(lambda: model.schema.truth_column, doubts):
         advise = _for_regression if is_regression(model) else _for_classifier
         try:
             advice = advise(model, doubts)
         except SpecError:
             # An empty truth leaves no classes, and it is the emptiness that needs mending.
-            if causes := _problems(model):
+            if causes := _problems(bindings, [model.schema.true_label]):
                 raise DataError(*causes) from None
             raise
     else:
         advice = _for_plain_columns(model)
-    doubts |= dict.fromkeys(_problems(model))
+    doubts |= dict.fromkeys(_problems(bindings, advice.reads))
     # A mistake in a `--set` is the caller's to mend, and does not belong in the spec.
     if mistakes := [each for each in doubts if each.file == "--set"]:
         raise SpecError(*mistakes)
-    rows = model.table.counter.total(model.table.query())
+    rows = model.schema.counter.count(model.schema.query())
     sections: list[Iterable[str]] = [
         _comment(
             msg(
@@ -74,9 +77,10 @@ def draft(binder: Binder, data: str, guesses: Mapping[str, str]) -> str:
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
 
 
-def _problems(model: Model) -> list[Diagnostic]:
-    model.table.counter.fetch(model.table.evidence())
-    return model.table.problems()
+def _problems(bindings: Bindings, reads: Sequence[RowExpr]) -> list[Diagnostic]:
+    plan = plan_for_reading(bindings.judged, reads)
+    plan.schema.counter.fetch([plan.schema.query(), *plan.queries])
+    return verified(plan.schema, plan.checks)
 
 
 def _comment(text: Message) -> list[str]:
@@ -124,9 +128,9 @@ def _source_of(value: object) -> str:
 
 
 def _roles(model: Model, rows: int) -> list[str]:
-    table, names = model.table, dict[str, list[str]]()
+    schema, names = model.schema, dict[str, list[str]]()
     for column, role in roles_of(model).items():
-        names.setdefault(role, []).append(quoted(table.name_of(column)))
+        names.setdefault(role, []).append(quoted(schema.name_of(column)))
     size = plural(rows, "The file has {count:,} row.", "The file has {count:,} rows.")
     if not names:
         return _comment(size)
@@ -142,8 +146,8 @@ def _roles(model: Model, rows: int) -> list[str]:
 
 
 def _for_classifier(model: Model, doubts: _Doubts) -> _Advice:
-    model.true_label()
-    classes, roles = model.table.classes, set(roles_of(model).values())
+    reads = [model.true_label()]
+    classes, roles = model.schema.classes, set(roles_of(model).values())
     if "positive" in model.settings:
         _works(lambda: classes.positive, doubts)
     is_binary, has_threshold = len(classes.labels) <= 2, "threshold" in model.settings
@@ -151,24 +155,25 @@ def _for_classifier(model: Model, doubts: _Doubts) -> _Advice:
     needs_threshold = has_scores and not roles & {"prediction", "scores"}
     predicts = not (has_threshold or needs_threshold) and _works(model.predicted_label, doubts)
     shown = "accuracy" if predicts else None
+    reads += [model.predicted_label()] if predicts else []
     sizes = (f"{quoted(label)} ({classes.rows.get(label, 0):,})" for label in classes.labels)
     choices = _comment(msg("True classes, with their rows: {classes}.", classes=listing(sizes, 10)))
     beats_guessing = "accuracy > majority.accuracy"
     if not (is_binary or has_threshold or needs_threshold):
         requirements = ["accuracy >= 90%", beats_guessing, "recall >= 80% for each class"]
         requirements += ["macro_AUC >= 0.9"] if "scores" in roles else []
-        return _Advice(choices, requirements, "accuracy >= 85%", shown)
+        return _Advice(choices, requirements, "accuracy >= 85%", shown, reads)
     choices += _choice_of_positive(model)
     if has_scores and not has_threshold and "prediction" not in roles:
         choices += _choice_of_threshold(needs_threshold)
     requirements = ["recall >= 90% at 95% confidence", "precision >= 80%"]
     requirements += ["AUC >= 0.9"] if has_scores else []
     requirements += [beats_guessing] if is_binary else []
-    return _Advice(choices, requirements, "recall >= 85%", shown)
+    return _Advice(choices, requirements, "recall >= 85%", shown, reads)
 
 
 def _has_lone_score(model: Model) -> bool:
-    return _works(lambda: model.unguarded(lambda: model.lone_score(model.labels[0])), {})
+    return _works(lambda: model.lone_score(model.labels[0]), {})
 
 
 def _works(ask: Callable[[], object], doubts: _Doubts) -> bool:
@@ -181,7 +186,7 @@ def _works(ask: Callable[[], object], doubts: _Doubts) -> bool:
 
 
 def _choice_of_positive(model: Model) -> list[str]:
-    classes = model.table.classes
+    classes = model.schema.classes
     if "positive" in model.settings:
         return []
     likely = min(classes.labels, key=lambda label: classes.rows.get(label, 0))
@@ -222,15 +227,15 @@ def _choice_of_threshold(is_needed: bool) -> list[str]:
 
 
 def _for_regression(model: Model, doubts: _Doubts) -> _Advice:
-    model.true_number()
     shown = "MAE" if _works(model.predicted_number, doubts) else None
+    reads = [model.true_number(), *([model.predicted_number()] if shown else [])]
     choices = _comment(
         msg("This looks like a regression. The limits below are in the unit of the truth.")
     )
     if "unit" not in model.settings:
         choices += [*_comment(msg("Your choice: that unit, for the report.")), '# unit = "kg"']
     requirements = ["MAE <= 1", "abs(bias) <= 0.5", "within(2) >= 90% at 95% confidence"]
-    return _Advice(choices, [*requirements, "R2 >= 0.8"], "MAE <= 1.5", shown)
+    return _Advice(choices, [*requirements, "R2 >= 0.8"], "MAE <= 1.5", shown, reads)
 
 
 def _for_plain_columns(model: Model) -> _Advice:
@@ -251,7 +256,7 @@ def _for_plain_columns(model: Model) -> _Advice:
 def _nameable_columns(model: Model, but: Collection[str]) -> Iterator[tuple[str, ColumnGlance]]:
     """Each with its name in a spec, except those in the given roles."""
     taken = {column for column, role in roles_of(model).items() if role in but}
-    keys = [column_key(name) for name in model.table.inputs.source.columns]
+    keys = [column_key(name) for name in model.schema.inputs.source.columns]
     for glance in glances(model):
         is_unique = keys.count(column_key(glance.name)) == 1
         is_free = glance.column not in taken and not glance.is_index

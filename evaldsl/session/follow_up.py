@@ -5,7 +5,8 @@ from typing import NamedTuple
 from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.report import STATUSES_WORST_FIRST, Requirement, Status, Table
 from evaldsl.base.undefined import Undefined
-from evaldsl.binding.planner import Mistakes
+from evaldsl.binding.mistakes import Mistakes
+from evaldsl.binding.planner import Planner
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.ir.spec import Show
@@ -16,7 +17,7 @@ from evaldsl.session.rows_behind import rows_behind, view_like
 from evaldsl.session.runner import Runner
 from evaldsl.session.state import Answer
 from evaldsl.session.tracing import Lead
-from evaldsl.views.dispatch import draw, shown
+from evaldsl.views.dispatch import draw_unplanned, plan_show, shown
 
 _EVERY_ROW = 1 << 62
 _USUAL_ROWS = 20
@@ -41,11 +42,13 @@ def why(runner: Runner, answer: Answer, every_row: bool) -> Why:
         key=lambda each: (STATUSES_WORST_FIRST.index(each[2].status), each[2].level == "warn")
     )
     if not judged or (answer.shows and judged[0][2].status == "pass"):
-        return runner.explore(request, lambda found: _of_show(found, most))
+        return runner.inspect(request, lambda found: _of_show(found, most))
     at, statement, requirement = judged[0]
     place = answer.draft.requirements.index(statement)
-    found = runner.explore(
-        request, lambda found: _of_requirement(found, place, requirement, most), at
+    found = runner.inspect(
+        request._replace(judging=True),
+        lambda found: _of_requirement(found, place, requirement, most),
+        at,
     )
     if not judged[1:]:
         return found
@@ -62,9 +65,12 @@ def why(runner: Runner, answer: Answer, every_row: bool) -> Why:
 
 def whole_table(runner: Runner, answer: Answer) -> Table:
     def redraw(evaluator: Evaluator) -> Table:
-        spec, mistakes = evaluator.bindings.binder.spec, Mistakes()
+        spec, mistakes = evaluator.bindings.spec, Mistakes()
         for show in reversed(spec.shows):
-            items = list(shown(evaluator, _unlimited(show), spec.rules, mistakes))
+            planner, whole = Planner(evaluator.bindings, mistakes), _unlimited(show)
+            plan_show(planner, whole)
+            evaluator.bindings.schema.counter.fetch(planner.queries)
+            items = list(shown(evaluator, whole, spec.rules, mistakes))
             if mistakes:
                 raise SpecError(*mistakes)
             if tables := [each for each in items if isinstance(each, Table)]:
@@ -72,7 +78,7 @@ def whole_table(runner: Runner, answer: Answer) -> Table:
         raise AssertionError("the answer had no table")
 
     last = len(answer.findings.models) - 1
-    return runner.explore(answer.draft.request(answer.shows), redraw, last)
+    return runner.inspect(answer.draft.request(answer.shows), redraw, last)
 
 
 def _unlimited(show: Show) -> Show:
@@ -87,7 +93,7 @@ def _unlimited(show: Show) -> Show:
 
 
 def _of_requirement(evaluator: Evaluator, at: int, requirement: Requirement, most: int) -> Why:
-    rule = evaluator.bindings.binder.spec.rules[at]
+    rule = evaluator.bindings.spec.rules[at]
     result, leads = tracing.of_rule(evaluator, rule, requirement)
     if result.status == "undefined":
         return Why(
@@ -121,7 +127,7 @@ def _among(groups: int, status: Status) -> Message:
 
 
 def _of_show(evaluator: Evaluator, most: int) -> Why:
-    show = evaluator.bindings.binder.spec.shows[-1]
+    show = evaluator.bindings.spec.shows[-1]
     views = [each for _, each in show.items if isinstance(each, View)]
     if len(views) < len(show.items):
         leads = tracing.of_show(evaluator, show)
@@ -129,7 +135,7 @@ def _of_show(evaluator: Evaluator, most: int) -> Why:
         remarks = (msg("Of the groups, this is the worst."),) if show.each and found.tables else ()
         return found._replace(remarks=(*remarks, *found.remarks))
     view = views[-1]
-    behind = evaluator.bindings.binder.spec.registry.views[view.name].behind
+    behind = evaluator.bindings.spec.registry.views[view.name].behind
     if behind == "itself":
         return Why((msg("Those are the rows themselves. `weak_spots` looks for what they share."),))
     if behind != "mistakes" or show.each or view.argument("threshold") is not None:
@@ -141,7 +147,7 @@ def _of_show(evaluator: Evaluator, most: int) -> Why:
         return Why((remark,))
     listing = view_like(evaluator, view, "mistakes", (("limit", most),))
     title = msg("{rows} behind {result}", rows=listing.name, result=view.label)
-    return Why((), tuple(draw(evaluator, title, listing, EVERYTHING)))
+    return Why((), tuple(draw_unplanned(evaluator, title, listing, EVERYTHING)))
 
 
 def _following(evaluator: Evaluator, leads: list[Lead], most: int, is_limit: bool) -> Why:

@@ -111,7 +111,7 @@ def _take_in(
 
 def load_columns(model: Model, progress: Progress) -> None:
     """A fault in a column is left for the first question that needs it, since none may."""
-    counter = model.table.counter
+    counter = model.schema.counter
     source = counter.source
     if isinstance(source, Loadable) and not source.was_tried:
         with suppress(Error):
@@ -120,15 +120,19 @@ def load_columns(model: Model, progress: Progress) -> None:
 
 
 def _worth_loading(model: Model) -> Wanted:
-    table = model.table
-    ids = {at for file in table.inputs.files for at in file.named_like("id")}
-    columns = [at for at in range(len(table.inputs.source.columns)) if at not in ids]
+    schema = model.schema
+    ids = {at for file in schema.inputs.files for at in file.named_like("id")}
+    columns = [at for at in range(len(schema.inputs.source.columns)) if at not in ids]
     columns = columns[:_MOST_COLUMNS]
     labels = [ir.AsLabel(ir.Column(at)) for at in columns]
-    first = table.counter.first_values(labels)
+    first = schema.counter.first_values(labels)
     wanted = {}
     for column, label, numeric, dated in zip(
-        columns, labels, table.holds(columns), table.holds(columns, dates=True), strict=True
+        columns,
+        labels,
+        schema.seems_to_hold(columns),
+        schema.seems_to_hold(columns, dates=True),
+        strict=True,
     ):
         forms: set[Form] = {"numbers"} if numeric else {"dates"} if dated else set()
         if len(first.labels(label).values) <= _MOST_VALUES:

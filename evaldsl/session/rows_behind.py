@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from evaldsl.base.report import Table
+from evaldsl.binding.metric_rows import Trace
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.scope import Scope
 from evaldsl.ir import rows as ir
@@ -13,7 +14,7 @@ from evaldsl.metrics import Metric, cells
 from evaldsl.metrics.behind import counts_behind
 from evaldsl.metrics.parameters import POINTS
 from evaldsl.session.tracing import Lead
-from evaldsl.views.dispatch import draw
+from evaldsl.views.dispatch import draw_unplanned
 from evaldsl.views.row_tables import PickedRows, row_tables
 
 _MOST_COLUMNS = 100
@@ -27,12 +28,12 @@ def rows_behind(evaluator: Evaluator, lead: Lead, most: int, is_limit: bool) -> 
             are_mistakes = count.cells is not None and count.cells.top == cells.WRONG
             title = _title("mistakes" if are_mistakes else f"rows({count.name})", lead)
             arguments = (("count", _as_count(measure, count)), ("limit", most))
-            yield from draw(
+            yield from draw_unplanned(
                 evaluator, title, view_like(evaluator, measure, "rows", arguments), lead.group
             )
     elif measure.metric.reads == "numbers" and measure.metric.behind is None:
         view = view_like(evaluator, measure, "mistakes", (("limit", most),))
-        yield from draw(evaluator, _title("mistakes", lead), view, lead.group)
+        yield from draw_unplanned(evaluator, _title("mistakes", lead), view, lead.group)
     else:
         yield _listed(evaluator.scope(measure, lead.group), lead, most)
 
@@ -41,7 +42,7 @@ def view_like(
     evaluator: Evaluator, use: Use, name: str, arguments: tuple[tuple[str, object], ...]
 ) -> View:
     """The view of that name, of the same model and rows as `use`."""
-    declared = evaluator.bindings.binder.spec.registry.views[name]
+    declared = evaluator.bindings.spec.registry.views[name]
     return View(use.span, declared, arguments, None, use.context, name)
 
 
@@ -66,15 +67,20 @@ def _title(what: str, lead: Lead) -> Text:
 def _listed(scope: Scope, lead: Lead, most: int) -> Table:
     """With the file's own columns, since such a file need have no truth and no prediction."""
     metric = lead.measure.metric
+    trace = Trace(scope.binding, lead.group.positive)
+    metric.listing(trace, lead.floor, *scope.binding.arguments)
+    scope.binding.schema.counter.fetch(trace.queries)
     listing = metric.listing(scope, lead.floor, *scope.binding.arguments)
-    table, files = scope.binding.table, scope.model.files
+    schema, files = scope.binding.schema, scope.model.files
     among = (
-        [table.excluded, scope.binding.slice] if metric.reads == "excluded" else [scope.condition]
+        [schema.excluded, scope.binding.slice] if metric.reads == "excluded" else [scope.condition]
     )
-    picks = table.counter[Query(ir.all_of([*among, listing.only]), reducer=Pick(most, listing.by))]
+    picks = schema.counter.ask(
+        Query(ir.all_of([*among, listing.only]), reducer=Pick(most, listing.by))
+    )
     columns: dict[Text, int] = {}
     for at in (at for file in files for at in file.positions[:_MOST_COLUMNS]):
-        columns.setdefault(table.name_of(at), at)
+        columns.setdefault(schema.name_of(at), at)
     return row_tables(
         scope.model, [PickedRows(_title("rows", lead), picks, columns, listing.caption)]
     )[0]

@@ -39,14 +39,10 @@ class Runner:
     def run(self, request: Request) -> Findings:
         return self._with_engine(lambda engine: engine.run(request))
 
-    def explore(
-        self,
-        request: Request,
-        work: Callable[[Evaluator], Outcome],
-        judged: int = 0,
-        choosing: bool = True,
+    def inspect(
+        self, request: Request, work: Callable[[Evaluator], Outcome], judged: int = 0
     ) -> Outcome:
-        return self._with_engine(lambda engine: engine.explore(request, work, judged, choosing))
+        return self._with_engine(lambda engine: engine.inspect(request, work, judged))
 
     def _with_engine(self, work: Callable[[Engine], Outcome]) -> Outcome:
         engine = Engine(self._files, self._executor, self.advance, caches=self._caches)

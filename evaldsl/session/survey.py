@@ -47,32 +47,32 @@ class Surveyor:
         """Never raises: a fault in the data is left for the first question that meets it."""
         if draft.has_data:
             with suppress(Error):
-                return self._runner.explore(draft.request(()), self._survey)
+                return self._runner.inspect(draft.request(()), self._survey)
         return Survey()
 
     def _survey(self, evaluator: Evaluator) -> Survey:
         model = evaluator.bindings.judged
-        table = model.table
-        found = Survey(table.inputs.data.name, table.inputs.facts)
+        schema = model.schema
+        found = Survey(schema.inputs.data.name, schema.inputs.facts)
         with suppress(Error, TooManyKeys):
-            found = found._replace(rows=table.counter.total(table.query()))
+            found = found._replace(rows=schema.counter.count(schema.query()))
         with suppress(Error, TooManyKeys):
             found = found._replace(columns=self._columns(model))
             if is_regression(model):
                 return found._replace(is_regression=True)
-            classes = table.classes
+            classes = schema.classes
             sizes = tuple((label, classes.rows.get(label, 0)) for label in classes.labels)
             found = found._replace(classes=sizes)
             found = found._replace(positive=classes.positive)
         return found
 
     def _columns(self, model: Model) -> tuple[Column, ...]:
-        if model.table.counter.source is not self._source:
+        if model.schema.counter.source is not self._source:
             self._glanced = {
                 each.column: Column(each.name, "", each.kind, tuple(each.values))
                 for each in glances(model)
             }
-            self._source = model.table.counter.source
+            self._source = model.schema.counter.source
         roles: dict[int, str] = {}
         with suppress(TooManyKeys):
             roles = roles_of(model)

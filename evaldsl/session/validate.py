@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, Error, SpecError
 from evaldsl.base.report import ShownValue, Table
+from evaldsl.binding import class_checks
 from evaldsl.binding.columns import column_in
 from evaldsl.binding.models import Model
 from evaldsl.checker.settings import SETTINGS
@@ -42,7 +43,7 @@ def validate(runner: Runner, draft: Draft, new: Sequence[tree.Statement]) -> Val
         return True
 
     def try_columns() -> None:
-        runner.explore(draft.request(()), load_and_try, choosing=False)
+        runner.inspect(draft.request(())._replace(choosing=False), load_and_try)
 
     def load_and_try(evaluator: Evaluator) -> None:
         load_columns(evaluator.bindings.judged, runner.advance)
@@ -88,21 +89,21 @@ def _try_all(evaluator: Evaluator, new: Sequence[tree.Statement]) -> None:
             for setting in statement.settings:
                 _try_setting(model, setting.name.key)
             # Only a scan shows whether two files have the same rows.
-            binder.table.counter.total(binder.table.query())
+            binder.schema.counter.count(binder.schema.query())
 
 
 def _try_setting(model: Model, key: str) -> None:
-    table, settings = model.table, model.settings
+    schema, settings = model.schema, model.settings
     if key == "positive":
-        _ = table.classes.positive
+        _ = schema.classes.positive
     elif key == "classes":
-        doubts = table.classes.doubts_about_truth(table.described(table.truth_column))
+        doubts = class_checks.of_truth(schema.classes, schema.described(schema.truth_column))
         if wrong := [each for each in doubts if each.severity == "error"]:
             raise SpecError(*wrong)
     elif key == "id":
         model.files[0].ids(settings)
     elif key == "threshold" and model.threshold is not None:
-        model.raw_label()
+        model.prediction()
     elif key == "scores":
         model.scores()
     elif key in settings and SETTINGS[key].holds == "column":

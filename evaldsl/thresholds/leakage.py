@@ -104,17 +104,17 @@ def _keys(
 
 def fingerprint_queries(model: Model) -> list[Query]:
     """Sums that the same rows share, in whatever order and format they are saved."""
-    table = model.table
-    score, truly = model.score(table.classes.positive), model.truly(table.classes.positive)
+    schema = model.schema
+    score, truly = model.score(schema.classes.positive), model.truly(schema.classes.positive)
     powers = (ir.Fixed(1.0), score, score * score)
     return [
-        table.query(where, (), Sum(power)) for where in (truly, ir.Not(truly)) for power in powers
+        schema.query(where, (), Sum(power)) for where in (truly, ir.Not(truly)) for power in powers
     ]
 
 
 def fingerprint(model: Model) -> list[float]:
     return [
-        sum(model.table.counter[query].as_dict().values()) for query in fingerprint_queries(model)
+        sum(model.schema.counter[query].as_dict().values()) for query in fingerprint_queries(model)
     ]
 
 

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.values import Value, as_floats
 from evaldsl.binding.bound_metrics import Bindings
-from evaldsl.binding.table import DataTable
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
@@ -40,7 +39,7 @@ def _flag_in(query: Query) -> ir.Compare | None:
     return flags[0] if flags else None
 
 
-def scannable(query: Query, table: DataTable) -> Query:
+def scannable(query: Query) -> Query:
     """The query itself, or one that keeps the scores under both outcomes of the threshold."""
     if (flag := _flag_in(query)) is None:
         return query
@@ -49,13 +48,7 @@ def scannable(query: Query, table: DataTable) -> Query:
         def change(expr: Any) -> Any:
             return outcome if expr == flag else expr.rebuilt(change)
 
-        changed = [change(expr) for expr in (ir.IsTrue(query.where), *query.keys)]
-        table.class_labels.update(
-            new
-            for old, new in zip(query.keys, changed[1:], strict=True)
-            if old in table.class_labels
-        )
-        return changed
+        return [change(expr) for expr in (ir.IsTrue(query.where), *query.keys)]
 
     flagged, cleared = decided(ir.ALWAYS), decided(ir.NEVER)
     reducer = query.reducer
@@ -68,7 +61,7 @@ class Swept(Tallies):
     """The tallies at one threshold, exactly, or at an array of them."""
 
     def __init__(self, inner: Tallies, thresholds: Any) -> None:
-        super().__init__(inner.table)
+        super().__init__(inner.schema)
         self._inner, self._thresholds = inner, thresholds
 
     def cells(self, query: Query, group: Key) -> Cells:
@@ -98,7 +91,7 @@ class Swept(Tallies):
     def _runs(self, query: Query, depth: int) -> dict[Key, list[_Run]] | None:
         memory = self._inner.memory
         if (Swept, query, depth) not in memory:
-            kept = scannable(query, self.table)
+            kept = scannable(query)
             memory[Swept, query, depth] = (
                 None if kept is query else self._sorted(query, kept, depth)
             )
@@ -121,9 +114,9 @@ class Swept(Tallies):
 
 
 def scores_query(bindings: Bindings) -> Query:
-    table = bindings.binder.table
-    score = bindings.judged.score(table.classes.positive)
-    return table.query(reducer=Keep((score, *filter(None, [table.times]))))
+    schema = bindings.schema
+    score = bindings.judged.score(schema.classes.positive)
+    return schema.query(reducer=Keep((score, *filter(None, [schema.times]))))
 
 
 def candidates(evaluator: Evaluator) -> NDArray[Any]:

@@ -33,16 +33,16 @@ class Judged(NamedTuple):
 
 
 def plan_rule(planner: Planner, rule: Rule) -> None:
-    def plan(group: Group) -> None:
-        planner.value(rule.condition, group)
+    def plan(label: str | None) -> None:
+        planner.term(rule.condition, label)
         if rule.confidence and not planner.mistakes:
             from evaldsl.confidence.claims import Claim
             from evaldsl.confidence.methods import plan_confidence
 
             assert isinstance(rule.condition, terms.Comparison)
-            plan_confidence(planner, Claim.of(rule.condition).quantity, rule.each, group)
+            plan_confidence(planner, Claim.of(rule.condition).quantity, rule.each, label)
 
-    planner.over_groups(rule.each, EVERYTHING, plan)
+    planner.over_groups(rule.each, None, plan)
 
 
 def judge(evaluator: Evaluator, rules: Sequence[Rule], strict: bool) -> Judged:

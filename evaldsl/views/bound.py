@@ -44,7 +44,7 @@ class ViewRows(NamedTuple):
     @property
     def positive(self) -> str:
         of_group = self.group_class if self.use.context.classes else None
-        return self.binding.positive or of_group or self.binding.table.classes.positive
+        return self.binding.positive or of_group or self.binding.schema.classes.positive
 
     def option(self, name: str) -> Any:
         return self.binding.options.get(name)
@@ -58,8 +58,7 @@ class ViewRows(NamedTuple):
     def query(
         self, *keys: ir.RowExpr, reducer: Reducer = COUNT, only: ir.Condition = ir.ALWAYS
     ) -> Query:
-        binding = self.binding
-        return binding.table.query(ir.all_of([binding.slice, only]), binding.keys + keys, reducer)
+        return self.binding.query(*keys, reducer=reducer, only=only)
 
     def counts(self, *keys: ir.RowExpr) -> Query:
         weight = self.binding.weight
@@ -70,10 +69,10 @@ class ViewRows(NamedTuple):
 
     def kept(self, *numbers: ir.NumberExpr) -> Query:
         """Where lines stand for several rows, their counts come as one more column."""
-        return self.query(reducer=Keep((*numbers, *filter(None, [self.binding.table.times]))))
+        return self.query(reducer=Keep((*numbers, *filter(None, [self.binding.schema.times]))))
 
     def metric(self, name: str) -> Metric:
-        return self.bindings.binder.spec.registry.metrics[name]
+        return self.bindings.spec.registry.metrics[name]
 
     def measure(self, name: str, *arguments: str) -> Measure:
         """That metric of the same rows and class, with these of the view's own arguments."""
@@ -109,6 +108,8 @@ class BoundView:
     """What a view needs counted. Subclasses add what they draw it with."""
 
     queries: tuple[Query, ...] = ()
+    reads: tuple[ir.RowExpr, ...] = ()  # the truth and outputs that it reads in a later scan
+    may_read: tuple[ir.RowExpr, ...] = ()  # likewise, where a blank does no harm
     measures: tuple[Measure, ...] = ()
     # Each series stops at the first measure for which the file lacks something. A wrong setting is
     # still a mistake.

@@ -5,7 +5,8 @@ from importlib import import_module
 
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.report import ShownValue, Table
-from evaldsl.binding.planner import Mistakes, Planner
+from evaldsl.binding.mistakes import Mistakes
+from evaldsl.binding.planner import Need, Planner
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING, Group
 from evaldsl.ir.spec import Rule, Show
@@ -32,36 +33,46 @@ def bind_view(rows: ViewRows) -> BoundView:
     return bound
 
 
-def plan_view(planner: Planner, view: View, group: Group) -> None:
+def plan_view(planner: Planner, view: View, label: str | None) -> None:
     """Hands the planner all that `draw` will read, or raises the view's mistakes."""
-    rows = ViewRows(planner.bindings, view, group.positive)
+    rows = ViewRows(planner.bindings, view, label)
     bound = bind_view(rows)
-    planner.asked.queries.update(dict.fromkeys((*bound.queries, rows.query())))
+    asks_positive = view.declared.one_class and not (view.positive or view.context.classes)
+    queries = (*bound.queries, rows.query())
+    planner.needs.append(Need(rows.binding, queries, asks_positive, bound.reads, bound.may_read))
     for measure in bound.measures:
-        planner.read(planner.scope(measure, group))
+        planner.measure(measure, label)
     for series in bound.optional_measures:
         try:
             for measure in series:
-                planner.read(planner.scope(measure, group))
+                planner.measure(measure, label)
         except SpecError as problem:
             if problem.diagnostics[0].line is not None:
                 raise
 
 
 def plan_show(planner: Planner, show: Show) -> None:
-    def plan(group: Group) -> None:
+    def plan(label: str | None) -> None:
         for _, term in show.items:
             if isinstance(term, View):
                 with planner.mistakes.recording(term.span):
-                    plan_view(planner, term, group)
+                    plan_view(planner, term, label)
             else:
-                plan_value(planner, show, term, group)
+                plan_value(planner, show, term, label)
 
-    planner.over_groups(show.each, EVERYTHING, plan)
+    planner.over_groups(show.each, None, plan)
 
 
 def draw(evaluator: Evaluator, name: Text, view: View, group: Group) -> list[Table]:
     return _draw_all(evaluator, view, [(name, group)], ())
+
+
+def draw_unplanned(evaluator: Evaluator, name: Text, view: View, group: Group) -> list[Table]:
+    """For a view that only the results call for. It takes a scan of its own."""
+    planner = Planner(evaluator.bindings, Mistakes())
+    plan_view(planner, view, group.positive)
+    evaluator.bindings.schema.counter.fetch(planner.queries)
+    return draw(evaluator, name, view, group)
 
 
 def _draw_all(

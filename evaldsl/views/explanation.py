@@ -24,17 +24,19 @@ _CAVEAT = msg("This is an approximation. It shows what the output goes with, not
 def explanation(rows: ViewRows) -> BoundView:
     model, wanted = rows.model, rows.option("id")
     find_scores(model)
-    return _Explanation(targets=(_output(model), *([_is_row(model, wanted)] if wanted else [])))
+    output = _output(model)
+    targets = (output, *([_is_row(model, wanted)] if wanted else []))
+    return _Explanation(targets=targets, may_read=(output,))
 
 
 def _output(model: Model) -> ir.RowExpr:
     if is_regression(model):
-        return model.raw_number("prediction")
-    if (column := model.raw_column("prediction")) is not None:
-        return ir.AsLabel(ir.Column(column))
-    if model.threshold is None and (column := model.raw_column("score")) is not None:
-        return model.table.number(column)
-    return model.raw_label()
+        return model.predicted_number()
+    if (column := model.role_column("prediction")) is not None:
+        return ir.AsLabel(ir.Column(column), is_class=True)
+    if model.threshold is None and (column := model.role_column("score")) is not None:
+        return ir.AsNumber(ir.Column(column))
+    return model.prediction()
 
 
 def _is_row(model: Model, wanted: tuple[str, ...]) -> ir.Condition:

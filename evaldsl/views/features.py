@@ -13,7 +13,7 @@ from evaldsl.base.report import Table
 from evaldsl.binding.classes import matching_for, usual_spellings
 from evaldsl.binding.columns import as_written, column_key
 from evaldsl.binding.models import Model
-from evaldsl.binding.table import DataTable
+from evaldsl.binding.schema import Schema
 from evaldsl.counting.numbering import taken
 from evaldsl.data.cells.label_lists import joined
 from evaldsl.data.source import Labels
@@ -34,24 +34,35 @@ def _named(column: str) -> str:
     return f"`{column}`" if column.casefold() in _ROLES else as_written(column)
 
 
-def _described(rows: ViewRows) -> dict[str, ir.RowExpr]:
-    """Each usable column by the text that names it in a spec."""
-    table, binder = rows.binding.table, rows.bindings.binder
+def _candidates(rows: ViewRows) -> list[int]:
     columns: dict[str, int] = {}
     for file in rows.model.files:
         keys = [column_key(name) for name in file.source.columns]
         for at, key in zip(file.positions, keys, strict=True):
             if key and len(columns) < _MOST_COLUMNS and keys.count(key) == 1:
                 columns.setdefault(key, at)
-    roles = binder.role_columns | binder.output_columns()
-    usable = [at for at in columns.values() if at not in roles]
-    labels = [ir.AsLabel(ir.Column(at)) for at in usable]
-    first = table.counter.first_values(labels)
+    return [at for at in columns.values() if at not in rows.bindings.binder.role_columns]
+
+
+def kind_queries(rows: ViewRows) -> tuple[Query, ...]:
+    """They tell which columns hold numbers, and which dates."""
+    columns = _candidates(rows)
+    return tuple(rows.binding.schema.census(columns, dates) for dates in (False, True) if columns)
+
+
+def _described(rows: ViewRows) -> dict[str, ir.RowExpr]:
+    """Each usable column by the text that names it in a spec."""
+    schema, outputs = rows.binding.schema, rows.bindings.binder.output_columns()
+    labels = {at: ir.AsLabel(ir.Column(at)) for at in _candidates(rows)}
+    first = schema.counter.first_values(list(labels.values()))
+    # One cell that is no number makes a column text, since a feature needs every row.
+    counts = (schema.counter[query] for query in kind_queries(rows))
+    kinds = [(readable > 0) & (unreadable == 0) for readable, unreadable in counts]
     found: dict[str, ir.RowExpr] = {}
-    for at, label, numeric, dated in zip(
-        usable, labels, table.holds(usable), table.holds(usable, dates=True), strict=True
-    ):
-        name, distinct = _named(table.name_of(at)), len(set(first.labels(label).values))
+    for (at, label), numeric, dated in zip(labels.items(), *kinds, strict=True):
+        if at in outputs:
+            continue
+        name, distinct = _named(schema.name_of(at)), len(set(first.labels(label).values))
         if numeric and distinct > _FEW_VALUES:
             found[name] = ir.AsNumber(label.column)
         elif dated and not numeric and distinct > 31:
@@ -65,7 +76,7 @@ def find_scores(model: Model) -> None:
     """Score columns are outputs, so they must be found before the features are."""
     with suppress(SpecError):
         if not is_regression(model):
-            model.raw_scores()
+            model.class_scores()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,37 +96,24 @@ class FeatureView(BoundView):
     @classmethod
     def draw_all(cls, groups: Sequence[tuple[Self, Drawing]]) -> list[list[Table]]:
         rows = groups[0][1].rows
-        table, described = rows.binding.table, _described(rows)
+        schema, described = rows.binding.schema, _described(rows)
         conditions = [at.evaluator.scope(rows.use, at.group).condition for _, at in groups]
-
-        def collecting() -> list[Query]:
-            times = (table.times,) if table.times else ()
-            return [
-                Query(condition, reducer=Collect((*described.values(), *view.targets, *times)))
-                for (view, _), condition in zip(groups, conditions, strict=True)
-            ]
-
-        unreadable = {
-            name: Query(ir.IsBad(number))
-            for name, expr in described.items()
-            for number in expr.find(ir.AsNumber)
-        }
-        table.counter.fetch([*collecting(), *unreadable.values()])
-        # A column that only began with numbers is collected again, as text.
-        for name in (name for name, query in unreadable.items() if table.counter.total(query)):
-            column = next(described.pop(name).find(ir.Column))
-            described[_named(table.name_of(column.index))] = ir.AsLabel(column)
-        table.counter.fetch(queries := collecting())
+        times = (schema.times,) if schema.times else ()
+        queries = [
+            Query(condition, reducer=Collect((*described.values(), *view.targets, *times)))
+            for (view, _), condition in zip(groups, conditions, strict=True)
+        ]
+        schema.counter.fetch(queries)
         drawn = []
         for (view, at), query in zip(groups, queries, strict=True):
-            columns = _one_entry_per_row(table, table.counter[query])
+            columns = _one_entry_per_row(schema, schema.counter[query])
             features = list(map(feature, described, columns))
             drawn.append(view.draw_from(at, features, columns[len(described) :]))
         return drawn
 
 
-def _one_entry_per_row(table: DataTable, columns: Sequence[Any]) -> Sequence[Any]:
-    if not table.times:
+def _one_entry_per_row(schema: Schema, columns: Sequence[Any]) -> Sequence[Any]:
+    if not schema.times:
         return columns
     times = columns[-1].astype(np.int64)
     if times.sum() > _MOST_EXPANDED_ROWS:
@@ -155,7 +153,7 @@ def rows_of(at: Drawing) -> list[str]:
     for grouping, key in zip(context.groups, binding.keys, strict=True):
         value = names[grouping.name]
         column = next(key.find(ir.Column), None)
-        name = _named(binding.table.name_of(column.index)) if column else grouping.name
+        name = _named(binding.schema.name_of(column.index)) if column else grouping.name
         if value is None:
             test = Test(name, missing=True)
         elif isinstance(key, ir.Bin):

@@ -31,19 +31,19 @@ _INDEX = re.compile(r"column 1|Unnamed: 0(\.\d+)*|__index_level_\d+__|level_0|in
 
 def is_regression(model: Model) -> bool:
     """A guess from the first rows, which only decides what a view shows."""
-    table = model.table
+    schema = model.schema
     if "unit" in model.settings:
         return True
     if any(key in model.settings for key in ("positive", "classes", "threshold")):
         return False
     with suppress(SpecError):
         columns = [
-            table.truth_column,
-            *filter(lambda at: at is not None, [model.raw_column("prediction")]),
+            schema.truth_column,
+            *filter(lambda at: at is not None, [model.role_column("prediction")]),
         ]
         numbers = [ir.AsNumber(ir.Column(at)) for at in columns if at is not None]
-        if all(table.holds([at for at in columns if at is not None])):
-            first = table.counter.first_values(numbers)
+        if all(schema.seems_to_hold([at for at in columns if at is not None])):
+            first = schema.counter.first_values(numbers)
             truth, prediction = first.numbers(numbers[0]), first.numbers(numbers[-1])
             distinct = len(np.unique(truth[~np.isnan(truth)]))
             fractional = bool(
@@ -57,17 +57,18 @@ def is_regression(model: Model) -> bool:
 
 def roles_of(model: Model) -> dict[int, str]:
     """The setting that each column serves as, by its position."""
-    table, roles = model.table, {}
+    schema, roles = model.schema, {}
     with suppress(SpecError):
         if not is_regression(model):
-            roles = {next(score.find(ir.Column)).index: "scores" for score in model.raw_scores()}
+            scores = (model.class_scores() or {}).values()
+            roles = {next(score.find(ir.Column)).index: "scores" for score in scores}
     finders: dict[str, Callable[..., Iterable[int | None]]] = {
-        "truth": lambda: [table.truth_column],
-        "prediction": lambda: [model.raw_column("prediction")],
-        "score": lambda: [model.raw_column("score")],
+        "truth": lambda: [schema.truth_column],
+        "prediction": lambda: [model.role_column("prediction")],
+        "score": lambda: [model.role_column("score")],
         "id": lambda: model.files[0].ids(model.settings),
         **{
-            key: lambda key=key: [table.setting_column(key)]
+            key: lambda key=key: [schema.setting_column(key)]
             for key in ("weight", "count", "subject")
         },
     }
@@ -86,9 +87,9 @@ class ColumnGlance:
         label = ir.AsLabel(ir.Column(column))
         codes, values = first.labels(label)
         self.column, self.rows = column, len(codes)
-        self.name = model.table.name_of(column)
+        self.name = model.schema.name_of(column)
         # Where the second column is numbered too, the first is no different from the rest.
-        is_numbered = self.name == "column 1" and "column 2" in model.table.inputs.source.columns
+        is_numbered = self.name == "column 1" and "column 2" in model.schema.inputs.source.columns
         self.is_index = bool(_INDEX.fullmatch(self.name)) and not is_numbered
         self.values = sorted(
             {text for at in np.unique(codes).tolist() if (text := values[at])}, key=natural_order
@@ -113,9 +114,9 @@ class ColumnGlance:
 
 
 def glances(model: Model) -> Iterator[ColumnGlance]:
-    table = model.table
+    schema = model.schema
     columns = [at for file in model.files for at in file.positions][:MOST_COLUMNS]
-    first = table.counter.first_values(
+    first = schema.counter.first_values(
         [
             reading
             for column in map(ir.Column, columns)
@@ -123,6 +124,9 @@ def glances(model: Model) -> Iterator[ColumnGlance]:
         ]
     )
     for column, numeric, dated in zip(
-        columns, table.holds(columns), table.holds(columns, dates=True), strict=True
+        columns,
+        schema.seems_to_hold(columns),
+        schema.seems_to_hold(columns, dates=True),
+        strict=True,
     ):
         yield ColumnGlance(model, column, first, numeric, dated)

@@ -78,7 +78,7 @@ class _AtPoint(BoundView):
     @classmethod
     def draw_all(cls, groups: Sequence[tuple[Self, Drawing]]) -> list[list[Table]]:
         listings = [(view.at_own_threshold(at), at) for view, at in groups]
-        counter = groups[0][1].rows.binding.table.counter
+        counter = groups[0][1].rows.binding.schema.counter
         counter.fetch(query for listing, _ in listings for query in listing.queries)
         return _Listing.draw_all(listings)
 
@@ -138,7 +138,7 @@ def _right_about(model: Model, predicted: ir.LabelExpr, label: str) -> ir.Condit
 
 def wrong_rows(model: Model) -> ir.Condition:
     if flags_one_class(model):
-        positive = model.table.classes.positive
+        positive = model.schema.classes.positive
         return ir.Not(_right_about(model, model.predicted_label(positive), positive))
     return ir.Not(is_right(model))
 
@@ -146,7 +146,7 @@ def wrong_rows(model: Model) -> ir.Condition:
 def _doubt(model: Model) -> ir.NumberExpr | None:
     """Highest where the model was most sure of something else."""
     with suppress(SpecError):
-        scores = model.unguarded(model.scores)
+        scores = model.scores()
         keys = tuple(map(model.matching.key, scores))
         return -ir.NumberOf(model.true_label(), keys, tuple(scores.values()), model.matching)
     return None

@@ -27,8 +27,8 @@ class _OfMatrix(BoundView):
         binding, counted = at.rows.binding, at.cells(self.queries[0])
         if self.flagged is None:
             matrix = Matrix(counted, binding.where)
-            return matrix, binding.table.classes.ordered(matrix.predicted)
-        yes, no = self.flagged, binding.table.classes.other_than(self.flagged)
+            return matrix, binding.schema.classes.ordered(matrix.predicted)
+        yes, no = self.flagged, binding.schema.classes.other_than(self.flagged)
         cells: dict[Key, Value] = dict.fromkeys(product((yes, no), repeat=2), 0)
         for labels, weight in counted.items():
             cells[tuple(yes if label == yes else no for label in labels)] += weight

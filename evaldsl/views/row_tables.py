@@ -29,7 +29,7 @@ class PickedRows(NamedTuple):
 
 def row_tables(model: Model, listings: Sequence[PickedRows]) -> list[Table]:
     """The cells of them all are fetched together, so no part of the file is read for each."""
-    counter = model.table.counter
+    counter = model.schema.counter
     picked = list(dict.fromkeys(row for each in listings for row in each.picks.places))
     columns = list(dict.fromkeys(column for each in listings for column in _shown(each).values()))
     places = counter.locate(picked, model.files[0].first)
@@ -73,7 +73,7 @@ def _caption(model: Model, listing: PickedRows) -> Message:
     total, file = listing.picks.total, model.files[0].name
     if not total:
         return msg("There is no such row.")
-    if model.table.times:
+    if model.schema.times:
         # Translators: {order} is a phrase such as "in file order".
         return plural(
             total,
@@ -94,7 +94,7 @@ def _caption(model: Model, listing: PickedRows) -> Message:
 
 def columns_of(model: Model, derived: Mapping[str, ir.LabelExpr]) -> dict[Text, Column]:
     """Ids first, then truth and outputs, then the rest. A shared column comes once."""
-    table = model.table
+    schema = model.schema
     ids: tuple[int, ...] = ()
     with suppress(SpecError):
         ids = model.files[0].ids(model.settings)
@@ -109,17 +109,17 @@ def columns_of(model: Model, derived: Mapping[str, ir.LabelExpr]) -> dict[Text, 
             taken.add(column_key(name))
 
     for column in ids:
-        add(table.name_of(column), column)
-    add(table.name_of(table.truth_column), table.truth_column, msg("truth"))
+        add(schema.name_of(column), column)
+    add(schema.name_of(schema.truth_column), schema.truth_column, msg("truth"))
     for name, label in derived.items():
         if isinstance(label, ir.AsLabel) and isinstance(label.column, ir.Column):
             at = label.column.index
-            add(table.name_of(at) if name == "prediction" else name, at, msg("prediction"))
+            add(schema.name_of(at) if name == "prediction" else name, at, msg("prediction"))
         else:
             # Translators: marks a prediction that the spec works out, beside the file's own.
             add(name, label, msg("by the spec"))
     for column in sorted(model.output_columns()):
-        add(table.name_of(column), column)
+        add(schema.name_of(column), column)
     for column in (at for file in model.files for at in file.positions[: _MOST_COLUMNS + 1]):
-        add(table.name_of(column), column)
+        add(schema.name_of(column), column)
     return columns

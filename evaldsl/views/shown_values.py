@@ -19,12 +19,12 @@ from evaldsl.verdict.working import style_of, unit_of, working, working_under_na
 _MOST_REASONS = 3
 
 
-def plan_value(planner: Planner, show: Show, term: Term, group: Group) -> None:
-    planner.value(term, group)
+def plan_value(planner: Planner, show: Show, term: Term, label: str | None) -> None:
+    planner.term(term, label)
     if show.confidence and not planner.mistakes:
         from evaldsl.confidence.methods import plan_confidence
 
-        plan_confidence(planner, linear(term), show.each, group)
+        plan_confidence(planner, linear(term), show.each, label)
 
 
 def _number(evaluator: Evaluator, term: Term, group: Group) -> Value:

@@ -40,13 +40,13 @@ class _Statistic(NamedTuple):
 def summary(rows: ViewRows) -> BoundView:
     model = rows.model
     try:
-        _ = model.table.truth_column
+        _ = model.schema.truth_column
     except SpecError as problem:
         if "truth" in model.settings:
             raise
         statistics = tuple(_statistics(rows))
         return _WithoutTruth(
-            queries=(model.table.query(), *(each.query for each in statistics)),
+            queries=(model.schema.query(), *(each.query for each in statistics)),
             statistics=statistics,
             why=problem.diagnostics[0],
             roles=_roles(rows),
@@ -58,7 +58,7 @@ def summary(rows: ViewRows) -> BoundView:
     else:
         lines, classes = tuple(_of_classifier(rows)), rows.counts(model.true_label())
     return _WithTruth(
-        queries=(model.table.query(), *filter(None, [classes])),
+        queries=(model.schema.query(), *filter(None, [classes])),
         optional_measures=lines,
         classes=classes,
         roles=_roles(rows),
@@ -66,12 +66,12 @@ def summary(rows: ViewRows) -> BoundView:
 
 
 def _of_classifier(rows: ViewRows) -> Iterator[_Line]:
-    classes = rows.binding.table.classes
+    classes = rows.binding.schema.classes
     names = list(_OF_CLASSES)
     if classes.has_positive or len(classes.labels) == 2:
         names += _OF_POSITIVE
     with suppress(SpecError):
-        names += ["macro_AUC"] if rows.model.raw_scores() and not classes.has_positive else []
+        names += ["macro_AUC"] if rows.model.class_scores() and not classes.has_positive else []
     for name in names:
         measure = rows.measure(name)
         majority = measure.replace(context=measure.context.replace(model=MAJORITY))
@@ -219,8 +219,8 @@ def _columns(at: Drawing, roles: Mapping[int, str] | None) -> Iterator[Table]:
         # Translators: what an empty column holds.
         kind = KIND_NAMES[glance.kind] if values else msg("nothing")
         rows.append((glance.name, roles.get(glance.column, ""), kind, held))
-    table, remarks = model.table, []
-    if not table.times and 0 < seen < table.counter.total(table.query()):
+    schema, remarks = model.schema, []
+    if not schema.times and 0 < seen < schema.counter.total(schema.query()):
         remarks.append(msg("The values are those of the first {rows:,} rows.", rows=seen))
     # Translators: "holds" heads the kind of each column's values.
     names = msg("column"), msg("role"), msg("holds"), msg("values")

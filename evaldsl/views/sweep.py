@@ -12,7 +12,8 @@ from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.report import Plot, Table
 from evaldsl.base.values import Value
 from evaldsl.binding.bound_metrics import Bindings
-from evaldsl.binding.planner import Mistakes, Planner
+from evaldsl.binding.mistakes import Mistakes
+from evaldsl.binding.planner import Planner
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.ir.rows import Pending
@@ -50,7 +51,7 @@ class _Sweep(Curve):
         drawn = []
         for view, at in groups:
             table = _by_threshold(at, view.ranking(at))
-            classes = at.rows.binding.table.classes
+            classes = at.rows.binding.schema.classes
             # The requirements follow the positive class's threshold, and no other class's.
             if rules and classes.has_positive and at.rows.positive == classes.positive:
                 try:
@@ -144,10 +145,7 @@ def _with_open_threshold(at: Drawing, rules: Sequence[Rule]) -> Evaluator:
         plan_rule(planner, rule)
     if mistakes:
         raise SpecError(*mistakes)
-    table = binder.table
-    table.counter.fetch(
-        [scores_query(bindings), *(scannable(query, table) for query in planner.asked.queries)]
-    )
+    binder.schema.counter.fetch([scores_query(bindings), *map(scannable, planner.queries)])
     return Evaluator(bindings, at.evaluator.tallies)
 
 

@@ -9,11 +9,12 @@ import numpy as np
 from evaldsl.base.formatting import format_number
 from evaldsl.base.report import Table
 from evaldsl.base.values import divide
+from evaldsl.ir import rows as ir
 from evaldsl.messages import Message, msg, plural
 from evaldsl.stats.features import Feature
 from evaldsl.stats.weak_spots import weak_spots as find_weak_spots
 from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, table_of
-from evaldsl.views.features import FeatureView, as_condition, find_scores, rows_of
+from evaldsl.views.features import FeatureView, as_condition, find_scores, kind_queries, rows_of
 from evaldsl.views.first_rows import is_regression
 from evaldsl.views.listing import flags_one_class, wrong_rows
 
@@ -33,8 +34,10 @@ def weak_spots(rows: ViewRows) -> BoundView:
     model = rows.model
     find_scores(model)
     if is_regression(model):
-        return _WeakSpots(targets=(abs(model.predicted_number() - model.true_number()),))
-    return _WeakSpots(targets=(wrong_rows(model),))
+        wrong: ir.RowExpr = abs(model.predicted_number() - model.true_number())
+    else:
+        wrong = wrong_rows(model)
+    return _WeakSpots(queries=kind_queries(rows), targets=(wrong,), reads=(wrong,))
 
 
 class _WeakSpots(FeatureView):

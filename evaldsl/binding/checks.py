@@ -1,0 +1,106 @@
+"""Checks on the data. They ride along with the scan, and cost nothing more unless they fail."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from evaldsl.base.diagnostics import Diagnostic, error, quoted
+from evaldsl.binding.schema import Schema
+from evaldsl.ir.queries import Pick, Query
+from evaldsl.ir.rows import Condition
+from evaldsl.messages import Message, msg, plural
+
+_MOST_SHOWN = 60
+_DATE = re.compile(r"\d{1,4}[-/.年]\d\d?[-/.月]\d")
+
+
+class Check(NamedTuple):
+    """Finds errors or notes in the answers to its queries."""
+
+    queries: Sequence[Query]
+    verify: Callable[[], Iterable[Diagnostic]]
+
+
+class Guard(NamedTuple):
+    """No row that is judged may meet `condition`."""
+
+    condition: Condition
+    column: int | None  # the cell to point at
+    code: str
+    cause: Callable[["Breach"], Message]
+    fix: Message
+
+
+Checks = Iterator[Check | Guard]
+
+
+class Breach:
+    """The rows that break a guard."""
+
+    def __init__(self, schema: Schema, guard: Guard) -> None:
+        self._counter, self.guard = schema.counter, guard
+        self._rows = schema.counter.total(schema.query(guard.condition))
+        self.first = schema.counter[_first_row(schema, guard)].places[0]
+
+    @cached_property
+    def _text(self) -> str:
+        if self.guard.column is None:
+            return ""
+        return self._counter.cells([self.first], [self.guard.column])[0][0] or ""
+
+    @property
+    def cell(self) -> str:
+        """What the first of them holds, in quotes."""
+        return quoted(self._text[:_MOST_SHOWN] + "…" * (len(self._text) > _MOST_SHOWN))
+
+    @cached_property
+    def _place(self) -> tuple[str, int | None, int | None]:
+        place = self._counter.locate([self.first], self.guard.column)[0]
+        return place.file, place.line, place.column
+
+    @property
+    def rows(self) -> Message:
+        line = self._place[1]
+        if self._rows == 1:
+            # Translators: this and the next stand as {rows} in errors about data.
+            return msg("on line {line}", line=line)
+        return plural(
+            self._rows,
+            "in {count:,} row, first on line {line}",
+            "in {count:,} rows, first on line {line}",
+            line=line,
+        )
+
+    def error(self) -> Diagnostic:
+        guard, (file, line, column) = self.guard, self._place
+        fix = guard.fix
+        if guard.code == "bad-number" and _DATE.match(self._text):
+            fix = msg(
+                'compare a date with one in quotes: date >= "2026-01-31", or year(date) == 2026'
+            )
+        found = error(guard.code, guard.cause(self), fix)
+        return found._replace(file=file, line=line, column=column)
+
+
+def _first_row(schema: Schema, guard: Guard) -> Query:
+    return Query(schema.query(guard.condition).where, reducer=Pick(1))
+
+
+def queries_of(schema: Schema, checks: Iterable[Check | Guard]) -> Iterator[Query]:
+    for check in checks:
+        yield from check.queries if isinstance(check, Check) else [schema.query(check.condition)]
+
+
+def verified(schema: Schema, checks: Sequence[Check | Guard]) -> list[Diagnostic]:
+    """The broken guards, the earliest row first, and then what the other checks find."""
+    broken = [
+        guard
+        for guard in checks
+        if isinstance(guard, Guard) and schema.counter.total(schema.query(guard.condition))
+    ]
+    schema.counter.fetch(_first_row(schema, guard) for guard in broken)
+    breaches = sorted((Breach(schema, guard) for guard in broken), key=lambda each: each.first)
+    found = [breach.error() for breach in breaches]
+    found += (each for check in checks if isinstance(check, Check) for each in check.verify())
+    return list(dict.fromkeys(found))

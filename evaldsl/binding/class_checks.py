@@ -1,0 +1,148 @@
+"""The labels that would let a model pass by accident."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, nearest, note, quoted
+from evaldsl.base.labels import LOOKS_MISSING, natural_order
+from evaldsl.binding.classes import Classes, Tallied, declaration, in_words
+from evaldsl.messages import Message, msg, plural
+
+# Colour codes, tags, entities, spaces and invisible characters.
+_LITTER = re.compile(
+    r"\x1b\[[\d;]{0,20}m|</?\w[^<>]{0,40}>|&\w{2,6};|[\s\0-\x1f\u200b-\u200f\ufeff]"
+)
+_WRAPPING = "*_`\"'“”"
+
+
+def of_truth(classes: Classes, column: Message) -> Iterator[Diagnostic]:
+    distinct = set(map(classes.matching.key, classes.declared))
+    if len(distinct) < len(classes.declared) and not classes.matching.booleans:
+        cause = msg("`classes` lists a class twice")
+        fix = msg('list each once; if letter case tells them apart, add `case = "keep"`')
+        yield error("duplicate", cause, fix, classes.settings.span("classes"))
+    if "positive" in classes.settings:
+        yield from _damaged_positives(classes, column)
+    yield from _differing_in_case(classes, classes.truth)
+    yield from _unlisted(classes, classes.truth, column)
+
+
+def of_predictions(classes: Classes, predicted: Tallied, column: Message) -> Iterator[Diagnostic]:
+    yield from _differing_in_case(classes, [*classes.truth, *predicted])
+    yield from _unlisted(classes, predicted, column)
+    key = classes.matching.key
+    true_keys = set(map(key, classes.rows))
+    unseen = {label: rows for label, rows in predicted.items() if key(label) not in true_keys}
+    if not unseen or classes.declared:
+        return
+    fix = _advice(classes, list(unseen))
+    if len(unseen) == len(predicted) or len(true_keys) == 2:
+        cause = msg(
+            "{column} holds {labels}, but the truth has only {classes}",
+            column=column,
+            labels=in_words(unseen),
+            classes=in_words(classes.rows),
+        )
+        yield error("labels-differ", cause, fix)
+    else:
+        cause = plural(
+            sum(unseen.values()),
+            "{column} holds {labels}, which no row truly is; that makes {count:,} row wrong",
+            "{column} holds {labels}, which no row truly is; that makes {count:,} rows wrong",
+            column=column,
+            labels=in_words(unseen),
+        )
+        yield note("unseen-prediction", cause, fix)
+
+
+def _without_litter(label: str) -> str:
+    return _LITTER.sub("", label).strip(_WRAPPING).casefold()
+
+
+def _damaged_positives(classes: Classes, column: Message) -> Iterator[Diagnostic]:
+    """A positive row under a damaged label would count as a negative, and its miss as right."""
+    try:
+        positive = classes.positive
+    except SpecError as problem:
+        yield from problem.diagnostics
+        return
+    plain = _without_litter(positive)
+    alike = [
+        label
+        for label in classes.rows
+        if label.casefold() != positive.casefold()
+        and plain in map(_without_litter, (label, *re.split(r"[\t\r\n]", label)))
+    ]
+    if alike and plain and not classes.declared:
+        cause = msg(
+            "{column} holds {labels}, which differs from {positive} "
+            "only in spacing, markup or a stray line",
+            column=column,
+            labels=in_words(alike),
+            positive=quoted(positive),
+        )
+        line = declaration(classes.rows)
+        fix = msg("mend the file; or, if it is a class of its own, add {line}", line=line)
+        yield error("labels-differ", cause, fix)
+
+
+def _advice(classes: Classes, unseen: list[str]) -> Message:
+    if any("." in label and natural_order(label)[0] == 0 for label in unseen):
+        return msg(
+            "if these are scores, name the column as `score` and add a `threshold`; "
+            "for a regression, use a metric such as MAE"
+        )
+    line = declaration([*classes.rows, *unseen])
+    if close := nearest(unseen[0], classes.labels[:5000]):
+        return msg(
+            "if {label} is a misspelt {close}, mend the file; else declare them all: {line}",
+            label=quoted(unseen[0]),
+            close=quoted(close[0]),
+            line=line,
+        )
+    return msg(
+        "write both in the same words; or, if these are classes of their own, "
+        "declare them all: {line}",
+        line=line,
+    )
+
+
+def _differing_in_case(classes: Classes, labels: Iterable[str]) -> Iterator[Diagnostic]:
+    if "case" in classes.settings or classes.matching.booleans:
+        return
+    seen: dict[str, str] = {}
+    for label in sorted(labels):
+        if (other := seen.setdefault(classes.matching.key(label), label)) != label:
+            cause = msg(
+                "the labels {one} and {other} differ only in letter case",
+                one=quoted(other),
+                other=quoted(label),
+            )
+            fix = msg(
+                'add `case = "ignore"` if they are one class, or `case = "keep"` if they are two'
+            )
+            yield error("label-case", cause, fix)
+            return
+
+
+def _unlisted(classes: Classes, rows: Tallied, column: Message) -> Iterator[Diagnostic]:
+    declared = set(map(classes.matching.key, classes.declared))
+    unlisted = [label for label in rows if classes.matching.key(label) not in declared]
+    if declared and unlisted:
+        cause = msg(
+            "{column} holds {labels}, which `classes` does not list",
+            column=column,
+            labels=in_words(unlisted),
+        )
+        fix = msg("add it to `classes`, mend the file, or leave those rows out with `exclude`")
+        yield error("unknown-class", cause, fix, classes.settings.span("classes"))
+    elif suspects := sorted(label for label in unlisted if label.casefold() in LOOKS_MISSING):
+        cause = msg(
+            "{labels} in {column} was taken as a class", labels=in_words(suspects), column=column
+        )
+        fix = msg(
+            "if it means no value, add `missing = [{label}]`; if it is a class, "
+            "list it in `classes`",
+            label=quoted(suspects[0]),
+        )
+        yield note("looks-missing", cause, fix)

@@ -1,0 +1,237 @@
+"""The result of binding: all that one scan must count, and all that the data must meet."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, note
+from evaldsl.base.nodes import find_all
+from evaldsl.binding import cell_guards, condition_checks, output_checks, reads, truth_checks
+from evaldsl.binding.binder import Binder
+from evaldsl.binding.bound_metrics import Bindings, BoundMetric
+from evaldsl.binding.checks import Check, Checks, Guard, queries_of
+from evaldsl.binding.facts import Facts, add_facts, add_positive
+from evaldsl.binding.models import Model
+from evaldsl.binding.planner import Need, Planner
+from evaldsl.binding.reads import Read
+from evaldsl.binding.row_binder import role_of
+from evaldsl.binding.schema import Schema
+from evaldsl.ir import rows as ir
+from evaldsl.ir.queries import Query
+from evaldsl.ir.terms import Context, Each, Measure
+from evaldsl.messages import Text, msg
+
+
+class Plan(NamedTuple):
+    schema: Schema
+    queries: tuple[Query, ...]
+    checks: tuple[Check | Guard, ...]
+    facts: Mapping[str | None, Mapping[str, Text]]  # as in `facts.Facts`
+    notes: tuple[Diagnostic, ...]
+    groupings: Mapping[Query, Each]  # which `for each` to blame for too many groups
+    # The columns that are read as numbers and also tested with `is missing`.
+    numbers: Mapping[int, ir.AsNumber]
+
+
+def plan_of(
+    whole: Binder, binder: Binder, planners: Sequence[Planner], extras: Sequence[Planner]
+) -> Plan:
+    """`whole` binds the exclusions, and `binder` the rows that they leave.
+
+    `extras` plan what a report adds unasked. That may not fail a run, so it gets no checks.
+    """
+    found = _Derivation(binder.schema)
+    if binder is not whole:
+        found.exclusions(whole)
+    for planner in planners:
+        for each, query in planner.groupings.items():
+            found.grouping(each, query, planner)
+        for need in dict.fromkeys(planner.needs):
+            found.need(need, planner.bindings)
+        found.checks += planner.checks
+    return found.plan([*planners, *extras])
+
+
+def plan_for_reading(model: Model, exprs: Sequence[ir.RowExpr]) -> Plan:
+    """What any metric of these outputs would check."""
+    found = _Derivation(model.schema)
+    found.outputs([*model.family()], [*find_all(exprs, ir.RowExpr)])
+    return found.plan([])
+
+
+class _Derivation:
+    """Gathers the checks, facts and notes that follow from bound expressions."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self.checks: list[Check | Guard] = []
+        self._facts: Facts = {}
+        self._notes: list[Diagnostic] = []
+        self._numbers: dict[ir.AsNumber, None] = {}
+        self._tested: set[int] = set()
+        self._keys: dict[ir.RowExpr, Each] = {}
+        self._seen: set[object] = set()
+
+    def _is_new(self, *key: object) -> bool:
+        size = len(self._seen)
+        self._seen.add(key)
+        return len(self._seen) > size
+
+    # What the spec writes
+
+    def exclusions(self, whole: Binder) -> None:
+        for (written, model), condition in whole.exclusions().items():
+            self._written(whole, Read(model, written))
+            if whole.reads_output(condition):
+                self._notes.append(_exclude_reads_output(written.span))
+
+    def _written(self, binder: Binder, read: Read) -> None:
+        if not self._is_new(read):
+            return
+        model, written = read
+        bound = binder.rows.bound(written, model)
+        self.checks += condition_checks.values_occur(binder.rows, written, model)
+        self._numbers.update((each, None) for each in bound.find(ir.AsNumber) if not each.lenient)
+        for test in written.find(ir.IsMissing):
+            self._tested.update(at.index for at in binder.rows.bound(test, model).find(ir.Column))
+        for word in written.find(ir.Word):
+            meaning = binder.rows.words().meaning(word, model.files)[0]
+            self._facts.setdefault(None, {})[f"[{word.text}]"] = meaning
+        if any(map(role_of, written.find(ir.ColumnName))):
+            add_facts(self._facts, model.schema, [*model.family()], [*bound.find(ir.RowExpr)])
+
+    def _context(self, context: Context, bindings: Bindings) -> None:
+        for read in reads.written_in(context, bindings):
+            self._written(bindings.binder, read)
+        whole, model = bindings.rows_of(context), bindings.model(context.model)
+        for written in context.rows:
+            part = bindings.binder.rows.bound(written, model)
+            if self._is_new(part, whole):
+                self.checks.append(
+                    condition_checks.none_lost(self._schema, written.span, part, whole)
+                )
+
+    def grouping(self, each: Each, query: Query, planner: Planner) -> None:
+        bindings = planner.bindings
+        self._context(each.around.replace(groups=(*each.around.groups, *each.groupings)), bindings)
+        self._keys |= dict.fromkeys(query.keys, each) | self._keys
+        if any(grouping.key is None for grouping in each.groupings):
+            with suppress(SpecError):
+                add_facts(self._facts, self._schema, [], [self._schema.true_label])
+        if each.where:
+            uses = set(each.where.find(Measure))
+            needs = [need for need in planner.needs if need.binding.use in uses]
+            # The rows that `exclude` leaves out are not this clause's doing.
+            parts = [need.binding.slice for need in needs]
+            parts += [part for need in needs for q in need.queries for part in (*q.keys, q.reducer)]  # type: ignore[misc]
+            if bindings.binder.reads_output(*parts):
+                self._notes.append(_where_reads_output(each.where.span))
+
+    # What the metrics read
+
+    def need(self, need: Need, bindings: Bindings) -> None:
+        binding = need.binding
+        if self._is_new(binding):
+            self._context(binding.use.context, bindings)
+            self._arguments(binding, bindings.binder)
+        nodes = reads.nodes_of(need)
+        self.outputs(reads.models_of(binding), nodes, reads.optional_nodes_of(need))
+        self.checks += reads.checks_of_probabilities(need, nodes)
+        if need.asks_positive:
+            add_positive(self._facts, self._schema)
+
+    def outputs(
+        self, models: list[Model], nodes: list[ir.RowExpr], optional: Sequence[ir.RowExpr] = ()
+    ) -> None:
+        schema, every = self._schema, [*nodes, *optional]
+        for role in reads.roles_in(schema, models, nodes):
+            if self._is_new(role.checked):
+                self.checks += reads.checks_of(schema, role)
+        for model, _, score, threshold in reads.thresholds_in(models, nodes):
+            if self._is_new(score, threshold):
+                self.checks += output_checks.of_threshold(model, score, threshold)
+        cells = (role.cell for role in reads.roles_in(schema, models, every))
+        self._numbers.update((cell, None) for cell in cells if isinstance(cell, ir.AsNumber))
+        add_facts(self._facts, schema, models, every)
+
+    def _arguments(self, binding: BoundMetric, binder: Binder) -> None:
+        schema, use = self._schema, binding.use
+        for name, written in use.arguments:
+            if isinstance(written, ir.RowExpr):
+                self._written(binder, Read(binding.model, written))
+                value = binding.options[name]
+                if name == "weight":
+                    self.checks.append(cell_guards.usable_weight(schema, value, binding.slice))
+                else:
+                    self.checks.append(
+                        cell_guards.has_value(schema, value, binding.slice, use.label)
+                    )
+        if schema.weight and binding.weight is schema.weight and self._is_new("weight"):
+            self._setting("weight", schema.weight)
+            self.checks.append(cell_guards.usable_weight(schema, schema.weight, ir.ALWAYS))
+
+    def _setting(self, key: str, number: ir.AsNumber) -> None:
+        self._numbers[number] = None
+        self._facts.setdefault(None, {})[key] = self._schema.described(ir.column_of(number))
+
+    # The whole
+
+    def _of_the_whole(self, planners: Sequence[Planner]) -> Checks:
+        schema = self._schema
+        if self._seen and schema.times:
+            self._setting("count", schema.times)
+            yield from cell_guards.usable_counts(schema, schema.times)
+        yield from (cell_guards.readable(schema, number) for number in self._numbers)
+        is_bounded = any(rule.confidence for rule in schema.spec.rules) or any(
+            show.confidence for show in schema.spec.shows
+        )
+        if is_bounded and "subject" in schema.settings:
+            with suppress(SpecError):
+                subject = schema.described(schema.setting_column("subject") or 0)
+                self._facts.setdefault(None, {})["subject"] = subject
+        if "truth" in self._facts.get(None, ()):
+            yield from truth_checks.label_is_no_prediction(schema)
+        # Where no row has a truth there are no classes to bind, and this guard says why.
+        if any(each.code == "no-rows" for planner in planners for each in planner.mistakes):
+            yield cell_guards.present(schema, schema.true_label, "truth")
+
+    def plan(self, planners: Sequence[Planner]) -> Plan:
+        schema = self._schema
+        groupings = {q: each for planner in planners for each, q in planner.groupings.items()}
+        labels = [key for key in self._keys if isinstance(key, ir.AsLabel) and not key.is_class]
+        merged = [condition_checks.spellings_merged(schema, key) for key in labels]
+        blamed = {schema.values_query(key): each for key, each in self._keys.items()}
+        every = (*self._of_the_whole(planners), *self.checks, *merged)
+        checks = tuple(_without_pending(schema, every))
+        asked = (query for planner in planners for query in planner.queries)
+        return Plan(
+            schema,
+            tuple(dict.fromkeys([*queries_of(schema, checks), *asked])),
+            checks,
+            self._facts,
+            tuple(dict.fromkeys(self._notes)),
+            blamed | groupings,
+            {at: each for each in self._numbers if (at := ir.column_of(each)) in self._tested},
+        )
+
+
+def _without_pending(schema: Schema, checks: Iterable[Check | Guard]) -> Iterator[Check | Guard]:
+    """What depends on a threshold that is yet to be chosen cannot be checked."""
+    for check in checks:
+        if not any(query.has(ir.Pending) for query in queries_of(schema, [check])):
+            yield check
+
+
+def _exclude_reads_output(at: Span) -> Diagnostic:
+    cause = msg(
+        "this `exclude` reads the model's output, so the model chooses what it is tested on"
+    )
+    return note(
+        "model-picks-rows", cause, msg("limit how many rows it may drop: require excluded <= …"), at
+    )
+
+
+def _where_reads_output(at: Span) -> Diagnostic:
+    cause = msg("this `where` reads the model's output, so the model chooses what it is tested on")
+    fix = msg("pick groups by their rows, as in `where n >= 30` or `where positives >= 10`")
+    return note("model-picks-rows", cause, fix, at)

@@ -1,0 +1,133 @@
+"""What bound expressions read of the data, from which their checks and their facts follow."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from evaldsl.base.nodes import Node, find_all
+from evaldsl.binding import output_checks, truth_checks
+from evaldsl.binding.bound_metrics import Bindings, BoundMetric
+from evaldsl.binding.checks import Checks
+from evaldsl.binding.column_model import ColumnModel
+from evaldsl.binding.models import Model
+from evaldsl.binding.planner import Need
+from evaldsl.binding.schema import Schema
+from evaldsl.ir import rows as ir
+from evaldsl.ir.queries import Census, Pick, Query
+from evaldsl.ir.terms import Context, Measure
+
+Cell = ir.AsLabel | ir.AsNumber
+
+
+class Read(NamedTuple):
+    """An expression that holds the truth, or outputs of `model` and of no other."""
+
+    model: Model
+    expr: ir.RowExpr
+
+
+class Role(NamedTuple):
+    """A column in its role. The truth is no model's."""
+
+    name: str  # truth, prediction, score, or scores where every class has one
+    cell: Cell
+    model: ColumnModel | None = None
+
+    @property
+    def checked(self) -> object:
+        """Equal for the roles that have the same checks."""
+        return self.name, {"scores": self.model, "score": self}.get(self.name, self.cell)
+
+
+def written_in(context: Context, bindings: Bindings) -> Iterator[Read]:
+    """Its slices and groups as the spec writes them, not yet bound."""
+    yield from (Read(bindings.model(context.model), part) for part in context.rows)
+    yield from (Read(bindings.model(each.model), each.key) for each in context.groups if each.key)
+
+
+def models_of(binding: BoundMetric) -> list[Model]:
+    named = [each for each in binding.options.values() if isinstance(each, Model)]
+    return list(dict.fromkeys(one for model in (binding.model, *named) for one in model.family()))
+
+
+def own_parts(binding: BoundMetric, query: Query) -> Iterator[Node]:
+    """What a query reads beyond the rows and groups that it is about."""
+    if isinstance(binding.use, Measure) and binding.use.metric.reads in ("columns", "excluded"):
+        return
+    given, pending = (binding.schema.included, binding.slice), [query.where]
+    while pending:
+        if (condition := pending.pop()) in given:
+            continue
+        if isinstance(condition, ir.And):
+            pending += condition.conditions
+        else:
+            yield condition
+    yield from query.keys[len(binding.keys) :]
+    if not isinstance(query.reducer, Pick | Census):
+        yield query.reducer
+
+
+def nodes_of(need: Need) -> list[ir.RowExpr]:
+    parts = (part for query in need.queries for part in own_parts(need.binding, query))
+    return list(find_all([*parts, *need.reads], ir.RowExpr))
+
+
+def optional_nodes_of(need: Need) -> list[ir.RowExpr]:
+    """Those that may be blank, such as the score that only puts listed rows in order."""
+    picks = (query.reducer for query in need.queries if isinstance(query.reducer, Pick))
+    return list(find_all([*picks, *need.may_read], ir.RowExpr))
+
+
+def roles_in(schema: Schema, models: Sequence[Model], nodes: Iterable[Node]) -> Iterator[Role]:
+    cells = [
+        each
+        for each in nodes
+        if isinstance(each, ir.AsNumber) or (isinstance(each, ir.AsLabel) and each.is_class)
+    ]
+    truths = [cell for cell in cells if schema.is_truth(ir.column_of(cell))]
+    yield from (Role("truth", cell) for cell in truths)
+    is_regression = any(isinstance(cell, ir.AsNumber) for cell in truths)
+    for model in (model for model in models if isinstance(model, ColumnModel)):
+        roles = model.roles(is_regression)
+        for cell in cells:
+            if (role := roles.get(cell)) and cell not in truths:
+                yield Role(role, cell, model)
+
+
+def checks_of(schema: Schema, role: Role) -> Checks:
+    match role:
+        case "truth", ir.AsLabel(), _:
+            yield from truth_checks.of_true_labels(schema)
+        case "truth", ir.AsNumber() as number, _:
+            yield from truth_checks.of_true_numbers(schema, number)
+        case "prediction", cell, _:
+            yield from output_checks.of_prediction(schema, cell)
+        case "score", ir.AsNumber() as number, ColumnModel() as model:
+            yield from output_checks.of_score(model, number)
+        case "scores", _, ColumnModel() as model:
+            yield from output_checks.of_class_scores(model)
+
+
+def thresholds_in(
+    models: Sequence[Model], nodes: Iterable[Node]
+) -> Iterator[tuple[Model, ir.Either, ir.NumberExpr, float]]:
+    """Each prediction made by a threshold, with its score and the model that the score is of."""
+    for node in nodes:
+        match node:
+            case ir.Either(ir.Compare(">=", score, ir.Fixed(threshold))):
+                owners = [model for model in models if is_output_of(model, score)]
+                stating = [model for model in owners if model.threshold == ir.Fixed(threshold)]
+                yield from ((model, node, score, threshold) for model in stating or owners[:1])
+
+
+def is_output_of(model: Model, expr: Node) -> bool:
+    return model.output_columns().issuperset(column.index for column in expr.find(ir.Column))
+
+
+def checks_of_probabilities(need: Need, nodes: Sequence[Node]) -> Checks:
+    read = [each for each in nodes if isinstance(each, ir.Probability)]
+    model = need.binding.model
+    yield from (
+        output_checks.of_probability(model.schema, cell) for cell in find_all(read, ir.AsNumber)
+    )
+    if read[1:] and (each := model.class_scores()) and len(read) == len(each):
+        yield output_checks.of_distribution(each.values())

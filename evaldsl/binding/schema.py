@@ -1,0 +1,156 @@
+"""The joined data as the spec sees it: its columns, its truth, and the rows that count."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
+from evaldsl.base.labels import LOOSELY, Matching
+from evaldsl.binding import truth
+from evaldsl.binding.classes import Classes, matching_for, usual_spellings
+from evaldsl.binding.columns import File, column_in
+from evaldsl.binding.inputs import Inputs
+from evaldsl.counting.counter import Counter
+from evaldsl.ir import rows as ir
+from evaldsl.ir.queries import COUNT, MOST_KEYS, Census, Query, Reducer
+from evaldsl.ir.spec import Spec
+from evaldsl.messages import Message, msg
+
+
+class Schema:
+    """Answers questions about the data, and caches the answers. Asking changes nothing else."""
+
+    def __init__(
+        self, spec: Spec, inputs: Inputs, counter: Counter, excluded: ir.Condition = ir.NEVER
+    ) -> None:
+        self.spec, self.settings, self.inputs, self.counter = spec, spec.settings, inputs, counter
+        self.excluded = excluded
+        self._respellings: dict[ir.RowExpr, dict[str, str]] = {}
+
+    # Columns
+
+    def name_of(self, column: int) -> str:
+        return self.inputs.source.columns[column]
+
+    def described(self, column: int) -> Message:
+        name = quoted(self.name_of(column))
+        if self.inputs.files[1:]:
+            return msg("column {name} of {file}", name=name, file=self.inputs.file_of(column).name)
+        return msg("column {name}", name=name)
+
+    def setting_column(self, key: str) -> int | None:
+        if key not in self.settings:
+            return None
+        return column_in(self.inputs.shared, self.settings.value(key), self.settings.span(key))
+
+    def census(self, columns: Sequence[int], dates: bool = False) -> Query:
+        numbers = tuple(ir.AsNumber(ir.Column(column), dates) for column in columns)
+        return Query(reducer=Census(numbers))
+
+    def holds(self, columns: Sequence[int], dates: bool = False) -> list[bool]:
+        """Whether the filled cells of each column are mostly numbers, or dates."""
+        counts = self.counter.ask(self.census(columns, dates)).T.tolist() if columns else []
+        return [_mostly(*each) for each in counts]
+
+    def seems_to_hold(self, columns: Sequence[int], dates: bool = False) -> list[bool]:
+        """As `holds`, by the first rows alone: good for a hint, never for a verdict."""
+        numbers = [ir.AsNumber(ir.Column(column), dates) for column in columns]
+        first = self.counter.first_values(numbers)
+        return [_mostly(*first.census(number)) for number in numbers]
+
+    # Rows
+
+    @cached_property
+    def times(self) -> ir.AsNumber | None:
+        """How many rows each line stands for."""
+        column = self.setting_column("count")
+        return None if column is None else ir.AsNumber(ir.Column(column))
+
+    @cached_property
+    def weight(self) -> ir.AsNumber | None:
+        column = self.setting_column("weight")
+        return None if column is None else ir.AsNumber(ir.Column(column))
+
+    @cached_property
+    def included(self) -> ir.Condition:
+        left_out = [self.excluded, *([ir.holds(self.times, "==", 0)] if self.times else [])]
+        return ir.all_of(ir.Not(ir.IsTrue(each)) for each in left_out if each != ir.NEVER)
+
+    def query(
+        self,
+        where: ir.Condition = ir.ALWAYS,
+        keys: tuple[ir.RowExpr, ...] = (),
+        reducer: Reducer = COUNT,
+        most: int | None = None,
+    ) -> Query:
+        return Query(ir.all_of([self.included, where]), keys, reducer, self.times, most)
+
+    def values_query(self, label: ir.RowExpr) -> Query:
+        return self.query(keys=(label,), most=MOST_KEYS)
+
+    def rows_by_value(self, label: ir.RowExpr) -> dict[str, int]:
+        cells = self.counter[self.values_query(label)].as_dict()
+        return {value: rows for (value,), rows in cells.items() if value is not None}
+
+    def no_rows(self) -> Diagnostic:
+        cause = msg("no row of {file} is left to judge", file=self.inputs.data.name)
+        if self.spec.exclusions:
+            return error("no-rows", cause, msg("check what `exclude` leaves out"))
+        return error("no-rows", cause, msg("check the file"))
+
+    # Truth
+
+    def set_outputs(self, file: File) -> set[int]:
+        return truth.set_outputs(self.spec, self.inputs, file)
+
+    @cached_property
+    def truth_file(self) -> File:
+        return truth.truth_file(self.settings, self.inputs)
+
+    @cached_property
+    def truth_column(self) -> int:
+        return truth.truth_column(self.spec, self.inputs)
+
+    def is_truth(self, column: int) -> bool:
+        try:
+            return column == self.truth_column
+        except SpecError:
+            return False
+
+    @cached_property
+    def true_label(self) -> ir.AsLabel:
+        return ir.AsLabel(ir.Column(self.truth_column), is_class=True)
+
+    @cached_property
+    def classes(self) -> Classes:
+        self.counter.fetch([self.values_query(self.true_label)])
+        if not (rows := self.rows_by_value(self.true_label)):
+            raise SpecError(self.no_rows())
+        return Classes(rows, self.settings)
+
+    # Spellings
+
+    def matching_of(self, label: ir.RowExpr) -> Matching:
+        """How the spec's texts are compared with this label."""
+        keeps_case = ir.is_class(label) and self.settings.value("case") == "keep"
+        return Matching(ignore_case=False) if keeps_case else LOOSELY
+
+    def respelling(self, key: ir.RowExpr) -> Callable[[str], str] | None:
+        """Merges the spellings of one class, or of one group."""
+        if ir.is_class(key):
+            return self.classes.spelled
+        changed = self.odd_spellings(key) if isinstance(key, ir.AsLabel) else {}
+        return (lambda label: changed.get(label, label)) if changed else None
+
+    def odd_spellings(self, key: ir.AsLabel) -> dict[str, str]:
+        """Each value that more rows spell in another way, with that spelling."""
+        if key not in self._respellings:
+            rows = self.rows_by_value(key)
+            matching = matching_for(rows)
+            usual = usual_spellings(rows, matching)
+            odd = rows.keys() - usual.values()
+            self._respellings[key] = {label: usual[matching.key(label)] for label in odd}
+        return self._respellings[key]
+
+
+def _mostly(readable: int, unreadable: int) -> bool:
+    return readable > 0 and readable >= unreadable
