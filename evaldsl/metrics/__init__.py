@@ -9,7 +9,4 @@ from evaldsl.metrics.views import ViewDeclaration
 FAMILIES = (rows, columns, counts, rates, classes, scores, calibration, regression, paired)
 BUILT_IN = Registry([*(each for family in FAMILIES for each in declared_in(family)), *views.ALL])
 
-# Until every caller is handed a registry.
-find_metric = BUILT_IN.find_metric
-
 __all__ = ["BUILT_IN", "FAMILIES", "Metric", "Registry", "ViewDeclaration", "declared_in", "metric"]

@@ -15,7 +15,7 @@ from evaldsl.messages import Message, Text, listing, msg, plural
 from evaldsl.stats.features import Categories, Feature
 from evaldsl.stats.stand_ins import LEAST_FIDELITY, Fidelity, StandIns, fit_stand_ins
 from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, table_of
-from evaldsl.views.features import FeatureView, as_condition, feature, find_scores
+from evaldsl.views.features import FeatureView, as_condition, feature, find_scores, kind_queries
 from evaldsl.views.first_rows import is_regression
 
 _CAVEAT = msg("This is an approximation. It shows what the output goes with, not what causes it.")
@@ -26,7 +26,7 @@ def explanation(rows: ViewRows) -> BoundView:
     find_scores(model)
     output = _output(model)
     targets = (output, *([_is_row(model, wanted)] if wanted else []))
-    return _Explanation(targets=targets, may_read=(output,))
+    return _Explanation(queries=kind_queries(rows), targets=targets, may_read=(output,))
 
 
 def _output(model: Model) -> ir.RowExpr:
