@@ -13,17 +13,18 @@ from evaldsl.ir import rows as ir
 from evaldsl.messages import Text, msg
 
 # By the setting or the bare word that each is about. The key None holds those of no one model.
-Facts = dict[str | None, dict[str, Text]]
+Facts = dict[str | None, dict[Text, Text]]
 
 
 def add_facts(facts: Facts, schema: Schema, models: Sequence[Model], nodes: Sequence[Node]) -> None:
     """Of the truth and the outputs among the nodes."""
 
-    def add(model: Model | None, subject: str, text: Text) -> None:
+    def add(model: Model | None, subject: Text, text: Text) -> None:
         facts.setdefault(model.name if model else None, {})[subject] = text
 
     for combination in (model for model in models if isinstance(model, Combination)):
-        add(combination, "made of", combination.written)
+        # Translators: labels the models that a combination such as any(a, b) is made of.
+        add(combination, msg("made of"), combination.written)
     for role in roles_in(schema, models, nodes):
         add(role.model, role.name, _of_role(schema, role))
         if role.name == "score" and role.model and role.model.scored:

@@ -175,7 +175,8 @@ class Opener:
                 if theirs
                 else msg("{file}, paired by position", file=file)
             )
-            facts.append(Fact("with", how))
+            # Translators: labels a second file that is joined to the data.
+            facts.append(Fact(msg("with"), how))
         joined = self._files.join(main.file.source, sides)
         for other, ours in unproven:
             a, b = (AsLabel(Column(at)) for at in self._truths(main, other) or ())

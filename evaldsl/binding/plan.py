@@ -26,7 +26,7 @@ class Plan(NamedTuple):
     schema: Schema
     queries: tuple[Query, ...]
     checks: tuple[Check | Guard, ...]
-    facts: Mapping[str | None, Mapping[str, Text]]  # as in `facts.Facts`
+    facts: Mapping[str | None, Mapping[Text, Text]]  # as in `facts.Facts`
     notes: tuple[Diagnostic, ...]
     groupings: Mapping[Query, Each]  # which `for each` to blame for too many groups
     # The columns that are read as numbers and also tested with `is missing`.

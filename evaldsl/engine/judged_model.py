@@ -181,7 +181,7 @@ class JudgedModel:
                 "{count:,} rows, where {conditions}",
                 conditions="; ".join(each.span.words for each in spec.exclusions),
             )
-            yield Fact("excluded", left_out)
+            yield Fact(msg("excluded"), left_out)
         for key, model in self._binder.models.items():
             own = plan.facts.get(model.name)
             if own and model is not self._model and key not in spec.judged:
@@ -189,7 +189,7 @@ class JudgedModel:
                 yield Fact(model.name, joined(each, SEMICOLON))
 
 
-def _id_fact(model: Model) -> dict[str, Text]:
+def _id_fact(model: Model) -> dict[Text, Text]:
     file = model.files[0]
     with suppress(SpecError):
         if ids := file.ids(model.settings):

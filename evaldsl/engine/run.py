@@ -127,7 +127,7 @@ class Engine:
             fix = msg("declare the others as models, or remove `judge`")
             raise SpecError(error("duplicate", cause, fix))
         if not request.judging and not spec.shows:
-            spec = spec._replace(shows=check(load_text("show summary")).shows)
+            spec = spec._replace(shows=check(load_text("show summary")).shows)  # code
         return spec
 
     def _not_spread(self) -> Iterator[Diagnostic]:
