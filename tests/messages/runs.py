@@ -1,0 +1,125 @@
+"""Inputs that make the product say as many different things as it can."""
+
+# Made-up names in the code that hints and help offer.
+IN_HINTS = "predictions.csv amount COLUMN FILE VALUE"
+# What a library says of a damaged file is quoted as it is.
+FROM_LIBRARIES = "Expecting value: line 1 column 1 (char 0)"
+
+# For specs/data/line_audit.csv.
+RESULTS = {
+    "margins": """
+        require FN <= 3; require FN <= 300; require n >= 2000; require accuracy >= 50%
+        require recall == 100%; require 90% <= precision <= 95%; warn FP <= 1; require FPR <= 1%
+        require confused("ok", "defect") <= 1; require AUC >= 0.5
+    """,
+    "groups": """
+        exclude material == "brass"
+        require recall >= 90% for each camera, shift where n >= 130
+        require accuracy >= 1% for each camera; require n >= 2 for each id
+        require recall >= 90% for each camera where n > 9999
+        require gap(recall for each camera where n > 260) <= 1%; require recall >= 1% for each class
+        show recall for each camera where n > 260 at 95% confidence
+    """,
+    "confidence": """
+        require recall >= 88% at 95% confidence; require 50% <= precision at 95% confidence
+        require accuracy >= majority.accuracy at 95% confidence
+        require F1 >= 0.8 at 90% confidence; require AUC >= 0.9 at 90% confidence
+        require FNR <= 5% for each camera at 95% confidence; show recall at 95% confidence
+    """,
+    "logic": """
+        slice 无 = score > 2; param 限 = 3; let 代价 = 10 * FN + FP
+        require recall[无] >= 50%; require not (FN <= 限 or FP > 2); require 代价 / n[无] <= 1
+        require recall[night] >= precision; require recall(specificity = 90%) >= 50%
+        show FN <= 3, 代价, recall[无], recall(top = 10), sqrt(0 - n)
+    """,
+    "models": """
+        model 甲 { threshold = 0.2 }; model 乙 { threshold = 0.9 }; judge 甲, 乙, 丙
+        model 丙 = any(甲, 乙)
+        require recall >= 80%; warn FP <= 1; require FN <= 90 for each camera; show confusion
+    """,
+}
+
+# Any other view is shown bare, on line_audit.csv.
+VIEWS = {
+    "residuals": ("temperatures.csv", 'unit = "°C"; show residuals, summary, mistakes, weak_spots'),
+    "rows": ("line_audit.csv", 'positive = "defect"; show rows(FN), rows(TN, limit = 2)'),
+    "explanation": (
+        "line_audit.csv",
+        'positive = "defect"; show explanation, explanation("P0002")',
+    ),
+    "top_confusions": ("plants.csv", "show top_confusions, summary"),
+}
+
+_ANY = "require accuracy >= 50%"
+_HEAD = "truth,prediction\n"
+_JOINED = f'labels = "乙.csv"; {_ANY}'
+# A spec and its files, of which the first is the data.
+BAD_DATA = {
+    "no file": (_ANY, {}),
+    "empty": (_ANY, {"甲.csv": ""}),
+    "no rows": (_ANY, {"甲.csv": _HEAD}),
+    "ragged": (_ANY, {"甲.csv": _HEAD + "1,1\n1,0,1\n0,0\n"}),
+    "open quote": (_ANY, {"甲.csv": _HEAD + '1,1\n"1,0\n0,0\n'}),
+    "column twice": (_ANY, {"甲.csv": "truth,truth,prediction\n1,1,1\n"}),
+    "no truth": (_ANY, {"甲.csv": "甲,乙\n1,1\n"}),
+    "blank truth": (_ANY, {"甲.csv": _HEAD + "1,1\n,0\n"}),
+    "blank prediction": (_ANY, {"甲.csv": _HEAD + "1,1\n0,\n"}),
+    "other labels": (_ANY, {"甲.csv": _HEAD + "甲,1\n乙,0\n"}),
+    "no positive": ("require recall >= 50%", {"甲.csv": _HEAD + "甲,甲\n乙,乙\n"}),
+    "no such class": ('positive = "丙"; require FN <= 1', {"甲.csv": _HEAD + "甲,甲\n乙,乙\n"}),
+    "no such slice": ("require n[夜] >= 1", {"甲.csv": _HEAD + "1,1\n0,0\n"}),
+    "no scores": ("require AUC >= 0.6", {"甲.csv": _HEAD + "1,1\n0,0\n"}),
+    "text for a score": ("require AUC >= 0.6", {"甲.csv": "truth,score\n1,0.9\n0,低\n"}),
+    "no probability": ("require log_loss <= 1", {"甲.csv": "truth,score\n1,9\n0,0.1\n"}),
+    "negative weight": (f'weight = "重"; {_ANY}', {"甲.csv": "truth,prediction,重\n1,1,-1\n"}),
+    "encoding": (f'encoding = "utf-8"; {_ANY}', {"甲.csv": (_HEAD + "甲,乙\n").encode("gbk")}),
+    "binary": (_ANY, {"甲.csv": bytes(range(32)) * 9}),
+    "json": (_ANY, {"甲.jsonl": '{"truth": 1, "prediction": 1}\n{"truth": \n'}),
+    "unmatched id": (
+        _JOINED,
+        {"甲.csv": "id,prediction\n1,1\n2,0\n", "乙.csv": "id,truth\n1,1\n3,0\n"},
+    ),
+    "repeated id": (
+        _JOINED,
+        {"甲.csv": "id,prediction\n1,1\n1,0\n", "乙.csv": "id,truth\n1,1\n2,0\n"},
+    ),
+    "no id": (_JOINED, {"甲.csv": "prediction\n1\n0\n", "乙.csv": "truth\n1\n0\n1\n"}),
+}
+
+WRONG_CALLS = [
+    "chek",
+    "check",
+    "check 无.eval",
+    "check gate.eval",
+    "check gate.eval audit.csv --format",
+    "check gate.eval audit.csv --format 无",
+    "check gate.eval audit.csv --strct",
+    "check gate.eval audit.csv --jobs 无",
+    "check gate.eval audit.csv --set 无",
+    "check gate.eval audit.csv --set 无=1",
+    "check gate.eval audit.csv --report audit.csv",
+    "init",
+]
+
+SESSION = """\
+positive = "defect"
+:columns
+recall[night]
+slice 暗 = camera == "east" and shift == "night"
+require recall >= 95%
+:why
+:export 漏.csv
+threshold = 0.2
+:undo
+AUC
+:why
+n, recall for each camera
+:spec
+:check
+:save 甲.eval
+:read 甲.eval
+:load audit.csv
+:load 无.csv
+:lod
+recal
+"""

@@ -1,0 +1,233 @@
+"""Under a pseudo-language, all that is left in Latin letters is code or users' own text."""
+
+import json
+import re
+import shutil
+from functools import cache
+from html import unescape
+from pathlib import Path
+
+import pytest
+
+from evaldsl.checker.settings import SETTINGS
+from evaldsl.cli.commands import PURPOSES
+from evaldsl.cli.main import main
+from evaldsl.messages import speaking
+from evaldsl.metrics import BUILT_IN
+from evaldsl.render import FORMATS, render
+from evaldsl.repl.reference import COMMANDS
+from evaldsl.syntax import reference
+from evaldsl.syntax.keywords import KEYWORDS
+from tests.helpers import run
+from tests.messages import runs
+from tests.messages.pseudo import disguised, language
+from tests.project import ROOT, evaldsl, write
+
+_WORD = re.compile(r"(?<![\w…])[A-Za-z]{2,}(?![\w…])")
+_SAME_IN_EVERY_LANGUAGE = """
+    pass fail undefined inconclusive skipped  error note  evaldsl candidate majority
+    any all vote average  clopper pearson
+    html md xml csv tsv json jsonl parquet arrow xlsx eval utf gb sha
+"""
+# An option, the code of a diagnostic, or a group of `bins`, whose name is part of a result's.
+_CODE = re.compile(r"(?<![\w-])--?[a-z][a-z-]*|(?:error|note)\[[a-z-]+\]|\d to \\?<")
+_PLACEHOLDER = re.compile(r"\b[A-Z]{3,}\b")
+_MARKUP = {
+    "html": r'(?s)<style>.*?</style>|<[^>]*?aria-label="([^"]*)"[^>]*>|<[^>]*>',
+    "junit": r'<[^>]*?message="([^"]*)"[^>]*>|<[^>]*>',
+    "markdown": r"<br>|&nbsp;|```text",
+    "github": r"(?m)^::\w+ .*?title=|%[0-9A-F]{2}",
+}
+
+
+def words(text):
+    return {word.lower() for word in _WORD.findall(text)}
+
+
+@cache
+def code_words():
+    declared = [*BUILT_IN.metrics.values(), *BUILT_IN.views.values()]
+    tables = (reference.STATEMENTS, reference.FUNCTIONS, reference.GROUPINGS, reference.CLAUSES)
+    code = [_SAME_IN_EVERY_LANGUAGE, *KEYWORDS, *SETTINGS, *PURPOSES, *COMMANDS, *FORMATS]
+    code += (name for table in tables for name in table)
+    code += (choice for setting in SETTINGS.values() for choice in setting.choices)
+    code += (each.name for each in declared)
+    code += (alias for metric in BUILT_IN.metrics.values() for alias in metric.aliases)
+    code += (each.name for it in declared for each in (*it.parameters, *it.options))
+    return words(" ".join(code))
+
+
+def english(output, *typed):
+    """The lines with words that are neither code nor from the user's input, and those words."""
+    files = [path for path in Path().rglob("*") if path.is_file() and path.parts[0] != "out"]
+    own = [*typed, str(Path.cwd()), *map(str, files)]
+    own += (path.read_text(encoding="utf-8", errors="ignore") for path in files)
+    known = code_words() | words(" ".join(own))
+    found = {line: words(_CODE.sub(" ", line)) - known for line in output.splitlines()}
+    return "\n".join(f"{sorted(left)} in: {line.strip()}" for line, left in found.items() if left)
+
+
+def assert_no_english(output, *typed):
+    if leaks := english(output, *typed):
+        pytest.fail(f"not translated:\n{leaks}", pytrace=False)
+
+
+def read_by_people(report, format):
+    if format == "json":
+        return "\n".join(strings(json.loads(report)))
+    if format == "markdown":
+        report = report.replace("\\_", "_")
+    if format in _MARKUP:
+        return unescape(
+            re.sub(
+                _MARKUP[format],
+                lambda tag: f" {tag[tag.lastindex] if tag.lastindex else ''} ",
+                report,
+            )
+        )
+    return report
+
+
+def strings(value):
+    if isinstance(value, dict):
+        value = [each for key, each in value.items() if key not in ("verdict", "code")]
+    if isinstance(value, list):
+        return [text for each in value for text in strings(each)]
+    return [value] if isinstance(value, str) and value not in ("inf", "-inf") else []
+
+
+def assert_told_in_both(findings, *typed):
+    """The run was in English and is over, so whatever it rendered early stays English."""
+    codes = [each.code for each in findings.diagnostics]
+    for format in FORMATS:
+        before = render(findings, format)
+        with speaking(language()):
+            translated = render(findings, format)
+        assert_no_english(read_by_people(translated, format), *typed, *codes)
+        assert render(findings, format) == before
+
+
+def assert_translated(*arguments, stdin="", code=""):
+    with speaking(language()):
+        outcome = evaldsl(*arguments, stdin=stdin)
+    assert re.search("[а-я]", outcome.out + outcome.err)
+    assert_no_english(outcome.out + outcome.err, *arguments, stdin, code)
+    return outcome
+
+
+def without_comments(spec):
+    """They are English, and would excuse the same words in a report."""
+    return re.sub(r"(?m)(^| )#.*", "", spec)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("EVALDSL_TRACEBACK", raising=False)
+
+
+@pytest.fixture
+def audit():
+    return Path(shutil.copy(ROOT / "specs/data/line_audit.csv", "audit.csv")).name
+
+
+def test_the_test_sees_english_and_only_that():
+    line = f"{disguised('the recall')} recall on 3 cameras at night, --strict"
+    assert english(line, "n[night]") == f"['cameras'] in: {line}"
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("specs/*.eval")), ids=lambda path: path.stem)
+def test_example_specs(path):
+    spec = without_comments(path.read_text(encoding="utf-8"))
+    Path("data").mkdir()
+    for name in set(re.findall(r'"(data/.*?)"', spec)):
+        shutil.copy(path.parent / name, name)
+    findings = run(spec)
+    assert findings.verdict != "error"
+    assert_told_in_both(findings, spec)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("tests/checker/*/*.eval")), ids=lambda path: path.stem
+)
+def test_the_checkers_cases(path):
+    shutil.copy(ROOT / "tests/checker/cases/rows.csv", "rows.csv")
+    for case in path.read_text(encoding="utf-8").split("#---"):
+        spec = without_comments("#" + case)
+        findings = run(spec, "rows.csv")
+        with speaking(language()):
+            assert_no_english(render(findings, "text"), spec, runs.IN_HINTS)
+
+
+@pytest.mark.parametrize("name", runs.RESULTS)
+def test_results(name, audit):
+    spec = f'positive = "defect"\n{runs.RESULTS[name]}'
+    findings = run(spec, audit, strict=True)
+    assert findings.verdict != "error", findings.diagnostics
+    assert_told_in_both(findings, spec)
+
+
+@pytest.mark.parametrize("view", BUILT_IN.views)
+def test_views(view):
+    data, spec = runs.VIEWS.get(view, ("line_audit.csv", f'positive = "defect"; show {view}'))
+    shutil.copy(ROOT / "specs/data" / data, data)
+    findings = run(spec, data, judging=False)
+    assert findings.models[0].shown
+    assert_told_in_both(findings, spec)
+
+
+@pytest.mark.parametrize("name", runs.BAD_DATA)
+def test_data_errors(name):
+    spec, files = runs.BAD_DATA[name]
+    for path, content in files.items():
+        Path(path).write_bytes(content if isinstance(content, bytes) else content.encode())
+    findings = run(spec, next(iter(files), "无.csv"))
+    assert findings.verdict == "error"
+    assert_told_in_both(findings, spec, runs.IN_HINTS, runs.FROM_LIBRARIES)
+
+
+@pytest.mark.parametrize("data", ["line_audit.csv", "temperatures.csv", "plants.csv"])
+def test_init(data):
+    shutil.copy(ROOT / "specs/data" / data, data)
+    assert assert_translated("init", data, code="kg").status == 0
+
+
+def test_reports_and_verify(audit):
+    write({"gate.eval": 'positive = "defect"; require recall >= 80%'})
+    Path("out").mkdir()
+    reports = ["--report", "out/r.html", "--report", "out/r.json"]
+    assert assert_translated("check", "gate.eval", audit, *reports).status == 0
+    page = read_by_people(Path("out/r.html").read_text(encoding="utf-8"), "html")
+    assert_no_english(page, "UTC")
+    assert evaldsl("verify", "out/r.json").status == 0
+    assert assert_translated("verify", "out/r.json").status == 0
+    write({"gate.eval": 'positive = "defect"; require recall >= 99%'})
+    assert assert_translated("verify", "out/r.json").status == 1
+    assert assert_translated("verify", "gate.eval", code=runs.FROM_LIBRARIES).status == 2
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in PURPOSES)], ids=" ".join)
+def test_help(command, capsys):
+    with speaking(language()), pytest.raises(SystemExit):
+        main([*command, "--help"])
+    printed = capsys.readouterr().out
+    assert disguised("usage") in printed
+    assert_no_english(_PLACEHOLDER.sub("", printed), "predictions.csv")
+
+
+@pytest.mark.parametrize("line", runs.WRONG_CALLS)
+def test_wrong_calls(line, audit):
+    write({"gate.eval": "require accuracy >= 80%"})
+    assert assert_translated(*line.split(), code=runs.IN_HINTS).status == 2
+
+
+def test_a_session_in_the_repl(audit):
+    assert_translated("repl", audit, stdin=runs.SESSION, code=runs.IN_HINTS)
+
+
+def test_all_help_in_the_repl(audit):
+    topics = ["", "metrics", "views", "settings", "statements", *sorted(code_words())]
+    tables = (reference.STATEMENTS, reference.FUNCTIONS, reference.GROUPINGS, reference.CLAUSES)
+    examples = [each.example for table in (*tables, SETTINGS, COMMANDS) for each in table.values()]
+    asked = "".join(f":help {topic}\n" for topic in topics)
+    assert_translated("repl", audit, stdin=asked, code=" ".join([*examples, runs.IN_HINTS]))
