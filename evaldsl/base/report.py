@@ -1,6 +1,7 @@
 """What a run found, as plain data. Renderers need nothing else."""
 
-from collections.abc import Iterable, Mapping
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic
@@ -62,6 +63,21 @@ class Result(NamedTuple):
     counts_rows: bool = False  # `working` starts with `rows` itself, as for `n >= 200`
 
 
+class LazyResults(Sequence[Result]):
+    """The results of many groups. Each is worked out when it is read, so read only those shown."""
+
+    @abstractmethod
+    def having(self, status: Status) -> "LazyResults": ...
+
+    @abstractmethod
+    def closest(self, most: int) -> Sequence[Result]:
+        """Of results with one status: a few, in order, with the `most` that have least room."""
+
+    @abstractmethod
+    def distinct(self) -> Sequence[Result]:
+        """Of results with one status: at least one with each reason and working."""
+
+
 class Requirement(NamedTuple):
     """A `require` or `warn` statement with its results, one per group."""
 
@@ -70,12 +86,17 @@ class Requirement(NamedTuple):
     level: Level
     file: str | None
     line: int
-    results: tuple[Result, ...]
+    results: Sequence[Result]
 
     @property
     def status(self) -> Status:
-        judged = {result.status for result in self.results} - {"skipped"}
-        return min(judged, key=STATUSES_WORST_FIRST.index, default="undefined")
+        judged = (status for status in STATUSES_WORST_FIRST[:-1] if self.having(status))
+        return next(judged, "undefined")
+
+    def having(self, status: Status) -> Sequence[Result]:
+        if isinstance(self.results, LazyResults):
+            return self.results.having(status)
+        return [result for result in self.results if result.status == status]
 
 
 class ShownValue(NamedTuple):

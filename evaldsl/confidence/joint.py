@@ -6,7 +6,8 @@ from math import prod
 from typing import Any
 
 from evaldsl.binding.schema import Schema
-from evaldsl.evaluate.tallies import NO_CELLS, Tallies
+from evaldsl.evaluate.cells import NO_CELLS
+from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.metrics.inputs import Cells, Key

@@ -54,14 +54,14 @@ def merged_runs(parts: list[Runs]) -> Runs:
     while parts:
         part = parts.pop()
         sizes = part.cells.rows
-        places = _spans(targets[end - len(sizes) : end], sizes)
+        places = spans(targets[end - len(sizes) : end], sizes)
         end -= len(sizes)
         for column, numbers in zip(columns, part.columns, strict=True):
             column[places] = numbers
     return Runs(COUNTING.tally(numbering, lengths, ()), columns)
 
 
-def _spans(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[Any]:
+def spans(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[Any]:
     """The indices start, start + 1, … of every span, end to end."""
     indices: NDArray[Any] = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
     indices += np.arange(len(indices))
@@ -81,11 +81,11 @@ class Kept(NamedTuple):
         return len(self.starts)
 
     def spans_by_key(self) -> dict[tuple[Any, ...], list[slice]]:
-        spans: dict[tuple[Any, ...], list[slice]] = {}
+        found: dict[tuple[Any, ...], list[slice]] = {}
         keys = spelled_out(self.keys, len(self.starts))
         for key, start, end in zip(keys, self.starts.tolist(), self.ends.tolist(), strict=True):
-            spans.setdefault(key, []).append(slice(start, end))
-        return spans
+            found.setdefault(key, []).append(slice(start, end))
+        return found
 
     def gathered(self, spans: Sequence[slice]) -> tuple[NDArray[Any], ...]:
         """Fresh copies."""

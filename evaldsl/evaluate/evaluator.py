@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import compress, pairwise
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from evaldsl.base import values
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
 from evaldsl.binding.bound_metrics import Bindings
-from evaldsl.evaluate.groups import Group, groups_of
+from evaldsl.evaluate.groups import Group, Groups, Members, groups_of
+from evaldsl.evaluate.partition import Partition
 from evaldsl.evaluate.scope import Scope
-from evaldsl.evaluate.sharing import Answer, counts_key, readings_key, shared_by
+from evaldsl.evaluate.screening import Screening
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Each, Measure, Term
@@ -20,7 +23,10 @@ from evaldsl.messages import Message, msg
 from evaldsl.metrics.readings import Reading
 from evaldsl.metrics.reasons import no_row
 
+Answer = TypeVar("Answer")
+
 _MOST_RECALLED = 200
+_OF_EXTREMES = ("min", "max", "gap", "ratio")
 
 
 class Seen(NamedTuple):
@@ -29,11 +35,13 @@ class Seen(NamedTuple):
     measure: Measure
     group: Group
     reading: Reading
+    alike: Groups | None = None  # all the groups that this one was evaluated for
 
 
-class Member(NamedTuple):
-    group: Group
-    skipped: bool
+class Folded(NamedTuple):
+    value: Value
+    seen: list[Seen]
+    evaluated: Groups  # with the first of the lowest groups among them, and of the highest
 
 
 def _gap(each: Sequence[Value]) -> Value:
@@ -63,11 +71,12 @@ class Evaluator:
         """Groups, and which of them `where` keeps, always come from `exact`."""
         self.bindings, self.tallies, self.exact = bindings, tallies, exact or self
         self.seen: list[Seen] = []
-        self.workings: dict[object, Any] = {}  # of folds, which every group may show again
+        self.workings: dict[int, list[Message]] = {}  # of folds, which every group may show again
         self._is_limit = True
-        self._readers: dict[Measure, Callable[[Group], Reading]] = {}
-        self._members: dict[tuple[Each, object, str | None], list[Member]] = {}
-        self._folds: dict[tuple[Term, object, str | None], tuple[Value, list[Seen]]] = {}
+        self._readings: dict[tuple[Measure, object, str | None], Reading] = {}
+        self._members: dict[tuple[Each, object, str | None], Members] = {}
+        self._folds: dict[tuple[Term, object, str | None], Folded] = {}
+        self._recorded: dict[int, None] = {}  # the folds that `seen` has had in full
 
     def value(self, term: Term, group: Group) -> Value:
         """Each metric that it reads is added to `seen`."""
@@ -102,59 +111,91 @@ class Evaluator:
         holds = links[0] if len(links) == 1 else values.every(links)
         return _if_tested(holds, term, self.seen[first:]) if self._is_limit else holds, sides
 
+    def unrecorded(self, term: Term, group: Group) -> Value:
+        """The value, which leaves no trace in `seen`."""
+        first, recorded = len(self.seen), len(self._recorded)
+        value = self.value(term, group)
+        del self.seen[first:]
+        while len(self._recorded) > recorded:
+            self._recorded.popitem()
+        return value
+
     def combined(self, term: Term, name: str, parts: Sequence[tuple[Term, Group]]) -> Value:
         results = [self.value(*part) for part in parts]
         if isinstance(term, terms.Fold):
-            for (_, group), result in zip(parts, results, strict=True):
-                if isinstance(result, Undefined):
-                    return Undefined(
-                        msg("for {group}, {reason}", group=group.label, reason=result.cause)
-                    )
+            undefined = _first_undefined([group for _, group in parts], results)
+            if undefined is not None:
+                return undefined
         return _COMBINATIONS[name](results)
 
     def _fold(self, term: terms.Fold, group: Group) -> Value:
-        key = (term, *_relevant(term.each.around, group))
-        if key in self._folds:
-            # The next group to read it need not hear of all the others again.
-            value, examples = self._folds[key]
-            self.seen += examples
-            return value
-        kept = [
-            (term.body, each.group) for each in self.members(term.each, group) if not each.skipped
-        ]
-        first = len(self.seen)
-        value = self.combined(term, term.name, kept) if kept else Undefined(no_group(term.each))
-        self._folds[key] = value, self.seen[first : first + _MOST_RECALLED]
-        return value
+        folded = self.folded(term, group)
+        # The next group to read it need not hear of all the others again.
+        self.seen += folded.seen[:_MOST_RECALLED] if id(folded) in self._recorded else folded.seen
+        self._recorded[id(folded)] = None
+        return folded.value
 
-    def members(self, each: Each, around: Group) -> list[Member]:
+    def folded(self, term: terms.Fold, group: Group) -> Folded:
+        key = (term, *_relevant(term.each.around, group))
+        if key not in self._folds:
+            kept, first = self.members(term.each, group).kept, len(self.seen)
+            value, evaluated = self._over(term, kept)
+            self._folds[key] = Folded(value, self.seen[first:], evaluated)
+            del self.seen[first:]
+        return self._folds[key]
+
+    def _over(self, term: terms.Fold, kept: Groups) -> tuple[Value, Groups]:
+        if not kept:
+            return Undefined(no_group(term.each)), kept
+        screening = Screening(self, kept)
+        if not screening.is_on:
+            return self.combined(term, term.name, [(term.body, group) for group in kept]), kept
+        if term.name in _OF_EXTREMES:
+            partition = screening.by_extremes(term.body)
+        else:
+            partition = screening.by_counts([term.body])
+        results = list(self.for_classes(kept, partition, lambda each: self.value(term.body, each)))
+        evaluated = kept.taken(partition.firsts)
+        if (undefined := _first_undefined(evaluated, results)) is not None:
+            return undefined, evaluated
+        return _COMBINATIONS[term.name]([results[at] for at in partition.of.tolist()]), evaluated
+
+    def for_classes(
+        self, groups: Groups, partition: Partition, work: Callable[[Group], Answer]
+    ) -> Iterator[Answer]:
+        """`work` on the first group of each class. `seen` tells which groups it stood for."""
+        for number, group in enumerate(groups.taken(partition.firsts)):
+            first = len(self.seen)
+            answer = work(group)
+            if not partition.is_singletons and len(places := partition.members(number)) > 1:
+                alike = groups.taken(places)
+                self.seen[first:] = [
+                    each._replace(alike=alike) if each.group is group else each
+                    for each in self.seen[first:]
+                ]
+            yield answer
+
+    def members(self, each: Each, around: Group) -> Members:
         if self.exact is not self:
             return self.exact.members(each, around)
         key = (each, *_relevant(each.around, around))
         if key not in self._members:
             groups = groups_of(each, around, self.bindings, self.tallies)
-            skips = self.shared([each.where] if each.where else [], partial(self._skips, each))
-            members = [
-                Member(group, bool(each.where) and not group.listed and skips(group))
-                for group in groups
-            ]
-            self._members[key] = _sparing_the_named(members, each)
+            is_skipped = np.zeros(len(groups), bool)
+            if each.where:
+                unnamed = ~groups.listed
+                is_skipped[unnamed] = self._fail(each.where, groups.taken(unnamed))
+                _spare_the_named(groups, is_skipped, each)
+            self._members[key] = Members(groups, is_skipped)
         return self._members[key]
 
-    def _skips(self, each: Each, group: Group) -> bool:
-        assert each.where
-        first = len(self.seen)
+    def _fail(self, where: Term, groups: Groups) -> NDArray[np.bool_]:
         with self.filtering():
-            holds = self.value(each.where, group)
-        del self.seen[first:]
-        return holds is False
-
-    def shared(
-        self, reads: Sequence[Term], work: Callable[[Group], Answer]
-    ) -> Callable[[Group], Answer]:
-        """`work`, done once for all the groups in which these terms read alike."""
-        key_of = readings_key(reads, self.reading)
-        return shared_by(key_of, work) if key_of else work
+            partition = Screening(self, groups).by_outcome(where)
+            fails = [
+                self.unrecorded(where, each) is False for each in groups.taken(partition.firsts)
+            ]
+        return np.array(fails, bool)[partition.of]
 
     @contextmanager
     def filtering(self) -> Iterator[None]:
@@ -166,15 +207,11 @@ class Evaluator:
             self._is_limit = before
 
     def reading(self, measure: Measure, group: Group) -> Reading:
-        reader = self._readers.get(measure)
-        if reader is None:
-            binding = self.bindings[measure]
-            key_of = counts_key(binding, self.tallies) if self.exact is self else None
-            reader = self._readers[measure] = shared_by(
-                key_of or partial(_relevant, measure.context),
-                lambda group: self.read(Scope(binding, group, self.tallies)),
-            )
-        return reader(group)
+        key = (measure, *_relevant(measure.context, group))
+        reading = self._readings.get(key)
+        if reading is None:
+            reading = self._readings[key] = self.read(self.scope(measure, group))
+        return reading
 
     def scope(self, use: terms.Use, group: Group, weighted: bool = True) -> Scope:
         return Scope(self.bindings[use], group, self.tallies, weighted)
@@ -196,15 +233,22 @@ class Evaluator:
         return reading._replace(rows=rows) if reading.rows is None else reading
 
 
-def _sparing_the_named(members: list[Member], each: Each) -> list[Member]:
+def _first_undefined(groups: Sequence[Group], results: Sequence[Value]) -> Undefined | None:
+    for at, result in enumerate(results):
+        if isinstance(result, Undefined):
+            return Undefined(
+                msg("for {group}, {reason}", group=groups[at].label, reason=result.cause)
+            )
+    return None
+
+
+def _spare_the_named(groups: Groups, is_skipped: NDArray[np.bool_], each: Each) -> None:
     """Beside a second column, `where` may thin out what `in` names, but not drop all of it."""
     for at, grouping in enumerate(each.groupings):
-        if each.where and grouping.listed and not grouping.negated:
-            tested = {group.names[at] for group, skipped in members if not skipped}
-            members = [
-                Member(group, skipped and group.names[at] in tested) for group, skipped in members
-            ]
-    return members
+        if grouping.listed and not grouping.negated and is_skipped.any():
+            names = [group.names[at] for group in groups]
+            tested = set(compress(names, ~is_skipped))
+            is_skipped &= [name in tested for name in names]
 
 
 def _relevant(context: terms.Context, group: Group) -> tuple[object, str | None]:

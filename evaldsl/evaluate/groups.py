@@ -1,18 +1,22 @@
 """The groups of a `for each`."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice, product
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice, product, repeat
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import NDArray
 
 from evaldsl.base.labels import natural_order
 from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.condition_checks import unknown_value
 from evaldsl.binding.groupings import classes_of, groups_query, too_many_groups
+from evaldsl.evaluate.partition import Partition, Places
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import MOST_KEYS
 from evaldsl.ir.terms import Each, Grouping
-from evaldsl.messages import Message, joined, msg, verbatim
+from evaldsl.messages import Message, joined, listing, msg, verbatim
 from evaldsl.metrics.inputs import Key
 
 # The other columns of a group that `in` names but no row has.
@@ -35,20 +39,115 @@ class Group(NamedTuple):
             for name, value in self.names
         )
 
+    @property
+    def identity(self) -> Hashable:
+        """The same whichever `for each` lists it."""
+        return self.values, self.positive, tuple(name for name, _ in self.names)
+
 
 EVERYTHING = Group()
 
 
-def groups_of(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> list[Group]:
+class _Listing(NamedTuple):
+    around: Key
+    names: tuple[str, ...]
+    keys: Sequence[Key]  # the values of the columns
+    listed: NDArray[np.bool_]  # for each key
+    classes: Sequence[str | None]
+    class_at: int | None  # the place of `class` among the names
+
+
+class Groups(Sequence[Group]):
+    """Each is a place among the keys and one among the classes, until it is read."""
+
+    def __init__(self, whole: _Listing, keys: Places, classes: Places) -> None:
+        self._listing, self._keys, self._classes = whole, keys, classes
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    @overload
+    def __getitem__(self, at: int) -> Group: ...
+    @overload
+    def __getitem__(self, at: slice) -> "Groups": ...
+    def __getitem__(self, at: int | slice) -> "Group | Groups":
+        if isinstance(at, slice):
+            return self.taken(at)
+        return self._group(self._keys[at], self._classes[at])
+
+    def __iter__(self) -> Iterator[Group]:
+        return map(self._group, self._keys.tolist(), self._classes.tolist())
+
+    def _group(self, key: int, of_class: int) -> Group:
+        around, names, keys, listed, classes, at = self._listing
+        values, label = keys[key], classes[of_class]
+        shown = values if at is None else (*values[:at], label, *values[at:])
+        named = tuple(zip(names, shown))  # noqa: B905 - as long by construction, and a hot loop
+        return Group(around + values, label, named, bool(listed[key]))
+
+    def taken(self, which: Any) -> "Groups":
+        return Groups(self._listing, self._keys[which], self._classes[which])
+
+    @property
+    def listed(self) -> NDArray[np.bool_]:
+        return self._listing.listed[self._keys]
+
+    def keys(self, depth: int | None = None) -> list[Key]:
+        """The last `depth` of each group's values, or all of them."""
+        around, own = self._listing.around, map(self._listing.keys.__getitem__, self._keys.tolist())
+        keys = [around + key for key in own] if around else list(own)
+        if depth is None or not keys or len(keys[0]) == depth:
+            return keys
+        return [key[len(key) - depth :] for key in keys]
+
+    def by_class(self) -> list[Places]:
+        partition = Partition.by([self._classes], len(self))
+        return [partition.members(number) for number in range(len(partition.firsts))]
+
+    def identities(self) -> Iterator[Hashable]:
+        classes = map(self._listing.classes.__getitem__, self._classes.tolist())
+        return zip(self.keys(), classes, repeat(self._listing.names))
+
+    def labels(self, most: int) -> Message:
+        """`camera = a, camera = b and 7 more`."""
+        named = [group.label for group in self[:most]]
+        return listing([*named, *repeat("", len(self) - len(named))], most)
+
+
+class Member(NamedTuple):
+    group: Group
+    skipped: bool
+
+
+class Members:
+    """The groups of a `for each`, and which of them its `where` leaves out."""
+
+    def __init__(self, groups: Groups, is_skipped: NDArray[np.bool_]) -> None:
+        self.groups, self.is_skipped = groups, is_skipped
+        self.kept, self.skipped = groups.taken(~is_skipped), groups.taken(is_skipped)
+
+    def __iter__(self) -> Iterator[Member]:
+        return map(Member, self.groups, self.is_skipped.tolist())
+
+
+_FIRST = np.zeros(1, np.intp)
+# What a statement without `for each` is about.
+WHOLE = Members(
+    Groups(_Listing((), (), [()], np.zeros(1, bool), [None], None), _FIRST, _FIRST),
+    np.zeros(1, bool),
+)
+
+
+def groups_of(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> Groups:
     """Listed once for all the models whose rows fall into them alike."""
     key = (each, around, groups_query(each, bindings))
     if key not in tallies.memory:
         tallies.memory[key] = _listed(each, around, bindings, tallies)
-    groups: list[Group] = tallies.memory[key]
+    groups: Groups = tallies.memory[key]
     return groups
 
 
-def _listed(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> list[Group]:
+def _listed(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> Groups:
     columns = [grouping for grouping in each.groupings if grouping.key]
     of_class = next((grouping for grouping in each.groupings if not grouping.key), None)
     outer = around.values[len(around.values) - len(each.around.groups) :]
@@ -63,17 +162,15 @@ def _listed(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> 
     classes = classes_of(of_class, bindings) if of_class else [around.positive]
     if len(in_order) * len(classes) > MOST_KEYS:
         raise too_many_groups(each)
-    pairs = product(in_order, classes)
     if each.groupings[0] is of_class:
-        pairs = ((values, label) for label, values in product(classes, in_order))  # type: ignore[assignment]
-    names = [grouping.name for grouping in each.groupings]
-    at = each.groupings.index(of_class) if of_class else None
-    groups = []
-    for values, label in pairs:
-        shown = values if at is None else (*values[:at], label, *values[at:])
-        named = tuple(zip(names, shown))  # noqa: B905 - as long by construction, and a hot loop
-        groups.append(Group(around.values + values, label, named, chosen[values]))
-    return groups
+        class_of, key_of = np.indices((len(classes), len(in_order))).reshape(2, -1)
+    else:
+        key_of, class_of = np.indices((len(in_order), len(classes))).reshape(2, -1)
+    names = tuple(grouping.name for grouping in each.groupings)
+    listed = np.fromiter(map(chosen.__getitem__, in_order), bool, len(in_order))
+    class_at = each.groupings.index(of_class) if of_class else None
+    whole = _Listing(around.values, names, in_order, listed, classes, class_at)
+    return Groups(whole, key_of, class_of)
 
 
 def _chosen(

@@ -1,5 +1,6 @@
 """Where a formula's counts come from: the data's tallies, or a stand-in for them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from numpy.typing import NDArray
@@ -10,12 +11,11 @@ from evaldsl.counting.picks import NO_PICKS, Picks
 from evaldsl.counting.reducers import keyed_reduction_of
 from evaldsl.counting.runs import Kept
 from evaldsl.data.source import Labels
+from evaldsl.evaluate.cells import GroupedCells
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import Pending
 from evaldsl.messages import msg
 from evaldsl.metrics.inputs import Cells, Key
-
-NO_CELLS: Cells = {}
 
 
 class Tallies:
@@ -25,8 +25,9 @@ class Tallies:
         self.schema = schema
         self.notes: dict[Diagnostic, None] = {}  # raised while evaluating
         self.memory: dict[Any, Any] = {}
-        self._grouped: dict[tuple[Query, int], dict[Key, Any]] = {}
-        self._by_identity: dict[tuple[int, int], tuple[Query, dict[Key, Cells]]] = {}
+        self._grouped: dict[tuple[Query, int], GroupedCells] = {}
+        self._by_key: dict[Query, Mapping[Key, Any]] = {}
+        self._by_identity: dict[tuple[int, int], tuple[Query, GroupedCells]] = {}
 
     def cells(self, query: Query, group: Key) -> Cells:
         # Equal queries are compared node by node, which is too slow to do for every group.
@@ -34,11 +35,11 @@ class Tallies:
         if known is None:
             groups = self.by_group(query, len(group))
             known = self._by_identity[id(query), len(group)] = query, groups
-        return known[1].get(group, NO_CELLS)
+        return known[1].of(group)
 
-    def by_group(self, query: Query, depth: int) -> dict[Key, Cells]:
+    def by_group(self, query: Query, depth: int) -> GroupedCells:
         if (query, depth) not in self._grouped:
-            self._grouped[query, depth] = _split(self._respelled(query).as_dict(), depth)
+            self._grouped[query, depth] = GroupedCells(self._respelled(query), depth)
         return self._grouped[query, depth]
 
     def kept(self, query: Query, group: Key) -> tuple[NDArray[Any], ...]:
@@ -46,7 +47,7 @@ class Tallies:
         kept: Kept = self.schema.counter[query]
         return kept.gathered(spans)
 
-    def spans(self, query: Query) -> dict[Key, list[slice]]:
+    def spans(self, query: Query) -> Mapping[Key, list[slice]]:
         return self._finished(query)
 
     def picks(self, query: Query, group: Key) -> Picks:
@@ -63,11 +64,10 @@ class Tallies:
             raise SpecError(error("type", cause, fix))
         return self.schema.counter[query]
 
-    def _finished(self, query: Query) -> dict[Key, Any]:
-        if (query, -1) not in self._grouped:
-            finished = keyed_reduction_of(query).finish(self._respelled(query))
-            self._grouped[query, -1] = dict(finished)
-        return self._grouped[query, -1]
+    def _finished(self, query: Query) -> Mapping[Key, Any]:
+        if query not in self._by_key:
+            self._by_key[query] = keyed_reduction_of(query).finish(self._respelled(query))
+        return self._by_key[query]
 
     def _respelled(self, query: Query) -> Any:
         """The result with the spellings of one class, or of one group, merged."""
@@ -82,18 +82,3 @@ class Tallies:
         if all(new is old or new.values == old.values for new, old in pairs):
             return result
         return keyed_reduction_of(query).regroup(result, keys)
-
-
-def _split(cells: Cells, depth: int) -> dict[Key, Any]:
-    if not depth:
-        return {(): cells}
-    if cells and len(next(iter(cells))) == depth:
-        return {key: {(): value} for key, value in cells.items()}
-    groups: dict[Key, dict[Key, Any]] = {}
-    for key, value in cells.items():
-        group = key[:depth]
-        if group in groups:
-            groups[group][key[depth:]] = value
-        else:
-            groups[group] = {key[depth:]: value}
-    return groups

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evaldsl.base.formatting import to_float
-from evaldsl.base.report import Fact, ModelReport, Requirement, Result, Status
+from evaldsl.base.report import (
+    STATUSES_WORST_FIRST,
+    Fact,
+    LazyResults,
+    ModelReport,
+    Requirement,
+    Result,
+    Status,
+)
 from evaldsl.messages import Message, Text, joined, listing, msg, plural
 from evaldsl.render import explaining, wording
 from evaldsl.render.escaping import shortened
@@ -18,7 +26,7 @@ TROUBLES: tuple[Status, ...] = ("fail", "undefined", "inconclusive")
 class Groups(NamedTuple):
     """The results of a `for each`, by status and in their natural order."""
 
-    by_status: dict[Status, list[Result]]
+    by_status: dict[Status, Sequence[Result]]
     ungrouped: list[Result]  # the undefined result that follows where no group is left
 
     @property
@@ -26,7 +34,7 @@ class Groups(NamedTuple):
         return sum(map(len, self.by_status.values()))
 
     def worst(self, status: Status, most: int) -> list[Result]:
-        return heapq.nsmallest(most, self.by_status[status], key=slack)
+        return _closest(self.by_status[status], most)
 
     def tally(self) -> Message:
         """`12 groups: 2 fail, 8 pass, 2 skipped`."""
@@ -43,7 +51,7 @@ class Groups(NamedTuple):
         passed = self.by_status["pass"]
         if not passed:
             return ""
-        closest = min(passed, key=slack)
+        (closest,) = self.worst("pass", 1)
         if len(passed) > 1 and slack(closest) == math.inf:
             return _names(passed)
         details = wording.joined(explaining.explanation(closest, condition))
@@ -55,17 +63,38 @@ class Groups(NamedTuple):
     def skipped(self) -> Text:
         """One line for all the groups that `where` left out."""
         skipped = self.by_status["skipped"]
-        reasons = {result.reason for result in skipped}
-        reason = reasons.pop() if len(reasons) == 1 else None
+        distinct = skipped.distinct() if isinstance(skipped, LazyResults) else skipped
+        reason = skipped[0].reason if skipped else None
+        if any(result.reason != reason for result in distinct):
+            reason = None
         return wording.with_aside(_names(skipped), reason)
 
 
 def groups_of(requirement: Requirement) -> Groups | None:
     """None for a requirement that is judged once."""
-    groups = Groups({status: [] for status in (*TROUBLES, "pass", "skipped")}, [])
-    for result in requirement.results:
-        (groups.by_status[result.status] if result.group else groups.ungrouped).append(result)
+    statuses: tuple[Status, ...] = (*TROUBLES, "pass", "skipped")
+    results = requirement.results
+    if isinstance(results, LazyResults):
+        return Groups({status: results.having(status) for status in statuses}, [])
+    grouped = requirement._replace(results=[result for result in results if result.group])
+    ungrouped = [result for result in results if not result.group]
+    groups = Groups({status: grouped.having(status) for status in statuses}, ungrouped)
     return groups if groups.size else None
+
+
+def samples(model: ModelReport) -> list[Result]:
+    """Each requirement's closest result of each status, which tell what the others have."""
+    return [
+        result
+        for requirement in model.requirements
+        for status in STATUSES_WORST_FIRST
+        for result in _closest(requirement.having(status), 1)
+    ]
+
+
+def _closest(results: Sequence[Result], most: int) -> list[Result]:
+    near = results.closest(most) if isinstance(results, LazyResults) else results
+    return heapq.nsmallest(most, near, key=slack)
 
 
 def slack(result: Result) -> float:

@@ -93,7 +93,7 @@ def _requirements(requirements: Sequence[Requirement], strict: bool) -> Iterator
         title = [_text(each.name)] if each.name != each.text else []
         title += [_code(each.text), _text(wording.level_remark(each, strict))]
         # Backticks in a group's name are the data's own.
-        write = _text if any(result.group for result in each.results) else _message
+        write = _text if any(result.group for result in each.results[:1]) else _message
         result = map(write, folding.summary_lines(each, _MOST_GROUPS))
         rows.append([_status(each, strict), wording.joined(title, "<br>"), "<br>".join(result)])
     yield _table([msg("Status"), msg("Requirement"), msg("Result")], rows)

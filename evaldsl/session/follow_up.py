@@ -104,7 +104,7 @@ def _of_requirement(evaluator: Evaluator, at: int, requirement: Requirement, mos
                 ),
             )
         )
-    alike = sum(each.status == result.status for each in requirement.results)
+    alike = len(requirement.having(result.status))
     remarks = [_among(alike, result.status)] if result.group and alike > 1 else []
     found = _following(evaluator, leads, most, is_limit=True)
     return found._replace(remarks=(*remarks, *found.remarks))

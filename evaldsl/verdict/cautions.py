@@ -1,16 +1,15 @@
 """Notes on results that mean little, one for each requirement however many groups it has."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
 
 from evaldsl.base.diagnostics import Diagnostic, note
 from evaldsl.base.formatting import format_number
 from evaldsl.evaluate.evaluator import Seen
-from evaldsl.evaluate.groups import EVERYTHING, Group
+from evaldsl.evaluate.groups import EVERYTHING, Group, Groups
+from evaldsl.evaluate.screening import FEWEST_ROWS
 from evaldsl.ir.spec import Rule
 from evaldsl.messages import SEMICOLON, Message, joined, msg, plural, verbatim
-
-FEWEST_ROWS = 30
 
 
 def too_small(seen: Iterable[Seen]) -> tuple[Seen, ...]:
@@ -21,25 +20,39 @@ def too_small(seen: Iterable[Seen]) -> tuple[Seen, ...]:
     )
 
 
+class _Cases:
+    """The readings that call for one caution."""
+
+    def __init__(self) -> None:
+        self.by_group: dict[Group, Seen] = {}  # the one on the fewest rows
+        self._groups: set[Hashable] = set()
+
+    def add(self, seen: Iterable[Seen], alike: Groups) -> None:
+        for each in seen:
+            key = each.group if _is_grouped(each) else EVERYTHING
+            if key not in self.by_group or each.reading.rows < self.by_group[key].reading.rows:
+                self.by_group[key] = each
+            if key is not EVERYTHING:
+                others = alike if each.group == alike[0] else each.alike
+                self._groups.update(others.identities() if others else [key.identity])
+
+    @property
+    def other_groups(self) -> int:
+        return max(len(self._groups) - 1, 0)
+
+
 class Cautions:
     def __init__(self, rule: Rule) -> None:
-        self._rule = rule
-        self._small: dict[Group, Seen] = {}
-        self._safe: dict[Group, Seen] = {}
-        self._twins: dict[Group, int] = {}
+        self._rule, self._small, self._safe = rule, _Cases(), _Cases()
 
-    def add(self, small: Iterable[Seen], safe: Iterable[Seen], times: int) -> None:
-        """Of one judgement, which `times` groups share."""
-        for found, seen in ((self._small, small), (self._safe, safe)):
-            for each in seen:
-                key = each.group if _is_grouped(each) else EVERYTHING
-                if key not in found or each.reading.rows < found[key].reading.rows:
-                    found[key] = each
-                    self._twins[key] = times - 1 if key is not EVERYTHING else 0
+    def add(self, small: Iterable[Seen], safe: Iterable[Seen], alike: Groups) -> None:
+        """Of the first of these groups, which stands for them all."""
+        self._small.add(small, alike)
+        self._safe.add(safe, alike)
 
     def notes(self) -> Iterator[Diagnostic]:
-        if self._small:
-            smallest = min(self._small.values(), key=lambda each: each.reading.rows)
+        if self._small.by_group:
+            smallest = min(self._small.by_group.values(), key=lambda each: each.reading.rows)
             rows = smallest.reading.rows
             cause = plural(
                 rows,
@@ -48,7 +61,7 @@ class Cautions:
                 metric=_named(smallest),
                 points=format_number(Fraction(round(1000 / rows), 10)),
             )
-            if others := self._others(self._small):
+            if others := self._small.other_groups:
                 too = plural(
                     others,
                     "{count:,} other group has fewer than {rows} too",
@@ -58,14 +71,14 @@ class Cautions:
                 cause = joined([cause, too], SEMICOLON)
             fix = msg("get more such rows, or add `at 95% confidence` to learn what these can show")
             yield note("small-group", cause, fix, smallest.measure.span)
-        if self._safe:
-            first = next(iter(self._safe.values()))
+        if self._safe.by_group:
+            first = next(iter(self._safe.by_group.values()))
             cause = msg(
                 "no predictions could break this limit: {metric} can be at most {most}",
                 metric=_named(first),
                 most=format_number(first.reading.bottom),
             )
-            if others := self._others(self._safe):
+            if others := self._safe.other_groups:
                 too = plural(
                     others,
                     "{count:,} other group has as few rows",
@@ -74,9 +87,6 @@ class Cautions:
                 cause = joined([cause, too], SEMICOLON)
             fix = msg("test on more such rows, or limit a rate, such as recall")
             yield note("cannot-fail", cause, fix, self._rule.condition.span)
-
-    def _others(self, by_group: Mapping[Group, Seen]) -> int:
-        return max(sum(1 + self._twins[key] for key in by_group if key is not EVERYTHING) - 1, 0)
 
 
 def _is_grouped(seen: Seen) -> bool:

@@ -1,24 +1,26 @@
 """Requirements to results, and results to a verdict."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from evaldsl.base.diagnostics import Diagnostic
-from evaldsl.base.report import Limit, Requirement, Result, Status, Verdict
-from evaldsl.base.undefined import Undefined
-from evaldsl.base.values import MIRRORED, Value
+from evaldsl.base.report import Requirement, Result, Verdict
 from evaldsl.binding.planner import Planner
-from evaldsl.evaluate.evaluator import Evaluator, Member, Seen, no_group
-from evaldsl.evaluate.groups import EVERYTHING, Group
+from evaldsl.evaluate import intervals
+from evaldsl.evaluate.evaluator import Evaluator, no_group
+from evaldsl.evaluate.groups import EVERYTHING, WHOLE, Group
+from evaldsl.evaluate.intervals import Interval
+from evaldsl.evaluate.partition import Partition, Places
+from evaldsl.evaluate.screening import Screening
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule
-from evaldsl.messages import msg
-from evaldsl.metrics import nouns
-from evaldsl.verdict.cautions import Cautions, too_small
-from evaldsl.verdict.margins import cannot_fail, margin
-from evaldsl.verdict.working import of_comparison, of_condition, style_of
+from evaldsl.messages import Message, msg
+from evaldsl.verdict.cautions import Cautions
+from evaldsl.verdict.group_results import CODES, GroupResults
+from evaldsl.verdict.one_group import GroupJudge, Judgement, ceilings, main_side, shows_limits
 
 # Under `--strict`, these leave an approval undecided.
 WEAKENING_NOTES = frozenset({
@@ -46,14 +48,21 @@ def plan_rule(planner: Planner, rule: Rule) -> None:
 
 
 def judge(evaluator: Evaluator, rules: Sequence[Rule], strict: bool) -> Judged:
-    judges = [RuleJudge(evaluator, rule) for rule in rules]
-    results = [list(each.results()) for each in judges]
-    _correct_for_chance(judges, results, strict)
+    judges = []
+    for rule in rules:
+        judges.append(RuleJudge(evaluator, rule))
+        judges[-1].judge()
+    _correct_for_chance([each for each in judges if strict or each.rule.level == "require"])
     requirements = tuple(
         Requirement(
-            each.name, rule.written.words, rule.level, rule.span.file, rule.span.line, tuple(found)
+            each.name,
+            rule.written.words,
+            rule.level,
+            rule.span.file,
+            rule.span.line,
+            each.results(),
         )
-        for rule, each, found in zip(rules, judges, results, strict=True)
+        for rule, each in zip(rules, judges, strict=True)
     )
     return Judged(requirements, tuple(note for each in judges for note in each.cautions.notes()))
 
@@ -68,14 +77,11 @@ def verdict_of(
     return "approved" if statuses == {"pass"} and not weakened else "undecided"
 
 
-def _correct_for_chance(
-    judges: Sequence["RuleJudge"], results: list[list[Result]], strict: bool
-) -> None:
+def _correct_for_chance(judges: Sequence["RuleJudge"]) -> None:
     """Among many requirements, some would fail by bad luck alone."""
     tested = [
-        (found, at, p_value, float(1 - (each.rule.confidence or 0)))
-        for each, found in zip(judges, results, strict=True)
-        if strict or each.rule.level == "require"
+        (each, at, p_value, float(1 - (each.rule.confidence or 0)))
+        for each in judges
         for at, p_value in each.p_values.items()
     ]
     if len(tested) < 2:
@@ -88,189 +94,131 @@ def _correct_for_chance(
         "chance (Holm)",
         results=len(tested),
     )
-    for (found, at, *_), stands in zip(tested, survives, strict=True):
-        if found[at].status == "fail" and not stands:
-            found[at] = found[at]._replace(status="inconclusive", reason=reason)
-
-
-class _Judgement(NamedTuple):
-    """Of one group, and of every other with the same counts."""
-
-    result: Result
-    p_value: float | None = None
-    small: tuple[Seen, ...] = ()
-    safe: tuple[Seen, ...] = ()
+    for (each, at, *_), stands in zip(tested, survives, strict=True):
+        if not stands:
+            each.doubt(at, reason)
 
 
 class RuleJudge:
+    """One requirement over all its groups, which it knows by their places."""
+
     def __init__(self, evaluator: Evaluator, rule: Rule) -> None:
-        self._evaluator, self.rule = evaluator, rule
-        self.name = rule.title or rule.written.words
-        self.cautions = Cautions(rule)
+        self._evaluator, self.rule, self._one = evaluator, rule, GroupJudge(evaluator, rule)
+        self.name, self.cautions = self._one.blank.name, Cautions(rule)
+        self._members = evaluator.members(rule.each, EVERYTHING) if rule.each else WHOLE
+        is_skipped = self._members.is_skipped
+        self.statuses = np.full(len(is_skipped), CODES["skipped"], np.int8)
         self.p_values: dict[int, float] = {}
-        self._folds = rule.condition.has(terms.Fold)
-        self._blank = Result(
-            self.name, rule.level, rule.span.line, None, "undefined", style=style_of(rule.condition)
-        )
-        # Bounds on several metrics rest on how their rows overlap, which no reading tells.
-        is_joint = rule.confidence and len(list(rule.condition.find(terms.Measure))) > 1
-        self._judgement = (
-            evaluator.shared([rule.condition], self._judge)
-            if rule.each and not is_joint
-            else self._judge
-        )
+        self._screening = Screening(evaluator, self._members.kept)
+        # Each group's place among the kept, or among the skipped.
+        self._among = np.where(is_skipped, is_skipped.cumsum(), (~is_skipped).cumsum()) - 1
+        self._judged: dict[int, Result] = {}  # by place among the kept
+        self._excuses: dict[int, tuple[Result, terms.Measure | None]] = {}
+        self._doubted: dict[int, Message] = {}
 
-    def _members(self) -> list[Member]:
-        each = self.rule.each
-        return self._evaluator.members(each, EVERYTHING) if each else [Member(EVERYTHING, False)]
-
-    def results(self) -> Iterator[Result]:
-        each, members = self.rule.each, self._members()
-        wheres = [each.where] if each and each.where else []
-        why_skipped = self._evaluator.shared(wheres, self._why_skipped)
-        cautioned: dict[int, list[_Judgement]] = {}
-        for at, (group, skipped) in enumerate(members):
-            if skipped:
-                result = self._skipped(group, *why_skipped(group))
-            else:
-                judgement = self._judgement(group)
-                result = judgement.result
-                if judgement.p_value is not None:
-                    self.p_values[at] = judgement.p_value
-                if judgement.small or judgement.safe:
-                    cautioned.setdefault(id(judgement), []).append(judgement)
-            yield Result._make((*result[:3], dict(group.names), *result[4:])) if each else result
-        for alike in cautioned.values():
-            self.cautions.add(alike[0].small, alike[0].safe, len(alike))
-        if each and all(member.skipped for member in members):
-            yield self._blank._replace(reason=no_group(each))
+    def judge(self) -> None:
+        """Finds every status, caution and p-value."""
+        kept, partition = self._members.kept, self._by_outcome()
+        judgements = list(self._judgements(partition))
+        for number, (_, _, small, safe) in enumerate(judgements):
+            if small or safe:
+                self.cautions.add(small, safe, kept.taken(partition.members(number)))
+        places = np.flatnonzero(~self._members.is_skipped)
+        codes = np.array([CODES[each.result.status] for each in judgements], np.int8)
+        self.statuses[places] = codes[partition.of]
+        if self.rule.confidence:
+            p_values = (judgements[number].p_value for number in partition.of.tolist())
+            tested = zip(places.tolist(), p_values, strict=True)
+            self.p_values = {at: p_value for at, p_value in tested if p_value is not None}
 
     def passes(self) -> bool:
-        kept = [group for group, skipped in self._members() if not skipped]
-        return bool(kept) and all(self._judgement(group).result.status == "pass" for group in kept)
+        judgements = self._judgements(self._by_outcome())
+        return bool(self._members.kept) and all(each.result.status == "pass" for each in judgements)
 
-    def _why_skipped(self, group: Group) -> tuple[Result, terms.Measure | None]:
-        """With the metric whose rows are the group's."""
-        assert self.rule.each and self.rule.each.where
-        seen = self._evaluator.seen
-        seen.clear()
-        with self._evaluator.filtering():
-            reason = of_condition(self._evaluator, self.rule.each.where, group)
-        first = seen[0].measure if seen and seen[0].group == group else None
-        return self._blank._replace(status="skipped", reason=reason), first
+    def doubt(self, at: int, reason: Message) -> None:
+        if self.statuses[at] == CODES["fail"]:
+            self.statuses[at], self._doubted[at] = CODES["inconclusive"], reason
 
-    def _skipped(self, group: Group, result: Result, first: terms.Measure | None) -> Result:
-        return result._replace(rows=self._evaluator.scope(first, group).n) if first else result
+    def results(self) -> Sequence[Result]:
+        results = GroupResults(self, np.arange(len(self.statuses)))
+        if self.rule.each and not self._members.kept:
+            return (*results, self._one.blank._replace(reason=no_group(self.rule.each)))
+        # A few are made at once, so that the findings need not hold on to the tallies.
+        are_many = self.rule.each and (self._screening.is_on or self._skipping.is_on)
+        return results if are_many else tuple(results)
 
-    def _judge(self, group: Group) -> _Judgement:
-        evaluator, condition = self._evaluator, self.rule.condition
-        evaluator.seen.clear()
-        sides: list[Value] = []
-        if isinstance(condition, terms.Comparison):
-            holds, sides = evaluator.compared(condition, group)
-        else:
-            holds = evaluator.value(condition, group)
-        sizes = {each.reading.rows for each in evaluator.seen}
-        rows = sizes.pop() if len(sizes) == 1 and not self._folds else None
-        if isinstance(holds, Undefined):
-            return _Judgement(self._blank._replace(reason=holds.cause, rows=rows))
-        small = too_small(evaluator.seen)
-        status: Status = "pass" if holds else "fail"
-        if not isinstance(condition, terms.Comparison):
-            working = of_condition(evaluator, condition, group)
-            safe = tuple(self._cannot_fail(condition, group)) if holds else ()
-            result = self._blank._replace(status=status, rows=rows, working=working)
-            return _Judgement(result, None, small, safe)
-        room, safe = None, ()
-        if not self.rule.confidence and (lone := self._lone(condition, sides, group)):
-            (measure, _, reading), own = lone
-            if evaluator.bindings[measure].weight is None:
-                room = margin(measure, reading, own)
-            rows, safe = reading.rows, lone[:1] if holds and cannot_fail(reading, own) else ()
-        main = 1 if len(sides) > 2 else 0
-        value = None if isinstance(sides[main], Undefined) else sides[main]
-        # "70% must be at most the recall" would only puzzle.
-        is_reversed = isinstance(condition.operands[main], terms.Constant)
-        limits = () if is_reversed else _limits(condition, sides, main)
-        working = of_comparison(evaluator, condition, group, sides)
-        head, style = self._blank[:4], self._blank.style
-        result = Result(*head, status, value, None, working, rows, room, style, limits)
-        if _starts_with_rows(condition, sides, rows):
-            result = result._replace(counts_rows=True)
+    def _by_outcome(self) -> Partition:
+        condition = self.rule.condition
         if self.rule.confidence:
-            return self._with_confidence(condition, self.rule.confidence, group, result)
-        return _Judgement(result, None, small, safe)
+            return self._kinds
+        return self._screening.by_outcome(condition, ceilings(self._screening, condition))
 
-    def _with_confidence(
-        self, condition: terms.Comparison, level: Fraction, group: Group, result: Result
-    ) -> _Judgement:
-        from evaldsl.confidence.claims import rule_on
+    def _judgements(self, partition: Partition) -> Iterator[Judgement]:
+        for first in partition.firsts.tolist():
+            judgement = self._one.judge(self._members.kept[first])
+            self._judged[first] = judgement.result
+            yield judgement
 
-        ruling = rule_on(self._evaluator, condition, level, group)
-        result = result._replace(
-            status=ruling.status,
-            reason=ruling.reason,
-            margin=ruling.advice,
-            confidence=ruling.confidence,
-        )
-        return _Judgement(result, ruling.p_value)
+    @cached_property
+    def _kinds(self) -> Partition:
+        condition = self.rule.condition
+        # Bounds on several metrics rest on how their rows overlap, which no reading tells.
+        if self.rule.confidence and len(list(condition.find(terms.Measure))) > 1:
+            return Partition.singletons(len(self._members.kept))
+        return self._screening.by_counts([condition])
 
-    def _lone(
-        self, condition: terms.Comparison, sides: Sequence[Value], group: Group
-    ) -> tuple[Seen, tuple[Limit, ...]] | None:
-        """The one metric that the comparison holds to fixed limits, and those limits."""
-        at = _lone_side(condition)
-        if at is None or not (limits := _limits(condition, sides, at)):
+    @cached_property
+    def _skipping(self) -> Screening:
+        return Screening(self._evaluator, self._members.skipped)
+
+    @cached_property
+    def _skipped_kinds(self) -> Partition:
+        assert self.rule.each and self.rule.each.where
+        return self._skipping.by_counts([self.rule.each.where])
+
+    def results_at(self, places: Places) -> list[Result]:
+        results = []
+        for at, among, skipped, group in zip(
+            places.tolist(),
+            self._among[places].tolist(),
+            self._members.is_skipped[places].tolist(),
+            self._members.groups.taken(places),
+            strict=True,
+        ):
+            result = self._skipped(among, group) if skipped else self._kept(among, group)
+            if at in self._doubted:
+                result = result._replace(status="inconclusive", reason=self._doubted[at])
+            named = dict(group.names) if self.rule.each else None
+            results.append(Result._make((*result[:3], named, *result[4:])))
+        return results
+
+    def _kept(self, at: int, group: Group) -> Result:
+        first = int(self._kinds.firsts[self._kinds.of[at]])
+        if first not in self._judged:
+            self._judged[first] = self._one.judge(group).result
+        return self._judged[first]
+
+    def _skipped(self, at: int, group: Group) -> Result:
+        kind = int(self._skipped_kinds.of[at])
+        if kind not in self._excuses:
+            self._excuses[kind] = self._one.why_skipped(group)
+        result, measure = self._excuses[kind]
+        return result._replace(rows=self._evaluator.scope(measure, group).n) if measure else result
+
+    def kinds(self, places: Places) -> Partition:
+        kinds = self._skipped_kinds if self._members.is_skipped[places[0]] else self._kinds
+        return Partition.by([kinds.of[self._among[places]]], len(places))
+
+    def room(self, places: Places) -> Interval | None:
+        term, status = self.rule.condition, self.statuses[places[0]]
+        has_value = status not in (CODES["skipped"], CODES["undefined"])
+        if not (has_value and isinstance(term, terms.Comparison) and shows_limits(term)):
             return None
-        measure = condition.operands[at]
-        assert isinstance(measure, terms.Measure)
-        return Seen(measure, group, self._evaluator.reading(measure, group)), limits
-
-    def _cannot_fail(self, term: terms.Term, group: Group) -> Iterator[Seen]:
-        """The limits in an `and` or an `or` that no predictions could break."""
-        if isinstance(term, terms.Comparison):
-            lone = self._lone(term, self._evaluator.compared(term, group)[1], group)
-            if lone and lone[0].reading.bottom and cannot_fail(lone[0].reading, lone[1]):
-                yield lone[0]
-        elif isinstance(term, terms.Operation) and term.name != "not":
-            for operand in term.operands:
-                yield from self._cannot_fail(operand, group)
-
-
-@lru_cache(maxsize=4096)
-def _lone_side(comparison: terms.Comparison) -> int | None:
-    """The side that is one metric, where no other side moves with its rows."""
-    sides = comparison.operands
-    measured = [at for at, side in enumerate(sides) if not terms.is_constant(side)]
-    if not measured or len(sides) > 3 or not isinstance(lone := sides[measured[0]], terms.Measure):
-        return None
-    if len(sides) == 3 and measured[0] != 1:
-        return None
-    others = [each for at in measured[1:] for each in sides[at].find(terms.Measure)]
-    moves = any(
-        lone.metric.is_size
-        or (each.context.model == lone.context.model and not each.metric.is_size)
-        for each in others
-    )
-    return None if moves else measured[0]
-
-
-def _starts_with_rows(
-    condition: terms.Comparison, sides: Sequence[Value], rows: int | None
-) -> bool:
-    """Whether the working opens with the very rows that the result rests on: `100 rows`."""
-    for operand, side in zip(condition.operands, sides, strict=True):
-        if not isinstance(operand, terms.Constant):
-            counts = operand.metric.counts if isinstance(operand, terms.Measure) else None
-            return counts is nouns.ROW and type(side) is int and side == rows
-    return False
-
-
-def _limits(condition: terms.Comparison, sides: Sequence[Value], at: int) -> tuple[Limit, ...]:
-    """What the side at that place is held to."""
-    limits = []
-    if at > 0:
-        limits.append(Limit(MIRRORED[condition.signs[at - 1]], sides[at - 1]))
-    if at + 1 < len(sides):
-        limits.append(Limit(condition.signs[at], sides[at + 1]))
-    return () if Undefined in map(type, sides) else tuple(limits)
+        if self.rule.confidence:  # it is the bounds that have to clear the limit
+            return Interval(*np.full((2, len(places)), np.nan))
+        main, sides = main_side(term), [self._screening.interval(each) for each in term.operands]
+        rooms = [intervals.room(term.signs[at], sides[at], sides[at + 1]) for at in range(main + 1)]
+        # A result has no limits if any side is undefined.
+        is_known = ~np.isnan([side.low for side in sides]).any(axis=0)
+        low, high = np.where(is_known, intervals.operation("min", rooms), np.nan)
+        return Interval(low[self._among[places]], high[self._among[places]])

@@ -11,7 +11,7 @@ from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Term
-from evaldsl.messages import SEMICOLON, Message, Text, joined, listing, msg, plural, verbatim
+from evaldsl.messages import SEMICOLON, Message, Text, joined, msg, plural, verbatim
 
 _MOST_PARTS = 6
 
@@ -153,11 +153,10 @@ def _of_measure(
 
 
 def _of_fold(evaluator: Evaluator, fold: terms.Fold, group: Group, value: Message) -> Message:
-    members = evaluator.members(fold.each, group)
-    if (key := (fold, id(members))) not in evaluator.workings:
-        kept = [member.group for member in members if not member.skipped]
-        evaluator.workings[key] = len(kept), _ends(evaluator, fold, kept)
-    size, ends = evaluator.workings[key]
+    folded, size = evaluator.folded(fold, group), len(evaluator.members(fold.each, group).kept)
+    if id(folded) not in evaluator.workings:
+        evaluator.workings[id(folded)] = _ends(evaluator, fold, folded.evaluated)
+    ends = evaluator.workings[id(folded)]
     text = plural(
         size, "{value} over {count:,} group", "{value} over {count:,} groups", value=value
     )
@@ -166,8 +165,8 @@ def _of_fold(evaluator: Evaluator, fold: terms.Fold, group: Group, value: Messag
     return _with_skipped(text, evaluator, fold, group)
 
 
-def _ends(evaluator: Evaluator, fold: terms.Fold, kept: list[Group]) -> list[Message]:
-    found = [(evaluator.value(fold.body, group), group) for group in kept]
+def _ends(evaluator: Evaluator, fold: terms.Fold, groups: Sequence[Group]) -> list[Message]:
+    found = [(evaluator.value(fold.body, group), group) for group in groups]
     if not found or any(isinstance(value, Undefined) for value, _ in found):
         return []
     ends, style = [], style_of(fold.body)
@@ -183,11 +182,10 @@ def _ends(evaluator: Evaluator, fold: terms.Fold, kept: list[Group]) -> list[Mes
 
 
 def _with_skipped(text: Message, evaluator: Evaluator, fold: terms.Fold, group: Group) -> Message:
-    members = evaluator.members(fold.each, group)
-    skipped = [member.group.label for member in members if member.skipped]
+    skipped = evaluator.members(fold.each, group).skipped
     if not skipped:
         return text
-    return joined([text, msg("skipped {groups}", groups=listing(skipped, 5))], SEMICOLON)
+    return joined([text, msg("skipped {groups}", groups=skipped.labels(5))], SEMICOLON)
 
 
 def _label(term: Term) -> str:

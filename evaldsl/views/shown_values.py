@@ -10,6 +10,8 @@ from evaldsl.base.values import Value
 from evaldsl.binding.planner import Planner
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING, Group
+from evaldsl.evaluate.partition import Partition
+from evaldsl.evaluate.screening import Screening
 from evaldsl.ir.linear import linear
 from evaldsl.ir.spec import Show
 from evaldsl.ir.terms import Term, is_condition
@@ -81,11 +83,16 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
     def row(group: Group) -> tuple[Cell, ...]:
         return tuple(cell for item in items for cell in cells(*item, group))
 
-    numbers = row if show.confidence else evaluator.shared([term for _, term in items], row)
+    kept = members.kept
+    # Bounds on several metrics rest on how their rows overlap, which no reading tells.
+    if show.confidence:
+        kinds = Partition.singletons(len(kept))
+    else:
+        kinds = Screening(evaluator, kept).by_counts([term for _, term in items])
+    numbers = [row(group) for group in kept.taken(kinds.firsts)]
     rows = tuple(
-        (*[value for _, value in group.names], *numbers(group))
-        for group, skipped in members
-        if not skipped
+        (*[value for _, value in group.names], *numbers[kind])
+        for group, kind in zip(kept, kinds.of.tolist(), strict=True)
     )
     names = [grouping.name for grouping in show.each.groupings]
     columns: list[Text] = [*names]
@@ -110,13 +117,13 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
                 methods=listing(methods),
             )
         )
-    if skipped_groups := [group.label for group, skipped in members if skipped]:
+    if members.skipped:
         remarks.append(
             plural(
-                len(skipped_groups),
+                len(members.skipped),
                 "Skipped {count:,} group: {groups}.",
                 "Skipped {count:,} groups: {groups}.",
-                groups=listing(skipped_groups, 5),
+                groups=members.skipped.labels(5),
             )
         )
     title = show.written.words

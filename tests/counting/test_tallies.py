@@ -13,10 +13,14 @@ from hypothesis import strategies as st
 from evaldsl.base.labels import LOOSELY
 from evaldsl.base.parallel import Threads
 from evaldsl.counting.counter import Counter, TooManyKeys
-from evaldsl.counting.reducers import reduction_of
+from evaldsl.counting.numbering import Numbering
+from evaldsl.counting.picks import Picks
+from evaldsl.counting.reducers import REDUCTIONS, reduction_of
+from evaldsl.counting.reduction import Batch
+from evaldsl.counting.scan import wanted_by
 from evaldsl.data.files import Files
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import COUNT, Keep, Largest, Pick, Query, Spread, Sum
+from evaldsl.ir.queries import COUNT, Keep, Largest, Pick, Query, Reducer, Spread, Sum
 
 SITE, KIND = (ir.AsLabel(ir.Column(at)) for at in (0, 1))
 AGE, COST, TIMES = (ir.AsNumber(ir.Column(at)) for at in (2, 3, 4))
@@ -184,3 +188,79 @@ def test_two_lists_of_values_on_one_column_share_a_tally():
     counter.fetch([*slices, listed])
     assert [counter.total(query) for query in slices] == [2, 1]
     assert counter[listed].as_dict() == {("",): 3, ("e",): 1}
+
+
+EVERY_KEYED = [*REDUCERS, Keep((COST, AGE)), Pick(2), Pick(2, TIMES)]
+
+
+def partial_of(rows, query, partition=0):
+    source = counter_of(rows).source
+    (frame,) = source.reader(wanted_by([query]))(next(iter(source.partitions())))
+    return reduction_of(query).partial(query, Batch(frame, partition))
+
+
+def finished(query, part, starts=(0,)):
+    """Comparable, whichever reducer made it. `starts` are the first rows of the partitions."""
+
+    def plain(answer):
+        if isinstance(answer, Picks):
+            return answer.total, [starts[partition] + row for partition, row in answer.places]
+        if isinstance(answer, list):
+            rows = (zip(*(each[span] for each in part.columns), strict=True) for span in answer)
+            return sorted(repr(tuple(map(float, row))) for some in rows for row in some)
+        return pytest.approx(answer, abs=1e-9)
+
+    return {key: plain(each) for key, each in reduction_of(query).finish(part).items()}
+
+
+def assert_same(found, wanted):
+    assert {key: getattr(each, "expected", each) for key, each in found.items()} == wanted
+
+
+@given(tables, tables, tables, st.sampled_from(EVERY_KEYED))
+def test_merged_partials_are_the_partial_of_all_rows(first, second, third, reducer):
+    query, pieces = Query(keys=(SITE, KIND), reducer=reducer), (first, second, third)
+    merge, starts = reduction_of(query).merge, (0, len(first), len(first + second))
+    a, b, c = (partial_of(rows, query, at) for at, rows in enumerate(pieces))
+    whole = finished(query, partial_of(first + second + third, query))
+    for merged in (merge([a, b, c]), merge([merge([a, b]), c]), merge([a, merge([b, c])])):
+        assert_same(finished(query, merged, starts), whole)
+
+
+@given(tables, st.sampled_from(EVERY_KEYED))
+def test_regrouping_is_counting_by_the_coarser_keys(rows, reducer):
+    fine, coarse = (Query(keys=keys, reducer=reducer) for keys in ((SITE, KIND), (KIND,)))
+    part = partial_of(rows, fine)
+    regrouped = reduction_of(fine).regroup(part, part.keys[1:])
+    assert_same(finished(coarse, regrouped), finished(coarse, partial_of(rows, coarse)))
+
+
+@given(tables, st.sampled_from([1, 1 << 22]))
+def test_each_key_has_its_own_picks(rows, partition_bytes):
+    counter = counter_of(rows, partition_bytes)
+    picked = counter[Query(ir.Matches(KIND, frozenset("a")), (SITE,), Pick(2, TIMES))].by_key()
+    lines = defaultdict(list)
+    for at in sorted(range(len(rows)), key=lambda at: -rows[at][4]):
+        if rows[at][1] == "a":
+            lines[rows[at][:1]].append(at + 1)
+    assert {
+        key: (picks.total, [place.line for place in counter.locate(picks.places)])
+        for key, picks in picked.items()
+    } == {key: (len(each), each[:2]) for key, each in lines.items()}
+
+
+@given(tables)
+def test_a_tally_can_be_reduced_again(rows):
+    """As by subject, and then over subjects: here each kind's largest total of one site."""
+    totals = counter_of(rows)[Query(keys=(SITE, KIND), reducer=Sum(COST))]
+    kinds = Numbering(totals.keys[1:], totals.size)
+    largest = reduction_of(Query(reducer=Largest(COST))).tally(kinds, None, (totals.values,))
+    by_site = totals.as_dict()
+    assert largest.as_dict() == {
+        (kind,): max(total for (_, own), total in by_site.items() if own == kind)
+        for _, kind in by_site
+    }
+
+
+def test_every_reducer_has_a_reduction():
+    assert set(REDUCTIONS) == set(Reducer.__subclasses__())

@@ -1,0 +1,70 @@
+"""A tally's cells by group: for one group as numbers, or for many as arrays."""
+
+from collections.abc import Sequence
+from itertools import repeat
+
+import numpy as np
+
+from evaldsl.counting.numbering import Numbering, spelled_out, taken
+from evaldsl.counting.runs import spans
+from evaldsl.counting.tally import Tally
+from evaldsl.metrics.inputs import Cells, Key
+
+NO_CELLS: Cells = {}
+
+# Groups times cells. Most of a larger table would be zeros, as with hundreds of classes.
+_MOST_FLOATS = 1 << 24
+# Up to here a product of two counts is exact in floats, which MCC and kappa rely on.
+_MOST_ROWS = 1 << 26
+
+
+class NotAsArrays(Exception):
+    """These groups have to be read one by one."""
+
+
+class GroupedCells:
+    """The tally's first `depth` keys are those of the groups, so each group's entries are a run."""
+
+    def __init__(self, tally: Tally, depth: int) -> None:
+        self._tally, self._values = tally, tally.values
+        self._read: dict[Key, Cells] = {}
+        if not depth:
+            self._read[()] = tally.as_dict()
+            return
+        is_first = np.arange(tally.size) == 0
+        for key in tally.keys[:depth]:
+            is_first[1:] |= key.codes[1:] != key.codes[:-1]
+        starts = np.flatnonzero(is_first)
+        groups = spelled_out([taken(key, starts) for key in tally.keys[:depth]], len(starts))
+        self._runs = dict(zip(groups, range(len(groups)), strict=True))
+        # One more run, which is empty, is that of every group without rows.
+        self._edges = np.append(starts, [tally.size, tally.size])
+        inner = Numbering(tally.keys[depth:], tally.size)
+        used = np.flatnonzero(inner.sizes)
+        self._cell_keys = spelled_out(inner.keys_of(used), len(used))
+        self._cell_of = np.searchsorted(used, inner.codes)
+
+    def of(self, group: Key) -> Cells:
+        """The same object each time, since formulas remember their totals by it."""
+        cells = self._read.get(group)
+        if cells is None:
+            if (run := self._runs.get(group)) is None:
+                return NO_CELLS
+            entries = slice(self._edges[run], self._edges[run + 1])
+            keys = map(self._cell_keys.__getitem__, self._cell_of[entries].tolist())
+            cells = self._read[group] = dict(zip(keys, self._values[entries].tolist(), strict=True))
+        return cells
+
+    def across(self, groups: Sequence[Key]) -> Cells:
+        """Each cell as an array of floats, with 0 for a group that lacks it."""
+        lacking = repeat(len(self._runs))
+        runs = np.fromiter(map(self._runs.get, groups, lacking), np.intp, len(groups))
+        sizes = self._edges[runs + 1] - self._edges[runs]
+        entries, owners = spans(self._edges[runs], sizes), np.repeat(np.arange(len(runs)), sizes)
+        used = np.flatnonzero(np.bincount(self._cell_of[entries]))
+        most_rows = np.bincount(owners, self._tally.rows[entries]).max(initial=0)
+        if len(used) * len(groups) > _MOST_FLOATS or most_rows > _MOST_ROWS:
+            raise NotAsArrays
+        table = np.zeros((len(used), len(groups)))
+        table[np.searchsorted(used, self._cell_of[entries]), owners] = self._values[entries]
+        return {self._cell_keys[cell]: row for cell, row in zip(used.tolist(), table, strict=True)}
