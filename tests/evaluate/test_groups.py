@@ -58,11 +58,11 @@ def test_folds():
 
 def test_a_fold_names_what_it_skipped_and_what_is_undefined():
     skipping = result("require min(recall for each camera where n > 1) >= 50%", TABLE)
-    assert skipping.working.endswith("3/6 = 50% for camera = cam2; skipped camera = (missing)")
+    assert str(skipping.working).endswith("3/6 = 50% for camera = cam2; skipped camera = (missing)")
     undefined = result("require min(recall for each camera) >= 50%", TABLE)
-    assert undefined.reason.startswith("for camera = (missing)")
+    assert str(undefined.reason).startswith("for camera = (missing)")
     alone = result("require gap(recall for each camera where n >= 10) <= 5%", TABLE)
-    assert alone.reason == "a gap needs two groups"
+    assert str(alone.reason) == "a gap needs two groups"
 
 
 def test_overall_and_folds_inside_groups():

@@ -56,14 +56,14 @@ def test_undefined(condition, status):
 
 
 def test_a_reason_names_the_slice():
-    assert result("require precision[night] >= 50%", DAY_AND_NIGHT).reason == (
+    assert str(result("require precision[night] >= 50%", DAY_AND_NIGHT).reason) == (
         "no row in `night` was predicted 1"
     )
 
 
 def test_rounding_is_forgiven_but_a_whole_unit_is_not():
     level = result("require sum(x) <= 0.3", {"x": [0.1, 0.2]})
-    assert (level.status, level.working) == ("pass", "0.3")
+    assert (level.status, str(level.working)) == ("pass", "0.3")
     assert result("require sum(x) <= 5e12", {"x": [5 * 10**12, 1]}).status == "fail"
 
 
@@ -97,7 +97,11 @@ def test_numbers_have_enough_digits(number, style, beside, text):
 )
 def test_working(condition, working, rows, margin):
     found = result(f"require {condition}", TEXTBOOK)
-    assert (found.working, found.rows, found.margin) == (working, rows, margin)
+    assert (str(found.working), found.rows, found.margin and str(found.margin)) == (
+        working,
+        rows,
+        margin,
+    )
 
 
 # The metric, its signs, and how one more bad row changes TP, FN, FP and TN.
@@ -122,7 +126,7 @@ MARGINS = [
 def test_a_margin_is_the_true_number_of_rows(metric, sign, step, counts, limit, equal):
     spec = f"require {metric} {sign}{equal} {limit}%"
     found = result(spec, confusion(*counts))
-    rows = int(re.match(r"\d*", found.margin)[0] or 0)
+    rows = int(re.match(r"\d*", str(found.margin))[0] or 0)
     last_pass = rows if found.status == "pass" else -rows
     for steps, status in ((last_pass, "pass"), (last_pass + 1, "fail")):
         changed = [count + steps * change for count, change in zip(counts, step, strict=True)]
@@ -166,5 +170,5 @@ def test_infinite_losses_name_their_rows_but_not_by_the_thousand():
     table = {"truth": [1] * 20 + [0], "score": [0.0] * 21, "site": [*range(20), 0]}
     found = results("require log_loss <= 1 for each site", table)
     assert {each.status for each in found} == {"fail"}
-    assert "line" in found[0].working
-    assert "a row gives" in found[-1].working
+    assert "line" in str(found[0].working)
+    assert "a row gives" in str(found[-1].working)
