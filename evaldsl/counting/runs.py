@@ -25,7 +25,8 @@ class Runs(NamedTuple):
 
     @property
     def starts(self) -> NDArray[Any]:
-        return self.ends - self.cells.rows
+        starts: NDArray[Any] = self.ends - self.cells.rows
+        return starts
 
     @property
     def ends(self) -> NDArray[Any]:

@@ -1,6 +1,6 @@
 """The groups of a `for each`."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice, product, repeat
 from typing import Any, NamedTuple, overload
 
@@ -14,7 +14,7 @@ from evaldsl.binding.groupings import classes_of, groups_query, too_many_groups
 from evaldsl.evaluate.partition import Partition, Places
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import MOST_KEYS
+from evaldsl.ir.queries import MOST_KEYS, Query
 from evaldsl.ir.terms import Each, Grouping
 from evaldsl.messages import Message, joined, listing, msg, verbatim
 from evaldsl.metrics.inputs import Key
@@ -151,14 +151,15 @@ def _listed(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> 
     columns = [grouping for grouping in each.groupings if grouping.key]
     of_class = next((grouping for grouping in each.groupings if not grouping.key), None)
     outer = around.values[len(around.values) - len(each.around.groups) :]
-    occurring = list(tallies.cells(groups_query(each, bindings), outer)) if columns else [()]
     keys = bindings.keys_of(tuple(columns))
     class_listed = of_class is None or (of_class.listed is not None and not of_class.negated)
-    chosen = dict(_chosen(occurring, columns, keys, bindings, tallies, class_listed))
-    orders = [_order(key) for key in keys]
-    in_order = list(chosen)
-    for at, order in reversed(list(enumerate(orders))):
-        in_order.sort(key=lambda values: order(values[at]))
+    occurring = _occurring(groups_query(each, bindings), outer, tallies) if columns else [()]
+    if any(grouping.listed is not None for grouping in columns):
+        chosen = dict(_chosen(occurring, columns, keys, bindings, tallies, class_listed))
+        in_order = _sorted(chosen, keys)
+        listed = np.array([chosen[values] for values in in_order], bool)
+    else:
+        in_order, listed = occurring, np.full(len(occurring), class_listed and not columns)
     classes = classes_of(of_class, bindings) if of_class else [around.positive]
     if len(in_order) * len(classes) > MOST_KEYS:
         raise too_many_groups(each)
@@ -167,10 +168,24 @@ def _listed(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> 
     else:
         key_of, class_of = np.indices((len(in_order), len(classes))).reshape(2, -1)
     names = tuple(grouping.name for grouping in each.groupings)
-    listed = np.fromiter(map(chosen.__getitem__, in_order), bool, len(in_order))
     class_at = each.groupings.index(of_class) if of_class else None
     whole = _Listing(around.values, names, in_order, listed, classes, class_at)
     return Groups(whole, key_of, class_of)
+
+
+def _occurring(query: Query, outer: Key, tallies: Tallies) -> list[Key]:
+    """Sorted once for all the statements that group alike."""
+    if (key := (_occurring, query, outer)) not in tallies.memory:
+        tallies.memory[key] = _sorted(tallies.cells(query, outer), query.keys[len(outer) :])
+    in_order: list[Key] = tallies.memory[key]
+    return in_order
+
+
+def _sorted(groups: Iterable[Key], keys: Sequence[ir.RowExpr]) -> list[Key]:
+    in_order = list(groups)
+    for at, order in reversed(list(enumerate(map(_order, keys)))):
+        in_order.sort(key=lambda values: order(values[at]))
+    return in_order
 
 
 def _chosen(
@@ -209,7 +224,7 @@ def _chosen(
             yield tuple(given.get(at, ANY_VALUE) for at in range(len(columns))), True
 
 
-def _order(key: ir.LabelExpr) -> Any:
+def _order(key: ir.RowExpr) -> Any:
     if not isinstance(key, ir.Bin):
         return natural_order
     places = {name: place for place, name in enumerate(key.names)}

@@ -131,7 +131,8 @@ def _varies(term: Term) -> bool:
 
 def _varying(roots: Sequence[Term]) -> list[Term]:
     """The metrics and folds whose values differ among groups, each once and in reading order."""
-    found, seen, pending = [], set(), list(reversed(roots))
+    found: list[Term] = []
+    seen, pending = set(), list(reversed(roots))
     while pending:
         if (term := pending.pop()) in seen:
             continue

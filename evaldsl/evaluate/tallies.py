@@ -1,6 +1,7 @@
 """Where a formula's counts come from: the data's tallies, or a stand-in for them."""
 
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from numpy.typing import NDArray
@@ -16,6 +17,8 @@ from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import Pending
 from evaldsl.messages import msg
 from evaldsl.metrics.inputs import Cells, Key
+
+_MOST_COMPARED = 8  # earlier tallies, in search of one with the same groups
 
 
 class Tallies:
@@ -39,7 +42,8 @@ class Tallies:
 
     def by_group(self, query: Query, depth: int) -> GroupedCells:
         if (query, depth) not in self._grouped:
-            self._grouped[query, depth] = GroupedCells(self._respelled(query), depth)
+            recent = islice(reversed(self._grouped.values()), _MOST_COMPARED)
+            self._grouped[query, depth] = GroupedCells(self._respelled(query), depth, recent)
         return self._grouped[query, depth]
 
     def kept(self, query: Query, group: Key) -> tuple[NDArray[Any], ...]:
