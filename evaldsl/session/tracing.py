@@ -25,8 +25,7 @@ def of_rule(
     evaluator: Evaluator, rule: Rule, requirement: Requirement
 ) -> tuple[Result, list[Lead]]:
     """Its worst result, and what lies behind that."""
-    members = evaluator.members(rule.each, EVERYTHING) if rule.each else []
-    groups = [member.group for member in members]
+    groups = evaluator.members(rule.each, EVERYTHING).groups if rule.each else ()
     at, result = min(
         enumerate(requirement.results),
         key=lambda each: (STATUSES_WORST_FIRST.index(each[1].status), _room(each[1])),
