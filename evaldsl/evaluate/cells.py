@@ -80,9 +80,13 @@ class GroupedCells:
         if cells is None:
             if (run := self._index.places.get(group)) is None:
                 return NO_CELLS
-            entries = slice(self._edges[run], self._edges[run + 1])
-            keys = map(self._cell_keys.__getitem__, self._cell_of[entries].tolist())
-            cells = self._read[group] = dict(zip(keys, self._values[entries].tolist(), strict=True))
+            start, end = self._edges[run : run + 2].tolist()
+            if end - start == 1:  # as for a sum, where a JSON report asks for every group
+                cells = {self._cell_keys[self._cell_of.item(start)]: self._values.item(start)}
+            else:
+                keys = map(self._cell_keys.__getitem__, self._cell_of[start:end].tolist())
+                cells = dict(zip(keys, self._values[start:end].tolist(), strict=True))
+            self._read[group] = cells
         return cells
 
     def across(self, groups: list[Key]) -> Cells:

@@ -193,13 +193,13 @@ class RuleJudge:
         return results
 
     def _kept(self, at: int, group: Group) -> Result:
-        first = int(self._kinds.firsts[self._kinds.of[at]])
+        first = self._kinds.firsts.item(self._kinds.of.item(at))
         if first not in self._judged:
             self._judged[first] = self._one.judge(group).result
         return self._judged[first]
 
     def _skipped(self, at: int, group: Group) -> Result:
-        kind = int(self._skipped_kinds.of[at])
+        kind = self._skipped_kinds.of.item(at)
         if kind not in self._excuses:
             self._excuses[kind] = self._one.why_skipped(group)
         result, measure = self._excuses[kind]
