@@ -71,9 +71,12 @@ class Node:
         return next(self.find(kind), None) is not None
 
 
-def find_all(roots: Iterable[Node], kind: type[Kind]) -> Iterator[Kind]:
-    """Each distinct node of that kind at or below the roots, in reading order."""
-    seen: set[Node] = set()
+def find_all(roots: Iterable[Node], kind: type[Kind], skip: Iterable[Node] = ()) -> Iterator[Kind]:
+    """Each distinct node of that kind at or below the roots, in reading order.
+
+    It neither yields nor enters the nodes in `skip`.
+    """
+    seen = set(skip)
     pending: list[Any] = [tuple(roots)]
     while pending:
         item = pending.pop()

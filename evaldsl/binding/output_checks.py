@@ -45,6 +45,11 @@ def of_class_scores(model: ColumnModel) -> Checks:
     for score in each.values():
         yield cell_guards.readable(schema, score)
         yield cell_guards.present(schema, score, "score")
+
+
+def of_one_class_score(model: ColumnModel) -> Checks:
+    """Where one of them serves as the score, a column called `score` must not tell otherwise."""
+    schema, each = model.schema, model.class_scores() or {}
     by_name = not any(key in model.settings for key in ("score", "scores"))
     if by_name and len(model.labels) == 2 and schema.classes.has_positive:
         of_positive = each[schema.classes.positive]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, note
-from evaldsl.base.nodes import find_all
+from evaldsl.base.nodes import Node, find_all
 from evaldsl.binding import cell_guards, condition_checks, output_checks, reads, truth_checks
 from evaldsl.binding.binder import Binder
 from evaldsl.binding.bound_metrics import Bindings, BoundMetric
@@ -13,7 +13,7 @@ from evaldsl.binding.checks import Check, Checks, Guard, queries_of
 from evaldsl.binding.facts import Facts, add_facts, add_positive
 from evaldsl.binding.models import Model
 from evaldsl.binding.planner import Need, Planner
-from evaldsl.binding.reads import Read
+from evaldsl.binding.reads import Mention
 from evaldsl.binding.row_binder import role_of
 from evaldsl.binding.schema import Schema
 from evaldsl.ir import rows as ir
@@ -55,7 +55,9 @@ def plan_of(
 def plan_for_reading(model: Model, exprs: Sequence[ir.RowExpr]) -> Plan:
     """What any metric of these outputs would check."""
     found = _Derivation(model.schema)
-    found.outputs([*model.family()], [*find_all(exprs, ir.RowExpr)])
+    models, nodes = [*model.family()], [*find_all(exprs, ir.RowExpr)]
+    found.outputs(models, nodes)
+    found.single_scores(models, [*find_all(exprs, ir.RowExpr, reads.rankings_in(nodes))])
     return found.plan([])
 
 
@@ -81,14 +83,14 @@ class _Derivation:
 
     def exclusions(self, whole: Binder) -> None:
         for (written, model), condition in whole.exclusions().items():
-            self._written(whole, Read(model, written))
+            self._written(whole, Mention(model, written))
             if whole.reads_output(condition):
                 self._notes.append(_exclude_reads_output(written.span))
 
-    def _written(self, binder: Binder, read: Read) -> None:
-        if not self._is_new(read):
+    def _written(self, binder: Binder, use: Mention) -> None:
+        if not self._is_new(use):
             return
-        model, written = read
+        model, written = use
         bound = binder.rows.bound(written, model)
         self.checks += condition_checks.values_occur(binder.rows, written, model)
         self._numbers.update((each, None) for each in bound.find(ir.AsNumber) if not each.lenient)
@@ -101,8 +103,8 @@ class _Derivation:
             add_facts(self._facts, model.schema, [*model.family()], [*bound.find(ir.RowExpr)])
 
     def _context(self, context: Context, bindings: Bindings) -> None:
-        for read in reads.written_in(context, bindings):
-            self._written(bindings.binder, read)
+        for use in reads.written_in(context, bindings):
+            self._written(bindings.binder, use)
         whole, model = bindings.rows_of(context), bindings.model(context.model)
         for written in context.rows:
             part = bindings.binder.rows.bound(written, model)
@@ -122,8 +124,8 @@ class _Derivation:
             uses = set(each.where.find(Measure))
             needs = [need for need in planner.needs if need.binding.use in uses]
             # The rows that `exclude` leaves out are not this clause's doing.
-            parts = [need.binding.slice for need in needs]
-            parts += [part for need in needs for q in need.queries for part in (*q.keys, q.reducer)]  # type: ignore[misc]
+            parts: list[Node] = [need.binding.slice for need in needs]
+            parts += [part for need in needs for q in need.queries for part in (*q.keys, q.reducer)]
             if bindings.binder.reads_output(*parts):
                 self._notes.append(_where_reads_output(each.where.span))
 
@@ -134,8 +136,9 @@ class _Derivation:
         if self._is_new(binding):
             self._context(binding.use.context, bindings)
             self._arguments(binding, bindings.binder)
-        nodes = reads.nodes_of(need)
-        self.outputs(reads.models_of(binding), nodes, reads.optional_nodes_of(need))
+        models, nodes = reads.models_of(binding), reads.nodes_of(need)
+        self.outputs(models, nodes, reads.optional_nodes_of(need))
+        self.single_scores(models, reads.nodes_of(need, skip=reads.rankings_in(nodes)))
         self.checks += reads.checks_of_probabilities(need, nodes)
         if need.asks_positive:
             add_positive(self._facts, self._schema)
@@ -154,11 +157,17 @@ class _Derivation:
         self._numbers.update((cell, None) for cell in cells if isinstance(cell, ir.AsNumber))
         add_facts(self._facts, schema, models, every)
 
+    def single_scores(self, models: list[Model], nodes: list[ir.RowExpr]) -> None:
+        """`nodes` are read for their own value, and not just to rank the classes."""
+        for role in reads.roles_in(self._schema, models, nodes):
+            if role.name == "scores" and role.model and self._is_new("single", role.model):
+                self.checks += output_checks.of_one_class_score(role.model)
+
     def _arguments(self, binding: BoundMetric, binder: Binder) -> None:
         schema, use = self._schema, binding.use
         for name, written in use.arguments:
             if isinstance(written, ir.RowExpr):
-                self._written(binder, Read(binding.model, written))
+                self._written(binder, Mention(binding.model, written))
                 value = binding.options[name]
                 if name == "weight":
                     self.checks.append(cell_guards.usable_weight(schema, value, binding.slice))
@@ -178,7 +187,8 @@ class _Derivation:
 
     def _of_the_whole(self, planners: Sequence[Planner]) -> Checks:
         schema = self._schema
-        if self._seen and schema.times:
+        reads_rows = bool(self._seen)
+        if reads_rows and schema.times:
             self._setting("count", schema.times)
             yield from cell_guards.usable_counts(schema, schema.times)
         yield from (cell_guards.readable(schema, number) for number in self._numbers)

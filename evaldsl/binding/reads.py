@@ -18,8 +18,8 @@ from evaldsl.ir.terms import Context, Measure
 Cell = ir.AsLabel | ir.AsNumber
 
 
-class Read(NamedTuple):
-    """An expression that holds the truth, or outputs of `model` and of no other."""
+class Mention(NamedTuple):
+    """An expression as the spec writes it, and the model whose outputs its names mean."""
 
     model: Model
     expr: ir.RowExpr
@@ -35,13 +35,17 @@ class Role(NamedTuple):
     @property
     def checked(self) -> object:
         """Equal for the roles that have the same checks."""
-        return self.name, {"scores": self.model, "score": self}.get(self.name, self.cell)
+        if self.name == "scores":
+            return self.name, self.model
+        return self if self.name == "score" else (self.name, self.cell)
 
 
-def written_in(context: Context, bindings: Bindings) -> Iterator[Read]:
+def written_in(context: Context, bindings: Bindings) -> Iterator[Mention]:
     """Its slices and groups as the spec writes them, not yet bound."""
-    yield from (Read(bindings.model(context.model), part) for part in context.rows)
-    yield from (Read(bindings.model(each.model), each.key) for each in context.groups if each.key)
+    yield from (Mention(bindings.model(context.model), part) for part in context.rows)
+    yield from (
+        Mention(bindings.model(each.model), each.key) for each in context.groups if each.key
+    )
 
 
 def models_of(binding: BoundMetric) -> list[Model]:
@@ -49,9 +53,9 @@ def models_of(binding: BoundMetric) -> list[Model]:
     return list(dict.fromkeys(one for model in (binding.model, *named) for one in model.family()))
 
 
-def own_parts(binding: BoundMetric, query: Query) -> Iterator[Node]:
+def _own_parts(binding: BoundMetric, query: Query) -> Iterator[Node]:
     """What a query reads beyond the rows and groups that it is about."""
-    if isinstance(binding.use, Measure) and binding.use.metric.reads in ("columns", "excluded"):
+    if isinstance(binding.use, Measure) and binding.use.metric.reads == "excluded":
         return
     given, pending = (binding.schema.included, binding.slice), [query.where]
     while pending:
@@ -66,9 +70,27 @@ def own_parts(binding: BoundMetric, query: Query) -> Iterator[Node]:
         yield query.reducer
 
 
-def nodes_of(need: Need) -> list[ir.RowExpr]:
-    parts = (part for query in need.queries for part in own_parts(need.binding, query))
-    return list(find_all([*parts, *need.reads], ir.RowExpr))
+def _own_arguments(binding: BoundMetric) -> list[ir.RowExpr]:
+    """In `mean(score)` the score is a column like any other, and is checked as an argument."""
+    if isinstance(binding.use, Measure) and binding.use.metric.reads == "columns":
+        return [each for each in binding.options.values() if isinstance(each, ir.RowExpr)]
+    return []
+
+
+def nodes_of(need: Need, skip: Iterable[Node] = ()) -> list[ir.RowExpr]:
+    """Those that must have a value in every row."""
+    parts = (part for query in need.queries for part in _own_parts(need.binding, query))
+    skipped = [*skip, *_own_arguments(need.binding)]
+    return list(find_all([*parts, *need.reads], ir.RowExpr, skipped))
+
+
+def rankings_in(nodes: Iterable[Node]) -> Iterator[Node]:
+    """Those that only put the score columns of the classes in order."""
+    for node in nodes:
+        if isinstance(node, ir.Highest | ir.RankOf) and all(
+            isinstance(score, ir.AsNumber) for score in node.numbers
+        ):
+            yield node
 
 
 def optional_nodes_of(need: Need) -> list[ir.RowExpr]:

@@ -16,7 +16,7 @@ from evaldsl.counting.counter import Counter, UnplannedScan
 from evaldsl.data.files import Files
 from evaldsl.ir.queries import Query
 from evaldsl.syntax.document import load_text
-from tests.helpers import run, shown, write
+from tests.helpers import codes, run, shown, write
 
 ROWS = "truth,prediction,score,age\n1,1,0.9,30\n0,1,0.6,40\n0,0,0.2,50\n"
 
@@ -92,3 +92,40 @@ def test_all_rows_decide_that_columns_hold_scores(tmp_path, order):
     data = write(tmp_path / "p.csv", "truth,prob_a,prob_b\n" + "".join(lines))
     spec = "exclude prob_a is missing; require accuracy >= 99%"
     assert run(spec, data, partition_bytes=1 << 10).models[0].results[0].value == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "cells", "code"),
+    [
+        ('model old { prediction = "v1" }', ",1,0.9", "missing-value"),
+        ('model old { prediction = "v1" }', "1,,0.9", "missing-value"),
+        ('model old { prediction = "v1" }', "1,yes,0.9", "labels-differ"),
+        ("model old { threshold = 0.5 }", "1,1,", "missing-value"),
+        ("model old { threshold = 0.5 }", "1,1,high", "bad-number"),
+        ("model old { threshold = 50 }", "1,1,0.9", "out-of-range"),
+    ],
+)
+def test_a_formula_that_declares_no_reads_has_its_outputs_guarded(csv, settings, cells, code):
+    data = csv(f"truth,prediction,v1,score 1,1,1,0.8 0,0,0,0.1 1,{cells}")
+    findings = run(f"{settings}; require agreement(old) >= 50%", data)
+    assert (findings.verdict, codes(findings)) == ("error", [code])
+
+
+def test_a_role_given_as_an_argument_is_needed_only_in_the_slice(csv):
+    data = csv("truth,score,site 1,0.5,x 0,,y")
+    assert shown("mean(score)[x], share(score > 0.1)[x]", data) == [0.5, 1]
+
+
+@pytest.mark.parametrize(
+    ("condition", "verdict"),
+    [
+        ("accuracy >= 50%", "approved"),
+        ("top_k_accuracy(k = 1) >= 50%", "approved"),
+        ("AUC >= 0.5", "error"),
+        ("agreement(loose) >= 50%", "error"),
+    ],
+)
+def test_another_score_column_matters_unless_classes_are_only_ranked(csv, condition, verdict):
+    data = csv("truth,prob_cat,prob_dog,score cat,0.9,0.1,0.9 dog,0.2,0.8,0.8")
+    loose = "model loose { threshold = 0.3 };" if "loose" in condition else ""
+    assert run(f'positive = "dog"; {loose} require {condition}', data).verdict == verdict
