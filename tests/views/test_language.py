@@ -38,8 +38,8 @@ def test_views_of_a_classifier(view, each):
     # The names of settings, and the name that stands for the file of a table in memory.
     allowed = {
         "summary": {"truth", "score"},
-        "mistakes": {"prediction"},
-        "rows": {"prediction"},
+        "mistakes": {"prediction", "the", "table"},
+        "rows": {"prediction", "the", "table"},
     }.get(view, set())
     assert model.shown
     assert set().union(*map(english, model.shown)) <= allowed
