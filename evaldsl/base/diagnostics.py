@@ -10,6 +10,34 @@ from evaldsl.messages import Message, msg
 
 Severity = Literal["error", "note"]
 
+# The notes that can put an approval in doubt, by what each is about. One that is about a
+# requirement is accepted for that requirement alone. Some codes are also used for plain notes.
+CAUTIONS: dict[str, Literal["requirement", "data"]] = {
+    "absent-class": "requirement",
+    "cannot-fail": "requirement",
+    "capped": "requirement",
+    "count-ignored": "data",
+    "duplicate-id": "data",
+    "empty-part": "data",
+    "empty-rows": "data",
+    "fixed-groups": "requirement",
+    "looks-missing": "data",
+    "missing-values": "data",
+    "model-picks-rows": "data",
+    "mostly-skipped": "requirement",
+    "never-predicted": "data",
+    "no-header": "data",
+    "open-waiver": "requirement",
+    "repeated-subjects": "data",
+    "retrieved-only": "data",
+    "same-model": "data",
+    "small-group": "requirement",
+    "stray-quotes": "data",
+    "too-good": "data",
+    "trivial-model-passes": "data",
+    "unknown-value": "data",
+}
+
 # A string, which stays as it is, or a line break with the comment and the spaces around it.
 _LINE_BREAK = re.compile(
     r"""(".*?"|'.*?'|“[^“\n]*?”|‘[^‘\n]*?’|`.*?`)|(?<![ \t])(?:[ \t]*(?:[#＃].*)?\n)+[ \t]*"""
@@ -32,6 +60,7 @@ class Diagnostic(NamedTuple):
     column: int | None = None
     excerpt: str | None = None
     length: int = 0
+    caution: bool = False  # a note that puts an approval in doubt
 
     @property
     def message(self) -> str:
@@ -99,6 +128,14 @@ def note(
     code: str, cause: Message, fix: Message | None = None, at: Span | None = None
 ) -> Diagnostic:
     return placed(Diagnostic("note", code, cause, fix), at)
+
+
+def caution(
+    code: str, cause: Message, fix: Message | None = None, at: Span | None = None
+) -> Diagnostic:
+    """A note that the headline counts, and that can withhold approval. `fix` settles it."""
+    assert code in CAUTIONS, code
+    return placed(Diagnostic("note", code, cause, fix, caution=True), at)
 
 
 def placed(diagnostic: Diagnostic, at: Span | None) -> Diagnostic:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, error, nearest, note, quoted
+from evaldsl.base.diagnostics import Diagnostic, SpecError, caution, error, nearest, note, quoted
 from evaldsl.base.labels import LOOKS_MISSING, natural_order
 from evaldsl.binding.classes import Classes, Tallied, declaration, in_words
 from evaldsl.messages import Message, msg, plural
@@ -145,4 +145,4 @@ def _unlisted(classes: Classes, rows: Tallied, column: Message) -> Iterator[Diag
             "list it in `classes`",
             label=quoted(suspects[0]),
         )
-        yield note("looks-missing", cause, fix)
+        yield caution("looks-missing", cause, fix)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from evaldsl.base.diagnostics import Diagnostic, Span, nearest, note, quoted
+from evaldsl.base.diagnostics import Diagnostic, Span, caution, nearest, note, quoted
 from evaldsl.base.labels import LOOSELY
 from evaldsl.binding.checks import Check, Checks
 from evaldsl.binding.classes import matching_for
@@ -116,7 +116,7 @@ def none_lost(schema: Schema, written: Span, part: ir.Condition, whole: ir.Condi
                 "judge them too, as in [{column} is missing], or `exclude` them",
                 column=next(iter(names), "x"),
             )
-            yield note("missing-values", cause, fix, written)
+            yield caution("missing-values", cause, fix, written)
 
     return Check([unknown], verify)
 

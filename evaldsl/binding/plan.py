@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, note
+from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, caution
 from evaldsl.base.nodes import Node, find_all
 from evaldsl.binding import cell_guards, condition_checks, output_checks, reads, truth_checks
 from evaldsl.binding.binder import Binder
@@ -236,7 +236,7 @@ def _exclude_reads_output(at: Span) -> Diagnostic:
     cause = msg(
         "this `exclude` reads the model's output, so the model chooses what it is tested on"
     )
-    return note(
+    return caution(
         "model-picks-rows", cause, msg("limit how many rows it may drop: require excluded <= …"), at
     )
 
@@ -244,4 +244,4 @@ def _exclude_reads_output(at: Span) -> Diagnostic:
 def _where_reads_output(at: Span) -> Diagnostic:
     cause = msg("this `where` reads the model's output, so the model chooses what it is tested on")
     fix = msg("pick groups by their rows, as in `where n >= 30` or `where positives >= 10`")
-    return note("model-picks-rows", cause, fix, at)
+    return caution("model-picks-rows", cause, fix, at)

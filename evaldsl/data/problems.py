@@ -1,7 +1,7 @@
 """The limits on input, and the errors and notes that every format shares."""
 
 from evaldsl.base.decoding import encoding_name
-from evaldsl.base.diagnostics import DataError, Diagnostic
+from evaldsl.base.diagnostics import DataError, Diagnostic, caution
 from evaldsl.messages import Message, Text, msg
 
 MOST_ROW_BYTES = 16 << 20
@@ -29,6 +29,13 @@ def problem(
 
 def remark(code: str, cause: Message, fix: Message | None, file: str) -> Diagnostic:
     return Diagnostic("note", code, cause, fix, file)
+
+
+def doubt(
+    code: str, cause: Message, fix: Message | None, file: str, line: int | None = None
+) -> Diagnostic:
+    """A caution about a file."""
+    return caution(code, cause, fix)._replace(file=file, line=line)
 
 
 def shortened(text: str, most: int = 60) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, note
+from evaldsl.base.diagnostics import Diagnostic, SpecError, caution
 from evaldsl.base.nodes import Node, find_all
 from evaldsl.base.report import Fact, ModelReport, Table, Verdict
 from evaldsl.binding.bound_metrics import Bindings
@@ -165,7 +165,7 @@ class JudgedModel:
                     "add one that it cannot meet, such as a floor on recall, F1 or "
                     "balanced_accuracy"
                 )
-                yield note("trivial-model-passes", cause, fix)
+                yield caution("trivial-model-passes", cause, fix)
 
     def _facts(self, plan: Plan) -> Iterator[Fact]:
         schema, spec = self._schema, self._spec

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from evaldsl.base.diagnostics import note
+from evaldsl.base.diagnostics import CAUTIONS, caution, note
 from evaldsl.binding.bound_metrics import BoundMetric
 from evaldsl.binding.groupings import membership
 from evaldsl.binding.metric_rows import MetricRows
@@ -60,4 +60,5 @@ class Scope(MetricRows):
         """Only the first at each place in the spec, whichever group or model it is about."""
         if (said := (code, self.binding.use.span)) not in self.tallies.memory:
             self.tallies.memory[said] = True
-            self.tallies.notes[note(code, cause, fix, self.binding.use.span)] = None
+            make = caution if code in CAUTIONS else note
+            self.tallies.notes[make(code, cause, fix, self.binding.use.span)] = None

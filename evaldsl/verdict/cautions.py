@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
 
-from evaldsl.base.diagnostics import Diagnostic, note
+from evaldsl.base.diagnostics import Diagnostic, caution
 from evaldsl.base.formatting import format_number
 from evaldsl.evaluate.evaluator import Seen
 from evaldsl.evaluate.groups import EVERYTHING, Group, Groups
@@ -70,7 +70,7 @@ class Cautions:
                 )
                 cause = joined([cause, too], SEMICOLON)
             fix = msg("get more such rows, or add `at 95% confidence` to learn what these can show")
-            yield note("small-group", cause, fix, smallest.measure.span)
+            yield caution("small-group", cause, fix, smallest.measure.span)
         if self._safe.by_group:
             first = next(iter(self._safe.by_group.values()))
             cause = msg(
@@ -86,7 +86,7 @@ class Cautions:
                 )
                 cause = joined([cause, too], SEMICOLON)
             fix = msg("test on more such rows, or limit a rate, such as recall")
-            yield note("cannot-fail", cause, fix, self._rule.condition.span)
+            yield caution("cannot-fail", cause, fix, self._rule.condition.span)
 
 
 def _is_grouped(seen: Seen) -> bool:

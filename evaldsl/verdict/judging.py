@@ -22,12 +22,6 @@ from evaldsl.verdict.cautions import Cautions
 from evaldsl.verdict.group_results import CODES, GroupResults
 from evaldsl.verdict.one_group import GroupJudge, Judgement, ceilings, main_side, shows_limits
 
-# Under `--strict`, these leave an approval undecided.
-WEAKENING_NOTES = frozenset({
-    "cannot-fail", "missing-values", "looks-missing", "model-picks-rows", "small-group",
-    "trivial-model-passes",
-})  # fmt: skip
-
 
 class Judged(NamedTuple):
     requirements: tuple[Requirement, ...]
@@ -73,7 +67,7 @@ def verdict_of(
     statuses = {each.status for each in requirements if strict or each.level == "require"}
     if "fail" in statuses:
         return "rejected"
-    weakened = strict and any(note.code in WEAKENING_NOTES for note in notes)
+    weakened = strict and any(note.caution for note in notes)
     return "approved" if statuses == {"pass"} and not weakened else "undecided"
 
 
