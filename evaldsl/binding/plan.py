@@ -70,6 +70,7 @@ class _Derivation:
         self._facts: Facts = {}
         self._notes: list[Diagnostic] = []
         self._numbers: dict[ir.AsNumber, None] = {}
+        self._optional: dict[reads.Role, None] = {}  # read where they may be blank
         self._tested: set[int] = set()
         self._keys: dict[ir.RowExpr, Each] = {}
         self._seen: set[object] = set()
@@ -153,6 +154,7 @@ class _Derivation:
         for model, _, score, threshold in reads.thresholds_in(models, nodes):
             if self._is_new(score, threshold):
                 self.checks += output_checks.of_threshold(model, score, threshold)
+        self._optional.update(dict.fromkeys(reads.roles_in(schema, models, optional)))
         cells = (role.cell for role in reads.roles_in(schema, models, every))
         self._numbers.update((cell, None) for cell in cells if isinstance(cell, ir.AsNumber))
         add_facts(self._facts, schema, models, every)
@@ -192,6 +194,10 @@ class _Derivation:
             self._setting("count", schema.times)
             yield from cell_guards.usable_counts(schema, schema.times)
         yield from (cell_guards.readable(schema, number) for number in self._numbers)
+        for role in self._optional:
+            is_predicted = role.name == "prediction" and self._is_new(role.checked)
+            if is_predicted and isinstance(role.cell, ir.AsNumber):
+                yield cell_guards.finite(role.cell, "prediction")
         is_bounded = any(rule.confidence for rule in schema.spec.rules) or any(
             show.confidence for show in schema.spec.shows
         )

@@ -47,7 +47,8 @@ def is_regression(model: Model) -> bool:
             truth, prediction = first.numbers(numbers[0]), first.numbers(numbers[-1])
             distinct = len(np.unique(truth[~np.isnan(truth)]))
             fractional = bool(
-                np.any(truth % 1 > 0) or (distinct > 2 and np.any(prediction % 1 > 0))
+                np.any(truth > np.floor(truth))
+                or (distinct > 2 and np.any(prediction > np.floor(prediction)))
             )
             return fractional or (
                 distinct > _MOST_OBVIOUS_CLASSES and np.mean(truth == prediction) < 0.3

@@ -129,3 +129,10 @@ def test_another_score_column_matters_unless_classes_are_only_ranked(csv, condit
     data = csv("truth,prob_cat,prob_dog,score cat,0.9,0.1,0.9 dog,0.2,0.8,0.8")
     loose = "model loose { threshold = 0.3 };" if "loose" in condition else ""
     assert run(f'positive = "dog"; {loose} require {condition}', data).verdict == verdict
+
+
+@pytest.mark.parametrize("views", ["explanation", "explanation; show MAE"])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_an_infinite_prediction_is_not_explained(csv, views):
+    data = csv("truth,prediction,age 1.5,1.4,30 2.5,inf,40 3.5,3.1,50")
+    assert codes(run(f"show {views}", data, judging=False)) == ["bad-number"]
