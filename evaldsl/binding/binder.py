@@ -13,13 +13,14 @@ from evaldsl.binding.models import Combination, Majority, Model
 from evaldsl.binding.row_binder import RowBinder, together
 from evaldsl.binding.schema import Schema
 from evaldsl.binding.words import Words
+from evaldsl.data.source import ReadOptions
 from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Choice, ModelSpec, Settings
 from evaldsl.ir.terms import CANDIDATE, MAJORITY
 from evaldsl.messages import msg
 
 Thresholds = Mapping[Choice, ir.NumberExpr]
-_OF_A_FILE = ("id", "pair", "missing", "encoding", "delimiter", "sheet")
+_OF_A_FILE = ("id", "pair", *ReadOptions._fields)
 
 
 class Binder:

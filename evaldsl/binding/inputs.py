@@ -16,6 +16,8 @@ from evaldsl.ir.spec import ModelSpec, Settings, Spec
 from evaldsl.messages import Text, listing, msg, plural
 
 OUTPUTS = ("prediction", "score", "scores")
+# Where the table is in its file. Models' files are laid out like the data, and `labels` is not.
+_LAYOUT = ("columns", "header")
 
 
 class Inputs(NamedTuple):
@@ -46,9 +48,17 @@ class Inputs(NamedTuple):
 def settings_of(model: ModelSpec, spec: Spec) -> Settings:
     """With the inherited ones. It never turns into the candidate, nor takes its threshold."""
     has_outputs = any(key in model.settings for key in OUTPUTS)
+    dropped: tuple[str, ...]
     dropped = (*OUTPUTS, "threshold") if has_outputs else ("threshold",) if model.file else ()
+    if any(key in model.settings for key in _LAYOUT):
+        dropped = (*dropped, *_LAYOUT)
     inherited = {key: each for key, each in spec.settings.items() if key not in dropped}
     return Settings(inherited | model.settings)
+
+
+def settings_of_labels(spec: Spec) -> Settings:
+    inherited = {key: each for key, each in spec.settings.items() if key not in _LAYOUT}
+    return Settings({**inherited, **spec.settings["labels"].own})
 
 
 def read_options(settings: Settings) -> ReadOptions:
@@ -122,10 +132,8 @@ class Opener:
 
         labels = lender = None
         if "labels" in spec.settings:
-            source = self.open(
-                spec.settings.value("labels"), spec.settings, spec.settings.span("labels")
-            )
-            labels = beside(source, spec.settings)
+            own = settings_of_labels(spec)
+            labels = beside(self.open(own.value("labels"), own, own.span("labels")), own)
         if companion is not None:
             lender = beside(self.open(companion, spec.settings), spec.settings)
         of_model = {

@@ -54,9 +54,11 @@ def setting(name: str, text: str, names: Names, in_spec: Mapping[str, Span | Non
         raise mistake("duplicate", message, hint, in_spec[key])
     holds = SETTINGS[key].holds
     # A shell strips quotes, so plain text is taken as it stands.
-    if holds in ("labels", "columns") and not text.startswith("["):
+    if holds in ("labels", "columns", "lines") and not text.startswith("["):
         text = f"[{', '.join(quoted(part.strip(chr(34))) for part in text.split(','))}]"
-    elif holds not in ("labels", "columns", "threshold") and not text.startswith(('"', "“")):
+    elif holds not in ("labels", "columns", "lines", "threshold") and not text.startswith(
+        ('"', "“")
+    ):
         text = quoted(text)
     if (value := _parsed(key, text)) is None:
         hint = msg("for example: --set {name}={example}", name=key, example=SETTINGS[key].example)
@@ -68,6 +70,6 @@ def setting(name: str, text: str, names: Names, in_spec: Mapping[str, Span | Non
 
 def _parsed(name: str, text: str) -> tree.Expr | None:
     match parse(f"{name} = {text}", "--set"):
-        case [tree.Setting(value=value)], []:
+        case [tree.Setting(value=value, settings=())], []:
             return value
     return None

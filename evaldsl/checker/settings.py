@@ -1,6 +1,7 @@
 """The settings, and what each may hold."""
 
 import codecs
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -10,11 +11,14 @@ from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label
 from evaldsl.checker.expressions import ExpressionChecker
 from evaldsl.checker.names import did_you_mean, mistake
+from evaldsl.ir.spec import Settings
 from evaldsl.messages import Message, listing, msg
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import path_in
 
-Holds = Literal["path", "column", "columns", "pattern", "label", "labels", "threshold", "text"]
+Holds = Literal[
+    "path", "column", "columns", "pattern", "label", "labels", "threshold", "text", "lines"
+]
 
 
 class TextRule(NamedTuple):
@@ -30,6 +34,7 @@ class SettingDeclaration(NamedTuple):
     choices: tuple[str, ...] = ()
     rule: TextRule | None = None
     may_be_empty: bool = False
+    of_a_file: bool = False  # whether it may stand in the braces of `labels`
 
 
 def _encoding(name: str) -> str | None:
@@ -45,12 +50,17 @@ def _delimiter(text: str) -> str | None:
     return text if len(text) == 1 and text not in '"\0' else None
 
 
+def _escape(text: str) -> str | None:
+    return "\\" if text in ("\\", "\\\\") else None
+
+
 def _pattern(text: str) -> str | None:
     return text if text.casefold().count("{class}") == 1 else None
 
 
 _own = SettingDeclaration
 _shared = partial(SettingDeclaration, per_model=False)
+_of_a_file = partial(SettingDeclaration, of_a_file=True)
 
 SETTINGS = {
     "data": _shared("path", '"predictions.csv"', msg("The prediction file, a folder or a glob.")),
@@ -64,7 +74,7 @@ SETTINGS = {
         msg("One score column per class."),
         rule=TextRule(_pattern, msg("`scores` cannot be a pattern without one {{class}}")),
     ),
-    "id": _own("columns", '"sample_id"', msg("The column, or columns, that name a row.")),
+    "id": _of_a_file("columns", '"sample_id"', msg("The column, or columns, that name a row.")),
     "count": _shared(
         "column", '"rows"', msg("A column that says how many rows each line stands for.")
     ),
@@ -78,20 +88,20 @@ SETTINGS = {
     ),
     "threshold": _own("threshold", "0.5", msg("Predict positive from this score up.")),
     "unit": _own("text", '"°C"', msg("The unit of a regression's truth.")),
-    "missing": _own(
+    "missing": _of_a_file(
         "labels", '["NA"]', msg("Texts that stand for a missing cell."), may_be_empty=True
     ),
     "case": _shared(
         "text", '"ignore"', msg("Whether `a` and `A` are two labels."), choices=("ignore", "keep")
     ),
-    "pair": _own("text", '"position"', msg("How rows pair up."), choices=("position", "id")),
-    "encoding": _own(
+    "pair": _of_a_file("text", '"position"', msg("How rows pair up."), choices=("position", "id")),
+    "encoding": _of_a_file(
         "text",
         '"gb18030"',
         msg("The text encoding of the data."),
         rule=TextRule(_encoding, msg("`encoding` cannot be the name of no encoding")),
     ),
-    "delimiter": _own(
+    "delimiter": _of_a_file(
         "text",
         '";"',
         msg("The character between cells."),
@@ -99,7 +109,19 @@ SETTINGS = {
             _delimiter, msg('`delimiter` cannot be anything but one character, or "tab"')
         ),
     ),
-    "sheet": _own("text", '"Sheet1"', msg("The sheet of a workbook.")),
+    "escape": _of_a_file(
+        "text",
+        '"\\"',
+        msg("The character before a quote inside a quoted cell, as Spark writes it."),
+        rule=TextRule(_escape, msg("`escape` cannot be anything but a backslash")),
+    ),
+    "columns": _of_a_file(
+        "labels", '["truth", "score"]', msg("The column names of a file that has no header.")
+    ),
+    "header": _of_a_file(
+        "lines", "3", msg("The line of the header, or several whose names are joined with a dot.")
+    ),
+    "sheet": _of_a_file("text", '"Sheet1"', msg("The sheet of a workbook.")),
 }
 
 
@@ -122,6 +144,8 @@ def value_of(
         if isinstance(expr, tree.Choice):
             return choice_of(expr)
         return to_float(expressions.constant_of(expr) or 0)
+    if declared.holds == "lines":
+        return _lines(setting)
     if declared.holds in ("labels", "columns"):
         items = expr.items if isinstance(expr, tree.List) else (expr,)
         texts = tuple(_text(setting, item) for item in items)
@@ -140,6 +164,39 @@ def value_of(
             raise _wrong(setting, expr, declared.rule.refusal)
         return value
     return text.lower() if declared.choices else text
+
+
+def _lines(setting: tree.Setting) -> tuple[int, ...]:
+    expr = setting.value
+    items = expr.items if isinstance(expr, tree.List) else (expr,)
+    written = [tree.label_in(item) or "" for item in items]
+    lines = [int(text) for text in written if re.fullmatch("[1-9][0-9]{0,5}", text)]
+    if not lines or len(lines) < len(items) or lines != sorted(set(lines)):
+        cause = msg("`header` takes line numbers, counted from 1 and in rising order")
+        hint = msg(
+            "write header = 3 or header = [3, 4]; for a file with no header, "
+            'write columns = ["truth", "score"]'
+        )
+        raise mistake("type", cause, hint, expr.span)
+    return tuple(lines)
+
+
+def check_braces(setting: tree.Setting) -> None:
+    """Only `labels` has settings of its own, and they say how to read its file."""
+    if setting.settings and setting.name.key != "labels":
+        cause = msg("`{setting}` takes no settings in braces", setting=setting.name.key)
+        hint = msg("write them on lines of their own")
+        raise mistake("type", cause, hint, setting.settings[0].span)
+    for name in (inner.name for inner in setting.settings):
+        if not declaration_of(name).of_a_file:
+            cause = msg("`{setting}` does not say how to read a file", setting=name.key)
+            raise mistake("type", cause, msg("move it out of the braces"), name.span)
+
+
+def check_together(found: Settings) -> None:
+    if "columns" in found and "header" in found:
+        cause = msg("`columns` says that the file has no header, and `header` that it has one")
+        raise mistake("duplicate", cause, msg("remove one of them"), found.span("header"))
 
 
 def _text(setting: tree.Setting, expr: tree.Expr) -> str:

@@ -68,6 +68,7 @@ class _Checker:
             with self.names.reporting():
                 in_spec = {key: setting.span for key, setting in own.items()}
                 own |= self._settings([overrides.setting(name, text, self.names, in_spec)])
+                settings.check_together(own)
         spec = Spec(
             own,
             self._models(dict(files)),
@@ -143,7 +144,12 @@ class _Checker:
                     )
                     raise mistake("duplicate", message, msg("remove one of them"), at)
                 value = settings.value_of(statement, self._expressions, self._choice)
-                found[key] = Setting(value, statement.value.span)
+                settings.check_braces(statement)
+                found[key] = Setting(
+                    value, statement.value.span, self._settings(statement.settings)
+                )
+        with self.names.reporting():
+            settings.check_together(found)
         return found
 
     def _choice(self, choice: tree.Choice) -> Choice:

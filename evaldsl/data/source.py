@@ -23,6 +23,9 @@ class ReadOptions(NamedTuple):
     delimiter: str | None = None
     sheet: str | None = None
     missing: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()  # the names of a table that has no header
+    header: tuple[int, ...] = ()  # the header's lines, ascending and counted from 1
+    escape: str | None = None
 
 
 class Labels(NamedTuple):

@@ -46,6 +46,7 @@ class Choice(Node):
 class Setting(NamedTuple):
     value: Any
     span: Span | None  # None: given by the caller
+    own: Mapping[str, "Setting"] = {}  # how to read the file that it names
 
 
 class Settings(dict[str, Setting]):

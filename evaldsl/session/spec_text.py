@@ -62,16 +62,21 @@ def _standing_includes(draft: Draft) -> dict[tree.Statement, str]:
 def _spelled(statement: tree.Statement, folder: str) -> str:
     """From its parts where the caller may have given one of them."""
     match statement:
-        case tree.Setting(name=name, value=value):
-            return f"{name.key} = {_rebased(value, folder, SETTINGS[name.key].holds == 'path')}"
+        case tree.Setting(name=name, value=value, settings=settings):
+            text = f"{name.key} = {_rebased(value, folder, SETTINGS[name.key].holds == 'path')}"
+            return text + _braces(settings, folder)
         case tree.Param(name=name, default=default):
             return f"param {name.span.words}" + (f" = {default.span.words}" if default else "")
         case tree.Model(name=name, value=value, settings=settings):
             text = f"model {name.span.words}"
             text += f" = {_rebased(value, folder, is_path=True)}" if value else ""
-            braces = "; ".join(_spelled(each, folder) for each in settings)
-            return text + (f" {{ {braces} }}" if settings else "")
+            return text + _braces(settings, folder)
     return statement.span.text
+
+
+def _braces(settings: tuple[tree.Setting, ...], folder: str) -> str:
+    inside = "; ".join(_spelled(each, folder) for each in settings)
+    return f" {{ {inside} }}" if settings else ""
 
 
 def _rebased(value: tree.Expr, folder: str, is_path: bool) -> str:

@@ -43,9 +43,10 @@ class Builder:
         parts = [part for name, part in named if name not in _CLAUSES]
         names = [self._name(token) for token in tokens if token.type == "NAME"]
         each, confidence = clauses.get("each"), clauses.get("confidence")
+        settings = clauses["braces"].items if "braces" in clauses else ()
         match kind:
             case "setting":
-                return tree.Setting(span, names[0], parts[0])
+                return tree.Setting(span, names[0], parts[0], settings)
             case "requirement" | "constraint":
                 warn = bool(tokens) and tokens[0].type == "WARN"
                 title = clauses["title"].value.strip() or None if "title" in clauses else None
@@ -60,7 +61,6 @@ class Builder:
             case "include":
                 return tree.Include(span, self._string(tokens[1]))
             case "model":
-                settings = clauses["braces"].items if "braces" in clauses else ()
                 return tree.Model(span, names[0], parts[0] if parts else None, settings)
             case "judge":
                 return tree.Judge(span, tuple(names))

@@ -126,6 +126,7 @@ class Declaration(Statement):
 class Setting(Statement):
     name: Name
     value: Expr
+    settings: tuple["Setting", ...] = ()  # between its braces
 
 
 class Let(Declaration):

@@ -1,0 +1,59 @@
+"""A table's names and first row, as `columns` and `header` give them, in text and in workbooks."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from evaldsl.base.diagnostics import DataError
+from evaldsl.data.formats.header import Row
+from evaldsl.data.problems import problem
+from evaldsl.data.source import ReadOptions
+from evaldsl.messages import msg, plural
+
+
+class Layout(NamedTuple):
+    names: Row
+    first: int  # the index of the row where the data begins
+
+
+def given_layout(file: str, rows: Sequence[Row], options: ReadOptions) -> Layout | None:
+    """None where the file decides. `rows` starts at line 1, and reaches past the header."""
+    if options.columns:
+        return Layout(options.columns, 0)
+    if not options.header:
+        return None
+    for line in options.header:
+        if line > len(rows) or not any(rows[line - 1]):
+            raise no_header_on(file, line)
+    return Layout(joined_names([rows[line - 1] for line in options.header]), options.header[-1])
+
+
+def joined_names(rows: Sequence[Row]) -> list[str]:
+    """An upper name also stands over the blanks to its right, as a merged cell leaves them."""
+    names: list[str] = []
+    left: list[str] = []
+    for cells in map(list, zip_longest(*rows, fillvalue="")):
+        own = next((level for level, cell in enumerate(cells) if cell), 0)
+        if any(left[own:]) and len(set(left)) > 1:
+            cells[:own] = left[:own]
+        names.append(".".join(dict.fromkeys(filter(None, cells))))
+        left = cells
+    return names
+
+
+def no_header_on(file: str, line: int) -> DataError:
+    cause = msg(
+        "`header` names line {line} of {file}, where no row of names starts", line=line, file=file
+    )
+    return problem("bad-file", cause, msg("count the lines from 1, blank ones too"), file, line)
+
+
+def other_width(file: str, line: int, cells: int, named: int) -> DataError:
+    cause = plural(
+        cells,
+        "line {line} has {count:,} cell, but `columns` names {named}",
+        "line {line} has {count:,} cells, but `columns` names {named}",
+        line=line,
+        named=named,
+    )
+    return problem("bad-row", cause, msg("give `columns` one name for each cell"), file, line)
