@@ -2,7 +2,7 @@
 
 from evaldsl.base.decoding import encoding_name
 from evaldsl.base.diagnostics import DataError, Diagnostic, caution
-from evaldsl.messages import Message, Text, msg
+from evaldsl.messages import Message, Text, msg, plural
 
 MOST_ROW_BYTES = 16 << 20
 MOST_COLUMNS = 100_000
@@ -133,6 +133,19 @@ def unclosed_quote(file: str, line: int, column: int, excerpt: str | None) -> Da
 def footer(file: str, line: int, excerpt: str) -> DataError:
     cause = msg("line {line} is a total or a remark under the table, not a row of it", line=line)
     return problem("bad-row", cause, msg("delete that line"), file, line, None, excerpt)
+
+
+def empty_rows(file: str, count: int, line: int) -> Diagnostic:
+    """For rows of empty cells between data rows. Binding drops it if there is an id or a truth."""
+    cause = plural(
+        count,
+        "skipped {count:,} row of empty cells between the rows of {file}, on line {line}",
+        "skipped {count:,} rows of empty cells between the rows of {file}, from line {line}",
+        file=file,
+        line=line,
+    )
+    fix = msg("if they stand for failures, fill in their cells; otherwise delete them")
+    return doubt("empty-rows", cause, fix, file, line)
 
 
 def repeated_header(line: int) -> Message:

@@ -14,7 +14,7 @@ Row = Sequence[str]
 SAMPLE_ROWS = 64
 _MOST_TITLE_ROWS = 32
 _MOST_FULL_TITLE_ROWS = 8
-_NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?%?")
+NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?%?")
 _TOTALS = (
     "total",
     "totals",
@@ -50,7 +50,7 @@ def find_header(rows: Sequence[Row]) -> int | None:
 
 def _names_roles(row: Row, beneath: Sequence[Row]) -> bool:
     """`y` and `gold` are labels too, so it takes two roles, in words that no later row repeats."""
-    if any(map(_NUMBER.fullmatch, row)):
+    if any(map(NUMBER.fullmatch, row)):
         return False
     roles = [found for role in ROLE_NAMES if (found := named_like(role, row))]
     names = [(at, row[at]) for found in roles for at in found]
@@ -87,7 +87,7 @@ def _is_comment(row: Row) -> bool:
 
 
 def _is_title(row: Row) -> bool:
-    return _is_comment(row) or (_filled(row) == 1 and not _NUMBER.fullmatch("".join(row)))
+    return _is_comment(row) or (_filled(row) == 1 and not NUMBER.fullmatch("".join(row)))
 
 
 def _may_be_header(row: Row, usual: int, beneath: Sequence[Row]) -> bool:
@@ -102,12 +102,12 @@ def _may_be_header(row: Row, usual: int, beneath: Sequence[Row]) -> bool:
 def _names_columns(row: Row, beneath: Sequence[Row], expected: bool) -> bool:
     """A data row must never be taken for the header, so look for what sets a header apart."""
     columns = [[later[at] for later in beneath if at < len(later)] for at in range(len(row))]
-    words = [at for at, cell in enumerate(row) if cell and not _NUMBER.fullmatch(cell)]
+    words = [at for at, cell in enumerate(row) if cell and not NUMBER.fullmatch(cell)]
     if not expected and len(beneath) < 3:
         return False
     if not words or any(row[at] in columns[at] for at in words):
         return False
-    if any(columns[at] and all(map(_NUMBER.fullmatch, columns[at])) for at in words):
+    if any(columns[at] and all(map(NUMBER.fullmatch, columns[at])) for at in words):
         return True
     repeating = any(2 * len(set(columns[at])) <= len(columns[at]) > 0 for at in words)
     return len(words) == _filled(row) and (expected or repeating)
@@ -147,6 +147,6 @@ def is_total(row: Row, recurs: Callable[[str], bool]) -> bool:
     """
     cells = [cell for cell in row if cell]
     named = bool(cells) and cells[0].rstrip(":： ").casefold() in _TOTALS
-    if not named or len(row) < 2 or not all(map(_NUMBER.fullmatch, cells[1:])):
+    if not named or len(row) < 2 or not all(map(NUMBER.fullmatch, cells[1:])):
         return False
     return len(cells) < len(row) or not recurs(cells[0])

@@ -1,14 +1,17 @@
 """A table's names and first row, as `columns` and `header` give them, in text and in workbooks."""
 
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import DataError
-from evaldsl.data.formats.header import Row
-from evaldsl.data.problems import problem
+from evaldsl.base.diagnostics import DataError, Diagnostic
+from evaldsl.data.formats.header import NUMBER, Row
+from evaldsl.data.problems import doubt, problem
 from evaldsl.data.source import ReadOptions
 from evaldsl.messages import msg, plural
+
+_DIGITS = re.compile("[0-9]+")
 
 
 class Layout(NamedTuple):
@@ -57,3 +60,33 @@ def other_width(file: str, line: int, cells: int, named: int) -> DataError:
         named=named,
     )
     return problem("bad-row", cause, msg("give `columns` one name for each cell"), file, line)
+
+
+def header_doubts(file: str, names: Row, body: Sequence[Row], line: int) -> tuple[Diagnostic, ...]:
+    """For a header that was found, not given. `body` holds the first rows under it."""
+    columns = [[row[at] for row in body if at < len(row)] for at in range(len(names))]
+    if not any(names) or not body or not all(map(_could_be_among, names, columns)):
+        return ()
+    cause = msg(
+        "line {line} of {file} was taken for the header, but it looks like the rows under it",
+        line=line,
+        file=file,
+    )
+    fix = msg(
+        "if it is a row, name the columns with `columns = […]`; if not, write `header = {line}`",
+        line=line,
+    )
+    return (doubt("no-header", cause, fix, file, line),)
+
+
+def _could_be_among(name: str, cells: Sequence[str]) -> bool:
+    if name in cells:
+        return True
+    filled = [cell for cell in cells if cell]
+    if not name or not filled:
+        return False
+    if NUMBER.fullmatch(name):
+        return 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in filled) > len(filled)
+    # An id or a date: `img_001.jpg` above `img_002.jpg`.
+    shape = _DIGITS.sub("0", name)
+    return "0" in shape and any(_DIGITS.sub("0", cell) == shape for cell in filled)
