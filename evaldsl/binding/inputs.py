@@ -28,6 +28,7 @@ class Inputs(NamedTuple):
     of_model: Mapping[str, File]
     facts: tuple[Fact, ...]
     peers: tuple[File, ...] = ()  # the other judged files, whose exclusions hold here too
+    joined_by_id: bool = False  # the join has then shown that no id repeats
 
     @property
     def files(self) -> list[File]:
@@ -151,6 +152,7 @@ class Opener:
             of_model,
             (*self.alone(main).facts, *facts),
             alongside,
+            any(self._ids(first_side, other)[0] for other in others),
         )
 
     def can_pair(self, first: object, second: object) -> bool:

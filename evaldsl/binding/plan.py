@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, caution
 from evaldsl.base.nodes import Node, find_all
-from evaldsl.binding import cell_guards, condition_checks, output_checks, reads, truth_checks
+from evaldsl.binding import (
+    cell_guards,
+    condition_checks,
+    doubts,
+    output_checks,
+    reads,
+    truth_checks,
+)
 from evaldsl.binding.binder import Binder
 from evaldsl.binding.bound_metrics import Bindings, BoundMetric
 from evaldsl.binding.checks import Check, Checks, Guard, queries_of
@@ -49,6 +56,7 @@ def plan_of(
         for need in dict.fromkeys(planner.needs):
             found.need(need, planner.bindings)
         found.checks += planner.checks
+    found.checks += doubts.of_judged(binder.schema, planners)
     return found.plan([*planners, *extras])
 
 

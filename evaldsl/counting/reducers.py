@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldsl.counting.aggregates import Maximising, Spreading, Summing
+from evaldsl.counting.id_samples import IdSampling, Screening
 from evaldsl.counting.numbering import end_to_end, renumbered, taken
 from evaldsl.counting.picks import Picks, first_picks
 from evaldsl.counting.reduction import Batch, KeyedReduction, Reduction
@@ -140,6 +141,8 @@ REDUCTIONS: dict[type[queries.Reducer], type[Reduction[Any]]] = {
     queries.Collect: Collecting,
     queries.Search: Searching,
     queries.Census: CensusTaking,
+    queries.AnyRepeat: Screening,
+    queries.Repeats: IdSampling,
 }
 
 

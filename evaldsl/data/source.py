@@ -71,6 +71,9 @@ class Frame(Protocol):
     def text(self, column: int, rows: Sequence[int]) -> list[str | None]:
         """These rows' cells as written, for showing to people."""
 
+    def ids(self, column: int) -> Any:
+        """For a column wanted as text: clean labels in an Arrow array, empty where missing."""
+
     def search(self, column: int, keys: frozenset[str]) -> frozenset[str]:
         """Which of these `LOOSELY.key`s some cell of the column has."""
 
@@ -84,6 +87,10 @@ class Partition(Protocol):
     @property
     def number(self) -> int:
         """Its place in the source, from 0."""
+
+    @property
+    def part(self) -> object:
+        """The file or sheet that it is a piece of."""
 
     @property
     def progress(self) -> float:

@@ -1,7 +1,8 @@
 """What a scan is asked. Equal queries run once."""
 
+from evaldsl.base.labels import LOOSELY, Matching
 from evaldsl.base.nodes import Node
-from evaldsl.ir.rows import ALWAYS, AsNumber, Condition, NumberExpr, RowExpr
+from evaldsl.ir.rows import ALWAYS, AsNumber, Condition, LabelExpr, NumberExpr, RowExpr
 
 MOST_KEYS = 100_000  # classes, or groups in one `for each`
 
@@ -60,6 +61,20 @@ class Census(Reducer):
     """For each column, how many cells can be read as such a number, and how many cannot."""
 
     numbers: tuple[AsNumber, ...]
+
+
+class AnyRepeat(Reducer):
+    """Whether an id occurs twice. Beyond a million rows, only a sample of the ids is looked at."""
+
+    ids: tuple[int, ...]
+
+
+class Repeats(Reducer):
+    """For that sample under each key: an id's rows, its first one, and whether its truths agree."""
+
+    ids: tuple[int, ...]
+    truth: LabelExpr | None = None
+    matching: Matching = LOOSELY
 
 
 COUNT = Count()

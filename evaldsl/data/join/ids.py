@@ -1,7 +1,8 @@
 """The ids of a whole source in one Arrow array, and what can be asked of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,17 +128,32 @@ def among(codes: Rows, others: Rows, size: int) -> Mask:
 
 def counts_up(source: Source, column: int, executor: Executor) -> bool:
     """Whether the column merely numbers the rows, from 0 or from 1."""
-    expected = None
-    for chunks in _by_partition(source, [column], executor):
-        for ids in chunks:
-            if ids.null_count or not _are_plain_integers(ids):
-                return False
-            numbers = arrays.values_of(ids.cast(pa.int64()))
-            expected = min(int(numbers[0]), 1) if expected is None else expected
-            if not np.array_equal(numbers, np.arange(expected, expected + len(numbers))):
-                return False
-            expected += len(numbers)
-    return expected is not None
+    found = _by_partition(source, [column], executor)
+    return bool(_rows_numbered(ids for chunks in found for ids in chunks))
+
+
+def counts_up_in_each_part(source: Source, column: int) -> bool:
+    """As `counts_up`, where every file or sheet starts again."""
+    read = source.reader({column: frozenset({"text"})})
+    return all(
+        _rows_numbered(_composite(frame, [column]) for each in pieces for frame in read(each))
+        is not None
+        for _, pieces in groupby(source.partitions(), lambda each: id(each.part))
+    )
+
+
+def _rows_numbered(chunks: Iterable[Array]) -> int | None:
+    """How many ids there are, or None unless they count up from 0 or from 1."""
+    first = rows = 0
+    for ids in chunks:
+        if ids.null_count or not _are_plain_integers(ids):
+            return None
+        numbers = arrays.values_of(ids.cast(pa.int64()))
+        first = first if rows else min(int(numbers[0]), 1)
+        if not np.array_equal(numbers, np.arange(len(numbers)) + first + rows):
+            return None
+        rows += len(numbers)
+    return rows
 
 
 def shared_ids(

@@ -1,0 +1,198 @@
+"""Finds repeated ids in flat memory, by keeping only the smallest of their hashes.
+
+All rows of one id share a hash, so an id is sampled whole or not at all, and the sample is the same
+however the rows are cut. Two of a million ids share a hash in about one file of 40 million.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evaldsl.base.labels import LOOSELY, Matching
+from evaldsl.counting.reduction import Batch, Reduction
+from evaldsl.counting.row_values import TRUE
+from evaldsl.data import arrays
+from evaldsl.data.arrays import Array, Mask
+from evaldsl.data.source import Form, Labels
+from evaldsl.ir import queries
+from evaldsl.ir.queries import Query
+from evaldsl.ir.rows import ALWAYS
+
+Hashes = NDArray[np.uint64]
+
+SAMPLE_SIZE = 1 << 20
+_FEW_ROWS = 4096
+_ROW_BITS = 40
+_MIXED = 0  # in place of the hash of a truth, for an id that has several
+_ODD = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)  # SplitMix64's
+_LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+
+
+def _stirred(hashes: Hashes) -> Hashes:
+    """In place, and one to one."""
+    for odd in _ODD:
+        hashes *= odd
+        hashes ^= hashes >> np.uint64(31)
+    return hashes
+
+
+def hashes_of(texts: Array) -> Hashes:
+    """Of each text, eight bytes at a time. The empty text has the hash 0."""
+    offsets, data = arrays.text_buffers(texts)
+    padded = np.concatenate([data, np.zeros(8, np.uint8)])
+    words: Hashes = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
+    starts, left = offsets[:-1].astype(np.intp), np.diff(offsets)
+    hashes = left.astype(np.uint64) * _ODD[1]
+    rows: Any = slice(None)
+    while len(left):
+        word = words[starts]
+        if left.min() < 8:
+            word &= _LOW_BYTES.take(left, mode="clip")
+        word ^= hashes[rows]
+        hashes[rows] = _stirred(word)
+        if not (longer := left > 8).all():
+            kept = longer.nonzero()[0]
+            rows = kept if isinstance(rows, slice) else rows[kept]
+            starts, left = starts[kept], left[kept]
+        starts, left = starts + 8, left - 8
+    return hashes
+
+
+def _of_labels(labels: Labels, matching: Matching = LOOSELY) -> Hashes:
+    keys = arrays.from_strings([label and matching.key(label) for label in labels.values])
+    return hashes_of(keys).take(labels.codes)
+
+
+def _of_ids(parts: Sequence[Array]) -> tuple[Hashes, Mask]:
+    """With the rows that have an id: none of its parts is blank."""
+    hashes, *others = map(hashes_of, parts)
+    named = hashes != 0
+    for other in others:
+        named &= other != 0
+        hashes = _stirred(hashes) ^ other
+    return hashes, named
+
+
+class _OfIds:
+    reducer: Any
+
+    def forms(self) -> Iterable[tuple[int, Form]]:
+        return ((column, "text") for column in self.reducer.ids)
+
+    def _cells(self, batch: Batch) -> list[Array]:
+        return [batch.frame.ids(column) for column in self.reducer.ids]
+
+
+class Screen(NamedTuple):
+    hashes: Hashes  # once merged, ascending and with none more than twice
+    unhashed: Sequence[Array] = ()  # the ids of a small frame, to be hashed along with others
+    is_full: bool = False  # so that no greater hash can enter
+
+    @property
+    def has_repeats(self) -> bool:
+        return bool((self.hashes[1:] == self.hashes[:-1]).any())
+
+
+_NO_HASHES: Hashes = np.empty(0, np.uint64)
+
+
+class Screening(_OfIds, Reduction[Screen]):
+    """It sorts bare hashes, which is several times quicker than carrying anything along."""
+
+    reducer: queries.AnyRepeat
+
+    def entries(self, part: Screen) -> int:
+        return len(part.unhashed[0] if part.unhashed else part.hashes)
+
+    def partial(self, job: Query, batch: Batch) -> Screen:
+        cells = self._cells(batch)
+        if job.where == ALWAYS and batch.frame.rows < _FEW_ROWS:
+            return Screen(_NO_HASHES, cells)
+        hashes, named = _of_ids(cells)
+        return Screen(hashes[named & (batch.values.truth(job.where) == TRUE)])
+
+    def merge(self, parts: list[Screen]) -> Screen:
+        pieces = [part.hashes for part in parts]
+        if waiting := [part.unhashed for part in parts if part.unhashed]:
+            hashes, named = _of_ids([_end_to_end(each) for each in zip(*waiting, strict=True)])
+            pieces.append(hashes[named])
+        if parts[0].is_full:
+            pieces[1:] = [piece[piece <= pieces[0][-1]] for piece in pieces[1:]]
+        hashes = np.concatenate(pieces)
+        hashes.sort()
+        if (thirds := hashes[2:] == hashes[:-2]).any():
+            hashes = np.delete(hashes, thirds.nonzero()[0])
+        return Screen(hashes[:SAMPLE_SIZE].copy(), (), len(hashes) >= SAMPLE_SIZE)
+
+
+def _end_to_end(texts: Sequence[Array]) -> Array:
+    if len({each.type for each in texts}) > 1:
+        texts = [each.cast(pa.large_string()) for each in texts]
+    return pa.concat_arrays(texts)
+
+
+class IdSample(NamedTuple):
+    """One entry for each sampled id of each group, once it is merged."""
+
+    hashes: Hashes
+    rows: NDArray[np.int64]
+    places: NDArray[np.int64]  # of its first row
+    truths: Hashes
+    is_whole: bool = True
+
+    @property
+    def extra_rows(self) -> int:
+        """How many rows repeat the id of an earlier one."""
+        return int(self.rows.sum()) - len(self.rows)
+
+    @property
+    def truths_agree(self) -> bool:
+        return not (self.truths == _MIXED).any()
+
+    @property
+    def first_repeated(self) -> tuple[int, int]:
+        """The partition and the row."""
+        return divmod(int(self.places[self.rows > 1].min()), 1 << _ROW_BITS)
+
+
+class IdSampling(_OfIds, Reduction[IdSample]):
+    reducer: queries.Repeats
+
+    def entries(self, part: IdSample) -> int:
+        return len(part.hashes)
+
+    def partial(self, job: Query, batch: Batch) -> IdSample:
+        values, truth = batch.values, self.reducer.truth
+        hashes, named = _of_ids(self._cells(batch))
+        for key in job.keys:
+            hashes = _stirred(hashes) ^ _of_labels(values.key(key))
+        rows = np.flatnonzero(named & (values.truth(job.where) == TRUE))
+        truths = np.ones(len(rows), np.uint64)
+        if truth is not None:
+            truths |= _of_labels(values.labels(truth), self.reducer.matching)[rows]
+        places = rows + (batch.partition << _ROW_BITS) + batch.frame.offset
+        return IdSample(hashes[rows], np.ones(len(rows), np.int64), places, truths)
+
+    def merge(self, parts: list[IdSample]) -> IdSample:
+        is_whole = all(part.is_whole for part in parts)
+        most = min((part.hashes[-1] for part in parts if not part.is_whole), default=~np.uint64(0))
+        kept = [[each[part.hashes <= most] for each in part[:4]] for part in parts]
+        hashes, rows, places, truths = map(np.concatenate, zip(*kept, strict=True))
+        if not len(hashes):
+            return parts[0]
+        order = hashes.argsort()
+        hashes = hashes[order]
+        starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
+        if len(starts) > SAMPLE_SIZE:
+            order, starts, is_whole = order[: starts[SAMPLE_SIZE]], starts[:SAMPLE_SIZE], False
+        low, high = (each.reduceat(truths[order], starts) for each in (np.minimum, np.maximum))
+        return IdSample(
+            hashes[starts],
+            np.add.reduceat(rows[order], starts),
+            np.minimum.reduceat(places[order], starts),
+            np.where(low == high, low, _MIXED),
+            is_whole,
+        )
