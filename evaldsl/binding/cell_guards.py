@@ -45,7 +45,23 @@ def readable(schema: Schema, number: ir.AsNumber) -> Guard:
     )
 
 
-def present(schema: Schema, value: ir.AsLabel | ir.AsNumber, role: str) -> Guard:
+def is_list(schema: Schema, cell: ir.AsList) -> Guard:
+    column = ir.column_of(cell)
+    return Guard(
+        ir.IsBad(cell),
+        column,
+        "bad-row",
+        lambda at: msg(
+            "{column} holds {cell} {rows}, which is no whole list",
+            column=schema.described(column),
+            cell=at.cell,
+            rows=at.rows,
+        ),
+        msg('write each list in full, as JSON does: ["a", "b"]'),
+    )
+
+
+def present(schema: Schema, value: ir.AsLabel | ir.AsNumber | ir.AsList, role: str) -> Guard:
     column = ir.column_of(value)
     is_keyword = role in ("truth", "prediction", "score")
     return Guard(

@@ -12,6 +12,7 @@ from evaldsl.base.nodes import Node, find_all
 from evaldsl.base.values import COMPARISONS
 from evaldsl.counting.periods import period_labels
 from evaldsl.data.cells.label_lists import are_among, are_missing, picked
+from evaldsl.data.cells.lists import Lists
 from evaldsl.data.source import Form, Frame, Labels
 from evaldsl.ir import rows as ir
 
@@ -47,6 +48,8 @@ def columns_read(exprs: Iterable[Node]) -> dict[int, set[Form]]:
                 wanted.setdefault(index, set()).add("labels")
             case ir.AsNumber(ir.Column(index), dates):
                 wanted.setdefault(index, set()).add("dates" if dates else "numbers")
+            case ir.AsList(ir.Column(index)):
+                wanted.setdefault(index, set()).add("lists")
     return wanted
 
 
@@ -89,6 +92,11 @@ class RowValues:
     def truth(self, expr: ir.Condition) -> Truth:
         return self._once(expr, self._truth)  # type: ignore[no-any-return]
 
+    def lists(self, expr: ir.AsList) -> Lists:
+        frame = self._frame
+        assert frame is not None
+        return self._once(expr, lambda _: frame.lists(ir.column_of(expr)))  # type: ignore[no-any-return]
+
     def census(self, number: ir.AsNumber) -> tuple[int, int]:
         """How many cells hold such a number, and how many hold something else."""
         values, bad = self._cells(number)
@@ -125,6 +133,9 @@ class RowValues:
                     numbers = [np.asarray(number, float) for number in numbers]
                 calculate = _CALCULATIONS[operation]
                 return reduce(calculate, numbers) if numbers[1:] else _alone(operation, numbers[0])
+            case ir.Length(cell):
+                lists = self.lists(cell)
+                return np.where(lists.missing | lists.bad, np.nan, lists.lengths)
             case ir.Probability(number):
                 return self._number(number)
             case ir.Indicator(condition):
@@ -201,7 +212,11 @@ class RowValues:
                 return _three_valued(a == b, np.minimum(a, b) < 0)
             case ir.Compare(sign, left, right):
                 return self._compare(sign, left, right)
-            case ir.IsBad(number):
+            case ir.IsBad(ir.AsList() as cell):
+                return _certain(self.lists(cell).bad)
+            case ir.IsMissing(ir.AsList() as cell):
+                return _certain(self.lists(cell).missing)
+            case ir.IsBad(ir.AsNumber() as number):
                 bad = np.zeros(self.size, np.int8)
                 bad[self._cells(number)[1]] = TRUE
                 return bad

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from evaldsl.data.arrays import Array
+from evaldsl.data.cells.lists import Lists
 from evaldsl.data.source import (
     Dates,
     Evidence,
@@ -111,6 +112,10 @@ class _CachedFrame:
     def dates(self, column: int) -> Dates:
         dates: Dates = self._recall(("dates", column), lambda f: f.dates(column))
         return dates
+
+    def lists(self, column: int) -> Lists:
+        lists: Lists = self._recall(("lists", column), lambda f: f.lists(column))
+        return lists
 
     def search(self, column: int, keys: frozenset[str]) -> frozenset[str]:
         return frozenset(self._recall((keys, column), lambda f: f.search(column, keys)))

@@ -9,6 +9,7 @@ from evaldsl.data import arrays
 from evaldsl.data.arrays import Array
 from evaldsl.data.cells import strings
 from evaldsl.data.cells.conventions import Clue, Convention, Sighting, Topic
+from evaldsl.data.cells.lists import Lists, lists_of
 from evaldsl.data.cells.numbers import UNSEEN, numbers_of
 from evaldsl.data.source import Dates, Evidence, Labels, Numbers
 
@@ -66,6 +67,12 @@ class ArrowFrame:
 
         dates: Dates = self._by_convention(column, "dates", dates_of)
         return dates
+
+    def lists(self, column: int) -> Lists:
+        if (column, "lists") not in self._converted:
+            self._converted[column, "lists"] = lists_of(self._array(column), self._missing)
+        lists: Lists = self._converted[column, "lists"]
+        return lists
 
     def text(self, column: int, rows: Sequence[int]) -> list[str | None]:
         array = self._array(column)

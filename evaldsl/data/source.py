@@ -1,7 +1,7 @@
 """What every input offers, whatever its format. Columns are addressed by position."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.messages import Text
 
+if TYPE_CHECKING:
+    from evaldsl.data.cells.lists import Lists
+
 # How a scan will use a column, so that a reader can pick the cheapest way to parse it.
-Form = Literal["labels", "numbers", "dates", "text", "search"]
+Form = Literal["labels", "numbers", "dates", "lists", "text", "search"]
 Wanted = Mapping[int, frozenset[Form]]
 # What a frame saw that only the whole file can settle, such as a decimal comma. Merged by union.
 Evidence = frozenset[Hashable]
@@ -67,6 +70,8 @@ class Frame(Protocol):
     def numbers(self, column: int) -> Numbers: ...
 
     def dates(self, column: int) -> Dates: ...
+
+    def lists(self, column: int) -> "Lists": ...
 
     def text(self, column: int, rows: Sequence[int]) -> list[str | None]:
         """These rows' cells as written, for showing to people."""

@@ -17,6 +17,12 @@ class Column(RowExpr):
     index: int
 
 
+class AsList(RowExpr):
+    """A column's cells as lists."""
+
+    column: RowExpr
+
+
 # Numbers. NaN is a missing one.
 
 
@@ -62,6 +68,12 @@ class AsNumber(NumberExpr):
 class Calculation(NumberExpr):
     operation: str
     operands: tuple[NumberExpr, ...]
+
+
+class Length(NumberExpr):
+    """How many items the list has."""
+
+    lists: AsList
 
 
 class Probability(NumberExpr):
@@ -184,9 +196,9 @@ class IsMissing(Condition):
 
 
 class IsBad(Condition):
-    """Whether the cell holds text that is no number, or no date."""
+    """Whether the cell holds text that is no number, no date or no list."""
 
-    number: AsNumber
+    cell: AsNumber | AsList
 
 
 class IsTrue(Condition):
@@ -251,7 +263,7 @@ class Written(Condition):
     span: Span
 
 
-def column_of(cell: AsLabel | AsNumber) -> int:
+def column_of(cell: AsLabel | AsNumber | AsList) -> int:
     assert isinstance(cell.column, Column), "the cell is not bound"
     return cell.column.index
 

@@ -200,7 +200,7 @@ class JsonFile:
         # Arrow gives every row a cell in every column, however few of them the row has.
         if len(rows.starts) * self._width > 4 * len(rows.lines):
             return None
-        if any(field.item and wanted[at] != {"search"} for at, (_, field) in leaves.items()):
+        if any(f.item and wanted[at] - {"search", "lists"} for at, (_, f) in leaves.items()):
             return None
         # Some versions of Arrow crash on a line that holds only null.
         if self._layout == "lines" and not _all_objects(rows):
@@ -294,4 +294,4 @@ def _column(table: Any, route: Route) -> Array:
     array = arrays.whole(table.column(route[0]))
     for name in route[1:]:
         array = array.flatten()[array.type.get_field_index(name)]
-    return pa.nulls(len(array)) if pa.types.is_nested(array.type) else array
+    return pa.nulls(len(array)) if pa.types.is_struct(array.type) else array

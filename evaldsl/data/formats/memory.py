@@ -155,6 +155,8 @@ def _typed(values: Any) -> Array | None:
             return pa.array(values, from_pandas=True)
         values = np.asanyarray(values)
         values = values[:, 0] if values.shape[1:] == (1,) else values
+        if values.ndim == 2 and values.shape[1] and (items := _typed(values.ravel())) is not None:
+            return pa.FixedSizeListArray.from_arrays(items, values.shape[1])
         if values.ndim > 1:
             return None
         if values.dtype.kind in "biuf" and values.dtype.isnative and values.itemsize <= 8:
@@ -172,12 +174,22 @@ def _from_objects(name: str, cells: list[Any]) -> Iterator[tuple[str, Array]]:
         cells = [None if isinstance(cell, Mapping) else cell for cell in cells]
         if any(map(_spelt, cells)):
             yield from _from_objects(name, cells)
+    elif kinds and kinds <= {list, tuple, np.ndarray} and (lists := _as_lists(cells)) is not None:
+        yield name, lists
     elif kinds and kinds <= {float, np.float64}:
         yield name, arrays.from_numpy(np.array(cells, np.float64))
     elif kinds == {np.float32}:
         yield name, arrays.from_numpy(np.array(cells, np.float32))
     else:
         yield name, arrays.from_strings(cells if kinds <= {str} else list(map(_spelt, cells)))
+
+
+def _as_lists(cells: list[Any]) -> Array | None:
+    """None where the items are of mixed types, which are then kept as text."""
+    try:
+        return pa.array(cells)
+    except (pa.ArrowException, TypeError, ValueError, OverflowError):
+        return None
 
 
 def _spelt(cell: Any) -> str | None:

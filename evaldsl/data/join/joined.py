@@ -9,6 +9,7 @@ import numpy as np
 from evaldsl.base.parallel import Executor
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Rows
+from evaldsl.data.cells.lists import Lists
 from evaldsl.data.join.ids import Ids, counts_up, read_ids, shared_ids
 from evaldsl.data.join.lookup import Lookup
 from evaldsl.data.join.matching import match_by_id, match_by_position
@@ -140,6 +141,12 @@ class _JoinedFrame:
 
     def dates(self, column: int) -> Dates:
         return Dates(*self._measured(column, "dates"))
+
+    def lists(self, column: int) -> Lists:
+        if (side := self._side_of(column)) is None:
+            return Lists(*self._main.lists(column))
+        whole: Lists = side.lookup.column(column - side.first_column, "lists")[0]
+        return whole.take(side.rows[self._span])
 
     def text(self, column: int, rows: Sequence[int]) -> list[str | None]:
         if (side := self._side_of(column)) is None:

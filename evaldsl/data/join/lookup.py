@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from evaldsl.base.parallel import Executor
+from evaldsl.data.cells import lists
 from evaldsl.data.cells.label_lists import joined
 from evaldsl.data.column_cache import narrowed
 from evaldsl.data.source import Evidence, Partition, Source, Wanted
@@ -30,7 +31,7 @@ class Lookup:
         self._expected = wanted
 
     def column(self, column: int, form: str) -> tuple[Any, Evidence]:
-        """Labels; values and a mask of the bad rows or None; or an Arrow array of text."""
+        """Labels; lists; values and a mask of the bad rows or None; or an Arrow array of text."""
         with self._lock:
             if (column, form) not in self._columns:
                 # Text is large and is seldom looked at, so it is read only on demand.
@@ -83,6 +84,8 @@ def _answer(frame: Any, column: int, form: str) -> tuple[Any, Evidence]:
 def _whole(form: str, pieces: Sequence[Any]) -> Any:
     if form == "labels":
         return narrowed(joined(pieces))
+    if form == "lists":
+        return lists.joined(pieces)
     if form in ("text", "ids"):
         return pa.concat_arrays([piece.cast(pa.large_string()) for piece in pieces])
     values = np.concatenate([piece.values for piece in pieces])
