@@ -11,8 +11,9 @@ from evaldsl.messages import Message, msg
 Severity = Literal["error", "note"]
 
 # The notes that can put an approval in doubt, by what each is about. One that is about a
-# requirement is accepted for that requirement alone. Some codes are also used for plain notes.
-CAUTIONS: dict[str, Literal["requirement", "data"]] = {
+# requirement is accepted for that requirement alone, and "either" goes by where it points.
+# Some codes are also used for plain notes.
+CAUTIONS: dict[str, Literal["requirement", "data", "either"]] = {
     "absent-class": "requirement",
     "cannot-fail": "requirement",
     "capped": "requirement",
@@ -22,8 +23,8 @@ CAUTIONS: dict[str, Literal["requirement", "data"]] = {
     "empty-rows": "data",
     "fixed-groups": "requirement",
     "looks-missing": "data",
-    "missing-values": "data",
-    "model-picks-rows": "data",
+    "missing-values": "either",
+    "model-picks-rows": "either",
     "mostly-skipped": "requirement",
     "never-predicted": "data",
     "no-header": "data",
@@ -35,7 +36,7 @@ CAUTIONS: dict[str, Literal["requirement", "data"]] = {
     "stray-quotes": "data",
     "too-good": "data",
     "trivial-model-passes": "data",
-    "unknown-value": "data",
+    "unknown-value": "either",
 }
 
 # A string, which stays as it is, or a line break with the comment and the spaces around it.
@@ -61,6 +62,12 @@ class Diagnostic(NamedTuple):
     excerpt: str | None = None
     length: int = 0
     caution: bool = False  # a note that puts an approval in doubt
+    accepted: str | None = None  # the reason for which it is a caution no longer
+    requirements: tuple[str, ...] = ()  # the names of those that a caution is about
+
+    @property
+    def kind(self) -> str:
+        return "caution" if self.caution else self.severity
 
     @property
     def message(self) -> str:

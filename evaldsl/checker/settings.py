@@ -94,6 +94,9 @@ SETTINGS = {
     "case": _shared(
         "text", '"ignore"', msg("Whether `a` and `A` are two labels."), choices=("ignore", "keep")
     ),
+    "cautions": _shared(
+        "text", '"block"', msg("Whether a caution withholds approval."), choices=("block", "note")
+    ),
     "pair": _of_a_file("text", '"position"', msg("How rows pair up."), choices=("position", "id")),
     "encoding": _of_a_file(
         "text",

@@ -84,6 +84,10 @@ class _Checker:
             ),
             registry=self.names.registry,
         )
+        if accepts := list(self._all(tree.Accept)):
+            from evaldsl.checker.acceptances import acceptances
+
+            spec = spec._replace(accepted=acceptances(accepts, spec.rules, self.names))
         self._check_unused()
         return spec
 

@@ -1,11 +1,11 @@
 """One judged model's part of a run: what to count for it, and then its report."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, caution
-from evaldsl.base.nodes import Node, find_all
+from evaldsl.base.nodes import find_all
 from evaldsl.base.report import Fact, ModelReport, Table, Verdict
 from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.columns import listed
@@ -19,10 +19,11 @@ from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.ir.spec import Choice, Rule
-from evaldsl.ir.terms import MAJORITY, Context, Each, Measure, View
+from evaldsl.ir.terms import MAJORITY, Context, Measure, View
 from evaldsl.messages import SEMICOLON, Text, joined, msg, plural
 from evaldsl.metrics.parameters import point_of
 from evaldsl.verdict.judging import RuleJudge, judge, plan_rule, verdict_of
+from evaldsl.verdict.weighing import withhold
 from evaldsl.views.dispatch import draw, plan_show, plan_view, shown
 
 if TYPE_CHECKING:
@@ -116,12 +117,12 @@ class JudgedModel:
         if mistakes:
             raise SpecError(*mistakes)
         notes = list(own)
-        if verdict_of(requirements, (), strict=False) == "approved":
+        if verdict_of(requirements) == "approved":
             notes += self._if_trivial_passes(tallies)
         verdict: Verdict | None = None
         if self._judging:
-            of_rules = self._not_of_shows([*plan.notes, *tallies.notes])
-            verdict = verdict_of(requirements, [*shared_notes, *of_rules, *notes], strict)
+            said = [*self._spec.notes, *shared_notes, *plan.notes, *tallies.notes, *notes]
+            verdict = verdict_of(requirements, strict, withhold(said, self._spec, strict))
         threshold = self._model.threshold
         report = ModelReport(
             self._model.name,
@@ -135,11 +136,6 @@ class JudgedModel:
             draw(evaluator, "confusion", self._matrix, EVERYTHING)[0] if self._matrix else None,
         )
         return report, notes
-
-    def _not_of_shows(self, notes: Iterable[Diagnostic]) -> list[Diagnostic]:
-        """The notes, less those on a slice or a `where` that only a `show` has."""
-        ignored = _places(self._spec.shows) - _places(self._spec.rules)
-        return [each for each in notes if (each.file, each.line, each.column) not in ignored]
 
     def _choice(self, evaluator: Evaluator) -> Table | None:
         if not self._chosen:
@@ -196,12 +192,6 @@ def _id_fact(model: Model) -> dict[Text, Text]:
             names = listed(map(file.name_of, ids))
             return {"id": plural(len(ids), "column {names}", "columns {names}", names=names)}
     return {}
-
-
-def _places(statements: Iterable[Node]) -> set[tuple[str | None, int | None, int | None]]:
-    spans = [each.span for each in find_all(statements, ir.Written)]
-    spans += (each.where.span for each in find_all(statements, Each) if each.where)
-    return {(span.file, span.line, span.column) for span in spans}
 
 
 def _first_prediction(rules: Sequence[Rule]) -> Measure | None:

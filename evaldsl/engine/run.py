@@ -30,6 +30,7 @@ from evaldsl.messages import msg
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.syntax.document import Document, load_text
 from evaldsl.syntax.limits import room_to_recurse
+from evaldsl.verdict.weighing import weighed
 
 if TYPE_CHECKING:
     from evaldsl.engine.validation_run import Chosen
@@ -82,10 +83,11 @@ class Engine:
         spec = self._checked(request)
         with room_to_recurse():
             reports, notes = self._files.attempt(lambda: self._judge_all(spec, request))
+        notes = list(dict.fromkeys([*spec.notes, *notes, *self._not_spread()]))
         return Findings(
             worst_verdict(report.verdict for report in reports),
             tuple(reports),
-            tuple(dict.fromkeys([*spec.notes, *notes, *self._not_spread()])),
+            tuple(weighed(notes, spec) if request.judging else notes),
             request.strict,
             spec.given,
             document.file,

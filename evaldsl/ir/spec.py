@@ -25,6 +25,19 @@ class Rule(Node):
     written: Span  # the condition and its clauses
     span: Span
 
+    @property
+    def name(self) -> str:
+        return self.title or self.written.words
+
+
+class Acceptance(NamedTuple):
+    """An `accept`."""
+
+    code: str
+    requirement: str | None  # the name of exactly one rule; None for a caution about the data
+    reason: str
+    span: Span
+
 
 class Show(Node):
     items: tuple[tuple[str, Term], ...]  # each with its source text
@@ -77,6 +90,7 @@ class Spec(NamedTuple):
     notes: tuple[Diagnostic, ...]
     given: tuple[Fact, ...]
     registry: "Registry"  # the metrics and views that it was checked against
+    accepted: tuple[Acceptance, ...] = ()
 
     @property
     def choices(self) -> dict[Choice, str]:

@@ -45,7 +45,7 @@ def only_asked(findings: Findings, draft: Draft, asked: Sequence[tree.Requiremen
 
 def _verdict(requirements: Sequence[Requirement]) -> Verdict | None:
     required = any(each.level == "require" for each in requirements)
-    return verdict_of(requirements, (), strict=False) if required else None
+    return verdict_of(requirements) if required else None
 
 
 def _worst(models: Iterable[ModelReport]) -> Verdict | None:

@@ -64,6 +64,8 @@ class Builder:
                 return tree.Model(span, names[0], parts[0] if parts else None, settings)
             case "judge":
                 return tree.Judge(span, tuple(names))
+            case "accept":
+                return tree.Accept(span, parts[0], parts[1] if parts[2:] else None, parts[-1])
             case "show":
                 return parts[0].replace(span=span)
             case "looking":

@@ -52,6 +52,7 @@ _EXPECTED: dict[str, Text] = {
     "CONFIDENCE": "`confidence`",
     "IN": "`in`",
     "ON": '`on "validation.csv"`',  # code
+    "BECAUSE": '`because "…"`',  # code
     "LPAR": "`(`",
 }
 
@@ -208,6 +209,8 @@ def _advice(before: str, token: str, expected: Set[str]) -> Message:
 def _habit(before: str, token: str, expected: Set[str]) -> Message | None:
     if "MISSING" in expected:
         return msg("`is` only goes with `missing`; otherwise compare with ==, >= or <=")
+    if "BECAUSE" in expected:
+        return None
     if "EACH" in expected:
         return msg("write `for each COLUMN`; to pick rows, use square brackets: accuracy[night]")
     if token in ("＂", "＇", "「", "『"):

@@ -13,18 +13,25 @@ class Layout(IntFlag):
     JOINS_ABOVE = auto()  # first on a line, it continues the line above
     JOINS_BELOW = auto()  # last on a line, the next line continues it
     INFIX = auto()  # the word before it is a name, as in `model in ["a"]`, and starts nothing
+    # Older specs use it as a name, so where a name could stand it starts a statement only
+    # before what never follows a name.
+    SOFT = auto()
 
 
 class Keyword(NamedTuple):
     terminal: str
     layout: Layout = Layout.NONE
+    within: tuple[str, ...] = ()  # it joins lines only in statements that start with these
 
 
-def _spelled(spellings: str, terminal: str, layout: Layout = Layout.NONE) -> dict[str, Keyword]:
-    return dict.fromkeys(spellings.split(), Keyword(terminal, layout))
+def _spelled(
+    spellings: str, terminal: str, layout: Layout = Layout.NONE, within: tuple[str, ...] = ()
+) -> dict[str, Keyword]:
+    return dict.fromkeys(spellings.split(), Keyword(terminal, layout, within))
 
 
-_CONNECTIVE = Layout.JOINS_ABOVE | Layout.JOINS_BELOW | Layout.INFIX
+_JOINS = Layout.JOINS_ABOVE | Layout.JOINS_BELOW
+_CONNECTIVE = _JOINS | Layout.INFIX
 
 # By `Token.key`.
 KEYWORDS = {
@@ -38,6 +45,8 @@ KEYWORDS = {
     **_spelled("judge", "JUDGE", Layout.STARTS),
     **_spelled("include", "INCLUDE", Layout.STARTS),
     **_spelled("show", "SHOW", Layout.STARTS),
+    **_spelled("accept", "ACCEPT", Layout.STARTS | Layout.SOFT),
+    **_spelled("because", "BECAUSE", _JOINS, within=("ACCEPT",)),
     **_spelled("for", "FOR", Layout.JOINS_ABOVE | Layout.INFIX),
     **_spelled("each", "EACH"),
     **_spelled("where", "WHERE", Layout.JOINS_ABOVE),

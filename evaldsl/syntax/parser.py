@@ -14,7 +14,7 @@ from evaldsl.syntax import errors, limits, tree
 from evaldsl.syntax.builder import Builder
 from evaldsl.syntax.grammar import parser
 from evaldsl.syntax.keywords import Layout
-from evaldsl.syntax.splitting import BRACKETS, Piece, split
+from evaldsl.syntax.splitting import BRACKETS, Piece, may_be_a_name, split
 from evaldsl.syntax.tokens import Token, tokenize
 
 _DECLARING = ("LET", "SLICE", "PARAM", "MODEL")
@@ -116,6 +116,8 @@ def _statement(piece: Piece, file: str | None, source: str, looking: bool) -> tr
         cause = msg("brackets are nested more than {most:,} deep", most=limits.MOST_DEPTH)
         raise limits.too_deep(cause, Span(file, source, piece.start, piece.end))
     rule = _start_rule(piece) or ("looking" if looking else None)
+    if looking and rule == "statement" and may_be_a_name(*piece.first(2)):
+        rule = "looking"
     if rule is None:
         raise SpecError(errors.not_a_statement(piece, at))
     if misread := errors.misread_literals(piece.skeleton, at):

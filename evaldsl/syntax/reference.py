@@ -31,6 +31,10 @@ STATEMENTS = {
     ),
     "judge": Entry("judge a, b", msg("Hold each of these models to every requirement.")),  # code
     "include": Entry('include "common.eval"', msg("The statements of another file.")),
+    "accept": Entry(
+        'accept "small-group" for "Recall" because "only 11 exist"',  # code
+        msg("Turn a caution into a note, with the reason."),
+    ),
     "show": Entry(
         "show confusion",  # code
         msg("Look at values or a view, and keep that in the spec."),
@@ -102,6 +106,7 @@ CLAUSES = {
         msg("The cell is filled."),
         ("row",),
     ),
+    "because": Entry('because "only 11 exist"', msg("Why a caution is accepted.")),  # code
     "maximize": Entry(
         'threshold = maximize F1 on "validation.csv"',  # code
         msg("Choose the threshold."),

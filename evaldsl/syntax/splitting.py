@@ -47,11 +47,12 @@ def split(source: str) -> Iterator[Piece]:
     lines = _lines(source)
     held: list[Token] = []
     depth = braces = 0
-    last: Token | None = None  # the last of `held` that is not blank
+    head: Token | None = None  # the first of `held` that is not blank
+    last: Token | None = None  # and the last
 
     def piece() -> Iterator[Piece]:
         if filled := [at for at, token in enumerate(held) if not token.is_blank]:
-            unfinished = bool(depth or braces) or _has(last, Layout.JOINS_BELOW)
+            unfinished = bool(depth or braces) or _joins(last, Layout.JOINS_BELOW, head)
             yield Piece(tuple(held[filled[0] : filled[-1] + 1]), unfinished)
 
     for line, below in zip(lines, [*lines[1:], []], strict=True):
@@ -60,8 +61,8 @@ def split(source: str) -> Iterator[Piece]:
             if token.kind == "newline":
                 is_just_above = last is not None and last.start >= line[0].start
                 first = next((each for each in below if not each.is_blank), None)
-                goes_on = depth or _has(last, Layout.JOINS_BELOW)
-                goes_on = goes_on or (is_just_above and _has(first, Layout.JOINS_ABOVE))
+                goes_on = depth or _joins(last, Layout.JOINS_BELOW, head)
+                goes_on = goes_on or (is_just_above and _joins(first, Layout.JOINS_ABOVE, head))
                 ends = not (goes_on or braces) or _starts_statement(below)
                 if not ends and not goes_on:
                     # Between braces, a line end separates settings.
@@ -69,11 +70,11 @@ def split(source: str) -> Iterator[Piece]:
                     continue
             if ends:
                 yield from piece()
-                held, depth, braces, last = [], 0, 0, None
+                held, depth, braces, head, last = [], 0, 0, None, None
                 continue
             held.append(token)
             if not token.is_blank:
-                last = token
+                head, last = head or token, token
                 depth = max(0, depth + BRACKETS.get(token.plain, 0))
                 braces = max(0, braces + _BRACES.get(token.plain, 0))
     yield from piece()
@@ -92,11 +93,25 @@ def _has(token: Token | None, layout: Layout) -> bool:
     return token is not None and layout in token.keyword.layout
 
 
+def _joins(token: Token | None, layout: Layout, head: Token | None) -> bool:
+    """Whether it joins lines in the statement that starts with `head`."""
+    if token is None or head is None or layout not in token.keyword.layout:
+        return False
+    return not token.keyword.within or head.keyword.terminal in token.keyword.within
+
+
+def may_be_a_name(word: Token, after: Token | None = None) -> bool:
+    """For a soft keyword: `accept >= 3` and `accept at 95% confidence` use it as one."""
+    return _has(word, Layout.SOFT) and (after is None or bool(after.keyword.terminal))
+
+
 def _starts_statement(line: Sequence[Token]) -> bool:
     """`model == "x"` and `warn and night` may well start a line inside brackets, and do not."""
     match list(islice((token for token in line if not token.is_blank), 3)):
         case [word, after, *rest] if _has(word, Layout.STARTS) and word.end < after.start:
             if [each.keyword.terminal for each in (after, *rest)] == ["NOT", "IN"]:
+                return False
+            if may_be_a_name(word, after):
                 return False
             is_operand = after.kind != "sign" or after.plain == "("
             return is_operand and not _has(after, Layout.INFIX)

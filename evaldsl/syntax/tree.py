@@ -162,6 +162,12 @@ class Judge(Statement):
     models: tuple[Name, ...]
 
 
+class Accept(Statement):
+    code: String
+    title: String | None
+    reason: String
+
+
 class Show(Statement):
     items: tuple[Expr, ...]
     each: Each | None

@@ -58,17 +58,22 @@ def judge(evaluator: Evaluator, rules: Sequence[Rule], strict: bool) -> Judged:
         )
         for rule, each in zip(rules, judges, strict=True)
     )
-    return Judged(requirements, tuple(note for each in judges for note in each.cautions.notes()))
+    notes = (
+        note._replace(requirements=(each.name,))
+        for each in judges
+        for note in each.cautions.notes()
+    )
+    return Judged(requirements, tuple(notes))
 
 
 def verdict_of(
-    requirements: Iterable[Requirement], notes: Iterable[Diagnostic], strict: bool
+    requirements: Iterable[Requirement], strict: bool = False, is_held: bool = False
 ) -> Verdict:
+    """With `is_held`, a caution withholds approval."""
     statuses = {each.status for each in requirements if strict or each.level == "require"}
     if "fail" in statuses:
         return "rejected"
-    weakened = strict and any(note.caution for note in notes)
-    return "approved" if statuses == {"pass"} and not weakened else "undecided"
+    return "approved" if statuses == {"pass"} and not is_held else "undecided"
 
 
 def _correct_for_chance(judges: Sequence["RuleJudge"]) -> None:
