@@ -164,6 +164,7 @@ class Error(Exception):
     """A mistake in a spec, its data or the call. `diagnostics` says what and where."""
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
+        diagnostics = tuple(dict.fromkeys(diagnostics))
         super().__init__(*diagnostics)
         self.diagnostics: tuple[Diagnostic, ...] = diagnostics
 

@@ -16,21 +16,22 @@ if TYPE_CHECKING:
     from evaldsl.cli.reports import Reports
 
 
-def main(words: Sequence[str], interrupted: bool = False) -> int:
+def main(words: Sequence[str], take_signals: Callable[[], None] = lambda: None) -> int:
+    """`take_signals` is called once it is safe to be stopped."""
     console.prepare()
     # These two options are honoured even on a command line that does not parse.
     asked = arguments.values_after("--format", words)
     format = next((each for each in reversed(asked) if each in FORMATS), "text")
-    reports = None
+    reports = _reports(words)
     try:
-        if interrupted:
-            raise KeyboardInterrupt
-        reports = _reports(words)
+        if reports and not {"-h", "--help", "--version"} & set(words):
+            reports.withdraw_early()
+        take_signals()
         outcome = _caught(lambda: _run(words, reports))
         return outcome if isinstance(outcome, int) else _deliver(outcome, format, reports)
     except KeyboardInterrupt:
         stopped = error("interrupted", msg("the run was interrupted"))
-        _deliver(Findings("error", diagnostics=(stopped,)), format, reports or _reports(words))
+        _deliver(Findings("error", diagnostics=(stopped,)), format, reports)
         return INTERRUPTED
 
 
@@ -51,9 +52,12 @@ def _run(words: Sequence[str], reports: "Reports | None") -> Findings | int:
 def _deliver(findings: Findings, format: str, reports: "Reports | None") -> int:
     def deliver(findings: Findings) -> int:
         findings = reports.write(findings) if reports else findings
-        return (
-            EXIT_STATUS[findings.verdict] if console.print_findings(findings, format) else MISTAKE
-        )
+        if console.print_findings(findings, format):
+            return EXIT_STATUS[findings.verdict]
+        if reports and findings.verdict != "error":
+            lost = error("unwritable", msg("the output could not be written"))
+            reports.write(Findings("error", diagnostics=(lost,)))
+        return MISTAKE
 
     outcome = _caught(lambda: deliver(findings))
     if isinstance(outcome, Findings):

@@ -1,6 +1,7 @@
 """The files that `--report` writes: whole or not at all, never stale, and never over an input."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -19,13 +20,13 @@ if TYPE_CHECKING:
 
 _FORMATS = {".json": "json", ".xml": "junit", ".md": "markdown", ".html": "html"}
 _WITH_RECORD = {"json", "html"}
+_JSON_REPORT = re.compile(rb'\{\s*"format":\s*\d+,\s*"verdict":')
 
 
 class _Target(NamedTuple):
     name: str
     path: str  # with links followed, so that a link to the report stays one
     format: str
-    mode: int | None  # of the file that was there
 
 
 class Reports:
@@ -35,10 +36,23 @@ class Reports:
         self._targets: list[_Target] | None = None
         self._refusals: list[Diagnostic] = []
         self._hashes: InputHashes | None = None
+        self._modes: dict[str, int] = {}  # of the files that were there
+
+    def withdraw_early(self) -> None:
+        """Removes earlier reports before the slow imports, so that a killed run leaves none.
+
+        The spec is not parsed yet, so whatever might be an input waits for `around`.
+        """
+        there = list(filter(os.path.isfile, self._names))
+        inputs = suspected_inputs(self._words) if there else []
+        for name in there:
+            with suppress(SpecError, OSError, ValueError):
+                if not _might_be_data(name):
+                    self._claimed(name, inputs)
 
     @contextmanager
     def around(self, request: "Request") -> Iterator[None]:
-        """Removes earlier reports first, so that not even a run that is killed leaves one."""
+        """Removes what is left of earlier reports, and hashes the inputs for a record."""
         from evaldsl.records.call import Call
         from evaldsl.records.input_hashes import InputHashes
         from evaldsl.records.inputs import data_named_by
@@ -64,7 +78,8 @@ class Reports:
         if not self._refusals:
             return findings
         # The run counts as failed, so the reports that can be written must not approve.
-        findings = Findings("error", diagnostics=(*findings.diagnostics, *self._refusals))
+        said = dict.fromkeys((*findings.diagnostics, *self._refusals))
+        findings = Findings("error", diagnostics=tuple(said))
         self._write_all(targets, findings)
         return findings
 
@@ -72,7 +87,7 @@ class Reports:
         targets, self._refusals = [], []
         for name in self._names:
             try:
-                targets.append(_claimed(name, inputs))
+                targets.append(self._claimed(name, inputs))
             except SpecError as refusal:
                 self._refusals += refusal.diagnostics
             except OSError as problem:
@@ -82,14 +97,16 @@ class Reports:
 
     def _write_all(self, targets: Sequence[_Target], findings: Findings) -> list[Diagnostic]:
         problems = []
+        for target in targets:  # if this fails halfway, none is left of an earlier outcome
+            with suppress(OSError):
+                _remove(target.path)
         for target, record in zip(targets, self._records(targets, findings), strict=True):
             try:
                 text = _rendered(findings, target.format, record)
-                write_whole(target.path, text.encode(errors="backslashreplace"), target.mode)
+                content = text.encode(errors="backslashreplace")
+                write_whole(target.path, content, self._modes.get(target.path))
             except OSError as problem:
                 problems.append(_unwritable(target.name, problem))
-                with suppress(OSError):
-                    os.remove(target.path)
         return problems
 
     def _records(self, targets: Sequence[_Target], findings: Findings) -> list[Any]:
@@ -100,31 +117,40 @@ class Reports:
         time = now()
         # People read the HTML, and know the files by the names that they typed.
         homes = (os.path.dirname(t.path) if t.format == "json" else "." for t in targets)
-        return [
+        records = [
             record_for(home, self._hashes, time) if target.format in _WITH_RECORD else None
             for target, home in zip(targets, homes, strict=True)
         ]
+        self._hashes.confirm()  # a record lists the files anew
+        return records
 
-
-def _claimed(name: str, inputs: Sequence[str]) -> _Target:
-    format = _FORMATS.get(os.path.splitext(name)[1].lower())
-    if format is None:
-        message = msg("the name of the report {name} gives no format", name=name)
-        hint = msg("end its name in {suffixes}", suffixes=listing(_FORMATS, last="or"))
-        raise SpecError(error("usage", message, hint))
-    if (clash := input_at(name, inputs)) is not None:
-        raise SpecError(error("usage", _over_input(name, clash), msg("write it somewhere else")))
-    path, mode = os.path.realpath(name), None
-    if os.path.lexists(path):
-        if not os.path.isfile(path):
-            message = msg(
-                "the report {name} cannot be written: it is not a regular file", name=name
+    def _claimed(self, name: str, inputs: Sequence[str]) -> _Target:
+        format = _FORMATS.get(os.path.splitext(name)[1].lower())
+        if format is None:
+            message = msg("the name of the report {name} gives no format", name=name)
+            hint = msg("end its name in {suffixes}", suffixes=listing(_FORMATS, last="or"))
+            raise SpecError(error("usage", message, hint))
+        if (clash := input_at(name, inputs)) is not None:
+            raise SpecError(
+                error("usage", _over_input(name, clash), msg("write it somewhere else"))
             )
-            raise SpecError(error("unwritable", message))
-        mode = stat.S_IMODE(os.stat(path).st_mode)
-        _remove(path)
-    os.stat(os.path.dirname(path))  # a folder that is missing need not wait for a long run
-    return _Target(name, path, format, mode)
+        path = os.path.realpath(name)
+        if os.path.lexists(path):
+            if not os.path.isfile(path):
+                message = msg(
+                    "the report {name} cannot be written: it is not a regular file", name=name
+                )
+                raise SpecError(error("unwritable", message))
+            self._modes[path] = stat.S_IMODE(os.stat(path).st_mode)
+            _remove(path)
+        os.stat(os.path.dirname(path))  # a folder that is missing need not wait for a long run
+        return _Target(name, path, format)
+
+
+def _might_be_data(name: str) -> bool:
+    """Of the formats of reports only JSON is also one of data."""
+    with open(name, "rb") as file:
+        return name.lower().endswith(".json") and not _JSON_REPORT.match(file.read(256))
 
 
 def _over_input(name: str, clash: str) -> Message:

@@ -2,26 +2,26 @@
 
 import os
 import sys
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
+from evaldsl.base.diagnostics import DataError
 from evaldsl.base.parallel import Executor
 from evaldsl.data import paths, problems
+from evaldsl.data.changes import Stamps, changed_at, files_changed, stamps_of
 from evaldsl.data.dataset import Dataset, Member
 from evaldsl.data.formats.detect import open_part
 from evaldsl.data.formats.part import PARTITION_BYTES, ReadContext
 from evaldsl.data.source import ReadOptions, Reread, Source
-from evaldsl.data.storage import Location, Spool, Stamp
+from evaldsl.data.storage import Location, Spool
 from evaldsl.messages import Text, listing, msg
 
 if TYPE_CHECKING:
     from evaldsl.data.join.joined import Side
 
 Outcome = TypeVar("Outcome")
-_Stamps = tuple[tuple[Location, Stamp], ...]
 _STDIN = Location("-")
 _BY_THE_FILE = ReadOptions()
 
@@ -29,7 +29,7 @@ _BY_THE_FILE = ReadOptions()
 class _Opened(NamedTuple):
     source: Source
     data: object  # its location, or the table, kept alive so that no other gets its `id`
-    stamps: _Stamps = ()  # of its files; a stream or a table has none
+    stamps: Stamps  # of its files; a stream or a table has none
 
 
 class Files:
@@ -52,6 +52,7 @@ class Files:
         self._settled: dict[Hashable, dict[Hashable, Any]] = {}
         self._streams: dict[Location, Location] = {}
         self._spool = Spool()
+        self._watched: dict[Location, Stamps] = {}  # as the current job first saw them
 
     def __enter__(self) -> Self:
         return self
@@ -77,7 +78,10 @@ class Files:
         if subject not in self._opened:
             opened = self.attempt(partial(self._open, subject, data, name, options))
             self._opened[subject] = opened._replace(source=self._cached(opened.source))
-        return self._opened[subject].source
+        opened = self._opened[subject]
+        if opened.stamps and isinstance(data, Location):
+            self._watched.setdefault(data, opened.stamps)
+        return opened.source
 
     def join(self, main: Source, sides: Sequence["Side"]) -> Source:
         """The rows of `main`, each with the columns of its row in every side."""
@@ -102,6 +106,30 @@ class Files:
                 self._settled.setdefault(subject, {})[fact] = value
                 self._forget(subject)
 
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Raises `changed` unless all that is opened inside stays as it is to the end.
+
+        That outranks any other failure, since half of two files may well look damaged.
+        """
+        self._watched = {}
+        try:
+            yield
+        except Exception:
+            changed = []
+            with suppress(DataError):  # of a store that has failed, which is the error at hand
+                changed = self._changed()
+            if not changed:
+                raise
+        else:
+            changed = self._changed()
+        if changed:
+            for subject, opened in list(self._opened.items()):
+                if isinstance(opened.data, Location) and opened.data in self._watched:
+                    self._settled.pop(subject, None)
+                    self._forget(subject)
+            raise files_changed(changed)
+
     def locations(self, source: Source) -> list[Location]:
         """The files behind a source or a join."""
         for (main, sides), joined in self._joins.items():
@@ -109,19 +137,15 @@ class Files:
                 behind = [main, *(side.source for side in sides)]
                 return list(dict.fromkeys(file for one in behind for file in self.locations(one)))
         found = [opened for opened in self._opened.values() if opened.source is source]
-        return [file for opened in found for file, _ in opened.stamps]
-
-    def paths(self, source: Source) -> list[Path]:
-        """Those of its files that are on this machine."""
-        return [Path(file.path) for file in self.locations(source) if file.is_local]
+        return [file.absolute() for opened in found for file in opened.stamps]
 
     def refresh(self) -> None:
         """Forget the sources whose files have changed, come or gone."""
         for subject, opened in list(self._opened.items()):
             if not opened.stamps or not isinstance(opened.data, Location):
                 continue
-            with suppress(OSError):
-                if _stamps(paths.files_at(opened.data)) == opened.stamps:
+            with suppress(DataError):
+                if not changed_at(opened.data, opened.stamps):
                     continue
             self._settled.pop(subject, None)
             self._forget(subject)
@@ -131,6 +155,9 @@ class Files:
         self._joins.clear()
         self._streams.clear()
         self._spool.clear()
+
+    def _changed(self) -> list[Location]:
+        return [file for watched in self._watched.items() for file in changed_at(*watched)]
 
     def _forget(self, subject: Hashable) -> None:
         if opened := self._opened.pop(subject, None):
@@ -163,12 +190,13 @@ class Files:
         if not files:
             raise paths.not_found(name, given)
         paths.refuse_packed_copies(files)
-        stamps, depth, spooled = _stamps(files), paths.base_depth(given), len(self._spool)
+        stamps, depth, spooled = stamps_of(files), paths.base_depth(given), len(self._spool)
+        self._watched.setdefault(given, stamps)
         context = context._replace(several=len(files) > 1)
         members, empty = [], []
-        for file, (location, stamp) in zip(files, stamps, strict=True):
+        for file, stamp in stamps.items():
             called = name if file.parsed == given.parsed else str(file)
-            if part := open_part(called, location, context, self._spool):
+            if part := open_part(called, file.absolute(), context, self._spool):
                 keys = paths.hive_keys(file.parsed.parts[depth:-1])
                 members.append(Member(part, keys, stamp.size))
             else:
@@ -196,21 +224,19 @@ class Files:
                 stream = getattr(sys.stdin, "buffer", sys.stdin)
                 self._streams[given] = self._spool.copy_stream(stream)
         part = open_part(name, self._streams[given], context, self._spool)
-        return _Opened(_dataset(name, [Member(part, {})] if part else [], context, called), given)
+        return _Opened(
+            _dataset(name, [Member(part, {})] if part else [], context, called), given, {}
+        )
 
 
 def _open_table(table: object, name: str, context: ReadContext) -> _Opened:
     from evaldsl.data.formats.memory import open_table
 
     part = open_table(table, name, context)
-    return _Opened(_dataset(name, [Member(part, {})], context, part.local_because), table)
+    return _Opened(_dataset(name, [Member(part, {})], context, part.local_because), table, {})
 
 
 def _dataset(name: str, members: list[Member], context: ReadContext, local: Text | None) -> Dataset:
     if not any(member.part.has_rows() for member in members):
         raise problems.no_rows(name)
     return Dataset(name, members, context, local)
-
-
-def _stamps(files: Iterable[Location]) -> _Stamps:
-    return tuple((file.absolute(), file.stamp()) for file in files)

@@ -137,12 +137,9 @@ def not_found(given: str, location: Location) -> DataError:
     if location.kind() == "folder":
         cause = msg("the folder {folder} holds no data files", folder=given)
         return problem("no-rows", cause, None, given)
-    if location.is_local and "://" in given:
-        cause = msg("{address} is an address, and only local files are read", address=given)
-        return problem("file-not-found", cause, msg("download it first"), given)
     folder, name = os.path.split(location.path)
     fix = msg("looked in {folder}", folder=str(location.at(folder).absolute()))
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, DataError):
         if near := nearest(name, location.at(folder).entries(), 3):
             files = (quoted(os.path.join(os.path.dirname(given), each)) for each in near)
             fix = msg("did you mean {names}?", names=listing(files, last="or"))

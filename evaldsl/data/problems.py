@@ -2,6 +2,7 @@
 
 from evaldsl.base.decoding import encoding_name
 from evaldsl.base.diagnostics import DataError, Diagnostic, caution
+from evaldsl.base.exhaustion import is_out_of_memory, out_of_memory
 from evaldsl.messages import Message, Text, msg, plural
 
 MOST_ROW_BYTES = 16 << 20
@@ -52,6 +53,8 @@ def no_rows(file: str) -> DataError:
 
 def damaged(file: str, kind: Text, fault: BaseException | Message) -> DataError:
     """`fault` is a library's error, or a message, which may also come inside an error."""
+    if isinstance(fault, BaseException) and is_out_of_memory(fault):
+        return DataError(out_of_memory()._replace(file=file))
     detail: Text
     if isinstance(fault, BaseException) and fault.args and isinstance(fault.args[0], Message):
         detail = fault.args[0]
@@ -68,6 +71,8 @@ def damaged(file: str, kind: Text, fault: BaseException | Message) -> DataError:
 
 
 def unreadable(file: str, fault: OSError) -> DataError:
+    if is_out_of_memory(fault):
+        return DataError(out_of_memory()._replace(file=file))
     cause = msg("{file} cannot be read: {reason}", file=file, reason=fault.strerror or str(fault))
     return problem("bad-file", cause, msg("check that it is there and that you may read it"), file)
 

@@ -20,7 +20,7 @@ from evaldsl.version import __version__
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-_Stamp = tuple[int, int] | None
+_Stamp = tuple[object, ...] | None
 
 PATIENCE_SECONDS = 15.0  # with a scheduler that does not answer, or that has no workers
 _POLL_SECONDS = 0.25
@@ -189,16 +189,21 @@ def _check_files(stamps: Mapping[Location, _Stamp]) -> None:
             hint = msg(
                 "every worker needs the same file at that path, as a shared file system gives it"
             )
+            if not file.is_local:
+                hint = msg("give every worker this machine's endpoint and credentials")
             raise _failure(message, hint)
 
 
 def _stamp(file: Location) -> _Stamp:
-    """The size and the second of the last change. Machines may differ on anything finer."""
+    """The size and the second of the last change. Machines may differ on anything finer.
+
+    An object store tells them all the same.
+    """
     try:
         stamp = file.stamp()
     except OSError:
         return None
-    return stamp.size, (stamp.modified_ns or 0) // 10**9
+    return (stamp.size, (stamp.modified_ns or 0) // 10**9) if file.is_local else stamp
 
 
 def _failure(message: Message, hint: Message) -> DataError:

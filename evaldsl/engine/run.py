@@ -17,6 +17,7 @@ from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
 from evaldsl.counting.counter import Counter, Progress, TooManyKeys
 from evaldsl.data.files import Files
+from evaldsl.data.storage import Location
 from evaldsl.engine.caches import Caches, declarations
 from evaldsl.engine.judged_model import JudgedModel
 from evaldsl.engine.prepare import Setup, Work, prepare, too_many
@@ -81,7 +82,7 @@ class Engine:
         """Raises `evaldsl.Error` for any mistake."""
         document = request.document
         spec = self._checked(request)
-        with room_to_recurse():
+        with room_to_recurse(), self._files.unchanged():
             reports, notes = self._files.attempt(lambda: self._judge_all(spec, request))
         notes = list(dict.fromkeys([*spec.notes, *notes, *self._not_spread()]))
         return Findings(
@@ -111,7 +112,7 @@ class Engine:
             except TooManyKeys as problem:
                 raise too_many(problem.query, inputs) from None
 
-        with room_to_recurse():
+        with room_to_recurse(), self._files.unchanged():
             return self._files.attempt(attempt)
 
     def _checked(self, request: Request) -> Spec:
@@ -146,7 +147,7 @@ class Engine:
     def _counter(self, inputs: Inputs) -> Counter:
         executor = self._cluster if self._cluster and not inputs.source.local_because else None
         executor = executor or self._executor
-        self.paths.update(dict.fromkeys(map(_as_named, self._files.paths(inputs.source))))
+        self.paths.update(dict.fromkeys(map(_as_named, self._files.locations(inputs.source))))
         new = partial(Counter, inputs.source, executor, self._progress)
         self.counters.append(self._caches.counters(inputs.source, new))
         return self.counters[-1]
@@ -241,7 +242,7 @@ def _of_model(name: str, said: Diagnostic) -> Diagnostic:
     return said._replace(cause=msg("{model}: {cause}", model=name, cause=said.cause))
 
 
-def _as_named(path: os.PathLike[str]) -> str:
+def _as_named(file: Location) -> str:
     """Relative where it is below the current folder, which keeps reports free of this machine."""
     below = os.path.join(os.getcwd(), "")
-    return os.fspath(path).removeprefix(below)
+    return str(file).removeprefix(below)

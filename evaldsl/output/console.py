@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, TextIO
 
 from evaldsl.base.diagnostics import Diagnostic, error
+from evaldsl.base.exhaustion import is_out_of_memory, out_of_memory
 from evaldsl.base.report import Findings
 from evaldsl.messages import msg
 
@@ -84,11 +85,8 @@ def print_findings(findings: Findings, format: str) -> bool:
 
 def internal(failure: BaseException) -> Diagnostic:
     """The error for an exception that nothing expected."""
-    if isinstance(failure, MemoryError):
-        hint = msg(
-            "ask for fewer rank metrics or joined files at once; the REPL also keeps columns"
-        )
-        return error("limit", msg("the machine ran out of memory"), hint)
+    if is_out_of_memory(failure):
+        return out_of_memory()
     message = msg("evaldsl itself failed: {cause}", cause=f"{type(failure).__name__}: {failure}")
     hint = msg("please report this; EVALDSL_TRACEBACK=1 shows where it happened")
     return error("internal", message, hint)

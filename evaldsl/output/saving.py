@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 
+from evaldsl.base.addresses import scheme_of
 from evaldsl.data.paths import base_depth, files_at, is_hidden_name
 from evaldsl.data.storage import Location
 
@@ -32,26 +33,33 @@ def input_at(target: str, inputs: Iterable[str]) -> str | None:
         if name == "-":
             if _is_stdin(target):
                 return name
-        elif name and "\0" not in name:
+        elif name and "\0" not in name and not scheme_of(name):
             given = Location.parse(name)
-            if given.is_local and (_is_read(output, given) or _joins(output, given)):
+            if _is_read(output, given) or _joins(output, given):
                 return name
     return None
 
 
 def _is_stdin(target: str) -> bool:
     with suppress(OSError, ValueError):
-        return os.path.samestat(os.stat(target), os.fstat(0))
+        return _is_same(os.stat(target), os.fstat(0))
     return False
 
 
 def _is_read(output: Location, given: Location) -> bool:
-    """A local stamp has the inode, so it also tells a hard link, or a name in another case."""
     with suppress(OSError, ValueError):
-        real, stamp = output.resolved(), output.stamp()
-        files = (file for file in files_at(given) if file.kind())
-        return any(file.stamp() == stamp or file.resolved() == real for file in files)
+        real, found = output.resolved().parsed, os.stat(output.path)
+        return any(
+            file.resolved().parsed == real or _is_same(os.stat(file.path), found)
+            for file in files_at(given)
+            if file.kind()
+        )
     return False
+
+
+def _is_same(one: os.stat_result, other: os.stat_result) -> bool:
+    """Also for a hard link. Some Windows drives and pipes give every file the inode 0."""
+    return one.st_ino != 0 and os.path.samestat(one, other)
 
 
 def _joins(output: Location, given: Location) -> bool:

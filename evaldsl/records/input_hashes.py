@@ -2,14 +2,14 @@
 
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
-from evaldsl.base.diagnostics import DataError, error
-from evaldsl.data.storage import Location, Stamp
+from evaldsl.data.changes import Stamps, changed, files_changed
+from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
-from evaldsl.messages import Message, listing, msg
+from evaldsl.messages import msg
 from evaldsl.records.call import Call
 from evaldsl.records.inputs import STDIN, data_named_by, files_of
 from evaldsl.syntax.document import Document
@@ -39,15 +39,16 @@ class InputHashes:
             self._stdin_digest = hashing.digest.hexdigest() if hashing.was_read else None
         for file in self._before:
             self._digest(file)
-        after = self._stamps()
-        changed = [
-            str(file) for file in self._before | after if self._before.get(file) != after.get(file)
-        ]
-        if changed:
-            raise _changed(msg("{files} changed during the run", files=listing(changed, 3)))
+        self.confirm()
+
+    def confirm(self) -> None:
+        """Raises `DataError` unless all is as it was at the start."""
+        before, after = self._before, self._stamps()
+        if files := [file for file in before | after if before.get(file) != after.get(file)]:
+            raise files_changed(files)
         # Specs are read before they can be stamped, since they say which files there are.
         if _texts(self.call.request().document) != _texts(self._loaded):
-            raise _changed(msg("the spec changed during the run"))
+            raise changed(msg("the spec changed during the run"))
 
     def digest(self, path: str) -> str | None:
         """SHA-256, or None for what cannot be read (again), such as a named pipe."""
@@ -59,13 +60,13 @@ class InputHashes:
             self._digests[key] = sha256_of(file)
         return self._digests[key]
 
-    def _stamps(self) -> dict[Location, Stamp]:
-        files = (file for file in files_of(self._named) if file.path != STDIN)
-        return {file: file.stamp() for file in files if file.kind() == "file"}
-
-
-def _changed(message: Message) -> DataError:
-    return DataError(error("changed", message, msg("run it again once the files are complete")))
+    def _stamps(self) -> Stamps:
+        stamps = {}
+        for file in files_of(self._named):
+            with suppress(OSError):  # the run itself reports what it cannot read
+                if file.path != STDIN and file.kind() == "file":
+                    stamps[file] = file.stamp()
+        return stamps
 
 
 def _texts(document: Document) -> set[str]:
@@ -75,9 +76,33 @@ def _texts(document: Document) -> set[str]:
 def sha256_of(file: Location) -> str | None:
     with suppress(OSError):
         if file.kind() == "file":
-            with file.open() as stream:
-                return hashlib.file_digest(stream, "sha256").hexdigest()
+            return _sha256(file.chunks())
     return None
+
+
+def differs_in_line_ends(file: Location, digest: str | None) -> bool:
+    """Whether it would have that SHA-256 with the line ends of Unix, or of Windows."""
+    with suppress(OSError):
+        return any(
+            digest == _sha256(_with_line_ends(file.chunks(), end)) for end in (b"\n", b"\r\n")
+        )
+    return False
+
+
+def _with_line_ends(chunks: Iterable[bytes], end: bytes) -> Iterator[bytes]:
+    held = b""  # a final `\r` may be half of a line end
+    for chunk in chunks:
+        joined = held + chunk
+        held = b"\r" if joined.endswith(b"\r") else b""
+        yield joined.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\n", end)
+    yield held
+
+
+def _sha256(chunks: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 class _HashingReader:

@@ -11,7 +11,7 @@ from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.messages import Message, msg, plural
 from evaldsl.records.compare import differences
-from evaldsl.records.input_hashes import InputHashes, sha256_of
+from evaldsl.records.input_hashes import InputHashes, differs_in_line_ends, sha256_of
 from evaldsl.records.inputs import STDIN
 from evaldsl.records.record import Record, files_read, read_record
 from evaldsl.render.json_report import to_dict
@@ -99,12 +99,18 @@ def _changed_files(record: Record, digest_of: Callable[[str], str | None]) -> It
             continue
         if not Location.parse(path).kind():
             yield msg("{path} is gone", path=path)
-        elif (digest := digest_of(path)) != recorded:
-            yield (
-                msg("{path} has changed", path=path)
-                if digest
-                else msg("{path} can no longer be read", path=path)
+        elif (digest := digest_of(path)) == recorded:
+            continue
+        elif digest is None:
+            yield msg("{path} can no longer be read", path=path)
+        elif differs_in_line_ends(Location.parse(path), recorded):
+            yield msg(
+                "{path} has changed, but only in its line ends; "
+                "Git converts those unless .gitattributes marks the file `-text`",
+                path=path,
             )
+        else:
+            yield msg("{path} has changed", path=path)
 
 
 def _added_files(record: Record, request: Request) -> list[Message]:

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from evaldsl.base.addresses import scheme_of
 from evaldsl.base.diagnostics import quoted
 from evaldsl.base.labels import natural_order
 from evaldsl.binding.columns import as_written
@@ -140,6 +141,8 @@ def groupings(known: Vocabulary) -> Iterator[Offer]:
 
 
 def paths(typed: str, in_quotes: bool, suffix: str = "") -> Iterator[Offer]:
+    if scheme_of(typed):  # a keystroke should not wait for the network
+        return
     name = os.path.basename(typed)
     above = typed[: len(typed) - len(name)]
     folders: dict[str, bool] = {}

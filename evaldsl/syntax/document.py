@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from evaldsl.base.addresses import scheme_of
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest
 from evaldsl.messages import msg
@@ -62,7 +63,7 @@ def load_text(text: str, file: str | None = None, *, looking: bool = False) -> D
 def path_in(string: tree.String) -> str:
     """The path that a spec names, which is relative to the file that holds it."""
     path = string.value
-    if path == "-":
+    if path == "-" or scheme_of(path):
         return path
     joined = os.path.join(os.path.dirname(string.span.file or ""), path)
     # A spec written on Windows should run in CI as well.

@@ -1,6 +1,7 @@
 """A threshold that is chosen on the judged rows makes them look better than new rows will."""
 
 import math
+import operator
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal
@@ -11,6 +12,8 @@ from evaldsl.binding.columns import File, column_in
 from evaldsl.binding.models import Model
 from evaldsl.data.files import Files
 from evaldsl.data.join.joined import counts_up, shared_ids
+from evaldsl.data.problems import unreadable
+from evaldsl.data.storage import Location
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query, Sum
 from evaldsl.ir.spec import Choice, Settings
@@ -71,15 +74,22 @@ def unchecked(choice: Choice) -> Diagnostic:
 
 
 def _same_bytes(one: File, other: File, files: Files) -> bool:
-    import filecmp
-
-    ours, theirs = files.paths(one.source), files.paths(other.source)
+    ours, theirs = files.locations(one.source), files.locations(other.source)
     if one.source is other.source:
         return True
     # Two sheets of one workbook are different rows.
     if one.source.description != other.source.description or not ours or len(ours) != len(theirs):
         return False
-    return all(filecmp.cmp(a, b, shallow=False) for a, b in zip(ours, theirs, strict=True))
+    return all(map(_same_content, ours, theirs))
+
+
+def _same_content(one: Location, other: Location) -> bool:
+    try:
+        return one.stamp().size == other.stamp().size and all(
+            map(operator.eq, one.chunks(), other.chunks())
+        )
+    except OSError as cause:
+        raise unreadable(str(cause.filename or one), cause) from None
 
 
 def _keys(

@@ -9,7 +9,9 @@ from typing import Any
 
 from pyarrow.fs import FileSelector, FileType
 
+from evaldsl.base.diagnostics import DataError, error
 from evaldsl.data.storage.store import WILDCARD, Kind, NativeFile, Stamp
+from evaldsl.messages import msg
 
 
 class ArrowStore:
@@ -34,36 +36,57 @@ class ArrowStore:
         return self.absolute(path)
 
     def kind(self, path: str) -> Kind | None:
-        found = self._filesystem.get_file_info(self.absolute(path)).type
+        found = self._info(path).type
         if found == FileType.NotFound:
             return None
         return "folder" if found == FileType.Directory else "file"
 
     def entries(self, folder: str) -> dict[str, bool]:
-        listed = self._filesystem.get_file_info(FileSelector(self.absolute(folder)))
-        return {entry.base_name: entry.type == FileType.Directory for entry in listed}
+        return {path.name: is_folder for path, is_folder in self._listed(folder).items()}
 
     def glob(self, pattern: str) -> list[str]:
         """One listing for the whole pattern, since each may be a request over the network."""
         patterns = PurePosixPath(pattern).parts
         fixed = PurePosixPath(*takewhile(lambda name: not WILDCARD.search(name), patterns))
         deep = "**" in patterns or len(patterns) > len(fixed.parts) + 1
-        selector = FileSelector(self.absolute(str(fixed)), allow_not_found=True, recursive=deep)
+        listed = self._listed(str(fixed), allow_not_found=True, recursive=deep)
         return [
-            entry.path
-            for entry in self._filesystem.get_file_info(selector)
-            if _matches(PurePosixPath(entry.path).parts, patterns)
-            and (entry.type == FileType.Directory or not pattern.endswith("/"))
+            str(path)
+            for path, is_folder in listed.items()
+            if _matches(path.parts, patterns) and (is_folder or not pattern.endswith("/"))
         ]
 
     def stamp(self, path: str) -> Stamp:
-        found = self._filesystem.get_file_info(path)
+        found = self._info(path)
         if found.type == FileType.NotFound:
             raise FileNotFoundError(errno.ENOENT, path)
         return Stamp(found.size or 0, found.mtime_ns)
 
     def open(self, path: str) -> NativeFile:
-        return self._filesystem.open_input_file(path)
+        filesystem, native = self._native(path)
+        return filesystem.open_input_file(native)
+
+    def _native(self, path: str) -> tuple[Any, str]:
+        """Arrow's file system, and its spelling of the path."""
+        return self._filesystem, self.absolute(path)
+
+    def _info(self, path: str) -> Any:
+        filesystem, native = self._native(path)
+        return filesystem.get_file_info(native)
+
+    def _listed(self, folder: str, **options: bool) -> dict[PurePosixPath, bool]:
+        """What is in a folder, and whether each is a folder too."""
+        filesystem, native = self._native(folder)
+        listed: dict[PurePosixPath, bool] = {}
+        for entry in filesystem.get_file_info(FileSelector(native, **options)):
+            path = folder / PurePosixPath(entry.path).relative_to(native)
+            is_folder = entry.type == FileType.Directory
+            # Keys are only names, so `a` and `a/b` can both exist, and one would hide the other.
+            if listed.setdefault(path, is_folder) != is_folder:
+                name = f"{self.scheme}{path}"
+                cause = msg("{path} is both a file and a folder", path=name)
+                raise DataError(error("bad-file", cause, msg("rename one of them")))
+        return listed
 
 
 def _matches(names: Sequence[str], patterns: Sequence[str]) -> bool:

@@ -9,8 +9,6 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from evaldsl.data.storage.store import Kind, NativeFile, Stamp
 
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFIFO: "pipe"}
@@ -50,6 +48,8 @@ class LocalStore(NamedTuple):
         return Stamp(found.st_size, found.st_mtime_ns, (found.st_ino, found.st_ctime_ns))
 
     def open(self, path: str) -> NativeFile:
+        import pyarrow as pa  # slow, and a stale report is withdrawn before that
+
         # As bytes, since a name need not be UTF-8.
         return pa.OSFile(os.fsencode(path))
 

@@ -6,12 +6,18 @@ from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from evaldsl.base.addresses import scheme_of
 from evaldsl.data.storage.local import LOCAL
 from evaldsl.data.storage.store import Kind, NativeFile, Stamp, Store
 
+_CHUNK_BYTES = 4 << 20
+
 
 class Location(NamedTuple):
-    """A file, a folder or a glob. `str` spells it for people. Failures are `OSError`s."""
+    """A file, a folder or a glob. `str` spells it for people.
+
+    Failures are `OSError`s, except that an object store's own are `DataError`s.
+    """
 
     path: str
     store: Store = LOCAL
@@ -20,6 +26,11 @@ class Location(NamedTuple):
     def parse(cls, given: str | os.PathLike[str]) -> "Location":
         """What a path in a spec or a call stands for."""
         path = os.fspath(given)
+        if scheme := scheme_of(path):
+            from evaldsl.data.storage.remote import store_at
+
+            path = path.partition("://")[2]
+            return cls(path, store_at(scheme, path))
         return cls(path if "\0" in path or os.path.lexists(path) else os.path.expanduser(path))
 
     @classmethod
@@ -79,6 +90,12 @@ class Location(NamedTuple):
         """A seekable Arrow file."""
         with self._failures_named():
             return self.store.open(self.path)
+
+    def chunks(self) -> Iterator[bytes]:
+        """Its bytes, in pieces of one size and then the rest."""
+        with self._failures_named(), self.open() as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                yield chunk
 
     @contextmanager
     def _failures_named(self) -> Iterator[None]:

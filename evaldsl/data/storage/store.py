@@ -15,12 +15,10 @@ class Stamp(NamedTuple):
 
     size: int
     modified_ns: int | None
-    revision: tuple[int, ...] = ()  # whatever else the store changes when a file is rewritten
+    revision: tuple[object, ...] = ()  # whatever else the store changes when a file is rewritten
 
 
 class Store(Protocol):
-    """Failures are `OSError`s."""
-
     @property
     def scheme(self) -> str:
         """What comes before a path where people read it, such as `s3://`."""

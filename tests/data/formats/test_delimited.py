@@ -288,7 +288,7 @@ def test_standard_input_is_read_once_and_cleared_away(monkeypatch, tmp_path):
     with Files(EXECUTOR) as files:
         assert files.attempt(lambda: columns_of(files.open("-")))["c"][-1] == "夜间"
         assert str(files.open("-").local_because) == "standard input"
-        assert files.paths(files.open("-")) == []
+        assert files.locations(files.open("-")) == []
     assert not list(tmp_path.iterdir())
 
 
@@ -296,7 +296,7 @@ def test_kept_columns_are_not_read_again_until_the_file_changes(save, size):
     path = save("truth,prediction\ncat,cat\ndog,cat\n")
     with Files(EXECUTOR, cache=ColumnCache, partition_bytes=size) as files:
         assert columns_of(files.open(path)) == columns_of(files.open(path), "text") == PETS
-        assert files.paths(files.open(path)) == [path]
+        assert [file.parsed for file in files.locations(files.open(path))] == [path]
         save("x\n1\n")
         assert columns_of(files.open(path)) == PETS
         files.refresh()

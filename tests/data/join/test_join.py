@@ -19,7 +19,7 @@ def joined(save, size, request):
                 sides = [Side(files.open(paths[1]), ids, ids)]
                 source = files.join(files.open(paths[0]), sides)
                 assert source is files.join(files.open(paths[0]), sides)
-                assert files.paths(source) == list(paths)
+                assert [file.parsed for file in files.locations(source)] == list(paths)
                 return job(source)
 
             return files.attempt(attempt)

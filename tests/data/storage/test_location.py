@@ -51,7 +51,6 @@ def test_one_path_on_two_file_systems_is_two_sources():
         assert first is again
         assert (columns_of(first), columns_of(second)) == ({"a": ["1"]}, {"a": ["2"]})
         assert files.locations(first) == [Location.on(one, "d/p.csv")]
-        assert files.paths(first) == []
 
 
 def test_a_change_is_seen_without_inodes():
