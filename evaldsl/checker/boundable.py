@@ -9,7 +9,7 @@ from evaldsl.ir import terms
 from evaldsl.ir.linear import Linear, linear
 from evaldsl.ir.terms import Term
 from evaldsl.messages import msg
-from evaldsl.metrics.bounding import OwnMethod, Refusal
+from evaldsl.metrics.bounding import FromOrder, OwnMethod, Refusal
 from evaldsl.metrics.parameters import THRESHOLD, point_of
 
 _PICKED_THRESHOLD = Refusal(
@@ -55,6 +55,12 @@ def why_unbounded(term: Term, is_requirement: bool) -> Iterator[Diagnostic]:
             msg("remove the confidence"),
             term.span,
         )
+    elif ranks := [each for each in measures if isinstance(each.metric.confidence, FromOrder)]:
+        whole = linear(sides[0]).minus(linear(sides[1]) if sides[1:] else Linear({}, Fraction(0)))
+        if not whole.is_one_measure():
+            cause = msg("{metric} cannot be bounded as part of this", metric=ranks[0].name)
+            hint = msg("compare one {metric} with a number", metric=ranks[0].name)
+            yield error("no-confidence", cause, hint, term.span)
     elif apart := [each for each in measures if isinstance(each.metric.confidence, OwnMethod)]:
         whole = linear(sides[0]).minus(linear(sides[1]) if sides[1:] else Linear({}, Fraction(0)))
         if not whole.is_one_measure() and not whole.is_between_models():

@@ -56,7 +56,7 @@ def setting(name: str, text: str, names: Names, in_spec: Mapping[str, Span | Non
     # A shell strips quotes, so plain text is taken as it stands.
     if holds in ("labels", "columns", "lines") and not text.startswith("["):
         text = f"[{', '.join(quoted(part.strip(chr(34))) for part in text.split(','))}]"
-    elif holds not in ("labels", "columns", "lines", "threshold") and not text.startswith(
+    elif holds not in ("labels", "columns", "lines", "threshold", "whole") and not text.startswith(
         ('"', "“")
     ):
         text = quoted(text)

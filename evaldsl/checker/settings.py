@@ -17,8 +17,19 @@ from evaldsl.syntax import tree
 from evaldsl.syntax.document import path_in
 
 Holds = Literal[
-    "path", "column", "columns", "pattern", "label", "labels", "threshold", "text", "lines"
+    "path",
+    "column",
+    "columns",
+    "pattern",
+    "label",
+    "labels",
+    "threshold",
+    "text",
+    "lines",
+    "whole",
+    "flag",
 ]
+_MOST_WHOLE = 1_000_000_000
 
 
 class TextRule(NamedTuple):
@@ -81,6 +92,12 @@ SETTINGS = {
     "weight": _shared("column", '"weight"', msg("A column of sample weights.")),
     "subject": _shared(
         "column", '"patient"', msg("Whom a row is about, where one can have several.")
+    ),
+    "attempts": _shared(
+        "whole", "30", msg("How many candidates or looks the confidence has to allow for.")
+    ),
+    "anytime": _shared(
+        "flag", "true", msg("Whether the confidence has to hold for reruns as rows arrive.")
     ),
     "positive": _shared("label", '"需要检查"', msg("The class of interest.")),
     "classes": _shared(
@@ -147,6 +164,10 @@ def value_of(
         if isinstance(expr, tree.Choice):
             return choice_of(expr)
         return to_float(expressions.constant_of(expr) or 0)
+    if declared.holds == "whole":
+        return _whole(setting, expressions)
+    if declared.holds == "flag":
+        return _flag(setting)
     if declared.holds == "lines":
         return _lines(setting)
     if declared.holds in ("labels", "columns"):
@@ -167,6 +188,27 @@ def value_of(
             raise _wrong(setting, expr, declared.rule.refusal)
         return value
     return text.lower() if declared.choices else text
+
+
+def _whole(setting: tree.Setting, expressions: ExpressionChecker) -> int | None:
+    """None for a param that `lint` has no value for."""
+    number = expressions.constant_of(setting.value)
+    if number is not None and not (1 <= number <= _MOST_WHOLE and number == int(number)):
+        cause = msg(
+            "`{setting}` takes a whole number from 1 to {most:,}",
+            setting=setting.name.key,
+            most=_MOST_WHOLE,
+        )
+        raise _wrong(setting, setting.value, cause)
+    return None if number is None else int(number)
+
+
+def _flag(setting: tree.Setting) -> bool:
+    word = (tree.label_in(setting.value) or "").lower()
+    if word not in ("true", "false"):
+        cause = msg("`{setting}` takes `true` or `false`", setting=setting.name.key)
+        raise _wrong(setting, setting.value, cause)
+    return word == "true"
 
 
 def _lines(setting: tree.Setting) -> tuple[int, ...]:

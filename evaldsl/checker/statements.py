@@ -89,6 +89,10 @@ class _Checker:
 
             spec = spec._replace(accepted=acceptances(accepts, spec.rules, self.names))
         self._check_unused()
+        if spec.looks.anytime:
+            from evaldsl.checker.looks import why_not_anytime
+
+            self.names.report(*why_not_anytime(spec))
         return spec
 
     def _all(self, kind: type[Kind]) -> Iterator[Kind]:

@@ -8,7 +8,9 @@ from evaldsl.base.formatting import format_number
 from evaldsl.messages import SEMICOLON, Message, Text, joined, msg, plural
 from evaldsl.metrics import Metric, cells
 from evaldsl.metrics.readings import Reading
+from evaldsl.stats.anytime import AnytimeBounds, anytime_sample_rows
 from evaldsl.stats.more_rows import best_case_rows, fresh_sample_rows
+from evaldsl.stats.proportion import ProportionBounds
 
 
 class _Sample(NamedTuple):
@@ -103,12 +105,14 @@ _OF_DENOMINATOR: dict[cells.CellSet | None, _Sample] = {
 
 
 def more_rows(
-    metric: Metric, reading: Reading, is_floor: bool, limit: Fraction, alpha: float
+    metric: Metric, reading: Reading, is_floor: bool, limit: Fraction, alpha: float, anytime: bool
 ) -> Message:
     good, rows = reading.top, reading.bottom
     if not is_floor:
         limit, good = 1 - limit, rows - good
-    more = best_case_rows(good, rows, float(limit), alpha)
+    more = best_case_rows(
+        good, rows, float(limit), alpha, AnytimeBounds if anytime else ProportionBounds
+    )
     if more is None:
         return msg("no number of rows can show a limit of 0% or 100%")
     sample, say = _ROWS, _ROWS.all_in_favour
@@ -116,7 +120,9 @@ def more_rows(
         sample = _OF_DENOMINATOR.get(sums.bottom, _ROWS)
         wanted = sums.top if is_floor else sums.bottom - sums.top
         say = sample.all_right if wanted == sums.bottom - cells.MISTAKES else sample.all_in_favour
-    if fresh := fresh_sample_rows(good / rows, float(limit), alpha):
+    if fresh := (anytime_sample_rows if anytime else fresh_sample_rows)(
+        good / rows, float(limit), alpha
+    ):
         rate = format_number(reading.value, "share")
         return joined([say(more), sample.fresh(fresh, rate)], SEMICOLON)
     return say(more)

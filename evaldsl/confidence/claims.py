@@ -1,12 +1,14 @@
 """Judges one comparison `at … confidence`, and says what would settle an open one."""
 
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from evaldsl.base.report import Confidence, Status
-from evaldsl.base.values import COMPARISONS
+from evaldsl.base.values import COMPARISONS, MIRRORED, compare
 from evaldsl.checker.inference import range_of_linear
-from evaldsl.confidence.methods import bounds_on, lone_reading
+from evaldsl.confidence.looks import bounds_for_looks, method_of
+from evaldsl.confidence.methods import Scaled, lone_reading
 from evaldsl.confidence.resample import value_of
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
@@ -14,6 +16,7 @@ from evaldsl.ir import terms
 from evaldsl.ir.linear import Linear, linear
 from evaldsl.messages import Message, msg
 from evaldsl.stats.bounds import Bounds
+from evaldsl.stats.order_statistics import QuantileBounds
 
 
 class Claim(NamedTuple):
@@ -56,21 +59,26 @@ def interval(bounds: Bounds, quantity: Linear, alpha: float) -> tuple[float, flo
 def rule_on(
     evaluator: Evaluator, comparison: terms.Comparison, level: Fraction, group: Group
 ) -> Ruling:
-    claim, alpha = Claim.of(comparison), float(1 - level)
-    bounds = bounds_on(evaluator, claim.quantity, group)
+    looks = evaluator.bindings.spec.looks
+    claim, alpha = Claim.of(comparison), looks.alpha(level)
+    bounds = bounds_for_looks(evaluator, claim.quantity, group)
     low, high = interval(bounds, claim.quantity, alpha)
     worst, best = (low, high) if claim.is_floor else (high, low)
-    holds = COMPARISONS[claim.sign]
+    # A quantile's bound is a value of the column, so 0.1 has to be on a limit of 0.1.
+    is_quantile = isinstance(bounds, Scaled) and isinstance(bounds.inner, QuantileBounds)
+    holds = partial(compare, claim.sign) if is_quantile else COMPARISONS[claim.sign]
     left, right = comparison.operands
     if isinstance(right, terms.Constant):
         shift = float(linear(left).constant)
-        confidence = Confidence(level, (low + shift, high + shift), bounds.method, bounds.exact)
+        confidence = Confidence(
+            level, (low + shift, high + shift), method_of(bounds, looks), bounds.exact
+        )
     else:
         estimate = value_of(evaluator, claim.quantity, group)
         confidence = Confidence(
             level,
             (low, high),
-            bounds.method,
+            method_of(bounds, looks),
             bounds.exact,
             claim.quantity.words(),
             estimate,
@@ -83,7 +91,11 @@ def rule_on(
         return Ruling("fail", confidence, claim.p_to_rule_out(bounds), None, None)
     reason = msg("these rows can neither show it nor rule it out")
     return Ruling(
-        "inconclusive", confidence, 1.0, reason, _what_would_settle(evaluator, claim, alpha, group)
+        "inconclusive",
+        confidence,
+        1.0,
+        reason,
+        _what_would_settle(evaluator, claim, bounds, alpha, group),
     )
 
 
@@ -94,7 +106,7 @@ def _opposite(quantity: Linear) -> str | None:
 
 
 def _what_would_settle(
-    evaluator: Evaluator, claim: Claim, alpha: float, group: Group
+    evaluator: Evaluator, claim: Claim, bounds: Bounds, alpha: float, group: Group
 ) -> Message | None:
     from evaldsl.confidence.advice import more_rows
 
@@ -103,6 +115,18 @@ def _what_would_settle(
         return None
     measure, reading, factor = lone
     metric = measure.metric
+    if isinstance(bounds, Scaled) and isinstance(bounds.inner, QuantileBounds):
+        from evaldsl.confidence import quantiles
+
+        sign = claim.sign if factor > 0 else MIRRORED[claim.sign]
+        return quantiles.more_rows(bounds.inner, sign, float(claim.limit / factor), alpha)
     if not metric.is_binomial(reading):
         return None
-    return more_rows(metric, reading, claim.is_floor == (factor > 0), claim.limit / factor, alpha)
+    return more_rows(
+        metric,
+        reading,
+        claim.is_floor == (factor > 0),
+        claim.limit / factor,
+        alpha,
+        evaluator.bindings.spec.looks.anytime,
+    )

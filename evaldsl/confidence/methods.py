@@ -19,7 +19,7 @@ from evaldsl.ir.linear import Linear
 from evaldsl.ir.queries import COUNT, Query
 from evaldsl.ir.terms import Each, Measure
 from evaldsl.messages import msg, plural
-from evaldsl.metrics.bounding import NO_METHOD, OwnMethod, Refusal
+from evaldsl.metrics.bounding import NO_METHOD, FromOrder, OwnMethod, Refusal
 from evaldsl.metrics.readings import Reading
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.proportion import ProportionBounds
@@ -31,23 +31,23 @@ class Scaled:
     """Bounds on a multiple of a quantity."""
 
     def __init__(self, inner: Bounds, factor: Fraction) -> None:
-        self._inner, self._factor = inner, float(factor)
+        self.inner, self.factor = inner, float(factor)
         self.method, self.exact = inner.method, inner.exact
 
     def lower(self, alpha: float) -> float:
-        return self._factor * (self._inner.lower if self._factor > 0 else self._inner.upper)(alpha)
+        return self.factor * (self.inner.lower if self.factor > 0 else self.inner.upper)(alpha)
 
     def upper(self, alpha: float) -> float:
-        return self._factor * (self._inner.upper if self._factor > 0 else self._inner.lower)(alpha)
+        return self.factor * (self.inner.upper if self.factor > 0 else self.inner.lower)(alpha)
 
     def p_at_most(self, limit: float) -> float:
-        return (self._inner.p_at_most if self._factor > 0 else self._inner.p_at_least)(
-            limit / self._factor
+        return (self.inner.p_at_most if self.factor > 0 else self.inner.p_at_least)(
+            limit / self.factor
         )
 
     def p_at_least(self, limit: float) -> float:
-        return (self._inner.p_at_least if self._factor > 0 else self._inner.p_at_most)(
-            limit / self._factor
+        return (self.inner.p_at_least if self.factor > 0 else self.inner.p_at_most)(
+            limit / self.factor
         )
 
 
@@ -67,6 +67,9 @@ def bounds_on(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds:
         measure, reading, factor = lone
         metric = measure.metric
         method = metric.confidence
+        if isinstance(method, FromOrder):
+            scope = evaluator.scope(measure, group)
+            return Scaled(method.alone(scope, *scope.binding.arguments), factor)
         if isinstance(method, OwnMethod):
             _insist_on_room(evaluator, measure, reading)
         elif metric.is_binomial(reading):
@@ -152,6 +155,8 @@ def plan_confidence(
             raise SpecError(error("no-confidence", message, hint))
         _insist_on_independence(planner, measures, each)
         method = measures[0].metric.confidence
+        if isinstance(method, FromOrder):
+            return
         if not isinstance(method, OwnMethod):
             asked = [traced(binding, label).queries for binding in bindings]
             for measure, queries in zip(measures, asked, strict=True):

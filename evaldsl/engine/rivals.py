@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from evaldsl.base.diagnostics import Diagnostic, note
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note
 from evaldsl.base.formatting import Number
 from evaldsl.base.report import Cell, ModelReport
 from evaldsl.binding.columns import File
@@ -32,6 +32,31 @@ def model_names(data: Sequence[object]) -> list[str]:
     return [
         name if names.count(name) == 1 else f"{name} ({at})" for at, name in enumerate(names, 1)
     ]
+
+
+def best_of_many(spec: Spec, files: int) -> list[Diagnostic]:
+    """Each model is one more chance to pass by luck. Raises if `attempts` allows fewer."""
+    models = len(spec.judged) or files
+    rules = (*spec.rules, *(rule for choice in spec.choices for rule in choice.constraints))
+    if models <= spec.looks.attempts or not any(rule.confidence for rule in rules):
+        return []
+    fix = msg(
+        "write `attempts = {count}`, or more if other candidates are judged on these rows",
+        count=models,
+    )
+    if "attempts" in spec.settings:
+        cause = msg(
+            "{count:,} models are judged, and `attempts` allows only {most:,}",
+            count=models,
+            most=spec.looks.attempts,
+        )
+        raise SpecError(error("out-of-range", cause, fix, spec.settings.span("attempts")))
+    cause = msg(
+        "the confidence holds for each of these {count:,} models alone, "
+        "and not for picking one that passed",
+        count=models,
+    )
+    return [note("best-of-many", cause, fix)]
 
 
 def same_models(spec: Spec, inputs: Inputs, files: Files) -> Iterator[Diagnostic]:

@@ -21,7 +21,7 @@ from evaldsl.data.storage import Location
 from evaldsl.engine.caches import Caches, declarations
 from evaldsl.engine.judged_model import JudgedModel
 from evaldsl.engine.prepare import Setup, Work, prepare, too_many
-from evaldsl.engine.rivals import different_rows, model_names, same_models
+from evaldsl.engine.rivals import best_of_many, different_rows, model_names, same_models
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir.rows import Fixed
@@ -82,9 +82,10 @@ class Engine:
         """Raises `evaldsl.Error` for any mistake."""
         document = request.document
         spec = self._checked(request)
+        several = best_of_many(spec, len(request.data)) if request.judging else []
         with room_to_recurse(), self._files.unchanged():
             reports, notes = self._files.attempt(lambda: self._judge_all(spec, request))
-        notes = list(dict.fromkeys([*spec.notes, *notes, *self._not_spread()]))
+        notes = list(dict.fromkeys([*spec.notes, *several, *notes, *self._not_spread()]))
         return Findings(
             worst_verdict(report.verdict for report in reports),
             tuple(reports),

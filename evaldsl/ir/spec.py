@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from evaldsl.base.diagnostics import Diagnostic, Span
 from evaldsl.base.nodes import Node
 from evaldsl.base.report import Fact, Level
+from evaldsl.ir.looks import Looks
 from evaldsl.ir.rows import Written
 from evaldsl.ir.terms import CANDIDATE, Each, Term
 
@@ -91,6 +92,10 @@ class Spec(NamedTuple):
     given: tuple[Fact, ...]
     registry: "Registry"  # the metrics and views that it was checked against
     accepted: tuple[Acceptance, ...] = ()
+
+    @property
+    def looks(self) -> Looks:
+        return Looks(self.settings.value("attempts", 1), self.settings.value("anytime", False))
 
     @property
     def choices(self) -> dict[Choice, str]:

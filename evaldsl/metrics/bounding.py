@@ -22,6 +22,12 @@ class OwnMethod(NamedTuple):
     difference: Callable[[Rows, Rows], Callable[[], Bounds]]
 
 
+class FromOrder(NamedTuple):
+    """A quantile. It can be bounded only by itself, on independent and unweighted rows."""
+
+    alone: Callable[..., Bounds]  # takes the `Rows`, then the formula's other arguments
+
+
 class Refusal(NamedTuple):
     why: Message
     fix: Message
@@ -30,7 +36,7 @@ class Refusal(NamedTuple):
         return msg("`{label}` cannot be bounded honestly: {why}", label=label, why=self.why)
 
 
-ConfidenceMethod = FromCounts | OwnMethod | Refusal
+ConfidenceMethod = FromCounts | OwnMethod | FromOrder | Refusal
 
 FROM_COUNTS = FromCounts()
 NO_METHOD = Refusal(msg("it has no confidence method"), msg("bound a share(…) of the rows instead"))

@@ -9,12 +9,14 @@ from evaldsl.messages import msg
 from evaldsl.metrics import nouns, reasons
 from evaldsl.metrics.bounding import (
     FROM_COUNTS,
+    FromOrder,
     Refusal,
 )
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.listings import Listing
 from evaldsl.metrics.parameters import Parameter
+from evaldsl.metrics.quantiles import median_of, quantile_bounds
 from evaldsl.metrics.ranking import Ranked
 from evaldsl.metrics.readings import Reading, proportion
 
@@ -82,7 +84,7 @@ def mean(rows: Rows, column: NumberExpr) -> Value:
 @metric(
     "number",
     parameters=(Parameter("column", "quantity", "latency_ms"), SHARE),
-    confidence=_UNBOUNDED,
+    confidence=FromOrder(quantile_bounds),
     behind=_most_extreme,
 )
 def quantile(rows: Rows, column: NumberExpr, share: Fraction) -> Value:
@@ -94,3 +96,14 @@ def quantile(rows: Rows, column: NumberExpr, share: Fraction) -> Value:
     if not ranked.total:
         return Undefined(reasons.no_weight(rows.where))
     return ranked.quantile(share)
+
+
+@metric(
+    "number",
+    parameters=(Parameter("column", "quantity", "latency_ms"),),
+    confidence=FromOrder(quantile_bounds),
+    behind=_most_extreme,
+)
+def median(rows: Rows, column: NumberExpr) -> Value:
+    """The middle value of a column, or the mean of the middle two. A missing cell is an error."""
+    return median_of(rows, column)

@@ -126,6 +126,13 @@ class Metric:
         """Whether it is a proportion of fixed rows that moves one way with the threshold."""
         return self.cells is not None and self.cells.is_monotone
 
+    @property
+    def is_proportion(self) -> bool:
+        """Whether its readings are binomial, as far as that is known without any."""
+        counts_a_share = self.unit == "share" and self._counts is not None
+        is_of_cells = self.cells is not None and self.cells.bottom is not None
+        return isinstance(self.confidence, FromCounts) and (counts_a_share or is_of_cells)
+
     def is_binomial(self, reading: Reading) -> bool:
         """Whether each row of the denominator is known to count once in the numerator, or not."""
         return reading.shape == "proportion" and (reading.of_all_rows or self.cells is not None)

@@ -4,21 +4,22 @@ import math
 from fractions import Fraction
 from typing import Self
 
-from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value, divide, provided, sqrt, subtract
 from evaldsl.ir.rows import holds
 from evaldsl.messages import msg
-from evaldsl.metrics import nouns, reasons
+from evaldsl.metrics import nouns
 from evaldsl.metrics.bounding import (
     FROM_COUNTS,
+    FromOrder,
     Refusal,
 )
 from evaldsl.metrics.columns import SHARE, quantile, share
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Input, Outputs, Rows
 from evaldsl.metrics.parameters import Parameter
-from evaldsl.metrics.ranking import Ranked
+from evaldsl.metrics.quantiles import HALF, median_of, quantile_bounds
 from evaldsl.metrics.readings import Reading
+from evaldsl.stats.bounds import Bounds
 
 _UNBOUNDED = Refusal(
     msg("a rare huge error can move it any distance"), msg("bound within(…) instead")
@@ -104,13 +105,14 @@ def bias(r: Residuals) -> Value:
     return r.rows.mean(r.error.signed)
 
 
-@metric("target", "lower", confidence=_UNBOUNDED)
+def _error_bounds(rows: Rows, share: Fraction = HALF) -> Bounds:
+    return quantile_bounds(rows, Residuals.of(rows).error.size, share)
+
+
+@metric("target", "lower", confidence=FromOrder(_error_bounds))
 def median_error(r: Residuals) -> Value:
     """The median absolute error."""
-    ranked, half = Ranked(r.rows.kept(r.error.size)), Fraction(1, 2)
-    if not ranked.total:
-        return Undefined(reasons.no_weight(r.rows.where))
-    return (ranked.quantile(half) + ranked.quantile(half, past_ties=True)) / 2
+    return median_of(r.rows, r.error.size)
 
 
 @metric("target", "lower", weighted=False, on_arrays=True, confidence=_UNBOUNDED)
@@ -119,7 +121,7 @@ def max_error(r: Residuals) -> Value:
     return r.rows.largest(r.error.size)
 
 
-@metric("target", "lower", parameters=(SHARE,), confidence=_UNBOUNDED)
+@metric("target", "lower", parameters=(SHARE,), confidence=FromOrder(_error_bounds))
 def error_quantile(r: Residuals, share: Fraction) -> Value:
     """The absolute error that this share of the rows does not exceed."""
     return quantile(r.rows, r.error.size, share).value

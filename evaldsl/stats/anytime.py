@@ -69,8 +69,8 @@ def successes_needed(sizes: ArrayLike, limit: float, alpha: float) -> NDArray[np
 
 
 @lru_cache(maxsize=1024)
-def fresh_sample_rows(rate: float, limit: float, alpha: float) -> int | None:
-    """As in `more_rows`, for a single look at that size. Earlier looks only add to the power."""
+def anytime_sample_rows(rate: float, limit: float, alpha: float) -> int | None:
+    """As `fresh_sample_rows`, for one look at that size. Earlier looks only add to the power."""
     if rate <= limit:
         return None
     # With a whole success in hand, the rounding at later sizes can no longer cause a dip.

@@ -96,9 +96,8 @@ def _constraint(
     allows = holds == 1
     if rule.confidence is not None:
         assert isinstance(condition, terms.Comparison)
-        allows &= _shown_with_confidence(
-            evaluator, Claim.of(condition), thresholds, float(1 - rule.confidence) / confident
-        )
+        alpha = evaluator.bindings.spec.looks.alpha(rule.confidence) / confident
+        allows &= _shown_with_confidence(evaluator, Claim.of(condition), thresholds, alpha)
     distance = np.nan_to_num(distance, nan=np.inf, posinf=np.inf)
     scale = distance[np.isfinite(distance)].max(initial=0) or 1
     # Under confidence a value on the right side of the limit is closer the further it clears it.

@@ -79,9 +79,7 @@ def verdict_of(
 def _correct_for_chance(judges: Sequence["RuleJudge"]) -> None:
     """Among many requirements, some would fail by bad luck alone."""
     tested = [
-        (each, at, p_value, float(1 - (each.rule.confidence or 0)))
-        for each in judges
-        for at, p_value in each.p_values.items()
+        (each, at, p_value, each.alpha) for each in judges for at, p_value in each.p_values.items()
     ]
     if len(tested) < 2:
         return
@@ -129,6 +127,11 @@ class RuleJudge:
             p_values = (judgements[number].p_value for number in partition.of.tolist())
             tested = zip(places.tolist(), p_values, strict=True)
             self.p_values = {at: p_value for at, p_value in tested if p_value is not None}
+
+    @property
+    def alpha(self) -> float:
+        assert self.rule.confidence
+        return self._evaluator.bindings.spec.looks.alpha(self.rule.confidence)
 
     def passes(self) -> bool:
         judgements = self._judgements(self._by_outcome())

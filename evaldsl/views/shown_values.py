@@ -41,12 +41,12 @@ def _style(term: Term) -> Style:
 
 def _interval(evaluator: Evaluator, term: Term, level: Fraction, group: Group) -> Confidence:
     from evaldsl.confidence.claims import interval
-    from evaldsl.confidence.methods import bounds_on
+    from evaldsl.confidence.looks import bounds_for_looks, method_of
 
-    quantity = linear(term)
-    bounds, shift = bounds_on(evaluator, quantity, group), float(quantity.constant)
-    low, high = interval(bounds, quantity, float(1 - level) / 2)
-    return Confidence(level, (low + shift, high + shift), bounds.method, bounds.exact)
+    quantity, looks = linear(term), evaluator.bindings.spec.looks
+    bounds, shift = bounds_for_looks(evaluator, quantity, group), float(quantity.constant)
+    low, high = interval(bounds, quantity, looks.alpha(level) / 2)
+    return Confidence(level, (low + shift, high + shift), method_of(bounds, looks), bounds.exact)
 
 
 def shown_value(evaluator: Evaluator, name: str, term: Term, level: Fraction | None) -> ShownValue:

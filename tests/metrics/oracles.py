@@ -203,6 +203,9 @@ OF_ALL_CLASSES = {
     "sum(amount)": lambda rows, _: sum(row.w * row.amount for row in rows),
     "mean(amount)": lambda rows, _: mean(rows, lambda row: row.amount),
     "quantile(amount, 60%)": lambda rows, _: nearest_rank(rows, lambda r: r.amount, Fraction(3, 5)),
+    "median(amount)": lambda rows, _: np.median(
+        [row.amount for row in rows for _ in range(round(row.w * 4))]
+    ),
     "accuracy": lambda rows, _: mean(rows, is_right),
     "error_rate": lambda rows, _: mean(rows, lambda row: not is_right(row)),
     "balanced_accuracy": by_sklearn(

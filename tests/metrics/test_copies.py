@@ -22,6 +22,7 @@ PREFIX = "my_"
 ARGUMENTS = {
     "share": "(cost > 10)", "sum": "(cost)", "mean": "(cost)", "quantile": "(cost, 50%)",
     "Fbeta": "(beta = 2)", "confused": "(1, 0)", "top_k_accuracy": "(k = 1)",
+    "median": "(cost)",
     "error_quantile": "(50%)", "within": "(0.5)", "broke": "(old)", "fixed": "(old)",
     "agreement": "(old)",
 }  # fmt: skip

@@ -20,6 +20,7 @@ NAMES = ("id", "truth", "prediction", "score", "old", "site", "cost")
 ARGUMENTS = {
     "share": "(cost > 10)", "sum": "(cost)", "mean": "(cost)", "quantile": "(cost, 50%)",
     "Fbeta": "(beta = 2)", "confused": "(1, 0)", "top_k_accuracy": "(k = 1)", "rows": "(FN)",
+    "median": "(cost)",
     "error_quantile": "(50%)", "within": "(0.5)", "broke": "(old)", "fixed": "(old)",
     "agreement": "(old)",
 }  # fmt: skip
