@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from evaldsl.binding.checks import Guard
-from evaldsl.binding.columns import ROLE_NOUNS, as_written
+from evaldsl.binding.columns import ROLE_NOUNS, as_written, listed
 from evaldsl.binding.schema import Schema
 from evaldsl.ir import rows as ir
 from evaldsl.messages import msg
@@ -15,6 +15,10 @@ MOST_ROWS = 2.0**53  # a float counts no further
 def readable(schema: Schema, number: ir.AsNumber) -> Guard:
     column = ir.column_of(number)
     named = schema.described(column)
+    if isinstance(number.column, ir.ClassScore) and isinstance(
+        matrix := number.column.matrix, ir.ListedScores
+    ):
+        return _has_all_scores(schema, matrix)
     if number.dates:
         return Guard(
             ir.IsBad(number),
@@ -42,6 +46,26 @@ def readable(schema: Schema, number: ir.AsNumber) -> Guard:
             rows=at.rows,
         ),
         msg("mend the cell; if it stands for no value, list it in `missing = […]`"),
+    )
+
+
+def _has_all_scores(schema: Schema, matrix: ir.ListedScores) -> Guard:
+    first = ir.AsNumber(ir.ClassScore(matrix, 0))
+    return Guard(
+        ir.IsBad(first),
+        ir.column_of(first),
+        "bad-number",
+        lambda at: msg(
+            "{column} holds {cell} {rows}, which is not one score for each of {labels}",
+            column=schema.described(ir.column_of(first)),
+            cell=at.cell,
+            rows=at.rows,
+            labels=listed(matrix.names),
+        ),
+        msg(
+            "save the scores of all classes in every row, and let `classes` list just those; "
+            "a single score is named by `score`"
+        ),
     )
 
 

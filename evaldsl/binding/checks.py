@@ -8,10 +8,11 @@ from typing import NamedTuple
 from evaldsl.base.diagnostics import Diagnostic, error, quoted
 from evaldsl.binding.schema import Schema
 from evaldsl.ir.queries import Pick, Query
-from evaldsl.ir.rows import Condition
+from evaldsl.ir.rows import Condition, ListedScores
 from evaldsl.messages import Message, msg, plural
 
 _MOST_SHOWN = 60
+_LIST = re.compile(r"\s*[\[{]")
 _DATE = re.compile(r"\d{1,4}[-/.年]\d\d?[-/.月]\d")
 
 
@@ -72,6 +73,10 @@ class Breach:
             line=line,
         )
 
+    @property
+    def _reads_lists(self) -> bool:
+        return self.guard.condition.has(ListedScores)
+
     def error(self) -> Diagnostic:
         guard, (file, line, column) = self.guard, self._place
         fix = guard.fix
@@ -79,6 +84,8 @@ class Breach:
             fix = msg(
                 'compare a date with one in quotes: date >= "2026-01-31", or year(date) == 2026'
             )
+        elif guard.code == "bad-number" and _LIST.match(self._text) and not self._reads_lists:
+            fix = msg("if the column holds a score for each class, name it as `scores`")
         found = error(guard.code, guard.cause(self), fix)
         return found._replace(file=file, line=line, column=column)
 

@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
-from evaldsl.binding.columns import ROLE_NOUNS, File, HeaderError, add_setting
+from evaldsl.base.nodes import find_all
+from evaldsl.binding.columns import ROLE_NOUNS, File, HeaderError, add_setting, column_key
 from evaldsl.binding.models import Model, cached
 from evaldsl.binding.schema import Schema
-from evaldsl.binding.score_columns import ScoreColumns, score_columns
+from evaldsl.binding.score_columns import ScoreColumns, numbers_in, score_columns
+from evaldsl.data.roles import VECTOR_NAMES
 from evaldsl.ir import rows as ir
-from evaldsl.ir.spec import Settings
+from evaldsl.ir.spec import Settings, function_of
 from evaldsl.messages import Message, msg
 
 
@@ -41,7 +43,7 @@ class ColumnModel(Model):
     def column(self, role: str) -> int | None:
         if role not in self.settings and not self.finds_by_name:
             return None
-        taken = self._not_outputs()
+        taken = self._not_outputs() | self._class_scores_named_like(role)
         column = self.file.role(role, self.settings, taken | self.schema.set_outputs(self.file))
         # Models may share a score and differ in threshold. Sharing a prediction makes them one.
         if column is None and role == "score":
@@ -58,6 +60,11 @@ class ColumnModel(Model):
             fix, at = msg("name two different columns"), self.schema.settings.span(role)
             raise HeaderError(error("ambiguous-column", cause, fix, at))
         return column
+
+    def _class_scores_named_like(self, role: str) -> set[int]:
+        named = self.file.named_like(role)
+        given = column_key(self.settings.value("scores", ""))
+        return {at for at in named if column_key(self.file.name_of(at)) == given}
 
     def _not_outputs(self) -> set[int]:
         names = [
@@ -89,14 +96,29 @@ class ColumnModel(Model):
                 '{fix}; if "0", "1", … hold the scores, add `scores = "{{class}}"`', fix=problem.fix
             )
             problem = problem._replace(fix=fix)
+        elif name := next(filter(self._has_vectors, VECTOR_NAMES), None):
+            line = f"softmax({quoted(name)})" if name == "logits" else quoted(name)
+            fix = msg(
+                "if {name} holds a score for each class, {fix}",
+                name=quoted(name),
+                fix=add_setting(f"scores = {line}", self._braces),
+            )
+            problem = problem._replace(fix=fix)
         # No `HeaderError`: columns named after the classes could supply it, and rows add classes.
         raise SpecError(problem)
+
+    def _has_vectors(self, name: str) -> bool:
+        return self.file.has(name) or self.file.has(f"{name}.values")
 
     def role_column(self, role: str) -> int | None:
         if role == "prediction" and self.threshold is not None:
             return None
         column = self.column(role)
-        return None if role == "score" and self._prefers_class_scores() else column
+        is_worked_out = self._prefers_class_scores() or function_of(self.settings.value("score"))
+        return None if role == "score" and is_worked_out else column
+
+    def _score_in(self, column: int) -> ir.AsNumber:
+        return numbers_in([column], function_of(self.settings.value("score")))[0]
 
     def _prefers_class_scores(self) -> bool:
         return "scores" in self.settings and "score" not in self.settings
@@ -108,7 +130,8 @@ class ColumnModel(Model):
                 found.add(self.column(role))
             if role not in self.settings and self.finds_by_name:
                 found.update(self.file.named_like(role))
-        found.update(self.known_class_columns.columns.values() if self.known_class_columns else ())
+        if of_classes := self.known_class_columns:
+            found.update(at.index for at in find_all(of_classes.numbers.values(), ir.Column))
         return {column for column in found if column is not None}
 
     @cached
@@ -117,10 +140,10 @@ class ColumnModel(Model):
         found: dict[ir.RowExpr, str] = {}
         if of_classes := self.known_class_columns:
             role = "scores" if of_classes.whole else "score"
-            found |= {ir.AsNumber(ir.Column(at)): role for at in of_classes.columns.values()}
+            found |= dict.fromkeys(of_classes.numbers.values(), role)
         with suppress(SpecError):
             if (column := self.column("score")) is not None:
-                found.setdefault(ir.AsNumber(ir.Column(column)), "score")
+                found.setdefault(self._score_in(column), "score")
         with suppress(SpecError):
             if (column := self.column("prediction")) is not None:
                 found[ir.AsLabel(ir.Column(column), is_class=True)] = "prediction"
@@ -197,18 +220,16 @@ class ColumnModel(Model):
     @cached
     def class_scores(self) -> Mapping[str, ir.AsNumber] | None:
         found = self._class_columns
-        if found is None or not found.whole:
-            return None
-        return {label: ir.AsNumber(ir.Column(at)) for label, at in found.columns.items()}
+        return found.numbers if found and found.whole else None
 
     def lone_score(self, label: str) -> tuple[str, ir.NumberExpr]:
         classes = self.schema.classes
         if self._class_columns and (self._prefers_class_scores() or self.column("score") is None):
-            columns = self._class_columns.columns
-            scored = label if label in columns else next(iter(columns))
-            return scored, ir.AsNumber(ir.Column(columns[scored]))
+            numbers = self._class_columns.numbers
+            scored = label if label in numbers else next(iter(numbers))
+            return scored, numbers[scored]
         column = self._required("score")
         # With no `positive`, the score is for the one class that the spec asks about.
         is_only = not classes.has_positive and self.scored in (None, label)
         self.scored = label if is_only else classes.positive
-        return self.scored, ir.AsNumber(ir.Column(column))
+        return self.scored, self._score_in(column)

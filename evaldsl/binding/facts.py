@@ -6,6 +6,7 @@ from evaldsl.base.diagnostics import quoted
 from evaldsl.base.formatting import in_full
 from evaldsl.base.nodes import Node
 from evaldsl.binding.column_model import ColumnModel
+from evaldsl.binding.columns import listed
 from evaldsl.binding.models import Combination, Majority, Model
 from evaldsl.binding.reads import Role, is_output_of, roles_in, thresholds_in
 from evaldsl.binding.schema import Schema
@@ -53,10 +54,24 @@ def add_positive(facts: Facts, schema: Schema) -> None:
 
 
 def _of_role(schema: Schema, role: Role) -> Text:
+    text = _columns_of(schema, role)
+    if function := next((each.function for each in role.cell.find(ir.ScoreMatrix)), None):
+        # Translators: {function} is softmax or sigmoid.
+        return msg("{function} of {columns}", function=function, columns=text)
+    return text
+
+
+def _columns_of(schema: Schema, role: Role) -> Text:
     column = ir.column_of(role.cell)
     of_classes = role.model and role.model.known_class_columns
     if of_classes and role.name == "scores":
-        return msg("columns {pattern}", pattern=quoted(of_classes.pattern))
+        if not isinstance(matrix := of_classes.matrix, ir.ListedScores):
+            return msg("columns {pattern}", pattern=quoted(of_classes.pattern))
+        if matrix.ordered:
+            order = listed(matrix.names)
+            return msg(
+                "{column}, in the order {order}", column=schema.described(column), order=order
+            )
     for label, at in of_classes.columns.items() if of_classes and role.name == "score" else ():
         if at == column:
             return msg("{column}, for {label}", column=schema.described(column), label=label)

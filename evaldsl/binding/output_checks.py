@@ -1,6 +1,7 @@
 """What must hold of a model's predictions and scores, where a metric reads them."""
 
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from evaldsl.base.diagnostics import Diagnostic, error, quoted
 from evaldsl.binding import cell_guards, class_checks
@@ -42,7 +43,8 @@ def of_score(model: ColumnModel, score: ir.AsNumber) -> Checks:
 def of_class_scores(model: ColumnModel) -> Checks:
     """They stand or fall together, so reading one of them vouches for all."""
     schema, each = model.schema, model.class_scores() or {}
-    for score in each.values():
+    is_one_cell = any(score.has(ir.ListedScores) for score in islice(each.values(), 1))
+    for score in islice(each.values(), 1 if is_one_cell else None):
         yield cell_guards.readable(schema, score)
         yield cell_guards.present(schema, score, "score")
 
@@ -123,8 +125,8 @@ def of_probability(schema: Schema, number: ir.AsNumber) -> Guard:
             rows=at.rows,
         ),
         msg(
-            "calibration needs scores from 0 to 1, so save probabilities and not logits; "
-            "AUC takes any score"
+            "calibration needs scores from 0 to 1, and AUC takes any; if these are logits, "
+            'write `scores = softmax("COLUMN")` or `score = sigmoid("COLUMN")`'
         ),
     )
 

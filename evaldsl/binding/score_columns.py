@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.labels import clean_label, natural_order
-from evaldsl.binding.columns import File, add_one_of, listed
+from evaldsl.binding.columns import File, add_one_of, column_key, listed
 from evaldsl.binding.schema import Schema
 from evaldsl.data.roles import class_patterns, squeezed
 from evaldsl.ir import rows as ir
-from evaldsl.ir.spec import Settings
+from evaldsl.ir.spec import Settings, function_of
 from evaldsl.messages import listing, msg
 
 _BARE = "{class}"
@@ -21,8 +21,26 @@ _SUM_SLACK = 0.005
 
 class ScoreColumns(NamedTuple):
     pattern: str
-    columns: dict[str, int]  # by class, in natural order
+    numbers: dict[str, ir.AsNumber]  # by class, in the order that breaks ties
     whole: bool  # every class has one
+
+    @property
+    def columns(self) -> dict[str, int]:
+        return {label: ir.column_of(number) for label, number in self.numbers.items()}
+
+    @property
+    def matrix(self) -> ir.ScoreMatrix | None:
+        """Where the scores are worked out together."""
+        first = next(iter(self.numbers.values())).column
+        return first.matrix if isinstance(first, ir.ClassScore) else None
+
+
+def numbers_in(columns: Collection[int], function: str | None) -> list[ir.AsNumber]:
+    cells = tuple(map(ir.Column, columns))
+    if function is None:
+        return list(map(ir.AsNumber, cells))
+    matrix = ir.ScoreMatrix(cells, function)
+    return [ir.AsNumber(ir.ClassScore(matrix, place)) for place in range(len(cells))]
 
 
 def misses_one(probabilities: Collection[ir.NumberExpr]) -> ir.Condition:
@@ -36,10 +54,18 @@ def score_columns(
 ) -> ScoreColumns | None:
     classes = schema.classes
     given: str | None = settings.value("scores")
+    if given and _BARE not in given.casefold():
+        from evaldsl.binding.score_cells import score_cells, vector_in
+
+        # A typed file has the keys of a mapping as columns of their own.
+        if vector_in(file, given) or not _has_fields(file, given):
+            return score_cells(file, schema, settings)
+        given = f"{given}.{_BARE}"
+    truth = schema.name_of(schema.truth_column)
     readings: dict[str, dict[str, list[int]]] = {}
     for position in file.positions:
         name = file.name_of(position)
-        for pattern, label in _as_pattern(given, name) if given else class_patterns(name):
+        for pattern, label in _as_pattern(given, name) if given else class_patterns(name, truth):
             if label and position not in taken:
                 readings.setdefault(pattern, {}).setdefault(label, []).append(position)
     found = [
@@ -67,6 +93,10 @@ def score_columns(
         fix = add_one_of(f"scores = {pattern}" for pattern in patterns)
         raise SpecError(error("ambiguous-column", cause, fix))
     return best[0] if best else None
+
+
+def _has_fields(file: File, name: str) -> bool:
+    return any(column_key(each).startswith(f"{column_key(name)}.") for each in file.source.columns)
 
 
 def _as_pattern(pattern: str, name: str) -> list[tuple[str, str]]:
@@ -122,7 +152,17 @@ def _matched(
     if pattern == _BARE and not given and not _are_scores(columns, file, schema):
         return None
     ordered = {label: columns[label] for label in sorted(columns, key=natural_order)}
-    return ScoreColumns(pattern, ordered, whole and len(columns) > 1)
+    whole, function = whole and len(columns) > 1, function_of(settings.value("scores"))
+    if function == "softmax" and not whole:
+        cause = msg(
+            "`softmax` needs a logit for each class, and {file} has them only for {labels}",
+            file=file.name,
+            labels=listed(columns),
+        )
+        fix = msg("save them all; a single logit takes `sigmoid`")
+        raise SpecError(error("missing-column", cause, fix, settings.span("scores")))
+    numbers = dict(zip(ordered, numbers_in(ordered.values(), function), strict=True))
+    return ScoreColumns(pattern, numbers, whole)
 
 
 def _are_scores(columns: Mapping[str, int], file: File, schema: Schema) -> bool:
@@ -168,7 +208,8 @@ def _untrue_classes(
         numbers = [ir.AsNumber(ir.Column(at)) for at in (*columns.values(), *more)]
         return not schema.counter.count(schema.query(misses_one(numbers)))
 
-    if add_up(()):
+    are_logits = function_of(settings.value("scores")) is not None
+    if not are_logits and add_up(()):
         return {}
     if all(label.isdigit() for label in columns):
         others, evident = {text: at for text, at in others.items() if text.isdigit()}, True
@@ -177,7 +218,7 @@ def _untrue_classes(
         evident = distinctive and pattern != _BARE
     numeric = schema.holds(list(others.values()))
     others = {text: at for (text, at), ok in zip(others.items(), numeric, strict=True) if ok}
-    if evident and "classes" not in settings:
+    if evident and (are_logits or "classes" not in settings):
         return dict(others)
     # The names prove nothing, so it takes probabilities that add up only with these columns.
     numbers = {text: ir.AsNumber(ir.Column(at)) for text, at in others.items()}

@@ -1,5 +1,6 @@
 """What the caller gives with `--set` and `--model`, as statements of the spec."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -54,7 +55,10 @@ def setting(name: str, text: str, names: Names, in_spec: Mapping[str, Span | Non
         raise mistake("duplicate", message, hint, in_spec[key])
     holds = SETTINGS[key].holds
     # A shell strips quotes, so plain text is taken as it stands.
-    if holds in ("labels", "columns", "lines") and not text.startswith("["):
+    call = re.fullmatch(r'(softmax|sigmoid)\("?(.+?)"?\)', text)
+    if call and key in ("score", "scores"):
+        text = f"{call[1]}({quoted(call[2])})"
+    elif holds in ("labels", "columns", "lines") and not text.startswith("["):
         text = f"[{', '.join(quoted(part.strip(chr(34))) for part in text.split(','))}]"
     elif holds not in ("labels", "columns", "lines", "threshold", "whole") and not text.startswith(
         ('"', "“")

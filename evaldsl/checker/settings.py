@@ -11,7 +11,7 @@ from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label
 from evaldsl.checker.expressions import ExpressionChecker
 from evaldsl.checker.names import did_you_mean, mistake
-from evaldsl.ir.spec import Settings
+from evaldsl.ir.spec import Logits, Settings
 from evaldsl.messages import Message, listing, msg
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import path_in
@@ -30,6 +30,7 @@ Holds = Literal[
     "flag",
 ]
 _MOST_WHOLE = 1_000_000_000
+_OF_LOGITS = {"softmax": ("scores",), "sigmoid": ("score", "scores")}
 
 
 class TextRule(NamedTuple):
@@ -66,7 +67,7 @@ def _escape(text: str) -> str | None:
 
 
 def _pattern(text: str) -> str | None:
-    return text if text.casefold().count("{class}") == 1 else None
+    return text if text.casefold().count("{class}") <= 1 else None
 
 
 _own = SettingDeclaration
@@ -78,12 +79,16 @@ SETTINGS = {
     "labels": _shared("path", '"truth.csv"', msg("A second file with the truth, joined by id.")),
     "truth": _own("column", '"y_true"', msg("The column of true values.")),
     "prediction": _own("column", '"y_pred"', msg("The column of predicted values.")),
-    "score": _own("column", '"probability"', msg("The positive class's score column.")),
+    "score": _own(
+        "column",
+        '"probability"',
+        msg("The positive class's score column. A logit takes sigmoid(…)."),
+    ),
     "scores": _own(
         "pattern",
         '"prob_{class}"',
-        msg("One score column per class."),
-        rule=TextRule(_pattern, msg("`scores` cannot be a pattern without one {{class}}")),
+        msg("A score column per class, or one column of lists. Logits take softmax(…)."),
+        rule=TextRule(_pattern, msg("`scores` cannot have {{class}} twice")),
     ),
     "id": _of_a_file("columns", '"sample_id"', msg("The column, or columns, that name a row.")),
     "count": _shared(
@@ -168,6 +173,11 @@ def value_of(
         return _whole(setting, expressions)
     if declared.holds == "flag":
         return _flag(setting)
+    if isinstance(expr, tree.Call) and expr.name.key in _OF_LOGITS:
+        _check_logits(setting, expr)
+        logits = Logits(value_of(setting.replace(value=expr.arguments[0]), expressions, choice_of))
+        logits.function = expr.name.key
+        return logits
     if declared.holds == "lines":
         return _lines(setting)
     if declared.holds in ("labels", "columns"):
@@ -209,6 +219,16 @@ def _flag(setting: tree.Setting) -> bool:
         cause = msg("`{setting}` takes `true` or `false`", setting=setting.name.key)
         raise _wrong(setting, setting.value, cause)
     return word == "true"
+
+
+def _check_logits(setting: tree.Setting, call: tree.Call) -> None:
+    fits = setting.name.key in _OF_LOGITS[call.name.key] and not call.each
+    if not fits or len(call.arguments) != 1 or call.arguments[0].has(tree.Call):
+        cause = msg(
+            "`{setting}` cannot be `{code}`", setting=setting.name.key, code=call.span.words
+        )
+        hint = msg('write scores = softmax("logits"), or score = sigmoid("logit")')
+        raise mistake("type", cause, hint, call.span)
 
 
 def _lines(setting: tree.Setting) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """Works out `RowExpr`s for many rows at once. Python only ever loops over distinct labels."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,13 @@ def columns_read(exprs: Iterable[Node]) -> dict[int, set[Form]]:
                 wanted.setdefault(index, set()).add("dates" if dates else "numbers")
             case ir.AsList(ir.Column(index)):
                 wanted.setdefault(index, set()).add("lists")
+            case ir.SparseVector(size, indices):
+                wanted.setdefault(size.index, set()).add("numbers")
+                wanted.setdefault(indices.index, set()).add("lists")
+            case ir.ScoreMatrix(columns):
+                form: Form = "lists" if isinstance(part, ir.ListedScores) else "numbers"
+                for column in columns:
+                    wanted.setdefault(column.index, set()).add(form)
     return wanted
 
 
@@ -58,7 +65,7 @@ class RowValues:
 
     def __init__(self, size: int, frame: Frame | None = None) -> None:
         self.size, self._frame = size, frame
-        self._known: dict[ir.RowExpr, Any] = {}
+        self._known: dict[object, Any] = {}
 
     def know(self, expr: ir.RowExpr, key: Labels) -> None:
         if isinstance(expr, ir.LabelExpr):
@@ -97,6 +104,10 @@ class RowValues:
         assert frame is not None
         return self._once(expr, lambda _: frame.lists(ir.column_of(expr)))  # type: ignore[no-any-return]
 
+    def matrix(self, numbers: tuple[ir.NumberExpr, ...]) -> Floats:
+        """A row for each of the numbers, such as the scores of all classes. It is shared."""
+        return self._once(numbers, lambda _: np.stack(list(map(self.numbers, numbers))))  # type: ignore[no-any-return]
+
     def census(self, number: ir.AsNumber) -> tuple[int, int]:
         """How many cells hold such a number, and how many hold something else."""
         values, bad = self._cells(number)
@@ -113,7 +124,13 @@ class RowValues:
         return self._known[expr]
 
     def _cells(self, number: ir.AsNumber) -> tuple[Any, NDArray[np.intp]]:
-        assert self._frame is not None and isinstance(number.column, ir.Column)
+        assert self._frame is not None
+        if isinstance(score := number.column, ir.ClassScore):
+            from evaldsl.counting.score_matrix import scores_of
+
+            values, bad = self._once(score.matrix, partial(scores_of, frame=self._frame))
+            return values[score.place], bad
+        assert isinstance(number.column, ir.Column)
         if not number.dates:
             return self._frame.numbers(number.column.index)
         dates, bad = self._frame.dates(number.column.index)
@@ -141,7 +158,7 @@ class RowValues:
             case ir.Indicator(condition):
                 return np.array([0.0, np.nan, 1.0])[self.truth(condition)]
             case ir.NumberOf(label, keys, numbers, matching):
-                table = np.stack([self.numbers(number) for number in numbers])
+                table = self.matrix(numbers)
                 places = {key: place for place, key in enumerate(keys)}
                 own = _per_label(self.labels(label), _looked_up(places, matching), np.intp)
                 chosen = np.where(own < 0, np.nan, table[own, np.arange(self.size)])
@@ -165,7 +182,7 @@ class RowValues:
             case ir.Either(condition, yes, no):
                 return Labels(self.truth(condition), [no, None, yes])
             case ir.Highest(numbers, labels):
-                table = np.stack([self.numbers(number) for number in numbers])
+                table = self.matrix(numbers)
                 return _unless_missing(table.argmax(axis=0), np.isnan(table).any(axis=0), labels)
             case ir.Vote(members, matching):
                 return self._vote([self.labels(member) for member in members], matching)

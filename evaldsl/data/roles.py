@@ -21,7 +21,7 @@ ROLE_NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     "score": ((
         "score", "y_score", "y_prob", "prob", "proba", "probability", "pred_score",
         "预测概率", "评分", "分数",
-    ),),
+    ), ("y_proba",)),
     "id": (
         ("id", "row_id", "sample_id", "image_id", "entity_id", "filename",
          "编号", "样本编号", "文件名"),
@@ -30,11 +30,13 @@ ROLE_NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
 }  # fmt: skip
 # These usually hold the probability of whichever class was predicted.
 CONFIDENCE_NAMES = ("confidence", "prediction_score", "置信度")
+# These usually hold the scores of all classes, in one cell.
+VECTOR_NAMES = ("scores", "probs", "probabilities", "probability", "logits")
 
 _PREFIXES = (
     "", "p", "prob", "proba", "probs", "probability", "probabilities", "pred", ".pred", "score",
     "scores", "confidence", "prediction_score", "pred_prob", "y_prob", "y_score", "logit", "logits",
-    "概率",
+    "概率", "y_proba",
 )  # fmt: skip
 _SUFFIXES = ("prob", "proba", "probability", "score", "概率", "的概率")
 
@@ -47,19 +49,28 @@ def named_like(role: str, columns: Sequence[str]) -> list[int]:
     squeezed_columns = [squeezed(column) for column in columns]
     for rank in ROLE_NAMES[role]:
         names = set(map(squeezed, rank))
-        if found := [at for at, column in enumerate(squeezed_columns) if column in names]:
+        found = [at for at, column in enumerate(squeezed_columns) if column in names]
+        if found := [at for at in found if not _is_one_of_a_family(columns[at], columns)]:
             return found
     return []
+
+
+def _is_one_of_a_family(column: str, columns: Sequence[str]) -> bool:
+    """Beside `prob_b`, `prob_a` is the score of the class a, and no way to write `proba`."""
+    stem = re.fullmatch(r"(.+[\s_.-])[^\W_]", column)
+    return stem is not None and any(
+        other != column and other.startswith(stem[1]) for other in columns
+    )
 
 
 def is_confidence(column: str) -> bool:
     return squeezed(column) in map(squeezed, CONFIDENCE_NAMES)
 
 
-def class_patterns(column: str) -> Iterator[tuple[str, str]]:
+def class_patterns(column: str, truth: str) -> Iterator[tuple[str, str]]:
     """Each way to read the name as one class's score: the pattern, and the class."""
     lowered = column.lower()
-    for prefix in _PREFIXES:
+    for prefix in (*_PREFIXES, f"{truth.lower()}_probabilities"):  # Ludwig
         if lowered.startswith(prefix):
             rest = column[len(prefix) :]
             if prefix and (inside := re.fullmatch(r"[(\[](.+)[)\]]", rest)):

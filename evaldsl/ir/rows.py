@@ -23,6 +23,34 @@ class AsList(RowExpr):
     column: RowExpr
 
 
+class ScoreMatrix(RowExpr):
+    """A score for each class, from a column each."""
+
+    columns: tuple[Column, ...]
+    function: str | None  # softmax or sigmoid, for logits
+
+
+class SparseVector(RowExpr):
+    size: Column
+    indices: Column
+
+
+class ListedScores(ScoreMatrix):
+    """A score for each class, from the list in one column."""
+
+    names: tuple[str, ...]  # the classes, as a list that names them spells them
+    matching: Matching
+    ordered: bool  # whether bare numbers are known to be in that order
+    sparse: SparseVector | None
+
+
+class ClassScore(RowExpr):
+    """One class's part of a matrix. It stands in `AsNumber` as a column does."""
+
+    matrix: ScoreMatrix
+    place: int
+
+
 # Numbers. NaN is a missing one.
 
 
@@ -264,6 +292,9 @@ class Written(Condition):
 
 
 def column_of(cell: AsLabel | AsNumber | AsList) -> int:
+    if isinstance(cell.column, ClassScore):
+        matrix = cell.column.matrix
+        return matrix.columns[0 if isinstance(matrix, ListedScores) else cell.column.place].index
     assert isinstance(cell.column, Column), "the cell is not bound"
     return cell.column.index
 

@@ -57,6 +57,16 @@ class Choice(Node):
     span: Span
 
 
+class Logits(str):
+    """The name or pattern of score columns whose numbers are logits."""
+
+    function: str  # what turns them into probabilities: softmax or sigmoid
+
+
+def function_of(setting: object) -> str | None:
+    return setting.function if isinstance(setting, Logits) else None
+
+
 class Setting(NamedTuple):
     value: Any
     span: Span | None  # None: given by the caller

@@ -9,6 +9,7 @@ import numpy as np
 
 from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.labels import LOOSELY, NO, YES, natural_order
+from evaldsl.base.nodes import find_all
 from evaldsl.binding.models import Model
 from evaldsl.counting.row_values import RowValues
 from evaldsl.ir import rows as ir
@@ -62,7 +63,7 @@ def roles_of(model: Model) -> dict[int, str]:
     with suppress(SpecError):
         if not is_regression(model):
             scores = (model.class_scores() or {}).values()
-            roles = {next(score.find(ir.Column)).index: "scores" for score in scores}
+            roles = {at.index: "scores" for at in find_all(scores, ir.Column)}
     finders: dict[str, Callable[..., Iterable[int | None]]] = {
         "truth": lambda: [schema.truth_column],
         "prediction": lambda: [model.role_column("prediction")],

@@ -106,10 +106,12 @@ def _flattened(array: Array) -> tuple[Rows, Array]:
 def _fields(items: Array) -> dict[str, Array]:
     items = strings.plain(items)
     if pa.types.is_struct(items.type):
-        return {field.name: cells for field, cells in zip(items.type, items.flatten(), strict=True)}
+        fields = zip(items.type, items.flatten(), strict=True)
+        return {field.name: strings.plain(cells) for field, cells in fields}
     if not is_list(items.type):
         return {PLAIN: items}
     lengths, inner = _flattened(items)
+    inner = strings.plain(inner)
     starts = offsets_of(lengths)[:-1]
     return {
         str(place): inner.take(arrays.from_numpy(starts + place, lengths <= place))
