@@ -49,7 +49,7 @@ def other_truths(spec: Spec, inputs: Inputs, truth: int) -> Iterator[int]:
     for key, model in spec.models.items():
         file = inputs.of_model.get(key, None if model.file else inputs.data)
         if file and "truth" in model.settings:
-            name, at = model.settings["truth"]
+            name, at = model.settings.value("truth"), model.settings.span("truth")
             found.append(column_in([file], name, at))
         elif file and file is not real and key in inputs.of_model:
             found.append(own_truth(file, settings_of(model, spec), real.name_of(truth)))
