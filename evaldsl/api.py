@@ -100,6 +100,16 @@ class Report:
         """The notes."""
         return _rendered(self._findings.diagnostics)
 
+    @property
+    def cautions(self) -> tuple[Diagnostic, ...]:
+        """The notes that put an approval in doubt, and that the spec does not accept."""
+        return _rendered(self._findings.cautions)
+
+    @property
+    def accepted(self) -> tuple[Diagnostic, ...]:
+        """The cautions that the spec accepts, each with the reason in its message."""
+        return _rendered(self._findings.accepted)
+
     def to_dict(self) -> dict[str, Any]:
         """What `evaldsl check --format json` prints."""
         return json_report.to_dict(self._findings)

@@ -153,6 +153,7 @@ class ModelReport(NamedTuple):
     reading: tuple[Fact, ...] = ()
     choice: Table | None = None  # a chosen threshold's results, validation beside judged data
     confusion: Table | None = None  # for formats that draw it even when no `show` asks
+    is_held: bool = False  # a caution withholds approval, whatever the results
 
     @property
     def results(self) -> tuple[Result, ...]:
@@ -165,8 +166,21 @@ class Findings(NamedTuple):
     verdict: Verdict | Literal["error"] | None  # None for `show` and `lint`
     models: tuple[ModelReport, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
-    strict: bool = False  # a `warn` then counts, and an approval-weakening note does too
+    strict: bool = False  # a `warn` then counts, and every caution withholds approval
     given: tuple[Fact, ...] = ()  # each `--set` and `--model`
     spec_file: str | None = None
     spec_text: str = ""
     files: tuple[str, ...] = ()  # every file read, specs included
+
+    @property
+    def cautions(self) -> tuple[Diagnostic, ...]:
+        return tuple(each for each in self.diagnostics if each.caution)
+
+    @property
+    def accepted(self) -> tuple[Diagnostic, ...]:
+        return tuple(each for each in self.diagnostics if each.accepted is not None)
+
+    @property
+    def plain_notes(self) -> tuple[Diagnostic, ...]:
+        notes = (each for each in self.diagnostics if each.kind == "note")
+        return tuple(each for each in notes if each.accepted is None)

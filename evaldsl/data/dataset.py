@@ -92,10 +92,10 @@ class Dataset:
         if len(members) > 1:
             parts = plural(len(members), "{count:,} part", "{count:,} parts")
             self.description = joined([self.description, parts])
-        firsts: dict[str, Diagnostic] = {}
+        firsts: dict[tuple[str, bool], Diagnostic] = {}
         for member in members:
             for note in member.part.notes:
-                firsts.setdefault(note.code, note)
+                firsts.setdefault((note.code, note.caution), note)
         self.notes = tuple(firsts.values())
 
     def partitions(self) -> Iterator[_Slice]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, caution
 from evaldsl.base.nodes import find_all
-from evaldsl.base.report import Fact, ModelReport, Table, Verdict
+from evaldsl.base.report import Fact, ModelReport, Table
 from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.columns import listed
 from evaldsl.binding.mistakes import Mistakes
@@ -119,14 +119,12 @@ class JudgedModel:
         notes = list(own)
         if verdict_of(requirements) == "approved":
             notes += self._if_trivial_passes(tallies)
-        verdict: Verdict | None = None
-        if self._judging:
-            said = [*self._spec.notes, *shared_notes, *plan.notes, *tallies.notes, *notes]
-            verdict = verdict_of(requirements, strict, withhold(said, self._spec, strict))
+        said = [*self._spec.notes, *shared_notes, *plan.notes, *tallies.notes, *notes]
+        is_held = self._judging and withhold(said, self._spec, strict)
         threshold = self._model.threshold
         report = ModelReport(
             self._model.name,
-            verdict,
+            verdict_of(requirements, strict, is_held) if self._judging else None,
             self._schema.counter.count(self._schema.query()),
             threshold.value if isinstance(threshold, ir.Fixed) else None,
             requirements,
@@ -134,6 +132,7 @@ class JudgedModel:
             tuple(self._facts(plan)),
             self._choice(evaluator),
             draw(evaluator, "confusion", self._matrix, EVERYTHING)[0] if self._matrix else None,
+            is_held,
         )
         return report, notes
 

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,15 +22,18 @@ from evaldsl.messages import msg
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.escaping import safe_in_logs, visible
 from evaldsl.render.text import render_reading, render_requirement
-from evaldsl.render.wording import model_heading
+from evaldsl.render.wording import headline, model_heading, verdict_name
+
+_CAUTIONS = "cautions"
 
 
 class SpecFile(pytest.File):
-    def collect(self) -> Iterator["RequirementTest"]:
+    def collect(self) -> Iterator[pytest.Item]:
         """Reads no data, so that listing tests stays quick."""
         try:
             self.loaded = api.Loaded.from_file(str(self.path).removeprefix(os.getcwd() + os.sep))
-            rules = check(self.loaded.as_named, Overrides()).rules
+            spec = check(self.loaded.as_named, Overrides())
+            rules = spec.rules
             if not any(rule.level == "require" for rule in rules):
                 message = msg(
                     "{file} has no `require`, so it could approve anything", file=self.path.name
@@ -39,6 +43,8 @@ class SpecFile(pytest.File):
         except Error as problem:
             raise self.CollectError(render_diagnostics(problem.diagnostics)) from None
         copies: Counter[str] = Counter()
+        blocks = spec.settings.value("cautions") == "block"
+        copies[_CAUTIONS] += blocks
         for index, rule in enumerate(rules):
             name = _name_of(rule)
             copies[name] += 1
@@ -46,13 +52,38 @@ class SpecFile(pytest.File):
                 name = f"{name} ({copies[name]})"
                 copies[name] += 1
             yield RequirementTest.from_parent(self, name=name, spec=self, rule=rule, index=index)
+        if blocks:
+            yield CautionsTest.from_parent(self, name=_CAUTIONS, spec=self)
 
     @cached_property
     def findings(self) -> Findings:
         try:
-            return api.run(Request(self.loaded.document))
+            findings = api.run(Request(self.loaded.document))
         except Error as problem:
             return Findings("error", diagnostics=problem.diagnostics)
+        if findings.cautions or findings.accepted:
+            # Only the spec says whether a caution fails it, also where warnings are errors.
+            with suppress(UserWarning):
+                warnings.warn_explicit(_with_cautions(findings), UserWarning, str(self.path), 1)
+        return findings
+
+
+class CautionsTest(pytest.Item):
+    """For `cautions = "block"`, under which every requirement may pass without an approval."""
+
+    def __init__(self, *, spec: SpecFile, **node: Any) -> None:
+        super().__init__(**node)
+        self._spec = spec
+
+    def runtest(self) -> None:
+        findings = self._spec.findings
+        if not findings.models:
+            pytest.fail(render_diagnostics(findings.diagnostics), pytrace=False)
+        if any(model.is_held for model in findings.models):
+            pytest.fail(_with_cautions(findings), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
 
 
 class RequirementTest(pytest.Item):
@@ -92,7 +123,12 @@ class RequirementTest(pytest.Item):
         return True
 
 
+def _with_cautions(findings: Findings) -> str:
+    first = headline(findings, verdict_name(findings.verdict).upper())
+    return safe_in_logs(f"{first}\n{render_diagnostics(findings.cautions + findings.accepted)}")
+
+
 def _name_of(rule: Rule) -> str:
-    name = ("warn " if rule.level == "warn" else "") + (rule.title or rule.written.words)
+    name = ("warn " if rule.level == "warn" else "") + rule.name
     # `::` separates the parts of a test's id.
     return visible(name).replace("::", ": :")

@@ -24,6 +24,8 @@ _TOLERANCE = 1e-9
 def differences(recorded: Entry, fresh: Entry, *, same_version: bool) -> Iterator[Message]:
     """What a spec only shows may improve between versions, so it counts only within one."""
     yield from _compared(msg("the run"), recorded, fresh, ("verdict",))
+    if same_version and "cautions" in recorded:
+        yield from _compared(msg("the run"), recorded, fresh, ("cautions", "accepted"))
     if len(recorded["models"]) != len(fresh["models"]):
         yield _differs(msg("the number of models"), len(recorded["models"]), len(fresh["models"]))
         return

@@ -50,7 +50,8 @@ def _error(error: Diagnostic, width: int) -> list[str]:
 
 
 def _note(note: Diagnostic, width: int) -> list[str]:
-    label = paint(f"note[{visible(note.code)}]", "bold", "cyan") + ": "
+    ink = "yellow" if note.caution else "cyan"
+    label = paint(f"{note.kind}[{visible(note.code)}]", "bold", ink) + ": "
     lines = [label + visible(note.message)]
     if place := place_of(note):
         line = f" {paint('-->', 'blue')} {visible(place)}"

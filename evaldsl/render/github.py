@@ -52,10 +52,9 @@ def _annotations(findings: Findings) -> Iterator[_Annotation]:
     """Most important first, since only the first of each kind are shown."""
     if findings.verdict:
         kind: Kind = "notice" if findings.verdict == "approved" else "error"
-        title = f"evaldsl: {wording.verdict_name(findings.verdict)}"
+        title = f"evaldsl: {wording.headline(findings, wording.verdict_name(findings.verdict))}"
         yield _Annotation(kind, title, [wording.why(findings)])
-    for diagnostic in findings.diagnostics:
-        yield _from_diagnostic(diagnostic)
+    yield from map(_from_diagnostic, findings.diagnostics)
     judged = [(model, each) for model in findings.models for each in model.requirements]
     for status in folding.TROUBLES:
         for model, requirement in judged:
@@ -76,8 +75,12 @@ def _annotations(findings: Findings) -> Iterator[_Annotation]:
 def _from_diagnostic(diagnostic: Diagnostic) -> _Annotation:
     first = diagnostic.column
     return _Annotation(
-        "error" if diagnostic.severity == "error" else "notice",
-        f"{diagnostic.severity}[{diagnostic.code}]",
+        "error"
+        if diagnostic.severity == "error"
+        else "warning"
+        if diagnostic.caution
+        else "notice",
+        f"{diagnostic.kind}[{diagnostic.code}]",
         list(filter(None, [diagnostic.cause, wording.help_text(diagnostic)])),
         diagnostic.file,
         diagnostic.line,

@@ -27,6 +27,8 @@ def to_dict(findings: Findings) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "verdict": findings.verdict,
+        "cautions": len(findings.cautions),
+        "accepted": len(findings.accepted),
         "models": [_model(model) for model in findings.models],
         "diagnostics": [_diagnostic(each) for each in findings.diagnostics],
         "given": _facts(findings.given),
@@ -125,8 +127,9 @@ def _table(table: Table) -> dict[str, Any]:
 
 
 def _diagnostic(diagnostic: Diagnostic) -> dict[str, Any]:
-    keys = ("severity", "code", "message", "hint", "file", "line", "column")
-    return {key: getattr(diagnostic, key) for key in keys}
+    keys = ("severity", "code", "message", "hint", "file", "line", "column", "caution", "accepted")
+    requirements = {"requirements": list(diagnostic.requirements)}
+    return {key: getattr(diagnostic, key) for key in keys} | requirements
 
 
 def _facts(facts: Iterable[Fact]) -> list[dict[str, str]]:

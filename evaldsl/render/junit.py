@@ -34,7 +34,7 @@ def render_junit(findings: Findings) -> str:
         errors = [_Case("verdict", "error", findings.verdict or "", [wording.why(findings)])]
     if errors or not suites:
         suites.append((spec, errors))
-    notes = [str(each) for each in findings.diagnostics if each.severity == "note"]
+    notes = _notes(findings)
     everything = [case for _, cases in suites for case in cases]
     lines = ['<?xml version="1.0" encoding="UTF-8"?>']
     lines.append(f'<testsuites name="evaldsl" {_totals(everything)}>')
@@ -55,10 +55,17 @@ def _model_cases(model: ModelReport, findings: Findings) -> list[_Case]:
         for result in requirement.results
     ]
     if model.verdict not in ("approved", None) and not any(map(_is_red, cases)):
-        notes = [str(each) for each in findings.diagnostics if each.severity == "note"]
         why = wording.why_model(model, findings.strict)
-        cases.append(_Case("verdict", "failure", model.verdict or "", [why, *notes]))
+        cases.append(_Case("verdict", "failure", model.verdict or "", [why, *_notes(findings)]))
     return cases
+
+
+def _notes(findings: Findings) -> list[Text]:
+    """Under the headline where that counts cautions, since JUnit has no other place for one."""
+    notes: list[Text] = [str(each) for each in findings.diagnostics if each.severity == "note"]
+    if findings.verdict and (findings.cautions or findings.accepted):
+        notes.insert(0, wording.headline(findings, wording.verdict_name(findings.verdict).upper()))
+    return notes
 
 
 def _result_case(result: Result, requirement: Requirement, strict: bool) -> _Case:

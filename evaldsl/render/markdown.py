@@ -57,9 +57,10 @@ def _blocks(findings: Findings) -> Iterator[Text]:
     models, several = findings.models, len(findings.models) > 1
     if findings.verdict:
         verdict = wording.verdict_name(findings.verdict).capitalize()
-        yield f"## {_ICONS.get(findings.verdict, '❓')} {verdict}"
+        yield f"## {_ICONS.get(findings.verdict, '❓')} {wording.headline(findings, verdict)}"
         yield _text(wording.why(findings))
     yield from _errors([each for each in findings.diagnostics if each.severity == "error"])
+    yield from _notes(msg("Cautions"), [*findings.cautions, *findings.accepted])
     if several and any(model.requirements for model in models):
         for first in range(0, len(models), _MOST_MODELS):
             yield from _comparison(models[first : first + _MOST_MODELS], findings.strict)
@@ -68,7 +69,7 @@ def _blocks(findings: Findings) -> Iterator[Text]:
         if several and listed:
             yield _heading(msg("Not met by {model}", model=_text(model.name)))
         yield from _requirements(listed, findings.strict)
-    yield from _notes([each for each in findings.diagnostics if each.severity == "note"])
+    yield from _notes(msg("Notes"), findings.plain_notes)
     for model in models:
         if model.choice or model.shown:
             own_heading = msg("Measurements of {model}", model=_text(model.name))
@@ -137,7 +138,7 @@ def _errors(errors: Sequence[Diagnostic]) -> Iterator[Text]:
         yield plural(more, "{count:,} more error not shown.", "{count:,} more errors not shown.")
 
 
-def _notes(notes: Sequence[Diagnostic]) -> Iterator[Text]:
+def _notes(heading: Text, notes: Sequence[Diagnostic]) -> Iterator[Text]:
     items = []
     for note in notes[:_MOST_DIAGNOSTICS]:
         head = wording.with_aside(_code(note.code), _text(wording.place_of(note)))
@@ -146,7 +147,7 @@ def _notes(notes: Sequence[Diagnostic]) -> Iterator[Text]:
             f"- {head}{wording.COLON}{wording.joined([_message(note.cause), fix], '<br>')}"
         )
     if items:
-        yield from (_heading(msg("Notes")), "\n".join(items))
+        yield from (_heading(heading), "\n".join(items))
     if more := len(notes) - len(items):
         yield plural(more, "{count:,} more note not shown.", "{count:,} more notes not shown.")
 

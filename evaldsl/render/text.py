@@ -31,7 +31,7 @@ def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -
     width = max(width, NARROWEST)
     blocks = []
     if findings.verdict:
-        blocks.append(hanging(verdict_label(findings.verdict) + GAP, wording.why(findings), width))
+        blocks.append(headline_lines(findings, width))
     if len(findings.models) == 1:
         [model] = findings.models
         blocks.append(
@@ -45,6 +45,13 @@ def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -
     if findings.models:
         blocks.append(_reading_lines(findings, width))
     return finished(paragraphs(blocks), colour)
+
+
+def headline_lines(findings: Findings, width: int) -> list[str]:
+    label, why = verdict_label(findings.verdict), wording.why(findings)
+    if not findings.cautions and not findings.accepted:
+        return hanging(label + GAP, why, width)
+    return [str(wording.headline(findings, label)), *hanging("", why, width)]
 
 
 def render_requirement(

@@ -36,6 +36,23 @@ def verdict_name(verdict: str | None) -> str:
     return str(_VERDICTS.get(verdict, ""))
 
 
+def headline(findings: Findings, verdict: Text) -> Text:
+    """`verdict` is its name as the format writes it: `APPROVED, with 2 cautions`."""
+    standing, accepted = len(findings.cautions), len(findings.accepted)
+    if findings.verdict == "error" or not (standing or accepted):
+        return verdict
+    amounts = [
+        plural(standing, "{count:,} caution", "{count:,} cautions") if standing else None,
+        plural(accepted, "{count:,} accepted caution", "{count:,} accepted cautions")
+        if accepted
+        else None,
+    ]
+    # Translators: as in "APPROVED, with 2 cautions and 1 accepted caution".
+    return msg(
+        "{verdict}, with {cautions}", verdict=verdict, cautions=listing(filter(None, amounts))
+    )
+
+
 def counts(requirement: Requirement, strict: bool) -> bool:
     """Whether it bears on the verdict."""
     return strict or requirement.level == "require"
@@ -107,7 +124,8 @@ def why_model(model: ModelReport, strict: bool) -> Text:
     elif unsettled:
         sentences = [_not_decided(unsettled, len(binding))]
     else:
-        sentences = [(_met_but_held if held_by_notes(model, strict) else _met)(len(binding))]
+        held = _held_by_strict if strict else _held_by_setting
+        sentences = [(held if held_by_notes(model, strict) else _met)(len(binding))]
     if warnings := sum(not counts(e, strict) and e.status != "pass" for e in model.requirements):
         sentences.append(
             plural(warnings, "There is {count:,} warning.", "There are {count:,} warnings.")
@@ -146,13 +164,24 @@ def _met(count: int) -> Message:
     return msg("All {count:,} requirements are met.", count=count)
 
 
-def _met_but_held(count: int) -> Message:
+def _held_by_setting(count: int) -> Message:
     if count == 1:
-        return msg("The requirement is met, but under --strict a note withholds approval.")
+        return msg("The requirement is met, but the spec lets a caution block approval.")
     if count == 2:
-        return msg("Both requirements are met, but under --strict a note withholds approval.")
+        return msg("Both requirements are met, but the spec lets a caution block approval.")
     return msg(
-        "All {count:,} requirements are met, but under --strict a note withholds approval.",
+        "All {count:,} requirements are met, but the spec lets a caution block approval.",
+        count=count,
+    )
+
+
+def _held_by_strict(count: int) -> Message:
+    if count == 1:
+        return msg("The requirement is met, but under --strict a caution withholds approval.")
+    if count == 2:
+        return msg("Both requirements are met, but under --strict a caution withholds approval.")
+    return msg(
+        "All {count:,} requirements are met, but under --strict a caution withholds approval.",
         count=count,
     )
 

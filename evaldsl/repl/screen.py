@@ -9,9 +9,9 @@ from evaldsl.messages import Message, Text, listing, msg, plural
 from evaldsl.output import console
 from evaldsl.render import wording
 from evaldsl.render.diagnostics import render_diagnostics
-from evaldsl.render.terminal import GAP, Ink, finished, hanging, labelled, paint, paragraphs
-from evaldsl.render.text import render_text
-from evaldsl.render.text_requirements import comparison_lines, requirements_lines, verdict_label
+from evaldsl.render.terminal import Ink, finished, hanging, labelled, paint, paragraphs
+from evaldsl.render.text import headline_lines, render_text
+from evaldsl.render.text_requirements import comparison_lines, requirements_lines
 from evaldsl.render.text_shown import shown_lines
 from evaldsl.session import Answer, Survey
 
@@ -82,8 +82,7 @@ class Screen:
         self.diagnostics(findings.diagnostics)
 
     def verdict(self, findings: Findings) -> None:
-        label = verdict_label(findings.verdict)
-        self.lines(["", *hanging(label + GAP, wording.why(findings), self.width)])
+        self.lines(["", *headline_lines(findings, self.width)])
 
     def survey(self, survey: Survey) -> None:
         self.lines(labelled([*_facts(survey)], self.width, "dim"))

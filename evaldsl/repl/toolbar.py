@@ -4,7 +4,7 @@ import os
 
 from evaldsl.messages import Message, msg, plural
 from evaldsl.render.terminal import clipped, width_of
-from evaldsl.render.wording import verdict_name
+from evaldsl.render.wording import headline, verdict_name
 from evaldsl.session import State, Survey
 
 STYLES = {
@@ -37,7 +37,10 @@ def _verdict(state: State) -> Message:
     if state.judged is None or state.verdict is None:
         waiting = any(not each.warn for each in state.draft.requirements)
         return msg("not judged yet") if waiting else msg("no requirements")
-    models, verdict = state.judged.models, verdict_name(state.verdict).upper()
+    models, verdict = (
+        state.judged.models,
+        headline(state.judged, verdict_name(state.verdict).upper()),
+    )
     if models[1:]:
         approved = sum(model.verdict == "approved" for model in models)
         return msg(

@@ -70,6 +70,7 @@ def draft(bindings: Bindings, data: str, guesses: Mapping[str, str]) -> str:
         _roles(model, rows),
         *map(_doubt, doubts),
         advice.choices,
+        () if "cautions" in model.settings else _blocking(),
         _requirements(advice, rows),
         _groups(model, advice),
         ["show summary"],  # code
@@ -87,6 +88,11 @@ def _comment(text: Message) -> list[str]:
     """The data's own text must not end the comment, nor steer the terminal."""
     safe = "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(text))
     return [f"# {line}" for line in textwrap.wrap(safe, 96, break_on_hyphens=False, max_lines=8)]
+
+
+def _blocking() -> list[str]:
+    why = msg("Approve nothing while a caution stands. Settle it, or `accept` it with a reason.")
+    return [*_comment(why), 'cautions = "block"']  # code
 
 
 def _doubt(found: Diagnostic) -> list[str]:

@@ -132,6 +132,8 @@ def keys_of(statement: tree.Statement) -> set[Hashable]:
             return {("name", name.key)}
         case tree.Judge(models=models):
             return {("judge", name.key) for name in models}
+        case tree.Accept(code=code, title=title):
+            return {("accept", code.value, title and title.value)}
     return {("text", statement.span.words)}
 
 

@@ -39,17 +39,18 @@ def only_asked(findings: Findings, draft: Draft, asked: Sequence[tree.Requiremen
     models = []
     for model in findings.models:
         own = tuple(each for each, keep in zip(model.requirements, wanted, strict=False) if keep)
-        models.append(model._replace(requirements=own, verdict=_verdict(own)))
+        model = model._replace(requirements=own)
+        models.append(model._replace(verdict=_verdict(model)))
     return findings._replace(verdict=_worst(models), models=tuple(models))
 
 
-def _verdict(requirements: Sequence[Requirement]) -> Verdict | None:
-    required = any(each.level == "require" for each in requirements)
-    return verdict_of(requirements) if required else None
+def _verdict(model: ModelReport) -> Verdict | None:
+    required = any(each.level == "require" for each in model.requirements)
+    return verdict_of(model.requirements, is_held=model.is_held) if required else None
 
 
 def _worst(models: Iterable[ModelReport]) -> Verdict | None:
-    return worst_verdict(_verdict(model.requirements) for model in models)
+    return worst_verdict(map(_verdict, models))
 
 
 def moved_results(
