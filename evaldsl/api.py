@@ -36,7 +36,7 @@ class Diagnostic(NamedTuple):
     length: int = 0
 
     def __str__(self) -> str:
-        return str(diagnostics.Diagnostic._make(self))
+        return str(diagnostics.Diagnostic(*self))  # type: ignore[arg-type]
 
 
 def _rendered(found: Iterable[diagnostics.Diagnostic]) -> tuple[Diagnostic, ...]:
