@@ -53,7 +53,7 @@ def setting(name: str, text: str, names: Names, in_spec: Mapping[str, Span | Non
         )
         hint = msg("remove the setting from the spec, so that the caller may give it")
         raise mistake("duplicate", message, hint, in_spec[key])
-    holds = SETTINGS[key].holds
+    holds = "labels" if key == "sheet" and text.startswith("[") else SETTINGS[key].holds
     # A shell strips quotes, so plain text is taken as it stands.
     call = re.fullmatch(r'(softmax|sigmoid)\("?(.+?)"?\)', text)
     if call and key in ("score", "scores"):

@@ -146,7 +146,15 @@ SETTINGS = {
     "header": _of_a_file(
         "lines", "3", msg("The line of the header, or several whose names are joined with a dot.")
     ),
-    "sheet": _of_a_file("text", '"Sheet1"', msg("The sheet of a workbook.")),
+    "sheet": _of_a_file(
+        "text", '"Sheet1"', msg("The sheet of a workbook, or a list of them to read as one table.")
+    ),
+    "matrix": _shared(
+        "text",
+        '"truth down"',  # code
+        msg("The file is a confusion matrix, with the truth down its side or across its top."),
+        choices=("truth down", "truth across"),  # code
+    ),
 }
 
 
@@ -180,7 +188,7 @@ def value_of(
         return logits
     if declared.holds == "lines":
         return _lines(setting)
-    if declared.holds in ("labels", "columns"):
+    if declared.holds in ("labels", "columns") or (key == "sheet" and isinstance(expr, tree.List)):
         items = expr.items if isinstance(expr, tree.List) else (expr,)
         texts = tuple(_text(setting, item) for item in items)
         if not texts and not declared.may_be_empty:

@@ -88,6 +88,11 @@ class _Checker:
             from evaldsl.checker.acceptances import acceptances
 
             spec = spec._replace(accepted=acceptances(accepts, spec.rules, self.names))
+        if "matrix" in own:
+            from evaldsl.checker.matrix import count_the_cells
+
+            with self.names.reporting():
+                count_the_cells(spec)
         self._check_unused()
         if spec.looks.anytime:
             from evaldsl.checker.looks import why_not_anytime

@@ -13,7 +13,7 @@ from evaldsl.base.values import COMPARISONS
 from evaldsl.counting.periods import period_labels
 from evaldsl.data.cells.label_lists import are_among, are_missing, picked
 from evaldsl.data.cells.lists import Lists
-from evaldsl.data.source import Form, Frame, Labels
+from evaldsl.data.source import Form, Frame, Labels, MergedNumbers
 from evaldsl.ir import rows as ir
 
 # In this order, `and` is the minimum and `or` the maximum.
@@ -132,7 +132,10 @@ class RowValues:
             return values[score.place], bad
         assert isinstance(number.column, ir.Column)
         if not number.dates:
-            return self._frame.numbers(number.column.index)
+            cells = self._frame.numbers(number.column.index)
+            if number.lenient and isinstance(cells, MergedNumbers):
+                return cells.as_names, cells.bad
+            return cells
         dates, bad = self._frame.dates(number.column.index)
         return np.where(np.isnat(dates), np.nan, dates.view(np.int64)), bad
 

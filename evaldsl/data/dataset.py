@@ -24,6 +24,7 @@ from evaldsl.data.source import Evidence, Frame, Partition, Place, Wanted
 from evaldsl.messages import Message, Text, joined, listing, msg, plural
 
 _Key = tuple[str, int]  # a column's name, and how many before it have that name
+_TOLD_FOR_EACH_PART = ("footer-rows", "stray-cells")
 
 
 class Member(NamedTuple):
@@ -92,10 +93,11 @@ class Dataset:
         if len(members) > 1:
             parts = plural(len(members), "{count:,} part", "{count:,} parts")
             self.description = joined([self.description, parts])
-        firsts: dict[tuple[str, bool], Diagnostic] = {}
+        firsts: dict[tuple[str, bool, str | None], Diagnostic] = {}
         for member in members:
             for note in member.part.notes:
-                firsts.setdefault((note.code, note.caution), note)
+                where = note.file if note.code in _TOLD_FOR_EACH_PART else None
+                firsts.setdefault((note.code, note.caution, where), note)
         self.notes = tuple(firsts.values())
 
     def partitions(self) -> Iterator[_Slice]:

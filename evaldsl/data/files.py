@@ -12,7 +12,7 @@ from evaldsl.base.parallel import Executor
 from evaldsl.data import paths, problems
 from evaldsl.data.changes import Stamps, changed_at, files_changed, stamps_of
 from evaldsl.data.dataset import Dataset, Member
-from evaldsl.data.formats.detect import open_part
+from evaldsl.data.formats.detect import open_parts
 from evaldsl.data.formats.part import PARTITION_BYTES, ReadContext
 from evaldsl.data.source import ReadOptions, Reread, Source
 from evaldsl.data.storage import Location, Spool
@@ -196,9 +196,9 @@ class Files:
         members, empty = [], []
         for file, stamp in stamps.items():
             called = name if file.parsed == given.parsed else str(file)
-            if part := open_part(called, file.absolute(), context, self._spool):
+            if parts := open_parts(called, file.absolute(), context, self._spool):
                 keys = paths.hive_keys(file.parsed.parts[depth:-1])
-                members.append(Member(part, keys, stamp.size))
+                members += [Member(part, keys, stamp.size) for part in parts]
             else:
                 empty.append(called)
         # Translators: completes "… cannot be spread over a cluster".
@@ -223,10 +223,9 @@ class Files:
             else:
                 stream = getattr(sys.stdin, "buffer", sys.stdin)
                 self._streams[given] = self._spool.copy_stream(stream)
-        part = open_part(name, self._streams[given], context, self._spool)
-        return _Opened(
-            _dataset(name, [Member(part, {})] if part else [], context, called), given, {}
-        )
+        parts = open_parts(name, self._streams[given], context, self._spool)
+        members = [Member(part, {}) for part in parts]
+        return _Opened(_dataset(name, members, context, called), given, {})
 
 
 def _open_table(table: object, name: str, context: ReadContext) -> _Opened:
@@ -239,4 +238,9 @@ def _open_table(table: object, name: str, context: ReadContext) -> _Opened:
 def _dataset(name: str, members: list[Member], context: ReadContext, local: Text | None) -> Dataset:
     if not any(member.part.has_rows() for member in members):
         raise problems.no_rows(name)
+    if context.options.matrix:
+        from evaldsl.data.formats.matrix import Matrix
+
+        members = [member._replace(part=Matrix(member.part, context)) for member in members]
+        local = local or Matrix.local_because
     return Dataset(name, members, context, local)

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from evaldsl.data import arrays
-from evaldsl.data.arrays import Array
+from evaldsl.data.arrays import Array, Mask
 from evaldsl.data.cells import strings
 from evaldsl.data.cells.conventions import Clue, Convention, Sighting, Topic
 from evaldsl.data.cells.lists import Lists, lists_of
 from evaldsl.data.cells.numbers import UNSEEN, numbers_of
-from evaldsl.data.source import Dates, Evidence, Labels, Numbers
+from evaldsl.data.source import Dates, Evidence, Labels, MergedNumbers, Numbers
 
 Conventions = Mapping[tuple[int, Topic], Convention]
 
@@ -28,6 +29,7 @@ class Batch(NamedTuple):
     columns: Mapping[int, Array | Deferred]
     from_text: bool = False  # floats in it were parsed from text, with a decimal point
     comma_zeros: bool = False  # the label `1,0` is `1`
+    repeats: Mapping[int, Mask] = {}  # by column, the rows that a merged cell reaches into
 
 
 class ArrowFrame:
@@ -60,6 +62,10 @@ class ArrowFrame:
         numbers: Numbers = self._by_convention(column, "numbers", numbers_of)
         if self._batch.from_text and pa.types.is_floating(self._array(column).type):
             self._seen.add(Sighting(column, "numbers", UNSEEN))
+        if (repeats := self._batch.repeats.get(column)) is not None:
+            merged = MergedNumbers(np.where(repeats, np.nan, numbers.values), numbers.bad)
+            merged.as_names = numbers.values
+            return merged
         return numbers
 
     def dates(self, column: int) -> Dates:

@@ -15,7 +15,7 @@ from evaldsl.messages import listing, msg
 _TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}  # code
 _MARKER = re.compile(r"_(success|(common_)?metadata|manifest|(committed|started)_\w+)(\.|$)", re.I)
 _PACKED = re.compile(r"\.(gz|bz2|xz|zst)$", re.I)
-_TABLE = re.compile(r"\.([ct]sv|jsonl|ndjson|parquet|pq|arrow|feather|xlsx?|ods)$", re.I)
+_TABLE = re.compile(r"\.([ct]sv|jsonl|ndjson|parquet|pq|arrow|feather|xls[xmb]?|ods)$", re.I)
 _BACKUP = re.compile(r"#(.+)#|(.+?)(?:\.~\d+~|~|\.(?:bak|backup|old|orig|save|tmp)\d*)", re.I)
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 

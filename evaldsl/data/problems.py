@@ -70,6 +70,11 @@ def damaged(file: str, kind: Text, fault: BaseException | Message) -> DataError:
     return problem("bad-file", cause, SAVE_AGAIN, file)
 
 
+def encrypted(file: str) -> DataError:
+    cause = msg("{file} is encrypted", file=file)
+    return problem("bad-file", cause, msg("save a copy without the password"), file)
+
+
 def unreadable(file: str, fault: OSError) -> DataError:
     if is_out_of_memory(fault):
         return DataError(out_of_memory()._replace(file=file))

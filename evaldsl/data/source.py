@@ -24,11 +24,12 @@ class ReadOptions(NamedTuple):
 
     encoding: str | None = None
     delimiter: str | None = None
-    sheet: str | None = None
+    sheet: str | tuple[str, ...] | None = None  # a list adds the column `sheet`
     missing: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()  # the names of a table that has no header
     header: tuple[int, ...] = ()  # the header's lines, ascending and counted from 1
     escape: str | None = None
+    matrix: str | None = None
 
 
 class Labels(NamedTuple):
@@ -46,6 +47,12 @@ class Numbers(NamedTuple):
 
     values: NDArray[np.floating[Any]]
     bad: NDArray[np.intp]  # ascending rows whose text is no number
+
+
+class MergedNumbers(Numbers):
+    """A merged cell is an amount only in its first row, but it names all of its rows."""
+
+    as_names: NDArray[np.floating[Any]]
 
 
 class Dates(NamedTuple):

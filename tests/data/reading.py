@@ -5,6 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import pytest
+
+from evaldsl.base.diagnostics import DataError, Diagnostic
 from evaldsl.base.parallel import Threads
 from evaldsl.data.files import Files
 from evaldsl.data.source import Form, Frame, ReadOptions, Source
@@ -71,5 +74,26 @@ def read(data: object, form: Form = "labels", size: int = 1 << 22, **options: An
     return look(data, lambda source: columns_of(source, form), size, **options)
 
 
-def notes(data: object, size: int = 1 << 22) -> list[str]:
-    return look(data, lambda source: columns_of(source) and [n.code for n in source.notes], size)
+def column(data: object, name: str, form: Form = "labels", size: int = 1 << 22) -> list[Any]:
+    """Reads no other column."""
+
+    def job(source: Source) -> list[Any]:
+        at = source.columns.index(name)
+        frames = scan(source, {at: form}, lambda frame: cells(frame, at, form))
+        return [cell for frame in frames for cell in frame]
+
+    return look(data, job, size)
+
+
+def notes(data: object, size: int = 1 << 22, **options: Any) -> list[str]:
+    def job(source: Source) -> list[str]:
+        columns_of(source)
+        return [note.code for note in source.notes]
+
+    return look(data, job, size, **options)
+
+
+def refusal(data: object, size: int = 1 << 22, **options: Any) -> Diagnostic:
+    with pytest.raises(DataError) as caught:
+        read(data, size=size, **options)
+    return caught.value.diagnostics[0]

@@ -59,6 +59,8 @@ BAD_DATA = {
     "empty": (_ANY, {"甲.csv": ""}),
     "no rows": (_ANY, {"甲.csv": _HEAD}),
     "ragged": (_ANY, {"甲.csv": _HEAD + "1,1\n1,0,1\n0,0\n"}),
+    "wrong total": (f'matrix = "truth down"; {_ANY}', {"甲.csv": ",甲,合计\n甲,1,2\n"}),
+    "shares in a matrix": (f'matrix = "truth down"; {_ANY}', {"甲.csv": ",甲,乙\n甲,0.5,0.5\n"}),
     "open quote": (_ANY, {"甲.csv": _HEAD + '1,1\n"1,0\n0,0\n'}),
     "column twice": (_ANY, {"甲.csv": "truth,truth,prediction\n1,1,1\n"}),
     "no truth": (_ANY, {"甲.csv": "甲,乙\n1,1\n"}),

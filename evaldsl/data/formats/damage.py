@@ -80,6 +80,8 @@ class DamageCheck:
         return True
 
     def _ends_in_total(self, records: Records) -> bool:
+        if self.text.context.options.matrix:  # which checks its own totals
+            return False
         tail = records.content[-4096:].rstrip(b" \r\n\x1a" + records.delimiter)
         start = len(records.content) - len(records.content[-4096:]) + last_line_end(tail)
         line = Records(records.content[start:], records.delimiter, records.quoting)

@@ -1,7 +1,7 @@
 """Which format a file has. Its first bytes decide, since extensions are often wrong."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from evaldsl.data import problems
 from evaldsl.data.formats.encodings import find_encoding
@@ -16,30 +16,30 @@ _ARROW = (b"ARROW1\0\0", b"\xff\xff\xff\xff", b"FEA1")
 _WORKBOOK = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
 
 
-def open_part(name: str, location: Location, context: ReadContext, spool: Spool) -> Part | None:
-    """None for a file with nothing in it."""
+def open_parts(name: str, location: Location, context: ReadContext, spool: Spool) -> Sequence[Part]:
+    """One part, or one for each chosen sheet, or none for a file with nothing in it."""
     file = TextFile(name, location)
     head = file.head(_HEAD_BYTES)
     if compression := compression_of(head):
         file = file._replace(compression=compression)
         head = file.head(_HEAD_BYTES)
     if not head:
-        return None
+        return []
     if not head.startswith(_PARQUET + _ARROW + _WORKBOOK):
-        return _open_text(file, head, context)
+        return [part] if (part := _open_text(file, head, context)) else []
     if compression:
         location = spool.write(_within_limit(file))
     if head.startswith(_PARQUET):
         from evaldsl.data.formats.parquet import Parquet
 
-        return Parquet(name, location, context)
+        return [Parquet(name, location, context)]
     if head.startswith(_ARROW):
         from evaldsl.data.formats.ipc import ArrowFile
 
-        return ArrowFile(name, location, context)
-    from evaldsl.data.formats.workbook import open_workbook
+        return [ArrowFile(name, location, context)]
+    from evaldsl.data.formats.workbook.book import open_sheets
 
-    return open_workbook(name, location, context)
+    return open_sheets(name, location, context)
 
 
 def _open_text(file: TextFile, head: bytes, context: ReadContext) -> Part | None:

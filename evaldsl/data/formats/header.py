@@ -18,11 +18,14 @@ NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?%?")
 _TOTALS = (
     "total",
     "totals",
-    "grand total",  # code
+    "grandtotal",
+    "subtotal",
     "sum",
     "summe",
     "gesamt",
     "合计",
+    "小计",
+    "共计",
     "总计",
     "总和",
     "汇总",
@@ -140,13 +143,18 @@ def is_rule(row: Row, names: Row, piped: bool) -> bool:
     return all(len(cell) >= max(len(name), 2) for cell, name in pairs)
 
 
+def is_total_word(cell: str) -> bool:
+    """Chinese forms space out a short word: `合  计`."""
+    return "".join(cell.rstrip(":： ").casefold().split()) in _TOTALS
+
+
 def is_total(row: Row, recurs: Callable[[str], bool]) -> bool:
     """Whether a table's last row sums up the others, as spreadsheets often have it.
 
     `recurs` tells whether another row starts with this word, which makes it a value.
     """
     cells = [cell for cell in row if cell]
-    named = bool(cells) and cells[0].rstrip(":： ").casefold() in _TOTALS
+    named = bool(cells) and is_total_word(cells[0])
     if not named or len(row) < 2 or not all(map(NUMBER.fullmatch, cells[1:])):
         return False
     return len(cells) < len(row) or not recurs(cells[0])

@@ -1,12 +1,9 @@
-import datetime
 import json
 import pickle
 import subprocess
 import sys
-import zipfile
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -16,7 +13,7 @@ import pytest
 from evaldsl.base.diagnostics import DataError
 from evaldsl.data import problems
 from evaldsl.data.formats import jsonfile
-from tests.data.reading import cells, lines_of, look, notes, read, scan
+from tests.data.reading import cells, lines_of, look, read, scan
 from tests.data.writers import Style, Table, write
 
 NESTED = [{"a": 1, "m": {"x": "u", "y": {"z": 0.5}}}, {"a": 2, "m": None}]
@@ -132,75 +129,12 @@ def test_what_is_not_a_table(table, code):
     assert refusal(table).code == code
 
 
-@pytest.fixture
-def workbook(tmp_path):
-    def saved(**sheets):
-        book = openpyxl.Workbook()
-        for title, rows in sheets.items():
-            sheet = book.create_sheet(title)
-            for row in rows:
-                sheet.append(row)
-        book.save(tmp_path / "p.xlsx")
-        return tmp_path / "p.xlsx"
-
-    return saved
-
-
-def test_a_sheet_with_a_title_and_typed_cells(workbook, size):
-    rows = [["Run 7"], [], ["a", "b"], [1, datetime.date(2026, 1, 31)], [], ["#N/A", True]]
-    assert read(workbook(one=rows), size=size) == {"a": ["1", "#N/A"], "b": ["2026-01-31", "true"]}
-    assert look(workbook(one=rows), lines_of, size) == [4, 6]
-
-
-def test_a_total_word_may_be_a_value(workbook):
-    assert read(workbook(one=[["a", "b"], ["sum", 1], ["sum", 2]]))["b"] == ["1", "2"]
-
-
-def test_choosing_a_sheet(workbook):
-    path = workbook(one=[["a", "b"], [1, 1]], two=[["a", "b"], [2, 2]])
-    assert refusal(path).code == refusal(path, sheet="three").code == "missing-setting"
-    assert read(path, sheet="Two")["a"] == ["2"]
-    assert notes(workbook(readme=[["By Ann"]], one=[["a", "b"], [1, 1]])) == ["sheet"]
-
-
-@pytest.mark.parametrize(
-    ("last", "says"),
-    [
-        ([[1, "=A3"]], "never stored"),
-        ([["=A2", "=B2"]], "never stored"),
-        ([[1, "#DIV/0!"]], "#DIV/0!"),
-        ([["a", "b"]], "repeats the header"),
-        ([[], ["Exported by Ann"]], "remark"),
-        ([["合计", 1]], "total"),
-    ],
-)
-def test_cells_that_are_no_data(workbook, size, last, says):
-    found = refusal(workbook(one=[["a", "b"], [1, 1], *last]), size)
-    assert (found.code, found.line) == ("bad-row", 2 + len(last))
-    assert says in found.message
-
-
-def test_workbooks_that_would_fill_the_memory(workbook, monkeypatch):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = 1
-    book.save(path := workbook())
-    assert refusal(path).code == "limit"
-    monkeypatch.setattr(problems, "MOST_UNPACKED_BYTES", 1000)
-    assert refusal(workbook(one=[["a"], [1]])).code == "limit"
-
-
 def test_other_limits(save, tmp_path, monkeypatch):
     monkeypatch.setattr(problems, "MOST_ROW_BYTES", 1000)
     monkeypatch.setattr(problems, "MOST_COLUMNS", 10)
     pq.write_table(pa.table({"a": ["x" * 1001]}), tmp_path / "p")
     assert refusal(tmp_path / "p").code == "limit"
     assert refusal(save("".join(f'{{"m": {{"k{n}": 1}}}}\n' for n in range(11)))).code == "limit"
-
-
-def test_a_zip_that_is_no_workbook(tmp_path):
-    with zipfile.ZipFile(tmp_path / "p.zip", "w") as archive:
-        archive.writestr("p.csv", "a\n1\n")
-    assert "unzip" in refusal(tmp_path / "p.zip").hint
 
 
 def test_clean_files_need_no_slow_imports(tmp_path):

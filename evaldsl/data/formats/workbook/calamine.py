@@ -1,0 +1,40 @@
+"""The values of Excel's formats, which calamine reads. It gives error cells as empty."""
+
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from evaldsl.data.formats.workbook.grid import Area, Cells, Grid
+
+
+class CalamineBook:
+    """All that is known of an xls file."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        file.seek(0)
+        self._book = CalamineWorkbook.from_filelike(file)
+        self.sheets = {
+            sheet.name: sheet.visible == SheetVisibleEnum.Visible
+            for sheet in self._book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet
+        }
+
+    def grids(self, titles: Sequence[str]) -> Iterator[Grid]:
+        for title in titles:
+            sheet = self._book.get_sheet_by_name(title)
+            merged = [Area.between(*corners) for corners in sheet.merged_cell_ranges or ()]
+            yield Grid(title, filled_cells(sheet), merged)
+
+
+def filled_cells(sheet: CalamineSheet) -> dict[int, Cells]:
+    top, left = sheet.start or (0, 0)
+    rows = {}
+    for row, values in enumerate(sheet.to_python(), top):
+        if cells := {
+            column: cell
+            for column, value in enumerate(values, left)
+            if (cell := value.strip() if type(value) is str else value) != ""
+        }:
+            rows[row] = cells
+    return rows

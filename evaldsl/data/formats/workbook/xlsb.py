@@ -1,0 +1,82 @@
+"""xlsb. calamine reads the values, and the records of [MS-XLSB] tell the rest."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+from evaldsl.data import problems
+from evaldsl.data.formats.workbook.calamine import CalamineBook
+from evaldsl.data.formats.workbook.grid import MOST_CELLS, Area, Fault, Grid
+from evaldsl.data.formats.workbook.package import Package
+
+_ROW, _ERROR, _FORMULA_ERROR, _SHEET, _MERGED = 0, 3, 11, 156, 176
+_FILLED = range(2, 12)
+_HIDDEN_ROW = 0x10
+_ERRORS = {
+    0x00: "#NULL!", 0x07: "#DIV/0!", 0x0F: "#VALUE!", 0x17: "#REF!",
+    0x1D: "#NAME?", 0x24: "#NUM!", 0x2A: "#N/A", 0x2B: "#GETTING_DATA",
+}  # fmt: skip
+
+
+class XlsbBook(CalamineBook):
+    def __init__(self, name: str, file: IO[bytes], package: Package, workbook: str) -> None:
+        super().__init__(file)
+        self._name, self._package = name, package
+        self._members = {}
+        links = package.links(workbook)
+        for kind, body in _records(package.read(workbook)):
+            if kind == _SHEET:
+                link, rest = _string(body[8:])
+                if link in links:
+                    self._members[_string(rest)[0]] = links[link].member
+
+    def grids(self, titles: Sequence[str]) -> Iterator[Grid]:
+        found = [self._beside_values(title) for title in titles]
+        for grid, values in zip(found, super().grids(titles), strict=True):
+            for row, cells in values.rows.items():
+                grid.rows[row] = cells | grid.rows.get(row, {})
+            yield grid
+
+    def _beside_values(self, title: str) -> Grid:
+        grid = Grid(title)
+        row = height = width = 0
+        for kind, body in _records(self._package.read(self._members[title])):
+            if kind == _ROW:
+                row = int.from_bytes(body[:4], "little")
+                if body[11] & _HIDDEN_ROW:
+                    grid.hidden.add(row)
+            elif kind in _FILLED:
+                column = int.from_bytes(body[:4], "little")
+                height, width = max(height, row + 1), max(width, column + 1)
+                if kind in (_ERROR, _FORMULA_ERROR):
+                    grid.put(row, column, Fault(_ERRORS.get(body[8], "#VALUE!")))
+            elif kind == _MERGED:
+                top, bottom, left, right = struct.unpack_from("<4I", body)
+                grid.merged.append(Area.between((top, left), (bottom, right)))
+        if height * width > MOST_CELLS:
+            raise problems.too_big_unpacked(self._name)
+        return grid
+
+
+def _records(content: bytes) -> Iterator[tuple[int, bytes]]:
+    at = 0
+    while at < len(content):
+        kind, at = _varint(content, at)
+        size, at = _varint(content, at)
+        yield kind, content[at : at + size]
+        at += size
+
+
+def _varint(content: bytes, at: int) -> tuple[int, int]:
+    number = 0
+    for length, byte in enumerate(content[at : at + 4]):
+        number |= (byte & 0x7F) << 7 * length
+        if byte < 0x80:
+            break
+    return number, at + length + 1
+
+
+def _string(body: bytes) -> tuple[str, bytes]:
+    """The text that the bytes begin with, and the rest of them."""
+    end = 4 + 2 * max(0, int.from_bytes(body[:4], "little", signed=True))
+    return body[4:end].decode("utf-16-le"), body[end:]
