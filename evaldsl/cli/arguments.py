@@ -10,6 +10,7 @@ from evaldsl.cli import commands
 from evaldsl.cli.options import EXIT_STATUSES
 from evaldsl.cli.parser import Argument, Parser, translated
 from evaldsl.messages import Text, joined, msg
+from evaldsl.output import console
 from evaldsl.version import __version__
 
 _EXAMPLE = "evaldsl check -e 'require accuracy >= 90%' predictions.csv"  # code
@@ -38,6 +39,11 @@ def parse(words: Sequence[str]) -> tuple[commands.Command, Namespace]:
     )
     parser.set_defaults(models=[], values=[], jobs=None, scheduler=None)
     options = parser.parse_intermixed_args(rest)
+    if console.ON_WINDOWS and "paths" in options:
+        from evaldsl.cli.globs import expanded
+        from evaldsl.output.windows import command_line
+
+        options.paths = expanded(options.paths, command_line())
     _refuse_repeats("--set", options.values)
     _refuse_repeats("--model", options.models)
     return command, options

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from evaldsl.base.decoding import decode_text
+from evaldsl.base.decoding import decode_text, marked_encoding
 from evaldsl.cli.options import DATA_SUFFIXES
 from evaldsl.syntax.limits import MOST_BYTES
 
@@ -64,6 +64,8 @@ def _spec_text(path: str) -> str:
     try:
         with open(path, "rb") as file:
             content = file.read(MOST_BYTES)
+        if b"\0" in content and not path.endswith(".eval") and not marked_encoding(content)[0]:
+            return ""
         text = decode_text(content)
     except OSError:
         return ""

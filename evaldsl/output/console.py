@@ -1,5 +1,6 @@
 """Standard output, standard error and the exit status."""
 
+import errno
 import io
 import os
 import sys
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 MISTAKE, INTERRUPTED = 2, 130
 EXIT_STATUS = {None: 0, "approved": 0, "rejected": 1, "error": MISTAKE, "undecided": 3}
 
+ON_WINDOWS = os.name == "nt"
+
 _USUAL_WIDTH = 100
 
 
@@ -24,6 +27,10 @@ def prepare() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if ON_WINDOWS:
+        from evaldsl.output import windows
+
+        windows.enable_colours()
 
 
 def is_terminal(stream: TextIO | None) -> bool:
@@ -60,7 +67,8 @@ def write(stream: TextIO | None, text: str) -> bool:
     except OSError as problem:
         # Python flushes again at exit, and would then print a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        if isinstance(problem, BrokenPipeError):
+        # Windows reports a closed pipe as EINVAL.
+        if isinstance(problem, BrokenPipeError) or (ON_WINDOWS and problem.errno == errno.EINVAL):
             return True
         if stream is not sys.stderr:
             said = msg("error: the output could not be written: {cause}", cause=problem.strerror)

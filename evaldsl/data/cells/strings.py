@@ -100,7 +100,9 @@ def local_times(stamps: Array) -> Array:
     """Timestamps as the clock of their own zone showed them."""
     if stamps.type.tz in (None, "UTC", "+00:00"):
         return stamps.view(pa.timestamp(stamps.type.unit))
-    return compute().local_timestamp(stamps)
+    from evaldsl.data.cells.zones import on_the_clock
+
+    return on_the_clock(stamps)
 
 
 def coded(array: Array) -> tuple[NDArray[np.integer[Any]], Array]:
