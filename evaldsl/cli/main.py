@@ -1,6 +1,7 @@
 """Runs one command, and turns whatever happens into output and an exit status."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -63,7 +64,9 @@ def _deliver(findings: Findings, format: str, reports: "Reports | None") -> int:
     if isinstance(outcome, Findings):
         # Rendering failed. Python would exit with 1, which stands for a rejection.
         failure = outcome
-        _caught(lambda: deliver(failure))
+        if isinstance(_caught(lambda: deliver(failure)), Findings):
+            # Without memory, not even a renderer can be imported.
+            console.write(sys.stderr, "".join(f"{each}\n" for each in failure.diagnostics))
         return MISTAKE
     return outcome
 

@@ -66,7 +66,7 @@ def is_within(diagnostic: Diagnostic, statements: Iterable[tree.Statement]) -> b
 
 
 def _can_wait(problem: Diagnostic, draft: Draft, new: Sequence[tree.Statement]) -> bool:
-    if problem.code in ("file-not-found", "leakage"):
+    if problem.code in ("file-not-found", "leakage", "changed"):
         return False
     if is_within(problem, new):
         return problem.code == "missing-setting"

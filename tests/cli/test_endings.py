@@ -95,6 +95,13 @@ def test_a_renderer_that_fails_leaves_no_approval(monkeypatch):
     assert read_json("r.json")["verdict"] == "error"
 
 
+def test_a_failure_is_told_even_without_a_renderer(monkeypatch):
+    monkeypatch.setattr("evaldsl.render.text.render_text", raising(MemoryError()))
+    outcome = evaldsl(*CHECK)
+    assert (outcome.status, outcome.err.count("ran out of memory")) == (2, 1)
+    assert read_json("r.json")["verdict"] == "error"
+
+
 @pytest.mark.parametrize(
     "failure",
     [

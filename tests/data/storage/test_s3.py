@@ -151,7 +151,7 @@ def test_missing(s3, path):
     ("fault", "path"), [("refuse", "out/a"), ("refuse reads", "out/a"), ("refuse reads", "out/*")]
 )
 def test_refused(s3, fault, path):
-    s3.put({"out/a": ROWS})
+    s3.put({"out/a": ROWS * 9})  # Arrow reads the refusal into a buffer of the object's size
     s3.fault = fault
     code, message = refusal(check("gate.eval", f"s3://runs/{path}", "--report", "r.json"))
     assert (code, "ACCESS_DENIED" in message, "s3://runs/out" in message) == (
