@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import evaldsl as api
-from evaldsl.data import files
 from evaldsl.data.formats.delimited import open_delimited
+from evaldsl.data.formats.textfile import TextFile
 from evaldsl.engine import run
 from evaldsl.records import record
 from tests.project import evaldsl, read_json, write
@@ -73,7 +73,7 @@ def test_the_command_line(monkeypatch, name, more):
 
 
 def test_a_file_that_goes_while_it_is_opened(monkeypatch):
-    once_before(monkeypatch, files, "open_part", lambda: os.remove("val.csv"))
+    once_before(monkeypatch, TextFile, "head", lambda: os.remove("val.csv"))
     assert "error[changed]" in evaldsl("show", "val.csv").err
 
 

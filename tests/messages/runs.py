@@ -1,7 +1,9 @@
 """Inputs that make the product say as many different things as it can."""
 
 # Made-up names in the code that hints and help offer.
-IN_HINTS = "s3:// gs:// gcs:// abfs:// abfss:// hdfs:// viewfs:// predictions.csv amount COLUMN FILE VALUE"
+IN_HINTS = (
+    "s3:// gs:// gcs:// abfs:// abfss:// hdfs:// viewfs:// predictions.csv amount COLUMN FILE VALUE"
+)
 # What a library says of a damaged file is quoted as it is.
 FROM_LIBRARIES = "Expecting value: line 1 column 1 (char 0)"
 
