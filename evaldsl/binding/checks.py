@@ -41,6 +41,7 @@ class Breach:
 
     def __init__(self, schema: Schema, guard: Guard) -> None:
         self._counter, self.guard = schema.counter, guard
+        self._notes = schema.inputs.source.notes
         self._rows = schema.counter.total(schema.query(guard.condition))
         self.first = schema.counter[_first_row(schema, guard)].places[0]
 
@@ -77,6 +78,12 @@ class Breach:
     def _reads_lists(self) -> bool:
         return self.guard.condition.has(ListedScores)
 
+    @property
+    def _is_merged(self) -> bool:
+        """Only under a merged cell is a number both there and missing."""
+        has_merged = any(note.code == "merged-cells" for note in self._notes)
+        return has_merged and self._text[:1].isdigit()
+
     def error(self) -> Diagnostic:
         guard, (file, line, column) = self.guard, self._place
         fix = guard.fix
@@ -86,6 +93,11 @@ class Breach:
             )
         elif guard.code == "bad-number" and _LIST.match(self._text) and not self._reads_lists:
             fix = msg("if the column holds a score for each class, name it as `scores`")
+        elif guard.code == "missing-value" and self._is_merged:
+            fix = msg(
+                "a merged number counts only in its first row; "
+                "unmerge the cells, and give each row its own"
+            )
         found = error(guard.code, guard.cause(self), fix)
         return found._replace(file=file, line=line, column=column)
 

@@ -49,7 +49,11 @@ class Sheet(Table):
         named = list(zip(table.names, map(_array, columns), strict=True))
         if titled and "sheet" not in map(str.casefold, table.names):
             named.append(("sheet", arrays.repeated(grid.title, len(rows))))
-        description = msg("workbook, sheet {sheet}", sheet=quoted(grid.title))
+        if titled:
+            sheets = listing([quoted(title) for title in context.options.sheet or ()])
+            description = msg("workbook, sheets {sheets}", sheets=sheets)
+        else:
+            description = msg("workbook, sheet {sheet}", sheet=quoted(grid.title))
         super().__init__(name, description, named, context)
 
         # What stops a run only if it reads the column.
@@ -59,6 +63,8 @@ class Sheet(Table):
         }
         passed = {"#N/A", *context.options.missing}
         for at, cells in enumerate(columns):
+            if Fault not in map(type, cells):
+                continue
             faults = (row for row, cell in enumerate(cells) if type(cell) is Fault)
             if (row := next((row for row in faults if cells[row] not in passed), None)) is not None:
                 self._refusals[at] = self._fault(row, at, table.columns[at], cells[row])

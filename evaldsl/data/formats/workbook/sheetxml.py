@@ -74,6 +74,8 @@ def compacted(name: str, xml: bytes) -> tuple[bytes, list[int], list[int]]:
 
     Also gives the places that the remaining ones had, or nothing if none has moved.
     """
+    if _is_dense(xml):
+        return xml, [], []
     letters: set[bytes] = set()
     numbers: set[bytes] = set()
     for found in _FILLED.finditer(xml):
@@ -83,9 +85,6 @@ def compacted(name: str, xml: bytes) -> tuple[bytes, list[int], list[int]]:
     needed = len(rows) * len(columns)
     if needed > MOST_CELLS:
         raise problems.too_big_unpacked(name)
-    affordable = min(MOST_CELLS, max(_SMALL_RECTANGLE, 2 * needed))
-    if not needed or (rows[-1] + 1) * (columns[-1] + 1) <= affordable:
-        return xml, [], []
     new_row, new_column = ({old: new for new, old in enumerate(each)} for each in (rows, columns))
 
     def moved(tag: re.Match[bytes]) -> bytes:
@@ -94,6 +93,14 @@ def compacted(name: str, xml: bytes) -> tuple[bytes, list[int], list[int]]:
         return _REFERENCE.sub(b' r="%b"' % reference, tag[0])
 
     return _FILLED.sub(moved, xml), rows, columns
+
+
+def _is_dense(xml: bytes) -> bool:
+    """By all the cells that are written, filled or only styled, which is quick to tell."""
+    letters = re.findall(rb'r="([A-Z]{1,3})\d', xml)
+    width = max(map(_column, set(letters)), default=0) + 1
+    height = max(map(int, set(re.findall(rb'r="[A-Z]{1,3}(\d{1,9})', xml))), default=0)
+    return height * width <= min(MOST_CELLS, max(_SMALL_RECTANGLE, 4 * len(letters)))
 
 
 def _area(left: bytes, top: bytes, right: bytes, bottom: bytes) -> Area:

@@ -9,10 +9,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
 from odf.opendocument import OpenDocumentSpreadsheet
 from odf.table import Table, TableCell, TableRow
 
 import evaldsl
+from evaldsl.base.diagnostics import DataError
 from evaldsl.data import problems
 from tests.data.reading import column, look, notes, read, refusal
 
@@ -92,6 +95,7 @@ def test_a_merged_amount_is_not_repeated(workbook, spec):
     with pytest.raises(evaldsl.Error) as caught:
         evaldsl.check(spec, workbook(one=rows, merged=["A2:A3"]))
     assert caught.value.diagnostics[0].code == "missing-value"
+    assert "unmerge" in caught.value.diagnostics[0].hint
 
 
 def test_a_cell_merged_sideways_fills_only_columns_that_know_its_value(workbook):
@@ -229,3 +233,22 @@ def test_a_zip_that_is_no_workbook(tmp_path):
     with zipfile.ZipFile(tmp_path / "p.zip", "w") as archive:
         archive.writestr("p.csv", "a\n1\n")
     assert "unzip" in refusal(tmp_path / "p.zip").hint
+
+
+def test_merged_cells_in_a_file_of_labels(workbook, save):
+    rows = [["line", "id", "truth"], [2, "a", 1], [None, "b", None], [1, "c", 0]]
+    labels = workbook(one=rows, merged=["A2:A3", "C2:C3"]).as_posix()
+    spec = f'labels = "{labels}"; require n[line == 2] == 2 and FN == 1'
+    assert evaldsl.check(spec, save("id,prediction\nc,0\nb,0\na,1\n")).approved
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
+@given(st.data())
+def test_a_cut_workbook_is_never_a_shorter_table(tmp_path_factory, kind, data):
+    content = bytearray((SAMPLES / f"libreoffice.{kind}").read_bytes())
+    del content[data.draw(st.integers(8, len(content) - 1)) :]
+    (path := tmp_path_factory.getbasetemp() / f"cut.{kind}").write_bytes(content)
+    try:
+        assert column(path, "light") == ["night", "night", "day", "day"]
+    except DataError as refused:
+        assert refused.diagnostics[0].code == "bad-file"
