@@ -63,9 +63,8 @@ class ArrowFrame:
         if self._batch.from_text and pa.types.is_floating(self._array(column).type):
             self._seen.add(Sighting(column, "numbers", UNSEEN))
         if (repeats := self._batch.repeats.get(column)) is not None:
-            merged = MergedNumbers(np.where(repeats, np.nan, numbers.values), numbers.bad)
-            merged.as_names = numbers.values
-            return merged
+            amounts = np.where(repeats, np.nan, numbers.values)
+            return MergedNumbers.of(amounts, numbers.bad, numbers.values)
         return numbers
 
     def dates(self, column: int) -> Dates:

@@ -54,6 +54,12 @@ class MergedNumbers(Numbers):
 
     as_names: NDArray[np.floating[Any]]
 
+    @classmethod
+    def of(cls, amounts: Any, bad: NDArray[np.intp], as_names: Any) -> "MergedNumbers":
+        merged = cls(amounts, bad)
+        merged.as_names = as_names
+        return merged
+
 
 class Dates(NamedTuple):
     """datetime64[us] as written, with no zone applied. NaT where missing, and in `bad` rows."""

@@ -112,7 +112,8 @@ def _settings(model: Model, data: str, but: Collection[str]) -> Iterator[str]:
     else:
         yield from _comment(msg("Name the data on the command line: evaldsl check THIS.eval DATA"))
     for key, setting in model.settings.items():
-        if key != "data" and key not in but:
+        implied = key == "count" and "matrix" in model.settings
+        if key != "data" and key not in but and not implied:
             yield f"{key} = {_source_of(setting.value)}"
 
 
@@ -129,7 +130,7 @@ def _source_of(value: object) -> str:
     if isinstance(value, Choice):
         return value.span.text
     if isinstance(value, tuple):
-        return f"[{', '.join(map(quoted, value))}]"
+        return f"[{', '.join(map(_source_of, value))}]"
     return quoted(value) if isinstance(value, str) else repr(value)
 
 

@@ -18,6 +18,7 @@ from evaldsl.data.source import (
     Evidence,
     Frame,
     Labels,
+    MergedNumbers,
     Numbers,
     Partition,
     Place,
@@ -137,10 +138,12 @@ class _JoinedFrame:
         return Labels(codes, list(map(values.__getitem__, used.tolist())))
 
     def numbers(self, column: int) -> Numbers:
-        return Numbers(*self._measured(column, "numbers"))
+        numbers: Numbers = self._measured(column, "numbers", Numbers)
+        return numbers
 
     def dates(self, column: int) -> Dates:
-        return Dates(*self._measured(column, "dates"))
+        dates: Dates = self._measured(column, "dates", Dates)
+        return dates
 
     def lists(self, column: int) -> Lists:
         if (side := self._side_of(column)) is None:
@@ -172,14 +175,16 @@ class _JoinedFrame:
     def evidence(self) -> Evidence:
         return frozenset(self._main.evidence() | self._seen)
 
-    def _measured(self, column: int, form: str) -> tuple[Any, Rows]:
+    def _measured(self, column: int, form: str, kind: type[Numbers | Dates]) -> Any:
         if (side := self._side_of(column)) is None:
-            values, bad = getattr(self._main, form)(column)
-            return values, bad
-        (values, bad), evidence = side.lookup.column(column - side.first_column, form)
+            return getattr(self._main, form)(column)
+        (values, bad, as_names), evidence = side.lookup.column(column - side.first_column, form)
         self._seen.add(_SideEvidence(side.first_column, evidence))
         rows = side.rows[self._span]
-        return values[rows], arrays.NO_ROWS if bad is None else bad[rows].nonzero()[0]
+        bad = arrays.NO_ROWS if bad is None else bad[rows].nonzero()[0]
+        if as_names is not None:
+            return MergedNumbers.of(values[rows], bad, as_names[rows])
+        return kind(values[rows], bad)
 
     def _texts(self, column: int, form: str, of_main: Callable[[int], Array]) -> Array:
         if (side := self._side_of(column)) is None:

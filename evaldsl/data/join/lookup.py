@@ -11,7 +11,7 @@ from evaldsl.base.parallel import Executor
 from evaldsl.data.cells import lists
 from evaldsl.data.cells.label_lists import joined
 from evaldsl.data.column_cache import narrowed
-from evaldsl.data.source import Evidence, Partition, Source, Wanted
+from evaldsl.data.source import Evidence, MergedNumbers, Partition, Source, Wanted
 
 _Question = tuple[int, str]
 
@@ -31,7 +31,10 @@ class Lookup:
         self._expected = wanted
 
     def column(self, column: int, form: str) -> tuple[Any, Evidence]:
-        """Labels; lists; values and a mask of the bad rows or None; or an Arrow array of text."""
+        """Labels; lists; an Arrow array of text; or values, a mask of the bad rows and `as_names`.
+
+        The last two may be None.
+        """
         with self._lock:
             if (column, form) not in self._columns:
                 # Text is large and is seldom looked at, so it is read only on demand.
@@ -89,10 +92,13 @@ def _whole(form: str, pieces: Sequence[Any]) -> Any:
     if form in ("text", "ids"):
         return pa.concat_arrays([piece.cast(pa.large_string()) for piece in pieces])
     values = np.concatenate([piece.values for piece in pieces])
+    as_names = None
+    if any(isinstance(piece, MergedNumbers) for piece in pieces):
+        as_names = np.concatenate([getattr(piece, "as_names", piece.values) for piece in pieces])
     if not any(len(piece.bad) for piece in pieces):
-        return values, None
+        return values, None, as_names
     bad, start = np.zeros(len(values), bool), 0
     for piece in pieces:
         bad[start + piece.bad] = True
         start += len(piece.values)
-    return values, bad
+    return values, bad, as_names

@@ -3,6 +3,7 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 import evaldsl
+from tests.docs.pages import evaldsl as run
 
 TRUTH = [1] * 20 + [0] * 80
 PREDICTED = [1] * 18 + [0] * 2 + [1] * 8 + [0] * 72
@@ -75,3 +76,10 @@ def test_what_is_no_matrix_of_counts(save, text, code):
 def test_settings_about_rows_are_refused(save, line):
     found = first_error(f"{DOWN}{line}; require accuracy >= 0.1", save(",a,b\na,9,1\nb,2,8\n"))
     assert "confusion matrix" in found.message
+
+
+def test_the_first_spec_for_a_matrix_runs(save):
+    path = save(",a,b\na,9,1\nb,2,8\n")
+    status, spec = run("init", str(path), "--set", "matrix=truth down")
+    assert status == 0
+    assert evaldsl.check(spec + "require errors == 3", path).approved
