@@ -17,7 +17,7 @@ from evaldsl.messages import Text, listing, msg, plural
 
 OUTPUTS = ("prediction", "score", "scores")
 # Where the table is in its file. Models' files are laid out like the data, and `labels` is not.
-_LAYOUT = ("columns", "header")
+_LAYOUT = ("records", "columns", "header")
 
 
 class Inputs(NamedTuple):
@@ -89,7 +89,7 @@ class Opener:
     ) -> Source:
         """`name` is for data in memory, which has no path to go by."""
         try:
-            return self._files.open(data, read_options(settings), name=name)
+            return self._files.open(data, read_options(settings), name, self._spec.column_names)
         except DataError as problem:
             first = problem.diagnostics[0]
             if first.code == "file-not-found" and at is not None:

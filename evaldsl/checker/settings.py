@@ -146,6 +146,9 @@ SETTINGS = {
     "header": _of_a_file(
         "lines", "3", msg("The line of the header, or several whose names are joined with a dot.")
     ),
+    "records": _of_a_file(
+        "label", '"results.results"', msg("Where the rows are in a file that is one JSON object.")
+    ),
     "sheet": _of_a_file(
         "text", '"Sheet1"', msg("The sheet of a workbook, or a list of them to read as one table.")
     ),

@@ -2,19 +2,19 @@
 
 import os
 import sys
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
-from evaldsl.base.diagnostics import DataError
+from evaldsl.base.diagnostics import DataError, SpecError
 from evaldsl.base.parallel import Executor
 from evaldsl.data import paths, problems
 from evaldsl.data.changes import Stamps, changed_at, files_changed, stamps_of
 from evaldsl.data.dataset import Dataset, Member
 from evaldsl.data.formats.detect import open_parts
-from evaldsl.data.formats.part import PARTITION_BYTES, ReadContext
-from evaldsl.data.source import ReadOptions, Reread, Source
+from evaldsl.data.formats.part import ALL_FIELDS, PARTITION_BYTES, ReadContext
+from evaldsl.data.source import ONE_ROW, ONLY_TABLE, HoldsTable, ReadOptions, Reread, Source
 from evaldsl.data.storage import Location, Spool
 from evaldsl.messages import Text, listing, msg
 
@@ -30,6 +30,7 @@ class _Opened(NamedTuple):
     source: Source
     data: object  # its location, or the table, kept alive so that no other gets its `id`
     stamps: Stamps  # of its files; a stream or a table has none
+    is_sampled: bool = False  # its columns are those of its first rows
 
 
 class Files:
@@ -50,6 +51,7 @@ class Files:
         self._opened: dict[Hashable, _Opened] = {}
         self._joins: dict[tuple[Source, tuple[Side, ...]], Source] = {}
         self._settled: dict[Hashable, dict[Hashable, Any]] = {}
+        self._own_fields: dict[Hashable, set[str]] = {}  # of JSON objects that hold a table
         self._streams: dict[Location, Location] = {}
         self._spool = Spool()
         self._watched: dict[Location, Stamps] = {}  # as the current job first saw them
@@ -61,12 +63,18 @@ class Files:
         self.close()
 
     def open(
-        self, data: object, options: ReadOptions = _BY_THE_FILE, name: str | None = None
+        self,
+        data: object,
+        options: ReadOptions = _BY_THE_FILE,
+        name: str | None = None,
+        reads: Callable[[], Collection[str]] = tuple,
     ) -> Source:
         """A file, a folder, a glob, a `Location`, `-` for standard input, or a table in memory.
 
         `name` is what messages call a table. One that is already open keeps its first name.
+        `reads` gives the columns that the spec names. A JSON object that has them all is one row.
         """
+        given = data
         if isinstance(data, str | os.PathLike):
             name, data = os.fspath(data), Location.parse(data)
         elif isinstance(data, Location):
@@ -75,9 +83,16 @@ class Files:
             # Translators: what data in memory is called where a file's name would stand.
             name = str(msg("the table"))
         subject = ((name, data.absolute()) if isinstance(data, Location) else id(data), options)
-        if subject not in self._opened:
-            opened = self.attempt(partial(self._open, subject, data, name, options))
-            self._opened[subject] = opened._replace(source=self._cached(opened.source))
+        if subject not in self._opened and subject not in self._own_fields:
+            try:
+                opened = self.attempt(partial(self._open, subject, data, name, options))
+                self._opened[subject] = opened._replace(source=self._cached(opened.source))
+            except HoldsTable as found:
+                self._own_fields[subject] = {field.casefold() for field in found.args[0]}
+        if subject in self._own_fields:
+            names = {column.casefold() for column in reads()}
+            records = ONE_ROW if names and names <= self._own_fields[subject] else ONLY_TABLE
+            return self.open(given, options._replace(records=records), name)
         opened = self._opened[subject]
         if opened.stamps and isinstance(data, Location):
             self._watched.setdefault(data, opened.stamps)
@@ -105,6 +120,14 @@ class Files:
                 subject, fact, value = reread.args
                 self._settled.setdefault(subject, {})[fact] = value
                 self._forget(subject)
+            except SpecError as problem:
+                # A column that the first rows lack may be in a later one.
+                sampled = [subject for subject, each in self._opened.items() if each.is_sampled]
+                if not sampled or all(d.code != "missing-column" for d in problem.diagnostics):
+                    raise
+                for subject in sampled:
+                    self._settled.setdefault(subject, {})[ALL_FIELDS] = True
+                    self._forget(subject)
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
@@ -148,6 +171,7 @@ class Files:
                 if not changed_at(opened.data, opened.stamps):
                     continue
             self._settled.pop(subject, None)
+            self._own_fields.clear()
             self._forget(subject)
 
     def close(self) -> None:
@@ -209,7 +233,7 @@ class Files:
             cause = msg("found nothing in {files}", files=listing(empty, 3))
             fix = msg("check that the job that wrote the parts finished")
             source.notes += (problems.remark("empty-part", cause, fix, name),)
-        return _Opened(source, given, stamps)
+        return _Opened(source, given, stamps, _is_sampled(members))
 
     def _open_stream(self, given: Location, name: str, context: ReadContext) -> _Opened:
         """A pipe gives its bytes once, and a source must be replayable."""
@@ -225,7 +249,7 @@ class Files:
                 self._streams[given] = self._spool.copy_stream(stream)
         parts = open_parts(name, self._streams[given], context, self._spool)
         members = [Member(part, {}) for part in parts]
-        return _Opened(_dataset(name, members, context, called), given, {})
+        return _Opened(_dataset(name, members, context, called), given, {}, _is_sampled(members))
 
 
 def _open_table(table: object, name: str, context: ReadContext) -> _Opened:
@@ -233,6 +257,10 @@ def _open_table(table: object, name: str, context: ReadContext) -> _Opened:
 
     part = open_table(table, name, context)
     return _Opened(_dataset(name, [Member(part, {})], context, part.local_because), table, {})
+
+
+def _is_sampled(members: list[Member]) -> bool:
+    return any(getattr(member.part, "is_sampled", False) for member in members)
 
 
 def _dataset(name: str, members: list[Member], context: ReadContext, local: Text | None) -> Dataset:

@@ -18,6 +18,9 @@ Wanted = Mapping[int, frozenset[Form]]
 # What a frame saw that only the whole file can settle, such as a decimal comma. Merged by union.
 Evidence = frozenset[Hashable]
 
+# Values of `records` that no spec can write: the object is the row, or holds just one table.
+ONE_ROW, ONLY_TABLE = " row", " table"
+
 
 class ReadOptions(NamedTuple):
     """The spec's settings for reading. None means that the file decides."""
@@ -29,6 +32,7 @@ class ReadOptions(NamedTuple):
     columns: tuple[str, ...] = ()  # the names of a table that has no header
     header: tuple[int, ...] = ()  # the header's lines, ascending and counted from 1
     escape: str | None = None
+    records: str | None = None  # where the rows are in a JSON object
     matrix: str | None = None
 
 
@@ -159,6 +163,10 @@ class Source(Protocol):
 
     def locate(self, partition: int, rows: Sequence[int], column: int | None) -> list[Place]:
         """Where these rows of a partition are; in a join, in the file that holds `column`."""
+
+
+class HoldsTable(Exception):
+    """A JSON object may be one row or wrap a table. The argument is its own fields' names."""
 
 
 class Reread(Exception):

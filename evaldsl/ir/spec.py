@@ -5,10 +5,10 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, Span
-from evaldsl.base.nodes import Node
+from evaldsl.base.nodes import Node, find_all
 from evaldsl.base.report import Fact, Level
 from evaldsl.ir.looks import Looks
-from evaldsl.ir.rows import Written
+from evaldsl.ir.rows import ColumnName, Written
 from evaldsl.ir.terms import CANDIDATE, Each, Term
 
 if TYPE_CHECKING:
@@ -106,6 +106,10 @@ class Spec(NamedTuple):
     @property
     def looks(self) -> Looks:
         return Looks(self.settings.value("attempts", 1), self.settings.value("anytime", False))
+
+    def column_names(self) -> set[str]:
+        """Those that its rules and shown values spell out."""
+        return {each.name for each in find_all([*self.rules, *self.shows], ColumnName)}
 
     @property
     def choices(self) -> dict[Choice, str]:

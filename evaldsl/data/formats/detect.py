@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from evaldsl.data import problems
 from evaldsl.data.formats.encodings import find_encoding
+from evaldsl.data.formats.footers import unsupported
 from evaldsl.data.formats.part import Part, ReadContext
 from evaldsl.data.formats.textfile import TextFile, compression_of
 from evaldsl.data.storage import Location, Spool
@@ -26,7 +27,7 @@ def open_parts(name: str, location: Location, context: ReadContext, spool: Spool
     if not head:
         return []
     if not head.startswith(_PARQUET + _ARROW + _WORKBOOK):
-        return [part] if (part := _open_text(file, head, context)) else []
+        return [part] if (part := _open_text(file, head, context, spool)) else []
     if compression:
         location = spool.write(_within_limit(file))
     if head.startswith(_PARQUET):
@@ -42,8 +43,10 @@ def open_parts(name: str, location: Location, context: ReadContext, spool: Spool
     return open_sheets(name, location, context)
 
 
-def _open_text(file: TextFile, head: bytes, context: ReadContext) -> Part | None:
+def _open_text(file: TextFile, head: bytes, context: ReadContext, spool: Spool) -> Part | None:
     if file.name.lower().endswith((".parquet", ".pq")) and head.startswith(b"PAR"):
+        if head.startswith(b"PARE"):
+            raise unsupported(file.name, "Parquet", msg("encryption"))
         raise problems.damaged(file.name, "Parquet", msg("its first page is wrong"))
     encoding = find_encoding(file, head, context)
     opening = "".join(head[encoding.start :][:4096].decode(encoding.name, "ignore").split())
@@ -53,7 +56,7 @@ def _open_text(file: TextFile, head: bytes, context: ReadContext) -> Part | None
     ):
         from evaldsl.data.formats.jsonfile import open_json
 
-        return open_json(file, encoding, context)
+        return open_json(file, encoding, context, spool)
     from evaldsl.data.formats.delimited import open_delimited
 
     return open_delimited(file, encoding, context)

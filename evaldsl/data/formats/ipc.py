@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from evaldsl.base.diagnostics import Diagnostic
-from evaldsl.data import problems
+from evaldsl.data.arrays import Array
 from evaldsl.data.cells.conventions import NO_MARKS
 from evaldsl.data.cells.logical_types import meant
+from evaldsl.data.formats import footers
+from evaldsl.data.formats.arrow_metadata import as_integers, end_of_batches, narrowed, patched
 from evaldsl.data.formats.part import ReadContext, column_names
 from evaldsl.data.formats.structs import descend, leaves
 from evaldsl.data.frame import Batch
@@ -17,6 +19,7 @@ from evaldsl.data.source import Wanted
 from evaldsl.data.storage import Location
 from evaldsl.messages import msg
 
+_MARK = b"ARROW1"
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
@@ -36,12 +39,26 @@ class ArrowFile:
         self.name = name
         self._location = location
         self._frame_rows = context.frame_rows
+        self._patches: dict[int, bytes] = {}
+        self._wide: dict[str, bool] = {}
         with self._opened() as file:
-            self._is_stream = file.read_at(6, 0) != b"ARROW1"
+            if file.read_at(4, 0) == b"FEA1":
+                raise footers.unsupported(name, "Arrow", msg("version 1 of Feather"))
+            self._is_stream = file.read_at(6, 0) != _MARK
             # A stream that is cut off between batches would otherwise look whole.
             if self._is_stream and file.read_at(8, max(file.size() - 8, 0)) != _END_OF_STREAM:
                 raise ValueError(msg("the mark that ends a stream is missing"))
-            self._leaves = list(leaves(self._reader(file, None).schema))
+            place = _first_message(file) if self._is_stream else footers.footer_of(file, _MARK)
+            try:
+                schema = self._reader(file, None).schema
+            except pa.ArrowNotImplementedError:
+                metadata = file.read_at(len(place), place.start)
+                self._patches[place.start], self._wide = narrowed(metadata, not self._is_stream)
+                schema = self._reader(file, None).schema
+            if not self._is_stream:
+                unlisted = place.start - end_of_batches(file.read_at(len(place), place.start))
+                footers.check_alone(name, file, unlisted, 2 * _MARK + b"\0\0")
+            self._leaves = list(leaves(schema))
         self.columns = column_names(name, (leaf.name for leaf in self._leaves))
 
     def has_rows(self) -> bool:
@@ -67,13 +84,16 @@ class ArrowFile:
             for start in range(0, batch.num_rows, self._frame_rows):
                 cut = batch.slice(start, self._frame_rows)
                 columns = {
-                    at: meant(
-                        descend(cut.column(fields.index(route[0])), route[1:]),
-                        self._leaves[at].special,
-                    )
+                    at: self._meant(descend(cut.column(fields.index(route[0])), route[1:]), at)
                     for at, route in routes.items()
                 }
                 yield Batch(cut.num_rows, columns)
+
+    def _meant(self, array: Array, column: int) -> Array:
+        leaf = self._leaves[column]
+        if leaf.name in self._wide:
+            return as_integers(array, self._wide[leaf.name])
+        return meant(array, leaf.special)
 
     def lines(self, piece: _Batches, rows: Sequence[int]) -> list[int]:
         return [piece.first_row + row + 1 for row in rows]
@@ -86,6 +106,8 @@ class ArrowFile:
             for batch in batches:
                 batch.validate(full=True)
                 yield batch
+            if self._is_stream and file.tell() < file.size():
+                raise footers.joined_files(self.name)
 
     def _joined(self, batches: Iterator[Any]) -> Iterator[Any]:
         """Small batches as larger ones, since each frame has a fixed cost."""
@@ -105,7 +127,7 @@ class ArrowFile:
         options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields)
         opener = pa.ipc.open_stream if self._is_stream else pa.ipc.open_file
         try:
-            return opener(file, options=options)
+            return opener(patched(file, self._patches) if self._patches else file, options=options)
         except TypeError as cause:  # once imported, pandas fails on its own categories of intervals
             raise pa.ArrowInvalid(str(cause)) from None
 
@@ -115,4 +137,8 @@ class ArrowFile:
             try:
                 yield file
             except (pa.ArrowException, OSError, ValueError) as cause:
-                raise problems.damaged(self.name, "Arrow", cause) from None
+                raise footers.refusal(self.name, "Arrow", cause) from None
+
+
+def _first_message(stream: Any) -> range:
+    return range(8, 8 + int.from_bytes(stream.read_at(4, 4), "little"))

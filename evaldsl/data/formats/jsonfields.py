@@ -29,7 +29,7 @@ class _NoObject(Exception):
     pass
 
 
-class _RepeatedField(Exception):
+class RepeatedField(Exception):
     """An object has two fields of the name that is its argument."""
 
 
@@ -37,7 +37,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         twice = Counter(name for name, _ in pairs).most_common(1)[0][0]
-        raise _RepeatedField(twice)
+        raise RepeatedField(twice)
     return fields
 
 
@@ -48,7 +48,7 @@ _decode = json.JSONDecoder(
     parse_constant=lambda word: None if word == "NaN" else word,
     strict=False,
 ).decode
-ROW_FAULTS = (json.JSONDecodeError, RecursionError, _NoObject, _RepeatedField)
+ROW_FAULTS = (json.JSONDecodeError, RecursionError, _NoObject, RepeatedField)
 
 
 def parse_row(text: str) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def explain_fault(fault: Exception, line: int) -> tuple[Message, Message]:
         reason = fault.msg.removesuffix(" at").lower()
         cause = msg("line {line} is not valid JSON: {reason}", line=line, reason=reason)
         return cause, msg("mend it, or copy the file again if it was cut off")
-    if isinstance(fault, _RepeatedField):
+    if isinstance(fault, RepeatedField):
         cause = msg(
             "line {line} is ambiguous: it has the field `{field}` twice",
             line=line,
@@ -83,12 +83,14 @@ class Field:
         self.kinds: set[type] = set()
         self.fields: dict[str, Field] = {}
         self.item: Field | None = None
+        self.objects = 0  # how many of its values were objects
 
     def add(self, value: Any, depth: int = 0) -> None:
         kind = type(value)
         if depth > _DEEPEST:
             raise RecursionError
         if kind is dict:
+            self.objects += 1
             for name, inner in value.items():
                 if name not in self.fields:
                     self.fields[name] = Field()
@@ -102,12 +104,12 @@ class Field:
         if value is not None:
             self.kinds.add(kind)
 
-    def leaves(self, route: Route = ()) -> Iterator[tuple[Route, "Field"]]:
-        """The fields that are columns: those that hold anything but objects."""
-        if route and (self.kinds - {dict} or not self.fields):
+    def leaves(self, route: Route = (), rows: int = 0) -> Iterator[tuple[Route, "Field"]]:
+        """The fields that are columns: all but those that are an object in each of the `rows`."""
+        if route and (self.kinds - {dict} or not self.fields or self.objects < rows):
             yield route, self
         for name, field in self.fields.items():
-            yield from field.leaves((*route, name))
+            yield from field.leaves((*route, name), self.objects)
 
     def is_mixed(self) -> bool:
         """Whether some field holds scalars that no one Arrow type takes."""
@@ -139,7 +141,7 @@ def _scalar_type(kinds: Collection[type]) -> Any:
 def text_at(row: Any, route: Route) -> str | None:
     for name in route:
         row = row.get(name) if isinstance(row, dict) else None
-    if row is None or isinstance(row, dict):
+    if row is None or row == {}:
         return None
     return row if isinstance(row, str) else _written(row)
 

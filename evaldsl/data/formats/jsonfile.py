@@ -6,7 +6,7 @@ every scalar as text, and by Python, which finds new fields and names the damage
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -29,17 +29,17 @@ from evaldsl.data.formats.jsonfields import (
     parse_row,
     text_at,
 )
-from evaldsl.data.formats.part import ReadContext, column_names
+from evaldsl.data.formats.part import ALL_FIELDS, Part, ReadContext, column_names
 from evaldsl.data.formats.quoting import Records
 from evaldsl.data.formats.textfile import Block, TextFile, last_line_end
 from evaldsl.data.frame import Batch
-from evaldsl.data.source import Form, Wanted
-from evaldsl.messages import joined, msg
+from evaldsl.data.source import ONE_ROW, Form, Wanted
+from evaldsl.data.storage import Spool
+from evaldsl.messages import Text, joined, msg
 
 Layout = Literal["lines", "array", "objects"]
 _Fault = tuple[int, Literal["cut", "stray"]]  # a position, and what is wrong there
 
-_SURVEY = "fields"  # the fact, in a Reread, that the first rows lacked some field
 _SAMPLE_BYTES = 1 << 15
 # A file up to this size is read through when it is opened, so that all its fields are known.
 _SURVEYED_BYTES = 8 << 20
@@ -53,14 +53,25 @@ class _Rows(NamedTuple):
     fault: _Fault | None = None  # after them
 
 
-def open_json(file: TextFile, encoding: Encoding, context: ReadContext) -> "JsonFile":
+def open_json(file: TextFile, encoding: Encoding, context: ReadContext, spool: Spool) -> Part:
     file, start = encoding.recoding(file)
     head = file.head(_SAMPLE_BYTES, start)
     if bracket := re.match(rb"\s*\[", head):
         return JsonFile(file, start + bracket.end(), "array", encoding, context)
+    if context.options.records != ONE_ROW and len(jsontext.find_objects(head).starts) == 1:
+        from evaldsl.data.formats.json_object import open_object
+
+        if part := open_object(file, start, encoding, context, spool):
+            return part
     first_line = re.split(rb"[\r\n]", head.lstrip(), maxsplit=1)[0]
     spread = first_line.rstrip().endswith((b"{", b",", b"["))
-    return JsonFile(file, start, "objects" if spread else "lines", encoding, context)
+    rows = JsonFile(file, start, "objects" if spread else "lines", encoding, context)
+    if context.options.records in rows.columns:
+        cause = msg(
+            "`records` takes the rows out of one object, and {file} has several", file=file.name
+        )
+        raise problems.problem("bad-file", cause, AS_ROWS, file.name)
+    return rows
 
 
 class JsonFile:
@@ -75,12 +86,12 @@ class JsonFile:
         self.notes = encoding.notes
         words = ["JSON Lines" if layout == "lines" else "JSON", file.compression]  # code
         words += [encoding_name(encoding.name)] if encoding.name != "utf-8" else []
-        self.description = joined(filter(None, words))
+        self.description: Text = joined(filter(None, words))
         self._file, self._start, self._layout = file, start, layout
         self._encoding, self._context = encoding, context
         self._root = Field()
         self._width = 0
-        self._surveyed = self._find_fields()
+        self.is_sampled = not self._find_fields()
         self._leaves = list(self._root.leaves())
         self.columns = column_names(self.name, (".".join(route) for route, _ in self._leaves))
 
@@ -122,13 +133,13 @@ class JsonFile:
         # Of many parts, or of a packed file, the size on disk says too little.
         alone = self._file.compression is None and not self._context.several
         small = alone and self._file.location.stamp().size <= _SURVEYED_BYTES
-        thorough = small or _SURVEY in self._context.settled
+        thorough = small or ALL_FIELDS in self._context.settled
         seen = 0
         for block, _ in self._blocks(_SAMPLE_BYTES * (8 if thorough else 1)):
             try:
                 rows = self._rows(block)
-                if not seen or self._by_arrow(rows, {}) is None:
-                    self._learn(block, rows, seen == 0 and block.last)
+                if not seen or not self._is_known(rows):
+                    self._learn(block, rows)
                 self._raise_fault(block, rows)
             except DataError:
                 # The scan will say so in its turn, after any mistake in an earlier row.
@@ -140,12 +151,17 @@ class JsonFile:
                 return False
         return True
 
-    def _learn(self, block: Block, rows: _Rows, is_all: bool) -> None:
-        for row in self._objects(block, rows, self._root):
-            if is_all and len(rows.starts) == 1 and self._layout != "array" and _holds_table(row):
-                self._root = Field()
-                cause = msg("{file} holds one JSON object, not a list of rows", file=self.name)
-                raise problems.problem("bad-file", cause, AS_ROWS, self.name)
+    def _is_known(self, rows: _Rows) -> bool:
+        """Whether these rows add no column."""
+        table = next(self._tables(rows), None)
+        if table is None or not any(field.fields for field in self._root.fields.values()):
+            return table is not None
+        columns = {route for route, _ in self._root.leaves()}
+        return not _lacks_objects(arrays.whole(table.to_struct_array()), self._root, (), columns)
+
+    def _learn(self, block: Block, rows: _Rows) -> None:
+        for _ in self._objects(block, rows, self._root):
+            pass
         self._width = sum(1 for _ in self._root.leaves())
         if self._width > problems.MOST_COLUMNS:
             self._root = Field()
@@ -195,24 +211,29 @@ class JsonFile:
 
     def _by_arrow(self, rows: _Rows, wanted: Wanted) -> dict[int, Array] | None:
         leaves = {at: self._leaves[at] for at in wanted}
-        if (rows.ends - rows.starts).max(initial=0) > problems.MOST_ROW_BYTES:
+        if not all(_is_typed_enough(field, wanted[at]) for at, (_, field) in leaves.items()):
             return None
+        for table in self._tables(rows):
+            columns = {at: _column(table, route) for at, (route, _) in leaves.items()}
+            if all(_is_faithful(columns[at], forms) for at, forms in wanted.items()):
+                return columns
+        return None
+
+    def _tables(self, rows: _Rows) -> Iterator[Any]:
+        """The rows as Arrow reads them, in each way that works."""
+        if (rows.ends - rows.starts).max(initial=0) > problems.MOST_ROW_BYTES:
+            return
         # Arrow gives every row a cell in every column, however few of them the row has.
         if len(rows.starts) * self._width > 4 * len(rows.lines):
-            return None
-        if any(f.item and wanted[at] - {"search", "lists"} for at, (_, f) in leaves.items()):
-            return None
+            return
         # Some versions of Arrow crash on a line that holds only null.
         if self._layout == "lines" and not _all_objects(rows):
-            return None
+            return
         for as_text in (False, True)[self._root.is_mixed() :]:
             lines = jsontext.with_scalars_quoted(rows.lines) if as_text else rows.lines
             table = self._parse(lines, as_text) if lines else None
             if table is not None and table.num_rows == len(rows.starts):
-                columns = {at: _column(table, route) for at, (route, _) in leaves.items()}
-                if all(_is_faithful(columns[at], forms) for at, forms in wanted.items()):
-                    return columns
-        return None
+                yield table
 
     def _parse(self, lines: bytes, as_text: bool) -> Any:
         # Under a guessed encoding the block has been validated already.
@@ -233,8 +254,8 @@ class JsonFile:
         found = Field()
         objects = list(self._objects(block, rows, found))
         known = {route for route, _ in self._leaves}
-        if not self._surveyed and any(f.kinds and r not in known for r, f in found.leaves()):
-            raise self._context.reread(_SURVEY)
+        if self.is_sampled and any(f.kinds and r not in known for r, f in found.leaves()):
+            raise self._context.reread(ALL_FIELDS)
         return {
             at: arrays.from_strings([text_at(row, self._leaves[at][0]) for row in objects])
             for at in wanted
@@ -275,10 +296,21 @@ def _all_objects(rows: _Rows) -> bool:
     )
 
 
-def _holds_table(row: dict[str, Any]) -> bool:
-    """Whether a lone object is columns of values, or wraps the rows."""
-    wraps = any(isinstance(v, list) and len(v) > 1 and isinstance(v[0], dict) for v in row.values())
-    return wraps or (bool(row) and all(isinstance(v, list | dict) for v in row.values()))
+def _lacks_objects(cells: Array, field: Field, route: Route, columns: Collection[Route]) -> bool:
+    """Whether some row lacks an object that all rows so far have had."""
+    return any(
+        (inner.null_count > cells.null_count and (*route, name) not in columns)
+        or _lacks_objects(inner, known, (*route, name), columns)
+        for (name, known), inner in zip(field.fields.items(), cells.flatten(), strict=True)
+        if known.fields
+    )
+
+
+def _is_typed_enough(field: Field, forms: frozenset[Form]) -> bool:
+    """Only Python gives an object or a list as the text that it is."""
+    if dict in field.kinds:
+        return forms <= {"search"}
+    return not field.item or forms <= {"search", "lists"}
 
 
 def _is_faithful(column: Array, forms: frozenset[Form]) -> bool:

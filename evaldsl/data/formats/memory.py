@@ -171,9 +171,8 @@ def _from_objects(name: str, cells: list[Any]) -> Iterator[tuple[str, Array]]:
     if any(issubclass(kind, Mapping) for kind in kinds):
         for field, values in _fields_of(cells):
             yield from _from_objects(f"{name}.{field}", values)
-        cells = [None if isinstance(cell, Mapping) else cell for cell in cells]
-        if any(map(_spelt, cells)):
-            yield from _from_objects(name, cells)
+        if not all(isinstance(cell, Mapping) for cell in cells):
+            yield name, arrays.from_strings(list(map(_spelt, cells)))
     elif kinds and kinds <= {list, tuple, np.ndarray} and (lists := _as_lists(cells)) is not None:
         yield name, lists
     elif kinds and kinds <= {float, np.float64}:
@@ -202,6 +201,9 @@ def _spelt(cell: Any) -> str | None:
         return cell.decode(errors="backslashreplace")
     if getattr(cell, "ndim", None) == 0 and not isinstance(cell, np.generic):
         return None if cell is np.ma.masked else _spelt(cell.item())
+    if isinstance(cell, Mapping):
+        named = {str(key): value for key, value in cell.items()}
+        return json.dumps(named, ensure_ascii=False, default=str) if cell else None
     if isinstance(cell, list | tuple | np.ndarray):
         listed = cell.tolist() if isinstance(cell, np.ndarray) else cell
         return json.dumps(listed, ensure_ascii=False, default=str)

@@ -1,9 +1,11 @@
 """Parquet, a row group or a few small ones at a time."""
 
-from collections.abc import Iterator, Sequence
+import base64
+import re
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +17,15 @@ from evaldsl.data import arrays, problems
 from evaldsl.data.arrays import Array
 from evaldsl.data.cells.conventions import NO_MARKS
 from evaldsl.data.cells.logical_types import meant, meant_type
+from evaldsl.data.formats import footers
 from evaldsl.data.formats.part import ReadContext, column_names
 from evaldsl.data.formats.structs import descend, leaves
 from evaldsl.data.frame import Batch, Deferred
 from evaldsl.data.source import Wanted
 from evaldsl.data.storage import Location
-from evaldsl.messages import msg
+from evaldsl.messages import listing, msg
 
+_MARK = b"PAR1"
 _FRAME_BYTES = 32 << 20
 _BUFFER_BYTES = 1 << 18
 _DICTIONARY_BYTES = 1 << 20
@@ -44,21 +48,60 @@ class Parquet:
         self.name = name
         self._location = location
         self._frame_rows = context.frame_rows
+        self._patches: dict[int, bytes] = {}
+        wide: Collection[str] = ()
         with self._damage_reported():
-            reader = self._reader(None, [])
+            try:
+                reader = self._reader(None, [])
+            except pa.ArrowNotImplementedError:
+                wide = self._narrow_integers()
+                reader = self._reader(None, [])
             self._metadata = reader.metadata
             found = list(leaves(reader.schema_arrow))
-        self.columns = column_names(name, (leaf.name for leaf in found))
-        self._leaves = found
+            self._check_alone()
         # The file numbers the columns of plain values, and a list or map may take several.
-        self._stored: list[range] = []
-        for leaf in found:
-            start = self._stored[-1].stop if self._stored else 0
-            self._stored.append(range(start, start + _plain_columns(leaf.type)))
+        stored = pairwise(accumulate((_plain_columns(leaf.type) for leaf in found), initial=0))
+        kept = [leaf.name not in wide for leaf in found]
+        self._stored = [range(*ends) for ends in compress(stored, kept)]
+        self._leaves = list(compress(found, kept))
+        self.columns = column_names(name, (leaf.name for leaf in self._leaves))
+        if not all(kept):
+            self.notes = [_left_out(name, wide)]
 
     def __getstate__(self) -> dict[str, Any]:
         """The footer describes every row group, too much to send along with each of them."""
         return self.__dict__ | {"_metadata": None}
+
+    def _narrow_integers(self) -> Collection[str]:
+        """Arrow's schema is in the footer as base64 text, which begins with four bytes of 255."""
+        from evaldsl.data.formats.arrow_metadata import narrowed
+
+        with self._location.open() as file:
+            place = footers.footer_of(file, _MARK)
+            footer = file.read_at(len(place), place.start)
+        if found := re.search(
+            rb"(?s)ARROW:schema.{1,6}?(/////(?:[\w+/]{3})(?:[\w+/=]{4})+)", footer
+        ):
+            message = base64.b64decode(found[1])
+            schema, wide = narrowed(message[8:], is_footer=False)
+            # The last letters may be no part of the text, and stay as they are.
+            patch = base64.b64encode(message[:8] + schema).rstrip(b"=")[:-4]
+            self._patches[place.start + found.start(1)] = patch
+            return wide
+        return ()
+
+    def _check_alone(self) -> None:
+        if not self._metadata.num_row_groups:
+            return
+        last = self._metadata.row_group(self._metadata.num_row_groups - 1)
+        if last.num_columns:
+            chunk = last.column(last.num_columns - 1)
+            end = (
+                chunk.dictionary_page_offset or chunk.data_page_offset
+            ) + chunk.total_compressed_size
+            with self._location.open() as file:
+                unlisted = footers.footer_of(file, _MARK).start - end
+                footers.check_alone(self.name, file, unlisted, 2 * _MARK + b"\x15")
 
     def has_rows(self) -> bool:
         return any(self.pieces())
@@ -111,6 +154,9 @@ class Parquet:
         if not arrays.is_text(self._leaves[column].type):
             return False
         chunks = [group.column(self._stored[column].start) for group in groups]
+        # Arrow cannot make a dictionary of delta-encoded text.
+        if any("DELTA" in encoding for chunk in chunks for encoding in chunk.encodings):
+            return False
         rows = sum(group.num_rows for group in groups)
         if sum(chunk.total_uncompressed_size for chunk in chunks) < 4 * rows + _DICTIONARY_BYTES:
             return True
@@ -138,9 +184,13 @@ class Parquet:
 
     def _reader(self, metadata: Any, coded: list[int]) -> Any:
         """It closes its file when the last frame that may still need it is gone."""
-        reader = ParquetReader()
+        reader, file = ParquetReader(), self._location.open()
+        if self._patches:
+            from evaldsl.data.formats.arrow_metadata import patched
+
+            file = patched(file, self._patches)
         reader.open(
-            self._location.open(),
+            file,
             metadata=metadata,
             read_dictionary=coded,
             buffer_size=_BUFFER_BYTES,
@@ -157,7 +207,7 @@ class Parquet:
         except (FileNotFoundError, PermissionError) as cause:
             raise problems.unreadable(self.name, cause) from None
         except (pa.ArrowException, OSError, ValueError) as cause:
-            raise problems.damaged(self.name, "Parquet", cause) from None
+            raise footers.refusal(self.name, "Parquet", cause) from None
 
 
 class _Cursor:
@@ -180,6 +230,17 @@ class _Cursor:
             held.append(next(self._arrays))
         self._held = held[0] if len(held) == 1 else pa.concat_arrays(held)
         return self._held.slice(0, rows)
+
+
+def _left_out(file: str, columns: Collection[str]) -> Diagnostic:
+    """Parquet has no such type, so nothing says in which order their bytes are."""
+    cause = msg(
+        "integers of 128 bits are unsupported in Parquet, so {file} is read without {columns}",
+        file=file,
+        columns=listing(f"`{column}`" for column in columns),
+    )
+    fix = msg("to use such a column, save it as text or with 64 bits")
+    return problems.remark("unsupported-column", cause, fix, file)
 
 
 def _validate(array: Array) -> None:

@@ -12,6 +12,8 @@ from evaldsl.data.source import ReadOptions, Reread, Wanted
 from evaldsl.messages import Text
 
 PARTITION_BYTES = 4 << 20
+# The fact, in a Reread, that a part which `is_sampled` must find its columns in all rows.
+ALL_FIELDS = "fields"
 _MOST_FRAME_ROWS = 1 << 18
 
 
