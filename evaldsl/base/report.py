@@ -42,6 +42,8 @@ class Confidence(NamedTuple):
     limit: Number | None = None  # what that difference is held to
     # Set where the limit stands first: "recall", as `85% <= recall` has bounds of "-recall".
     opposite: str | None = None
+    assumes: Message | None = None  # "assuming no weight above 10"
+    subjects: int | None = None  # how many the rows are of, where that is known
 
 
 class Result(NamedTuple):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from evaldsl.base.formatting import format_number
 from evaldsl.binding.checks import Guard
 from evaldsl.binding.columns import ROLE_NOUNS, as_written, listed
 from evaldsl.binding.schema import Schema
@@ -145,6 +146,39 @@ def usable_weight(schema: Schema, weight: ir.NumberExpr, where: ir.Condition) ->
             "mend those rows, or leave them out: `exclude {name} is missing or {name} < 0`",
             name="weight" if column is None else as_written(schema.name_of(column)),
         ),
+    )
+
+
+def within_max_weight(schema: Schema, weight: ir.NumberExpr, where: ir.Condition) -> Guard:
+    most = schema.settings.value("max_weight")
+    return Guard(
+        ir.all_of([where, ir.holds(weight, ">", float(most))]),
+        next((each.index for each in weight.find(ir.Column)), None),
+        "out-of-range",
+        lambda at: msg(
+            "the weight is above `max_weight`, which is {most}, {rows}",
+            most=format_number(most),
+            rows=at.rows,
+        ),
+        msg("raise it to the most that any row could weigh, in this file or not"),
+    )
+
+
+def within_range(
+    value: ir.NumberExpr, ends: tuple[float, float], where: ir.Condition, asked_by: str
+) -> Guard:
+    outside = ir.any_of([ir.holds(value, "<", ends[0]), ir.holds(value, ">", ends[1])])
+    return Guard(
+        ir.all_of([where, outside]),
+        next((each.index for each in value.find(ir.Column)), None),
+        "out-of-range",
+        lambda at: msg(
+            "`{metric}` meets a value outside its range {rows}: {cell}",
+            metric=asked_by,
+            rows=at.rows,
+            cell=at.cell,
+        ),
+        msg("mend those rows, or widen `range` to all that the column can hold"),
     )
 
 

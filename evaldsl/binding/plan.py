@@ -185,6 +185,9 @@ class _Derivation:
                     self.checks.append(
                         cell_guards.has_value(schema, value, binding.slice, use.label)
                     )
+        if ends := binding.options.get("range"):
+            number = binding.arguments[0]
+            self.checks.append(cell_guards.within_range(number, ends, binding.slice, use.label))
         if schema.weight and binding.weight is schema.weight and self._is_new("weight"):
             self._setting("weight", schema.weight)
             self.checks.append(cell_guards.usable_weight(schema, schema.weight, ir.ALWAYS))

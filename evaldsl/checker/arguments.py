@@ -11,10 +11,12 @@ from evaldsl.checker.names import Names, did_you_mean, mistake
 from evaldsl.ir.terms import Amount, ClassName, Measure, ModelName, Term
 from evaldsl.messages import SEMICOLON, Message, joined, listing, msg
 from evaldsl.metrics import Metric, ViewDeclaration
-from evaldsl.metrics.parameters import POINTS, Parameter, signature
+from evaldsl.metrics.parameters import CAP, POINTS, Parameter, signature
 from evaldsl.syntax import tree
 
 _MOST_BINS = 10_000
+_WIDEST = Fraction(10**300)
+_WIDEST_CAP = Fraction(10**150)
 _ALLOWED: dict[str, Callable[[Fraction], bool]] = {
     "number": lambda value: True,
     "positive": lambda value: value > 0,
@@ -119,6 +121,8 @@ class ArgumentChecker:
             case "numbers":
                 items = expr.items if isinstance(expr, tree.List) else (expr,)
                 return tuple(to_float(self._constant_of(item) or 0) for item in items)
+            case "range":
+                return self._range(expr)
             case "cell":
                 term = term_of(expr)
                 if isinstance(term, Measure) and term.metric.picks is not None:
@@ -135,8 +139,23 @@ class ArgumentChecker:
                 )
         return self._number(parameter, expr)
 
+    def _range(self, expr: tree.Expr) -> tuple[Fraction, Fraction]:
+        hint = msg("write {code}", code="range = [1, 5]")  # code
+        if not isinstance(expr, tree.List) or len(expr.items) != 2:
+            cause = msg("`range` takes the lowest and the highest value")
+            raise mistake("type", cause, hint, expr.span)
+        low, high = map(self._constant_of, expr.items)
+        if low is None or high is None:  # params that `lint` has no value for
+            return -_WIDEST, _WIDEST
+        if not -_WIDEST <= low < high <= _WIDEST:
+            cause = msg("`range` takes two finite numbers, the lower one first")
+            raise mistake("out-of-range", cause, hint, expr.span)
+        return Fraction(low), Fraction(high)
+
     def _number(self, parameter: Parameter, expr: tree.Expr) -> object:
         known = self._constant_of(expr)
+        if parameter is CAP and (known is None or known > _WIDEST_CAP):
+            return _WIDEST_CAP  # which makes no limit unbreakable, and can still be squared
         value = Fraction(1) if known is None else Fraction(known)
         percent = any(number.percent for number in expr.find(tree.Number))
         too_many_bins = parameter.name == "bins" and value > _MOST_BINS

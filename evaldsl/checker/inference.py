@@ -30,7 +30,7 @@ def infer(term: Term) -> Inferred:
             return Inferred(Range(value, value), style=style, is_constant=True)
         case terms.Measure(metric=metric):
             return Inferred(
-                Range(*metric.range),
+                Range(*metric.range_of(term)),
                 Fraction(metric.unit == "count"),
                 metric.style,
                 frozenset([term] if metric.unit in ("target", "target²") else []),

@@ -60,9 +60,14 @@ def setting(name: str, text: str, names: Names, in_spec: Mapping[str, Span | Non
         text = f"{call[1]}({quoted(call[2])})"
     elif holds in ("labels", "columns", "lines") and not text.startswith("["):
         text = f"[{', '.join(quoted(part.strip(chr(34))) for part in text.split(','))}]"
-    elif holds not in ("labels", "columns", "lines", "threshold", "whole") and not text.startswith(
-        ('"', "“")
-    ):
+    elif holds not in (
+        "labels",
+        "columns",
+        "lines",
+        "threshold",
+        "whole",
+        "positive",
+    ) and not text.startswith(('"', "“")):
         text = quoted(text)
     if (value := _parsed(key, text)) is None:
         hint = msg("for example: --set {name}={example}", name=key, example=SETTINGS[key].example)

@@ -1,6 +1,7 @@
 """The settings, and what each may hold."""
 
 import codecs
+import math
 import re
 from collections.abc import Callable
 from functools import partial
@@ -27,6 +28,7 @@ Holds = Literal[
     "text",
     "lines",
     "whole",
+    "positive",
     "flag",
 ]
 _MOST_WHOLE = 1_000_000_000
@@ -97,6 +99,12 @@ SETTINGS = {
     "weight": _shared("column", '"weight"', msg("A column of sample weights.")),
     "subject": _shared(
         "column", '"patient"', msg("Whom a row is about, where one can have several.")
+    ),
+    "max_subject_rows": _shared(
+        "whole", "40", msg("The most rows that any subject could have, for a confidence.")
+    ),
+    "max_weight": _shared(
+        "positive", "100", msg("The most that any row could weigh, for a confidence.")
     ),
     "attempts": _shared(
         "whole", "30", msg("How many candidates or looks the confidence has to allow for.")
@@ -182,6 +190,8 @@ def value_of(
         return to_float(expressions.constant_of(expr) or 0)
     if declared.holds == "whole":
         return _whole(setting, expressions)
+    if declared.holds == "positive":
+        return _positive(setting, expressions)
     if declared.holds == "flag":
         return _flag(setting)
     if isinstance(expr, tree.Call) and expr.name.key in _OF_LOGITS:
@@ -222,6 +232,14 @@ def _whole(setting: tree.Setting, expressions: ExpressionChecker) -> int | None:
         )
         raise _wrong(setting, setting.value, cause)
     return None if number is None else int(number)
+
+
+def _positive(setting: tree.Setting, expressions: ExpressionChecker) -> float | None:
+    number = expressions.constant_of(setting.value)
+    if number is not None and not 0 < to_float(number) < math.inf:
+        cause = msg("`{setting}` takes a number above 0", setting=setting.name.key)
+        raise _wrong(setting, setting.value, cause)
+    return None if number is None else to_float(number)
 
 
 def _flag(setting: tree.Setting) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, error
@@ -44,6 +44,8 @@ class VacuityCheck(NamedTuple):
     def _check(self, comparison: terms.Comparison, is_filter: bool) -> Iterator[Diagnostic]:
         if comparison.has(terms.Unknown):
             return
+        if any(each.argument("cap") for each in comparison.find(terms.Measure)):
+            yield from _unequal_caps(comparison)
         sides = pairwise(comparison.operands)
         links = [
             (sign, left, right, outcome_of(sign, range_of(left), range_of(right)))
@@ -122,6 +124,20 @@ class VacuityCheck(NamedTuple):
         if any(measure.label.startswith("overall(") for measure in both.find(terms.Measure)):
             hint = msg("`overall` steps out of a group, so add `for each …`")
         return error("out-of-range", message, hint, both.span)
+
+
+def _unequal_caps(comparison: terms.Comparison) -> Iterator[Diagnostic]:
+    """The model with the lower cap would win by that alone."""
+    for one, other in combinations(comparison.find(terms.Measure), 2):
+        is_alike = one.metric is other.metric and one.context.model != other.context.model
+        if is_alike and one.argument("cap") != other.argument("cap"):
+            cause = msg(
+                "`{one}` and `{other}` are compared, but their caps differ",
+                one=one.label,
+                other=other.label,
+            )
+            yield error("out-of-range", cause, msg("give both the same `cap`"), comparison.span)
+            return
 
 
 def _percentage_twice(left: Term, right: Term) -> Diagnostic | None:

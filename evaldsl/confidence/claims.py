@@ -6,15 +6,18 @@ from typing import NamedTuple
 
 from evaldsl.base.report import Confidence, Status
 from evaldsl.base.values import COMPARISONS, MIRRORED, compare
+from evaldsl.checker.boundable import in_squares
 from evaldsl.checker.inference import range_of_linear
+from evaldsl.confidence.bounded import Bounded, Scaled
 from evaldsl.confidence.looks import bounds_for_looks, method_of
-from evaldsl.confidence.methods import Scaled, lone_reading
+from evaldsl.confidence.methods import lone_reading
 from evaldsl.confidence.resample import value_of
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
 from evaldsl.ir import terms
 from evaldsl.ir.linear import Linear, linear
-from evaldsl.messages import Message, msg
+from evaldsl.ir.looks import Looks
+from evaldsl.messages import SEMICOLON, Message, joined, msg
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.order_statistics import QuantileBounds
 
@@ -28,7 +31,7 @@ class Claim(NamedTuple):
 
     @classmethod
     def of(cls, comparison: terms.Comparison) -> "Claim":
-        whole = linear(comparison.operands[0]).minus(linear(comparison.operands[1]))
+        whole = in_squares(linear(comparison.operands[0]).minus(linear(comparison.operands[1])))
         return cls(whole._replace(constant=Fraction(0)), comparison.signs[0], -whole.constant)
 
     @property
@@ -56,34 +59,37 @@ def interval(bounds: Bounds, quantity: Linear, alpha: float) -> tuple[float, flo
     return max(bounds.lower(alpha), float(known.low)), min(bounds.upper(alpha), float(known.high))
 
 
+def confidence_of(
+    found: Bounded, level: Fraction, looks: Looks, ends: tuple[float, float]
+) -> Confidence:
+    method, exact = method_of(found.bounds, looks), found.bounds.exact
+    assumes = joined(found.assumes, SEMICOLON) if found.assumes else None
+    return Confidence(level, ends, method, exact, assumes=assumes, subjects=found.subjects)
+
+
 def rule_on(
     evaluator: Evaluator, comparison: terms.Comparison, level: Fraction, group: Group
 ) -> Ruling:
     looks = evaluator.bindings.spec.looks
     claim, alpha = Claim.of(comparison), looks.alpha(level)
-    bounds = bounds_for_looks(evaluator, claim.quantity, group)
+    found = bounds_for_looks(evaluator, claim.quantity, group)
+    bounds = found.bounds
+    evaluator.tallies.notes.update(dict.fromkeys(found.cautions))
     low, high = interval(bounds, claim.quantity, alpha)
     worst, best = (low, high) if claim.is_floor else (high, low)
     # A quantile's bound is a value of the column, so 0.1 has to be on a limit of 0.1.
     is_quantile = isinstance(bounds, Scaled) and isinstance(bounds.inner, QuantileBounds)
     holds = partial(compare, claim.sign) if is_quantile else COMPARISONS[claim.sign]
     left, right = comparison.operands
-    if isinstance(right, terms.Constant):
+    if isinstance(right, terms.Constant) and claim.quantity.parts == linear(left).parts:
         shift = float(linear(left).constant)
-        confidence = Confidence(
-            level, (low + shift, high + shift), method_of(bounds, looks), bounds.exact
-        )
+        confidence = confidence_of(found, level, looks, (low + shift, high + shift))
     else:
-        estimate = value_of(evaluator, claim.quantity, group)
-        confidence = Confidence(
-            level,
-            (low, high),
-            method_of(bounds, looks),
-            bounds.exact,
-            claim.quantity.words(),
-            estimate,
-            claim.limit,
-            _opposite(claim.quantity) if isinstance(left, terms.Constant) else None,
+        confidence = confidence_of(found, level, looks, (low, high))._replace(
+            of=claim.quantity.words(),
+            estimate=value_of(evaluator, claim.quantity, group),
+            limit=claim.limit,
+            opposite=_opposite(claim.quantity) if isinstance(left, terms.Constant) else None,
         )
     if holds(worst, claim.limit):
         return Ruling("pass", confidence, 1.0, None, None)
@@ -95,7 +101,7 @@ def rule_on(
         confidence,
         1.0,
         reason,
-        _what_would_settle(evaluator, claim, bounds, alpha, group),
+        _what_would_settle(evaluator, claim, found, alpha, group),
     )
 
 
@@ -106,10 +112,14 @@ def _opposite(quantity: Linear) -> str | None:
 
 
 def _what_would_settle(
-    evaluator: Evaluator, claim: Claim, bounds: Bounds, alpha: float, group: Group
+    evaluator: Evaluator, claim: Claim, found: Bounded, alpha: float, group: Group
 ) -> Message | None:
     from evaldsl.confidence.advice import more_rows
+    from evaldsl.confidence.fresh_samples import fresh_sample
 
+    bounds = found.bounds
+    if found.unit != "row" or not bounds.exact:
+        return fresh_sample(found, float(claim.limit), claim.is_floor, alpha)
     lone = lone_reading(evaluator, claim.quantity, group)
     if lone is None:
         return None

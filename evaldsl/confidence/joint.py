@@ -51,9 +51,9 @@ class FixedTallies(Tallies):
 class Joint:
     """The observed cells, in an order that the order of the rows has no say in."""
 
-    def __init__(self, asks: Sequence[Ask], tallies: Tallies) -> None:
+    def __init__(self, asks: Sequence[Ask], tallies: Tallies, query: Query) -> None:
+        """`query` is a `joint_query` that covers the asks."""
         self.asks, self._table = asks, tallies.schema
-        query = joint_query((query for query, _ in asks), tallies.schema)
         place = {key: at for at, key in enumerate(query.keys)}
         self._exprs = query.keys
         self._outcomes = [[place[key] for key in each.keys[len(group) :]] for each, group in asks]
@@ -68,10 +68,11 @@ class Joint:
                 members.setdefault(cell, set()).add(number)
                 cells[cell] = rows
         self.observed: dict[Signature, int] = {}
+        self.signatures: dict[Key, Signature] = {}  # of the query's cells
         self._patterns: set[frozenset[int]] = set()
         for cell, rows in cells.items():
             self._patterns.add(frozenset(members[cell]))
-            signature = self._signature(members[cell], cell.__getitem__)
+            signature = self.signatures[cell] = self._signature(members[cell], cell.__getitem__)
             self.observed[signature] = self.observed.get(signature, 0) + rows
         self._patterns.update(_least_patterns(asks))
         self._seen = [{cell[at] for cell in cells} for at in range(len(query.keys))]

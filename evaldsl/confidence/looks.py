@@ -2,7 +2,8 @@
 
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.checker.looks import USE_ATTEMPTS
-from evaldsl.confidence.methods import Scaled, bounds_on, lone_reading
+from evaldsl.confidence.bounded import Bounded, Scaled
+from evaldsl.confidence.methods import bounds_on, lone_reading
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
 from evaldsl.ir.linear import Linear
@@ -12,14 +13,14 @@ from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.proportion import ProportionBounds
 
 
-def bounds_for_looks(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds:
+def bounds_for_looks(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounded:
     """Ask them at `Looks.alpha`, which is what allows for `attempts`."""
-    bounds, spec = bounds_on(evaluator, quantity, group), evaluator.bindings.spec
+    found, spec = bounds_on(evaluator, quantity, group), evaluator.bindings.spec
     if not spec.looks.anytime:
-        return bounds
+        return found
     from evaldsl.stats.anytime import AnytimeBounds
 
-    lone = lone_reading(evaluator, quantity, group)
+    bounds, lone = found.bounds, lone_reading(evaluator, quantity, group)
     # Only where a single look would take the rows for independent trials.
     if not (lone and isinstance(bounds, Scaled) and type(bounds.inner) is ProportionBounds):
         cause = msg(
@@ -29,7 +30,7 @@ def bounds_for_looks(evaluator: Evaluator, quantity: Linear, group: Group) -> Bo
         )
         raise SpecError(error("no-confidence", cause, USE_ATTEMPTS, spec.settings.span("anytime")))
     _, reading, factor = lone
-    return Scaled(AnytimeBounds(reading.top, reading.bottom), factor)
+    return found._replace(bounds=Scaled(AnytimeBounds(reading.top, reading.bottom), factor))
 
 
 def method_of(bounds: Bounds, looks: Looks) -> Message:

@@ -1,54 +1,38 @@
-"""Picks the method that bounds a quantity, and refuses data that no method is honest on."""
+"""Picks the method that bounds a quantity, and applies it to rows or to their subjects."""
 
-from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
-from evaldsl.binding.cell_guards import present
-from evaldsl.binding.checks import Check
-from evaldsl.binding.metric_rows import Trace, traced
+from evaldsl.base.diagnostics import SpecError, error
+from evaldsl.base.formatting import format_number
+from evaldsl.binding.bound_metrics import Bindings
+from evaldsl.binding.cell_guards import present, within_max_weight
+from evaldsl.binding.metric_rows import Trace
 from evaldsl.binding.planner import Planner
-from evaldsl.checker.boundable import bounded_measures
-from evaldsl.confidence.joint import FixedTallies, Joint, joint_query
-from evaldsl.confidence.resample import asks_of, drawn_bounds
+from evaldsl.checker.boundable import is_mean_of_groups, why_no_method
+from evaldsl.confidence import cautions
+from evaldsl.confidence.bounded import Bounded
+from evaldsl.confidence.entries import SubjectKeys, by_subject, unless_pending
+from evaldsl.confidence.method import Method
+from evaldsl.confidence.of_counts import Formula, PairedRates, Rate
+from evaldsl.confidence.of_means import Means
+from evaldsl.confidence.of_ranks import Quantile, Ranks
+from evaldsl.confidence.of_units import FoldOverSubjects, MeanOverQueries
+from evaldsl.confidence.subjects import Subjects, is_over_subjects, subjects_of
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
-from evaldsl.evaluate.scope import Scope
 from evaldsl.ir import rows as ir
 from evaldsl.ir.linear import Linear
-from evaldsl.ir.queries import COUNT, Query
-from evaldsl.ir.terms import Each, Measure
-from evaldsl.messages import msg, plural
-from evaldsl.metrics.bounding import NO_METHOD, FromOrder, OwnMethod, Refusal
+from evaldsl.ir.terms import Each, Fold, Measure
+from evaldsl.messages import Message, msg, plural
+from evaldsl.metrics.bounding import FromCounts, FromOrder, OfMean, OfQueries, OwnMethod
 from evaldsl.metrics.readings import Reading
-from evaldsl.stats.bounds import Bounds
-from evaldsl.stats.proportion import ProportionBounds
 
-_MOST_EXPANDED_ROWS = 100_000_000
-
-
-class Scaled:
-    """Bounds on a multiple of a quantity."""
-
-    def __init__(self, inner: Bounds, factor: Fraction) -> None:
-        self.inner, self.factor = inner, float(factor)
-        self.method, self.exact = inner.method, inner.exact
-
-    def lower(self, alpha: float) -> float:
-        return self.factor * (self.inner.lower if self.factor > 0 else self.inner.upper)(alpha)
-
-    def upper(self, alpha: float) -> float:
-        return self.factor * (self.inner.upper if self.factor > 0 else self.inner.lower)(alpha)
-
-    def p_at_most(self, limit: float) -> float:
-        return (self.inner.p_at_most if self.factor > 0 else self.inner.p_at_least)(
-            limit / self.factor
-        )
-
-    def p_at_least(self, limit: float) -> float:
-        return (self.inner.p_at_least if self.factor > 0 else self.inner.p_at_most)(
-            limit / self.factor
-        )
+_AS_DECLARED: dict[type, type[Method]] = {
+    OfMean: Means,
+    OfQueries: MeanOverQueries,
+    OwnMethod: Ranks,
+    FromOrder: Quantile,
+}
 
 
 def lone_reading(
@@ -61,152 +45,134 @@ def lone_reading(
     return measure, evaluator.reading(measure, group), factor
 
 
-def bounds_on(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds:
-    """Of the parts, without the constant. The quantity must have a value."""
-    if lone := lone_reading(evaluator, quantity, group):
-        measure, reading, factor = lone
-        metric = measure.metric
-        method = metric.confidence
-        if isinstance(method, FromOrder):
-            scope = evaluator.scope(measure, group)
-            return Scaled(method.alone(scope, *scope.binding.arguments), factor)
-        if isinstance(method, OwnMethod):
-            _insist_on_room(evaluator, measure, reading)
-        elif metric.is_binomial(reading):
-            return Scaled(ProportionBounds(reading.top, reading.bottom), factor)
-        if not isinstance(method, Refusal) and method.alone:
-            return Scaled(method.alone(evaluator.scope(measure, group)), factor)
-    elif quantity.is_between_models() and (paired := _paired(evaluator, quantity, group)):
-        return Scaled(paired, next(iter(quantity.parts.values())))
-    return drawn_bounds(evaluator, quantity, group)
-
-
-def _insist_on_room(evaluator: Evaluator, measure: Measure, reading: Reading) -> None:
-    if evaluator.tallies.schema.times and reading.rows > _MOST_EXPANDED_ROWS:
-        message = msg(
-            "bounding {metric} lists every row, and the counts stand for {rows:,}",
-            metric=measure.name,
-            rows=reading.rows,
-        )
-        hint = msg("with this many rows, drop the confidence")
-        raise SpecError(error("no-confidence", message, hint, measure.span))
-
-
-def _paired(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds | None:
-    measures = [part for part in quantity.parts if isinstance(part, Measure)]
-    metric, reading = measures[0].metric, evaluator.reading(measures[0], group)
-    if isinstance(metric.confidence, OwnMethod):
-        scopes = [evaluator.scope(measure, group) for measure in measures]
-        _insist_on_room(evaluator, measures[0], reading)
-        _insist_on_same_rows(scopes)
-        return metric.confidence.difference(scopes[0], scopes[1])()
-    if not metric.has_fixed_denominator(reading):
-        return None  # the two are not on the same rows
-    from evaldsl.stats.paired import PairedBounds
-
-    joint = Joint(asks_of(evaluator, quantity, group), evaluator.tallies)
-    fixed = broke = rows = 0
-    for signature, count in joint.observed.items():
-        one_row = Evaluator(
-            evaluator.bindings,
-            FixedTallies(evaluator.tallies.schema, joint.tallies([(signature, 1)])),
-            evaluator.exact,
-        )
-        this, other = (one_row.reading(measure, group) for measure in measures)
-        if bool(this.bottom) != bool(other.bottom):
-            return None
-        if this.bottom:
-            rows += count
-            fixed += count * (this.top > other.top)
-            broke += count * (this.top < other.top)
-    return PairedBounds(fixed, broke, rows)
-
-
-def _insist_on_same_rows(scopes: Sequence[Scope]) -> None:
-    this, other = (scope.binding for scope in scopes)
-    if this.slice == other.slice:
-        return
-    apart = [
-        ir.all_of([a.slice, ir.Not(ir.IsTrue(b.slice))]) for a, b in ((this, other), (other, this))
-    ]
-    if this.schema.counter.count(this.schema.query(ir.any_of(apart))):
-        message = msg(
-            "this slice holds different rows for the two models, so their {metric}s are not paired",
-            metric=this.use.name,
-        )
-        hint = msg("slice by a column that they share")
-        raise SpecError(error("no-confidence", message, hint, this.use.span))
+def _kind_of(bindings: Bindings, quantity: Linear, label: str | None) -> type[Method]:
+    first = next(iter(quantity.parts))
+    if is_mean_of_groups(quantity):
+        if all(
+            is_over_subjects(bindings.schema, fold, bindings.keys_of(fold.each.groupings))
+            for fold in quantity.parts
+            if isinstance(fold, Fold)
+        ):
+            return FoldOverSubjects
+        if refusals := list(why_no_method(quantity, list(quantity.parts), first.span)):
+            raise SpecError(*refusals)
+    if not isinstance(first, Measure):
+        return Formula
+    metric, method = first.metric, first.metric.confidence
+    if not isinstance(method, FromCounts):
+        return _AS_DECLARED[type(method)]
+    reading = metric.read(Trace(bindings[first], label), *bindings[first].arguments)
+    if quantity.is_one_measure() and (method.of_share or metric.is_binomial(reading)):
+        return Rate
+    is_paired = quantity.is_between_models() and metric.has_fixed_denominator(reading)
+    return PairedRates if is_paired else Formula
 
 
 def plan_confidence(
     planner: Planner, quantity: Linear, each: Each | None, label: str | None
 ) -> None:
     """Comes after the quantity itself is planned, since it builds on what that asked for."""
-    schema = planner.bindings.schema
-    measures = [measure for part in quantity.parts for measure in bounded_measures(part)]
-    with planner.mistakes.recording(measures[0].span):
-        bindings = [planner.bindings[measure] for measure in measures]
-        if any(binding.weight for binding in bindings):
-            message = msg(
-                "weighted rows cannot be bounded honestly: "
-                "one heavy row can move a rate any distance"
-            )
-            hint = msg("remove `weight` or the confidence; for grouped rows, use `count`")
-            raise SpecError(error("no-confidence", message, hint))
-        _insist_on_independence(planner, measures, each)
-        method = measures[0].metric.confidence
-        if isinstance(method, FromOrder):
-            return
-        if not isinstance(method, OwnMethod):
-            asked = [traced(binding, label).queries for binding in bindings]
-            for measure, queries in zip(measures, asked, strict=True):
-                _insist_on_counts(measure, queries)
-            planner.also([joint_query([query for each in asked for query in each], schema)])
-        elif quantity.is_between_models():
-            traces = [Trace(binding, label) for binding in bindings]
-            method.difference(*traces)
-            for trace in traces:
-                planner.add(trace)
+    bindings, schema = planner.bindings, planner.bindings.schema
+    with planner.mistakes.recording(next(iter(quantity.parts)).span):
+        depth = len(bindings.keys_of(each.groupings)) if each else 0
+        method = _kind_of(bindings, quantity, label)(bindings, quantity, label, depth)
+        if method.weight and not isinstance(method, FoldOverSubjects):
+            _insist_on_known_weights(method)
+            planner.checks.append(within_max_weight(schema, method.weight, method.uses[0].slice))
+        method.plan(planner)
+        if (column := schema.setting_column("subject")) is not None:
+            planner.checks.append(present(schema, ir.AsLabel(ir.Column(column)), "subject"))
+        keys, suspects = subjects_of(method)
+        for subject in filter(None, [keys, *((each,) for each in suspects)]):
+            planner.also(unless_pending(by_subject(method.query, subject)))
 
 
-def _insist_on_counts(measure: Measure, asked: Iterable[Query]) -> None:
-    """Drawing counts says nothing of a sum or a rank, whatever the declaration claims."""
-    if any(query.reducer != COUNT for query in asked):
-        message = NO_METHOD.of(measure.label)
-        raise SpecError(error("no-confidence", message, NO_METHOD.fix, measure.span))
+def _insist_on_known_weights(method: Method) -> None:
+    if not method.takes_weights:
+        cause = msg("with weights, only one rate or mean can be bounded, or two models' difference")
+        fix = msg("bound a rate such as `recall`, or remove the weight or the confidence")
+        raise method.refusal(cause, fix)
+    if "max_weight" not in method.schema.settings:
+        cause = msg(
+            "weighted rows cannot be bounded honestly without their largest weight: "
+            "one heavy row can move a rate any distance"
+        )
+        fix = msg(
+            "add `max_weight = 100`, with the most that any row could weigh, in this file or not; "
+            "for grouped rows, use `count`"
+        )
+        raise method.refusal(cause, fix)
 
 
-def _insist_on_independence(
-    planner: Planner, measures: Sequence[Measure], each: Each | None
-) -> None:
-    schema = planner.bindings.schema
-    if (column := schema.setting_column("subject")) is None:
-        return
-    bindings = [planner.bindings[measure] for measure in measures]
-    groups = planner.bindings.keys_of(each.groupings) if each else ()
-    apart = groups if all(binding.keys[: len(groups)] == groups for binding in bindings) else ()
-    subject = ir.AsLabel(ir.Column(column))
-    rows = ir.all_of(
-        [ir.any_of(binding.slice for binding in bindings), ir.Not(ir.IsMissing(subject))]
+def _method(evaluator: Evaluator, quantity: Linear, group: Group) -> tuple[Method, Subjects]:
+    """One for all groups, and for all thresholds."""
+    bindings, memory = evaluator.bindings, evaluator.exact.tallies.memory
+    label, depth = group.positive, len(group.values)
+    if (key := (Method, bindings, *quantity.parts.items(), label, depth)) not in memory:
+        method = _kind_of(bindings, quantity, label)(bindings, quantity, label, depth)
+        memory[key] = method, subjects_of(method)
+    found: tuple[Method, Subjects] = memory[key]
+    return found
+
+
+def follows_from_counts(evaluator: Evaluator, quantity: Linear, group: Group) -> bool:
+    """Whether equal counts make equal bounds, which neither subjects nor weights allow."""
+    method, subjects = _method(evaluator, quantity, group)
+    return isinstance(method, Formula) and not (method.weight or any(subjects))
+
+
+def bounds_on(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounded:
+    """Of the parts, without the constant. The quantity must have a value."""
+    method, (subject, suspects) = _method(evaluator, quantity, group)
+    if subject:
+        found = _of_subjects(evaluator, method, group, subject)
+    else:
+        found = method.of_rows(evaluator, group)
+    assumes = list(found.assumes)
+    doubts = [
+        doubt
+        for suspect in suspects
+        for doubt in cautions.repeated_subjects(evaluator, method, group, suspect, found)
+    ]
+    if not isinstance(method, FoldOverSubjects):
+        if method.weight:
+            heaviest = format_number(method.schema.settings.value("max_weight"))
+            assumes.append(msg("assuming no weight above {weight}", weight=heaviest))
+        if folds := cautions.folds_over_columns(quantity):
+            assumes.append(msg("for these groups"))
+            doubts += (e for fold in folds for e in cautions.fixed_groups(evaluator, fold, group))
+    return found._replace(assumes=tuple(assumes), cautions=tuple(doubts))
+
+
+def _of_subjects(
+    evaluator: Evaluator, method: Method, group: Group, subject: SubjectKeys
+) -> Bounded:
+    settings, sample = method.schema.settings, method.sample(evaluator, group, subject)
+    largest = int(settings.value("max_subject_rows", sample.most_rows))
+    if sample.most_rows > largest:
+        cause = msg(
+            "a subject has {rows:,} rows in `{label}`, more than `max_subject_rows` allows",
+            rows=sample.most_rows,
+            label=method.measures[0].label,
+        )
+        fix = msg("raise it to the most rows that any subject could have, in this file or not")
+        raise SpecError(error("out-of-range", cause, fix, settings.span("max_subject_rows")))
+    if largest <= 1:
+        return method.of_rows(evaluator, group)._replace(subjects=sample.subjects)
+    assumes = _assumed_of_subjects(method, largest)
+    return Bounded(sample.bounds(largest), assumes, "subject", sample.subjects)
+
+
+def _assumed_of_subjects(method: Method, largest: int) -> tuple[Message, ...]:
+    settings = method.schema.settings
+    size = plural(
+        largest,
+        "assuming independent subjects, none with more than {count:,} such row",
+        "assuming independent subjects, none with more than {count:,} such rows",
     )
-    query = schema.query(rows, (subject, *apart))
-
-    def verify() -> Iterator[Diagnostic]:
-        tally = schema.counter[query]
-        if tally.size and (most := int(tally.rows.max())) > 1:
-            subjects = tally.keys[0]
-            name = min(subjects.values[code] for code in subjects.codes[tally.rows == most])
-            message = plural(
-                most,
-                "the subject {name} has {count:,} row, and rows of one subject are not independent",
-                "the subject {name} has {count:,} rows, "
-                "and rows of one subject are not independent",
-                name=quoted(name),
-            )
-            hint = msg(
-                "judge one row per subject, by a slice or by combining them first, "
-                "or remove the confidence"
-            )
-            yield error("no-confidence", message, hint, measures[0].span)
-
-    planner.checks += present(schema, subject, "subject"), Check([query], verify)
+    # Under a table of groups this is said once.
+    if "max_subject_rows" not in settings and (method.rows.keys or method.label):
+        size = msg("assuming independent subjects, none larger than its group's largest")
+    if "subject" in settings:
+        return (size,)
+    return msg("with the rows of one id as one subject"), size

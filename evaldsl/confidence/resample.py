@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import inf, prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,21 +11,24 @@ from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
 from evaldsl.binding.metric_rows import traced
-from evaldsl.confidence.joint import Ask, FixedTallies, Joint, Logged
+from evaldsl.confidence.entries import Entries, SubjectTable
+from evaldsl.confidence.joint import Ask, FixedTallies, Joint, Logged, Signature
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.linear import Linear, linear
+from evaldsl.ir.queries import Query
 from evaldsl.ir.terms import Term
 from evaldsl.messages import msg
 from evaldsl.metrics.readings import Reading
 from evaldsl.stats.bounds import Bounds
-from evaldsl.stats.worst_case import DRAWS, worst_case_bounds
+from evaldsl.stats.worst_case import DRAWS, Clusters, worst_case_bounds
 
 # Possible cells times the observed ones that each draw adds up: a few seconds of work.
 _MOST_WORK = 250_000
 _MOST_CELLS = 2_000
+_MOST_DRAWN_SUBJECTS = 1_000  # more are pooled, by a hash of their names
 _HIGHEST_OF = {"max": 1, "gap": 1, "abs": 1, "min": -1, "ratio": -1}
 
 
@@ -49,7 +52,32 @@ def _too_large(quantity: Linear) -> SpecError:
     return SpecError(error("no-confidence", message, hint, next(iter(quantity.parts)).span))
 
 
-def drawn_bounds(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds:
+class BySubject(NamedTuple):
+    table: SubjectTable
+    entries: Entries
+    signatures: Sequence[Signature]  # of the entries' cells
+    most_rows: int
+
+    def clusters(self, cells: Sequence[Signature]) -> Clusters:
+        entries, place = self.entries, {cell: at for at, cell in enumerate(cells)}
+        is_used = entries.by_subject(None) > 0
+        size, units = int(is_used.sum()), (is_used.cumsum() - 1)[entries.subjects]
+        if size > _MOST_DRAWN_SUBJECTS:
+            size = _MOST_DRAWN_SUBJECTS
+            units = (self.table.hashes[entries.places] % size).astype(np.intp)
+        own = np.array([place[each] for each in self.signatures])[entries.cells]
+        counts = np.bincount(own * size + units, entries.rows, len(cells) * size).reshape(-1, size)
+        return Clusters(counts, self.most_rows)
+
+
+def drawn_bounds(
+    evaluator: Evaluator,
+    quantity: Linear,
+    group: Group,
+    query: Query,
+    subjects: BySubject | None = None,
+) -> Bounds:
+    """`query` is as for `Joint`."""
     first = len(evaluator.seen)
     value_of(evaluator, quantity, group)
     if any(isinstance(each.reading.value, Undefined) for each in evaluator.seen[first:]):
@@ -57,12 +85,13 @@ def drawn_bounds(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds
     asks = asks_of(evaluator, quantity, group)
     if len(asks) > _MOST_CELLS:
         raise _too_large(quantity)
-    joint = Joint(asks, evaluator.tallies)
+    joint = Joint(asks, evaluator.tallies, query)
     size = joint.possible_size()
     if size > _MOST_CELLS or size * len(joint.observed) > _MOST_WORK:
         raise _too_large(quantity)
     cells = joint.possible()
     signatures, schema = list(cells), evaluator.tallies.schema
+    clusters = subjects.clusters(signatures) if subjects else None
 
     def draw(choices: dict[object, int] | None) -> Bounds:
         def statistic(weights: Any) -> Callable[[Mapping[int, Any]], Any]:
@@ -80,7 +109,7 @@ def drawn_bounds(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounds
 
             return with_extra
 
-        return worst_case_bounds(list(cells.values()), statistic)
+        return worst_case_bounds(list(cells.values()), statistic, clusters)
 
     plain, flattered = draw(None), set(_flattered_sides(quantity, 1))
     if not flattered:

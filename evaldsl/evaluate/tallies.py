@@ -68,6 +68,10 @@ class Tallies:
             raise SpecError(error("type", cause, fix))
         return self.schema.counter[query]
 
+    def whole(self, query: Query) -> Any:
+        """As `answer`, but a stand-in for one threshold may scan for it."""
+        return self.answer(query)
+
     def _finished(self, query: Query) -> Mapping[Key, Any]:
         if query not in self._by_key:
             self._by_key[query] = keyed_reduction_of(query).finish(self._respelled(query))

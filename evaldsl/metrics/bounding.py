@@ -1,17 +1,54 @@
 """How a metric is bounded `at … confidence`, or why it is not."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from numpy.typing import NDArray
+
+from evaldsl.ir.rows import NumberExpr
 from evaldsl.messages import Message, msg
 from evaldsl.metrics.inputs import Rows
-from evaldsl.stats.bounds import Bounds
+from evaldsl.metrics.parameters import Parameter
+from evaldsl.stats.bounds import Bounds, Rising
+
+if TYPE_CHECKING:
+    from evaldsl.metrics.declaration import Metric
+
+Ends = tuple[Fraction | float, Fraction | float]
 
 
 class FromCounts(NamedTuple):
     """The formula only counts rows, so it can be bounded as part of any expression."""
 
-    alone: Callable[[Rows], Bounds] | None = None  # a sharper method, for the metric by itself
+    # Set if it rises with a proportion: of the `rows` of its reading, those that add to its `top`.
+    of_share: Rising | None = None
+
+
+class OfMean(NamedTuple):
+    """The mean of a number that each row has, and that stays within a known range."""
+
+    of_row: Callable[..., NumberExpr]  # takes the `Rows`, then the formula's other arguments
+    needs: Parameter | None = None  # the argument without which it has no such range
+    range_for: Callable[[Any], Ends] | None = None  # the metric's, given that argument
+    range_in: Callable[[Rows], Ends] | None = None  # where the data narrows it, as by its classes
+    root_of: "Metric | None" = None  # set if it is the square root of that mean
+
+
+class OfQueries(NamedTuple):
+    """The mean of one value for each query, within the metric's range. They are the sample."""
+
+    # Takes what `of_row` does, and lists the same queries in the same order for any model. Like a
+    # formula, it is first run on no rows.
+    of_each: Callable[..., NDArray[Any]]
+
+
+class BySubject(NamedTuple):
+    """How an `OwnMethod` bounds one model, or the difference of two, on subjects."""
+
+    of_row: Callable[[Sequence[Rows]], Sequence[NumberExpr]]  # the numbers to keep
+    # Takes those, each line's subject, its `count` or None, and `max_subject_rows` or None.
+    bounds: Callable[..., Bounds]
 
 
 class OwnMethod(NamedTuple):
@@ -20,6 +57,7 @@ class OwnMethod(NamedTuple):
     alone: Callable[[Rows], Bounds]
     # Asks for the rows at once and leaves the work for later, since planning has no rows yet.
     difference: Callable[[Rows, Rows], Callable[[], Bounds]]
+    by_subject: BySubject | None = None
 
 
 class FromOrder(NamedTuple):
@@ -36,11 +74,11 @@ class Refusal(NamedTuple):
         return msg("`{label}` cannot be bounded honestly: {why}", label=label, why=self.why)
 
 
-ConfidenceMethod = FromCounts | OwnMethod | FromOrder | Refusal
+ConfidenceMethod = FromCounts | OfMean | OfQueries | OwnMethod | FromOrder | Refusal
 
 FROM_COUNTS = FromCounts()
 NO_METHOD = Refusal(msg("it has no confidence method"), msg("bound a share(…) of the rows instead"))
 UNRELIABLE_ON_FEW_ROWS = Refusal(
     msg("no method keeps its promise on few rows"),
-    msg("bound AUC, or a rate at a threshold, instead"),
+    msg("bound `AUC`, `brier` or `recall(threshold = 0.5)` instead"),
 )

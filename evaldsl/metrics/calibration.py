@@ -1,6 +1,7 @@
 """Calibration"""
 
 import math
+from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 
@@ -19,11 +20,13 @@ from evaldsl.messages import msg
 from evaldsl.metrics import reasons
 from evaldsl.metrics.bounding import (
     UNRELIABLE_ON_FEW_ROWS,
+    OfMean,
 )
+from evaldsl.metrics.capping import capped, capped_reading
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Outputs, Rows, RowsOfModel
 from evaldsl.metrics.listings import least_sure_of_truth
-from evaldsl.metrics.parameters import Parameter
+from evaldsl.metrics.parameters import CAP, Parameter
 from evaldsl.metrics.readings import Reading
 
 BINS = Parameter("bins", "whole", "10", required=False)
@@ -60,6 +63,14 @@ def _given_to_truth(model: Outputs) -> tuple[NumberExpr, NumberExpr]:
     return given, -calculate("log", given)
 
 
+def _capped_loss(rows: Rows, cap: Fraction) -> NumberExpr:
+    return capped(rows.prepared(_given_to_truth)[1], cap)
+
+
+def _brier_range(rows: Rows) -> tuple[float, float]:
+    return 0, 1 if len(rows.model.probabilities()) <= 2 else 2
+
+
 @lru_cache(maxsize=16)
 def equal_bins(probability: NumberExpr, bins: int) -> Bin:
     edges = [step / bins for step in range(bins + 1)]
@@ -72,7 +83,7 @@ def equal_bins(probability: NumberExpr, bins: int) -> Bin:
     "lower",
     range=(0, 2),
     on_arrays=True,
-    confidence=UNRELIABLE_ON_FEW_ROWS,
+    confidence=OfMean(lambda rows: rows.prepared(_squared_distance), range_in=_brier_range),
     reads="scores",
     behind=least_sure_of_truth,
 )
@@ -88,16 +99,20 @@ def brier(rows: Rows) -> Value:
     "number",
     "lower",
     range=(0, math.inf),
-    confidence=UNRELIABLE_ON_FEW_ROWS,
+    parameters=(CAP,),
+    confidence=OfMean(_capped_loss, CAP, lambda cap: (0, cap)),
     reads="scores",
     behind=least_sure_of_truth,
 )
-def log_loss(rows: Rows) -> Reading:
+def log_loss(rows: Rows, cap: Fraction | None = None) -> Reading:
     """The mean of −ln(probability given to the true class).
 
-    Not clipped: probability 0 on the true class gives infinity.
+    Not clipped: probability 0 on the true class gives infinity, unless a `cap` limits each row's
+    loss, as a confidence needs.
     """
     given, of_row = rows.prepared(_given_to_truth)
+    if cap is not None:
+        return capped_reading(rows, of_row, cap, rows.mean)
     loss = rows.mean(of_row)
     if loss != math.inf:
         return Reading(loss)

@@ -9,20 +9,23 @@ from evaldsl.messages import msg
 from evaldsl.metrics import nouns, reasons
 from evaldsl.metrics.bounding import (
     FROM_COUNTS,
+    Ends,
     FromOrder,
+    OfMean,
     Refusal,
 )
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.listings import Listing
-from evaldsl.metrics.parameters import Parameter
+from evaldsl.metrics.parameters import RANGE, Parameter
 from evaldsl.metrics.quantiles import median_of, quantile_bounds
 from evaldsl.metrics.ranking import Ranked
 from evaldsl.metrics.readings import Reading, proportion
 
 SHARE = Parameter("share", "share", "95%")
 _UNBOUNDED = Refusal(
-    msg("a rare huge value can move it any distance"), msg("bound share(column <= limit) instead")
+    msg("a rare huge value can move it any distance"),
+    msg("bound its mean instead, as in `mean(amount, range = [0, 100])`"),
 )
 
 
@@ -71,13 +74,16 @@ def sum_of(rows: Rows, column: NumberExpr) -> Value:
 
 @metric(
     "number",
-    parameters=(Parameter("column", "quantity", "judge_score"),),
+    parameters=(Parameter("column", "quantity", "judge_score"), RANGE),
     on_arrays=True,
-    confidence=_UNBOUNDED,
+    confidence=OfMean(lambda rows, column, ends: column, RANGE, lambda ends: ends),
     behind=_most_extreme,
 )
-def mean(rows: Rows, column: NumberExpr) -> Value:
-    """The mean of a column. A missing cell is an error."""
+def mean(rows: Rows, column: NumberExpr, ends: Ends | None = None) -> Value:
+    """The mean of a column. A missing cell is an error.
+
+    So is a value outside the `range`, which is optional but needed for a confidence.
+    """
     return rows.mean(column)
 
 

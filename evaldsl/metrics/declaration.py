@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 from evaldsl.base.formatting import Style
 from evaldsl.base.undefined import Undefined
+from evaldsl.ir.terms import Use
 from evaldsl.messages import Message, msg
 from evaldsl.metrics import nouns
-from evaldsl.metrics.bounding import NO_METHOD, ConfidenceMethod, FromCounts
+from evaldsl.metrics.bounding import NO_METHOD, ConfidenceMethod, Ends, FromCounts, OfMean
 from evaldsl.metrics.cells import ALL_FOUR, CellSet, CellSums, cell_sums
 from evaldsl.metrics.inputs import Input, NoSuchPoint, Reads, Rows
 from evaldsl.metrics.listings import Lister, Listing, Picker, in_cells, in_file_order
@@ -72,6 +73,14 @@ class Metric:
         """The rows behind a metric that has no `counts_behind`."""
         lister = self.behind if callable(self.behind) else in_file_order
         return lister(rows, floor, *arguments)
+
+    def range_of(self, use: Use) -> Ends:
+        """Narrower than `range` where the use has a `cap` or a `range` of its own."""
+        method = self.confidence
+        if not (isinstance(method, OfMean) and method.needs and method.range_for):
+            return self.range
+        given = use.argument(method.needs.name)
+        return self.range if given is None else method.range_for(given)
 
     @property
     def doc(self) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from evaldsl.ir.terms import Use
 
 Kind = Literal[
     "class", "model", "condition", "quantity", "number", "positive", "whole", "share", "amount",
-    "distance", "numbers", "text", "cell",
+    "distance", "numbers", "text", "cell", "range",
 ]  # fmt: skip
 
 
@@ -22,6 +22,8 @@ THRESHOLD = Parameter("threshold", "number", "0.4", required=False)
 TOP = Parameter("top", "amount", "500", required=False)
 AT_SPECIFICITY = Parameter("specificity", "share", "90%", required=False)
 AT_RECALL = Parameter("recall", "share", "90%", required=False)
+CAP = Parameter("cap", "positive", "50", required=False)
+RANGE = Parameter("range", "range", "[1, 5]", required=False)
 # Each of these names a point on the score curve, so a metric takes at most one.
 POINTS = (THRESHOLD, TOP, AT_SPECIFICITY, AT_RECALL)
 
@@ -35,7 +37,7 @@ def signature(name: str, parameters: tuple[Parameter, ...]) -> str:
     """How a call looks: `Fbeta(beta = 2)`, `confused("丙", "乙")`."""
     spelled = [
         f"{each.name} = {each.example}"
-        if each.kind in ("positive", "whole", "text")
+        if each.kind in ("positive", "whole", "text", "range")
         else each.example
         for each in parameters
     ]

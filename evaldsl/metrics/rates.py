@@ -10,11 +10,10 @@ from evaldsl.metrics.bounding import (
     FromCounts,
 )
 from evaldsl.metrics.declaration import metric
-from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.matrix import Confusion
 from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.readings import Reading, proportion
-from evaldsl.stats.bounds import Bounds
+from evaldsl.stats.bounds import F1_OF_JACCARD
 
 
 @metric("share", "higher", aliases=("PPV", "精确率", "查准率"), confidence=FROM_COUNTS)
@@ -87,14 +86,7 @@ def _nothing_positive(c: Confusion) -> Message:
     )
 
 
-def _f1_bounds(rows: Rows) -> Bounds:
-    from evaldsl.stats.proportion import F1Bounds
-
-    c = Confusion.of(rows)
-    return F1Bounds(c.tp, c.fp + c.fn)
-
-
-@metric("share", "higher", confidence=FromCounts(alone=_f1_bounds))
+@metric("share", "higher", confidence=FromCounts(of_share=F1_OF_JACCARD))
 def F1(c: Confusion) -> Reading:
     """The harmonic mean of precision and recall.
 

@@ -2,27 +2,31 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 from typing import Self
 
 from evaldsl.base.values import Value, divide, provided, sqrt, subtract
-from evaldsl.ir.rows import holds
+from evaldsl.ir.rows import NumberExpr, holds
 from evaldsl.messages import msg
 from evaldsl.metrics import nouns
 from evaldsl.metrics.bounding import (
     FROM_COUNTS,
     FromOrder,
+    OfMean,
     Refusal,
 )
+from evaldsl.metrics.capping import capped, capped_reading
 from evaldsl.metrics.columns import SHARE, quantile, share
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Input, Outputs, Rows
-from evaldsl.metrics.parameters import Parameter
+from evaldsl.metrics.parameters import CAP, Parameter
 from evaldsl.metrics.quantiles import HALF, median_of, quantile_bounds
 from evaldsl.metrics.readings import Reading
 from evaldsl.stats.bounds import Bounds
 
 _UNBOUNDED = Refusal(
-    msg("a rare huge error can move it any distance"), msg("bound within(…) instead")
+    msg("a rare huge error can move it any distance"),
+    msg("bound `MAE(cap = 50)` or `within(0.5)` instead"),
 )
 
 
@@ -50,22 +54,61 @@ class Residuals(Input):
         return cls(rows, rows.prepared(Errors))
 
 
-@metric("target", "lower", on_arrays=True, confidence=_UNBOUNDED)
-def MAE(r: Residuals) -> Value:
-    """The mean absolute error."""
-    return r.rows.mean(r.error.size)
+def _capped_error(rows: Rows, cap: Fraction) -> NumberExpr:
+    return capped(rows.prepared(Errors).size, cap)
 
 
-@metric("target²", "lower", on_arrays=True, confidence=_UNBOUNDED)
-def MSE(r: Residuals) -> Value:
-    """The mean squared error."""
-    return r.rows.mean(r.error.square)
+def _capped_square(rows: Rows, cap: Fraction) -> NumberExpr:
+    return _capped_error(rows, cap) * _capped_error(rows, cap)
 
 
-@metric("target", "lower", on_arrays=True, confidence=_UNBOUNDED)
-def RMSE(r: Residuals) -> Value:
-    """The square root of the mean squared error."""
-    return sqrt(MSE(r).value)
+def _mean_square(r: Residuals, size: NumberExpr) -> Value:
+    return r.rows.mean(r.error.square if size is r.error.size else size * size)
+
+
+@metric(
+    "target",
+    "lower",
+    parameters=(CAP,),
+    on_arrays=True,
+    confidence=OfMean(_capped_error, CAP, lambda cap: (0, cap)),
+)
+def MAE(r: Residuals, cap: Fraction | None = None) -> Reading:
+    """The mean absolute error.
+
+    With a `cap`, which a confidence needs, each error counts only up to it.
+    """
+    return capped_reading(r.rows, r.error.size, cap, r.rows.mean)
+
+
+@metric(
+    "target²",
+    "lower",
+    parameters=(CAP,),
+    on_arrays=True,
+    confidence=OfMean(_capped_square, CAP, lambda cap: (0, cap * cap)),
+)
+def MSE(r: Residuals, cap: Fraction | None = None) -> Reading:
+    """The mean squared error.
+
+    A `cap`, which a confidence needs, limits each error before it is squared.
+    """
+    return capped_reading(r.rows, r.error.size, cap, partial(_mean_square, r))
+
+
+@metric(
+    "target",
+    "lower",
+    parameters=(CAP,),
+    on_arrays=True,
+    confidence=OfMean(_capped_square, CAP, lambda cap: (0, cap), root_of=MSE),
+)
+def RMSE(r: Residuals, cap: Fraction | None = None) -> Reading:
+    """The square root of the mean squared error.
+
+    A `cap`, which a confidence needs, limits each error before it is squared.
+    """
+    return capped_reading(r.rows, r.error.size, cap, lambda size: sqrt(_mean_square(r, size)))
 
 
 @metric("number", "higher", range=(-math.inf, 1), on_arrays=True, confidence=_UNBOUNDED)

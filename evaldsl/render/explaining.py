@@ -68,11 +68,23 @@ def rows_text(result: Result) -> Text:
     """The rows that it rests on, unless they are the very thing that was measured."""
     if result.rows is None or result.counts_rows:
         return ""
-    return plural(result.rows, "{count:,} row", "{count:,} rows")
+    rows = plural(result.rows, "{count:,} row", "{count:,} rows")
+    if subjects := _subjects(result.confidence):
+        return msg("{rows} of {subjects}", rows=rows, subjects=subjects)
+    return rows
+
+
+def _subjects(confidence: Confidence | None) -> Text:
+    if confidence is None or confidence.subjects is None:
+        return ""
+    return plural(confidence.subjects, "{count:,} subject", "{count:,} subjects")
 
 
 def _working_on_rows(result: Result) -> Text:
     working = working_text(result)
+    if subjects := _subjects(result.confidence):
+        # Translators: {sample} is "280 rows of 29 subjects", or only "29 subjects".
+        return msg("{working}, on {sample}", working=working, sample=rows_text(result) or subjects)
     if not working or result.rows is None or result.counts_rows:
         return working
     return plural(
@@ -108,8 +120,12 @@ def _bounds_name(confidence: Confidence) -> Message:
 
 def _method(confidence: Confidence) -> Message:
     if confidence.exact:
-        return msg("{method}, exact", method=confidence.method)
-    return msg("{method}, checked by simulation", method=confidence.method)
+        method = msg("{method}, exact", method=confidence.method)
+    else:
+        method = msg("{method}, checked by simulation", method=confidence.method)
+    if confidence.assumes:
+        return msg("{method}; {assumptions}", method=method, assumptions=confidence.assumes)
+    return method
 
 
 def _bounds(result: Result) -> Text:
@@ -157,7 +173,7 @@ def shown_text(shown: ShownValue) -> Text:
         return joined([_UNDEFINED, shown.reason], COLON)
     working = shown.working or number_text(shown.value, shown.style)
     interval = shown.confidence and _interval(shown.confidence, shown.style)
-    return joined([working, interval, shown.reason])
+    return joined([working, _subjects(shown.confidence), interval, shown.reason])
 
 
 def _interval(confidence: Confidence, style: Style) -> Message:

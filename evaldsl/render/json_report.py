@@ -96,6 +96,8 @@ def _result(result: Result, file: str | None) -> dict[str, Any]:
         "exact": _exact(result.value),
         "bounds": _bounds(result.confidence),
         "method": result.confidence and str(result.confidence.method),
+        "assumes": result.confidence and _text(result.confidence.assumes),
+        "subjects": result.confidence and result.confidence.subjects,
         "reason": _text(result.reason),
         "working": _text(result.working),
         "rows": _number(result.rows),

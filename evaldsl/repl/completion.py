@@ -232,7 +232,9 @@ class _Place:
         if "cell" in takes and last == "(":
             found += offers.listed_counts(known)
         by_name = [
-            each for each in declared.parameters if each.kind in ("positive", "whole", "text")
+            each
+            for each in declared.parameters
+            if each.kind in ("positive", "whole", "text", "range")
         ]
         for each in (*by_name, *declared.options):
             found.append(

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from evaldsl.messages import msg
 from evaldsl.stats.beta import beta_quantile
 from evaldsl.stats.bounds import Bounds
+from evaldsl.stats.moments import Moments
 
 Scores = NDArray[np.number]
 Floats = NDArray[np.float64]
@@ -25,8 +26,8 @@ def auc_bounds(positives: Scores, negatives: Scores) -> Bounds:
     _require_both_classes(positives, negatives)
     positives, negatives = np.sort(positives), np.sort(negatives)
     return _PlacementBounds(
-        _moments(_shares_below(block, negatives) for block in _blocks(positives)),
-        _moments(_shares_below(block, positives) for block in _blocks(negatives)).mirrored(),
+        _moments(_shares_below(block, negatives) for block in blocks(positives)),
+        _moments(_shares_below(block, positives) for block in blocks(negatives)).mirrored(),
         floor=0.0,
     )
 
@@ -45,33 +46,8 @@ def auc_difference_bounds(
     _add_shares_below(of_positives, other_positives, other_negatives, factor=-0.5)
     _add_shares_below(of_negatives, other_negatives, other_positives, factor=-0.5)
     return _PlacementBounds(
-        _moments(_blocks(of_positives)), _moments(_blocks(of_negatives)).mirrored(), floor=-1.0
+        _moments(blocks(of_positives)), _moments(blocks(of_negatives)).mirrored(), floor=-1.0
     )
-
-
-class _Moments(NamedTuple):
-    """The mean of some placements, and their sums of squared and cubed deviations from it."""
-
-    rows: int
-    mean: float
-    squares: float = 0.0
-    cubes: float = 0.0
-
-    def mirrored(self) -> "_Moments":
-        return _Moments(self.rows, 1 - self.mean, self.squares, -self.cubes)
-
-    def merged(self, other: "_Moments") -> "_Moments":
-        a, b, rows = self.rows, other.rows, self.rows + other.rows
-        step = other.mean - self.mean
-        return _Moments(
-            rows,
-            (a * self.mean + b * other.mean) / rows,
-            self.squares + other.squares + step**2 * a * b / rows,
-            self.cubes
-            + other.cubes
-            + step**3 * a * b * (a - b) / rows**2
-            + 3 * step * (a * other.squares - b * self.squares) / rows,
-        )
 
 
 class _Beta(NamedTuple):
@@ -98,7 +74,7 @@ class _PlacementBounds:
     method = msg("DeLong with a worst-case row")
     exact = False
 
-    def __init__(self, positives: _Moments, negatives: _Moments, floor: float) -> None:
+    def __init__(self, positives: Moments, negatives: Moments, floor: float) -> None:
         self._floor, self._span = floor, 1 - floor
         self._reached = [*_pessimistic(positives, negatives), *_pessimistic(negatives, positives)]
         positives, negatives = positives.mirrored(), negatives.mirrored()
@@ -117,9 +93,9 @@ class _PlacementBounds:
         return max(beta.cdf((1 - limit) / self._span) for beta in self._missed)
 
 
-def _pessimistic(own: _Moments, other: _Moments) -> Iterator[_Beta]:
+def _pessimistic(own: Moments, other: Moments) -> Iterator[_Beta]:
     """Distributions of the mean placement once a row placed at 0 joins the class `own`."""
-    rows, mean, squares, cubes = own.merged(_Moments(1, 0.0))
+    rows, mean, squares, cubes = own.merged(Moments(1, 0.0))
     variance = squares / rows / (rows + 1)
     if other.rows > 1:
         variance += (own.rows / rows) ** 2 * other.squares / other.rows / (other.rows - 1)
@@ -158,12 +134,12 @@ def _shares_below(scores: Scores, others: Scores) -> Floats:
 
 
 def _add_shares_below(totals: Floats, scores: Scores, others: Scores, factor: float) -> None:
-    order, others = _alike_together(scores), np.sort(others)
-    for rows in _blocks(order):
+    order, others = alike_together(scores), np.sort(others)
+    for rows in blocks(order):
         totals[rows] += factor * _shares_below(scores[rows], others)
 
 
-def _alike_together(scores: Scores) -> NDArray[np.int64]:
+def alike_together(scores: Scores) -> NDArray[np.int64]:
     """An order of the rows in which neighbours have close scores. Only speed depends on it.
 
     Sorting the scores with the row in their last bits is several times quicker than `argsort`.
@@ -177,16 +153,16 @@ def _alike_together(scores: Scores) -> NDArray[np.int64]:
     return keys
 
 
-def _blocks(values: NDArray[Any]) -> Iterator[NDArray[Any]]:
+def blocks(values: NDArray[Any]) -> Iterator[NDArray[Any]]:
     return (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK))
 
 
-def _moments(blocks: Iterable[Floats]) -> _Moments:
-    total = _Moments(0, 0.0)
-    for block in blocks:
+def _moments(parts: Iterable[Floats]) -> Moments:
+    total = Moments(0, 0.0)
+    for block in parts:
         mean = float(block.mean())
         deviations = block - mean
         squared = deviations * deviations
         cubed = squared * deviations
-        total = total.merged(_Moments(len(block), mean, float(squared.sum()), float(cubed.sum())))
+        total = total.merged(Moments(len(block), mean, float(squared.sum()), float(cubed.sum())))
     return total

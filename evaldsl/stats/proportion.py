@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from evaldsl.messages import verbatim
 from evaldsl.stats.beta import beta_quantile
+from evaldsl.stats.bounds import F1_OF_JACCARD, Converted
 
 
 class ProportionBounds:
@@ -48,26 +49,9 @@ class ProportionBounds:
         return float(betaincc(self._successes + 1.0, float(self._failures), limit))
 
 
-class F1Bounds:
-    """F1 is 2J / (1 + J), which rises with the proportion J = TP / (TP + FP + FN)."""
-
-    method = verbatim("Clopper–Pearson")
-    exact = True
-
+class F1Bounds(Converted):
     def __init__(self, tp: int, errors: int) -> None:
-        self._jaccard = ProportionBounds(tp, tp + errors)
-
-    def lower(self, alpha: float) -> float:
-        return _f1_of(self._jaccard.lower(alpha))
-
-    def upper(self, alpha: float) -> float:
-        return _f1_of(self._jaccard.upper(alpha))
-
-    def p_at_most(self, limit: float) -> float:
-        return self._jaccard.p_at_most(_jaccard_of(limit))
-
-    def p_at_least(self, limit: float) -> float:
-        return self._jaccard.p_at_least(_jaccard_of(limit))
+        super().__init__(ProportionBounds(tp, tp + errors), F1_OF_JACCARD)
 
 
 def p_at_most(
@@ -83,12 +67,3 @@ def p_at_most(
     some = hits > 0
     p_values[some] = betainc(hits[some], total[some] - hits[some] + 1, min(limit, 1.0))
     return p_values
-
-
-def _f1_of(jaccard: float) -> float:
-    return 2 * jaccard / (1 + jaccard)
-
-
-def _jaccard_of(f1: float) -> float:
-    # A limit outside F1's range has to stay outside J's, on the same side.
-    return f1 / (2 - f1) if 0 <= f1 <= 1 else f1

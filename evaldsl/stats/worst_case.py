@@ -7,11 +7,12 @@ keeps the bound honest on few rows and with no errors, where the bootstrap colla
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.messages import msg
+from evaldsl.messages import Message, msg
 from evaldsl.stats.bounds import Bounds
 
 Floats = NDArray[np.float64]
@@ -19,11 +20,21 @@ WithExtraWeight = Callable[[Mapping[int, Floats]], Floats]
 
 DRAWS = 20_000
 _SEED = 0
+_CLUSTERS_AT_ONCE = 100
 _MOST_CELLS_FOR_ALL_PAIRS = 4
 
 
+class Clusters(NamedTuple):
+    """Rows that are reweighted together, as those of one subject are."""
+
+    counts: NDArray[Any]  # by cell and cluster
+    most_rows: int  # of the imagined one
+
+
 def worst_case_bounds(
-    counts: Sequence[int], statistic: Callable[[Floats], WithExtraWeight]
+    counts: Sequence[int],
+    statistic: Callable[[Floats], WithExtraWeight],
+    clusters: Clusters | None = None,
 ) -> Bounds:
     """Bound a statistic of the table `counts`, which lists every possible cell, zeros included.
 
@@ -35,9 +46,19 @@ def worst_case_bounds(
     random = np.random.default_rng(_SEED)
     imagined_row = random.standard_exponential(DRAWS)
     weights = np.zeros((len(counts), DRAWS))
-    for cell, count in enumerate(counts):
-        if count:
-            random.standard_gamma(float(count), out=weights[cell])
+    if clusters:
+        imagined_row *= clusters.most_rows
+        # Clusters with equal counts share one draw, since a sum of exponentials is a gamma.
+        # That also sorts them, so the order of the rows has no say.
+        kinds, alike = np.unique(clusters.counts, axis=1, return_counts=True)
+        for start in range(0, len(alike), _CLUSTERS_AT_ONCE):
+            some = slice(start, start + _CLUSTERS_AT_ONCE)
+            draws = [random.standard_gamma(float(each), DRAWS) for each in alike[some]]
+            weights += kinds[:, some] @ np.array(draws)
+    else:
+        for cell, count in enumerate(counts):
+            if count:
+                random.standard_gamma(float(count), out=weights[cell])
 
     with_extra = statistic(weights)
     lowest, highest = np.full(DRAWS, np.inf), np.full(DRAWS, -np.inf)
@@ -57,7 +78,8 @@ def worst_case_bounds(
         effects = np.array([_finite_mean(place_row([cell])) - without_row for cell in cells])
         for split in (*_splits(harms=-effects), *_splits(harms=effects)):
             place_row(split)
-    return _DrawnBounds(lowest, highest)
+    method = msg("worst-case subject") if clusters else msg("worst-case row")
+    return _DrawnBounds(method, lowest, highest)
 
 
 def _splits(harms: Floats) -> Iterator[Sequence[int]]:
@@ -79,10 +101,10 @@ def _finite_mean(draws: Floats) -> float:
 
 
 class _DrawnBounds:
-    method = msg("worst-case row")
     exact = False
 
-    def __init__(self, lowest: Floats, highest: Floats) -> None:
+    def __init__(self, method: Message, lowest: Floats, highest: Floats) -> None:
+        self.method = method
         self._lowest = _worst_first(lowest)
         self._negated_highest = _worst_first(-highest)
 

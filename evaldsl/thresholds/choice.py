@@ -1,5 +1,6 @@
 """Chooses a threshold on validation data."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.formatting import in_full
 from evaldsl.base.undefined import Undefined
 from evaldsl.confidence.claims import Claim
-from evaldsl.confidence.methods import bounds_on, lone_reading
+from evaldsl.confidence.methods import bounds_on, follows_from_counts, lone_reading
 from evaldsl.confidence.resample import value_of
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING
@@ -121,7 +122,13 @@ def _shown_with_confidence(
         limit = float(claim.limit / factor)
         if claim.is_floor != (factor > 0):
             hits, limit = reading.bottom - hits, 1 - limit
-        distinct, places = np.unique(hits, return_inverse=True)
+        distinct, firsts, places = np.unique(hits, return_index=True, return_inverse=True)
+        if not follows_from_counts(evaluator, claim.quantity, EVERYTHING):
+            # Each test takes a scan by subject, so the first that is shown is found by halving.
+            def is_shown(first: int) -> bool:
+                return _p_value(at_threshold(evaluator, thresholds[first]), claim) <= alpha
+
+            return np.asarray(places >= bisect_left(firsts.tolist(), True, key=is_shown))
         shown: Mask = (p_at_most(distinct, np.full(len(distinct), reading.bottom), limit) <= alpha)[
             places
         ]
@@ -144,7 +151,9 @@ def _p_value(evaluator: Evaluator, claim: Claim) -> float:
     value = value_of(evaluator, claim.quantity, EVERYTHING)
     if values.compare(claim.sign, value, claim.limit) is not True:
         return 1.0
-    return claim.p_to_show(bounds_on(evaluator, claim.quantity, EVERYTHING))
+    found = bounds_on(evaluator, claim.quantity, EVERYTHING)
+    evaluator.exact.tallies.notes.update(dict.fromkeys(found.cautions))
+    return claim.p_to_show(found.bounds)
 
 
 def stretches(thresholds: NDArray[Any], allowed: Mask) -> Message:

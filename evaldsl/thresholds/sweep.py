@@ -78,6 +78,13 @@ class Swept(Tallies):
     def kept(self, query: Query, group: Key) -> tuple[NDArray[Any], ...]:
         return self._inner.kept(query, group)
 
+    def whole(self, query: Query) -> Any:
+        def fixed(expr: Any) -> Any:
+            is_threshold = isinstance(expr, ir.Pending)
+            return ir.Fixed(float(self._thresholds)) if is_threshold else expr.rebuilt(fixed)
+
+        return self.schema.counter.ask(fixed(query))
+
     def _added(self, runs: list[_Run]) -> Cells:
         cells: dict[Key, Value] = {}
         for run in runs:

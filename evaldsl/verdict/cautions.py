@@ -10,6 +10,7 @@ from evaldsl.evaluate.groups import EVERYTHING, Group, Groups
 from evaldsl.evaluate.screening import FEWEST_ROWS
 from evaldsl.ir.spec import Rule
 from evaldsl.messages import SEMICOLON, Message, joined, msg, plural, verbatim
+from evaldsl.verdict.caps import capped_caution
 
 
 def too_small(seen: Iterable[Seen]) -> tuple[Seen, ...]:
@@ -44,6 +45,7 @@ class _Cases:
 class Cautions:
     def __init__(self, rule: Rule) -> None:
         self._rule, self._small, self._safe = rule, _Cases(), _Cases()
+        self.passing_by_caps: Groups | None = None
 
     def add(self, small: Iterable[Seen], safe: Iterable[Seen], alike: Groups) -> None:
         """Of the first of these groups, which stands for them all."""
@@ -51,6 +53,8 @@ class Cautions:
         self._safe.add(safe, alike)
 
     def notes(self) -> Iterator[Diagnostic]:
+        if self.passing_by_caps:
+            yield capped_caution(self._rule, self.passing_by_caps)
         if self._small.by_group:
             smallest = min(self._small.by_group.values(), key=lambda each: each.reading.rows)
             rows = smallest.reading.rows

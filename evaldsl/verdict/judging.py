@@ -11,13 +11,14 @@ from evaldsl.base.report import Requirement, Result, Verdict
 from evaldsl.binding.planner import Planner
 from evaldsl.evaluate import intervals
 from evaldsl.evaluate.evaluator import Evaluator, no_group
-from evaldsl.evaluate.groups import EVERYTHING, WHOLE, Group
+from evaldsl.evaluate.groups import EVERYTHING, WHOLE, Group, Groups
 from evaldsl.evaluate.intervals import Interval
 from evaldsl.evaluate.partition import Partition, Places
 from evaldsl.evaluate.screening import Screening
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule
 from evaldsl.messages import Message, msg
+from evaldsl.verdict.caps import has_cap, uncapped
 from evaldsl.verdict.cautions import Cautions
 from evaldsl.verdict.group_results import CODES, GroupResults
 from evaldsl.verdict.one_group import GroupJudge, Judgement, ceilings, main_side, shows_limits
@@ -46,6 +47,8 @@ def judge(evaluator: Evaluator, rules: Sequence[Rule], strict: bool) -> Judged:
     for rule in rules:
         judges.append(RuleJudge(evaluator, rule))
         judges[-1].judge()
+        if has_cap(rule.condition):
+            judges[-1].cautions.passing_by_caps = judges[-1].passing_by_caps()
     _correct_for_chance([each for each in judges if strict or each.rule.level == "require"])
     requirements = tuple(
         Requirement(
@@ -164,10 +167,28 @@ class RuleJudge:
     @cached_property
     def _kinds(self) -> Partition:
         condition = self.rule.condition
-        # Bounds on several metrics rest on how their rows overlap, which no reading tells.
-        if self.rule.confidence and len(list(condition.find(terms.Measure))) > 1:
+        if self.rule.confidence and not self._bounds_follow_from_counts():
             return Partition.singletons(len(self._members.kept))
         return self._screening.by_counts([condition])
+
+    def _bounds_follow_from_counts(self) -> bool:
+        from evaldsl.confidence.claims import Claim
+        from evaldsl.confidence.methods import follows_from_counts
+
+        condition, kept = self.rule.condition, self._members.kept
+        assert isinstance(condition, terms.Comparison)
+        # Bounds on several metrics rest on how their rows overlap, which no reading tells.
+        if not kept or len(list(condition.find(terms.Measure))) > 1:
+            return False
+        return follows_from_counts(self._evaluator, Claim.of(condition).quantity, kept[0])
+
+    def passing_by_caps(self) -> Groups:
+        """The groups that pass, and whose value would break the limit if errors had no cap."""
+        rule = self.rule.replace(condition=uncapped(self.rule.condition), confidence=None)
+        without = RuleJudge(self._evaluator, rule)
+        without.judge()
+        is_saved = (self.statuses == CODES["pass"]) & (without.statuses == CODES["fail"])
+        return self._members.groups.taken(is_saved)
 
     @cached_property
     def _skipping(self) -> Screening:

@@ -40,13 +40,15 @@ def _style(term: Term) -> Style:
 
 
 def _interval(evaluator: Evaluator, term: Term, level: Fraction, group: Group) -> Confidence:
-    from evaldsl.confidence.claims import interval
-    from evaldsl.confidence.looks import bounds_for_looks, method_of
+    from evaldsl.confidence.claims import confidence_of, interval
+    from evaldsl.confidence.looks import bounds_for_looks
 
     quantity, looks = linear(term), evaluator.bindings.spec.looks
-    bounds, shift = bounds_for_looks(evaluator, quantity, group), float(quantity.constant)
-    low, high = interval(bounds, quantity, looks.alpha(level) / 2)
-    return Confidence(level, (low + shift, high + shift), method_of(bounds, looks), bounds.exact)
+    found, shift = bounds_for_looks(evaluator, quantity, group), float(quantity.constant)
+    # No approval rests on it, so what would be a caution is only a note.
+    evaluator.tallies.notes.update((each._replace(caution=False), None) for each in found.cautions)
+    low, high = interval(found.bounds, quantity, looks.alpha(level) / 2)
+    return confidence_of(found, level, looks, (low + shift, high + shift))
 
 
 def shown_value(evaluator: Evaluator, name: str, term: Term, level: Fraction | None) -> ShownValue:
@@ -77,7 +79,10 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
         yield value
         if show.confidence:
             confidence = _interval(evaluator, term, show.confidence, group)
-            methods[confidence.method] = None
+            method, assumes = confidence.method, confidence.assumes
+            if assumes:
+                method = msg("{method} ({assumptions})", method=method, assumptions=assumes)
+            methods[method] = None
             yield from confidence.bounds
 
     def row(group: Group) -> tuple[Cell, ...]:

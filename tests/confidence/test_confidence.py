@@ -147,7 +147,7 @@ def test_a_subject_may_have_one_row_in_each_group():
     table = counted("truth prediction eye", (20, 1, 1, "left"), (20, 0, 0, "right"))
     table["patient"] = [*range(20)] * 2
     spec = 'subject = "patient"; require accuracy >= 80%'
-    assert codes(run(spec + SURE, table)) == ["no-confidence"]
+    assert result(spec + SURE, table).confidence.bounds[0] == pytest.approx(0.05 ** (1 / 20))
     assert statuses(run(spec + " for each eye" + SURE, table)) == ["pass", "pass"]
 
 

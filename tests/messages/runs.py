@@ -28,6 +28,18 @@ RESULTS = {
         require F1 >= 0.8 at 90% confidence; require AUC >= 0.9 at 90% confidence
         require FNR <= 5% for each camera at 95% confidence; show recall at 95% confidence
     """,
+    "subjects": """
+        subject = "material"; require recall >= 60% for each camera at 95% confidence
+        require MCC >= 0.5 at 95% confidence; require AUC >= 0.9 at 95% confidence
+        require mean(accuracy for each material) >= 50% at 95% confidence
+        require min(recall for each camera) >= 1% at 95% confidence
+        show brier at 95% confidence; show recall for each shift at 95% confidence
+    """,
+    "means": """
+        require mean(score, range = [0, 1]) >= 0.33 at 95% confidence
+        require log_loss(cap = 0.1) <= 0.099 for each camera; max_weight = 1
+        require recall(weight = score) >= 50% at 95% confidence
+    """,
     "logic": """
         slice 无 = score > 2; param 限 = 3; let 代价 = 10 * FN + FP
         require recall[无] >= 50%; require not (FN <= 限 or FP > 2); require 代价 / n[无] <= 1

@@ -1,0 +1,62 @@
+"""Cautions on bounds that rest on more than the spec says."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evaldsl.base.diagnostics import Diagnostic, caution, quoted
+from evaldsl.binding.groupings import groups_query
+from evaldsl.confidence.bounded import Bounded
+from evaldsl.confidence.method import Method
+from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.evaluate.groups import Group
+from evaldsl.evaluate.screening import FEWEST_ROWS
+from evaldsl.ir import rows as ir
+from evaldsl.ir.linear import Linear
+from evaldsl.ir.terms import Fold
+from evaldsl.messages import msg
+
+_MANY_GROUPS = 10
+
+
+def repeated_subjects(
+    evaluator: Evaluator, method: Method, group: Group, suspect: ir.AsLabel, bounded: Bounded
+) -> Iterator[Diagnostic]:
+    sample = method.sample(evaluator, group, (suspect,))
+    if sample.most_rows > 1 if bounded.unit == "row" else sample.subjects < (bounded.subjects or 0):
+        name = quoted(method.schema.name_of(ir.column_of(suspect)))
+        cause = msg(
+            "the column {name} repeats among the rows of this bound, which takes them as "
+            "independent and so may be too sure",
+            name=name,
+        )
+        fix = msg("add `{setting}`", setting=f"subject = {name}")  # code
+        yield caution("repeated-subjects", cause, fix, method.measures[0].span)
+
+
+def folds_over_columns(quantity: Linear) -> list[Fold]:
+    folds = (fold for part in quantity.parts for fold in part.find(Fold))
+    return [fold for fold in folds if any(grouping.key for grouping in fold.each.groupings)]
+
+
+def fixed_groups(evaluator: Evaluator, fold: Fold, group: Group) -> Iterator[Diagnostic]:
+    """Many small groups are usually a sample of groups, of which the bound says nothing."""
+    if len(fold.each.around.groups) > len(group.values):
+        return  # it is inside another fold, which speaks for it
+    outer = group.values[len(group.values) - len(fold.each.around.groups) :]
+    rows = evaluator.tallies.cells(groups_query(fold.each, evaluator.bindings), outer)
+    columns = [grouping for grouping in fold.each.groupings if grouping.key]
+    kept = set(evaluator.members(fold.each, group).kept.keys(len(columns)))
+    sizes = np.array([rows.get(key, 0) for key in kept])
+    if len(sizes) >= _MANY_GROUPS and 2 * np.count_nonzero(sizes < FEWEST_ROWS) > len(sizes):
+        cause = msg(
+            "the bound on `{code}` is only for the groups in this file, which are many and small; "
+            "it says nothing of new ones",
+            code=fold.span.words,
+        )
+        fix = msg(
+            "if they are a sample, add `{setting}`; if they are all there are, add `{accept}`",
+            setting=f"subject = {quoted(columns[0].name)}",  # code
+            accept='accept "fixed-groups" because "REASON"',  # code
+        )
+        yield caution("fixed-groups", cause, fix, fold.span)

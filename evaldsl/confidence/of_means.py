@@ -1,0 +1,96 @@
+"""Bounds on the mean of a number with a known range, and on any weighted sum of such means."""
+
+import math
+from fractions import Fraction
+from functools import cached_property
+from itertools import chain
+
+from evaldsl.base.formatting import format_number
+from evaldsl.binding.metric_rows import Trace
+from evaldsl.binding.planner import Planner
+from evaldsl.confidence.averages import Average, Averaged
+from evaldsl.confidence.bounded import Bounded, Scaled
+from evaldsl.confidence.entries import SubjectKeys, keeping, unless_pending
+from evaldsl.confidence.method import inside
+from evaldsl.evaluate.evaluator import Evaluator
+from evaldsl.evaluate.groups import Group
+from evaldsl.ir import rows as ir
+from evaldsl.ir.queries import Query, Sum
+from evaldsl.messages import msg
+from evaldsl.metrics.bounding import OfMean
+from evaldsl.stats.bounds import Bounds, Converted, Rising
+from evaldsl.stats.means import mean_bounds
+from evaldsl.stats.moments import Moments
+
+_ROOT = Rising(lambda mean: math.sqrt(max(mean, 0)), lambda root: root * abs(root))
+
+
+class Means(Average):
+    """On the same rows a sum of means is the mean of a sum, which is what pairs two models."""
+
+    def plan(self, planner: Planner) -> None:
+        planner.also(unless_pending(self.query) if self.weight else chain(*self._powers))
+
+    @cached_property
+    def _of_row(self) -> tuple[ir.NumberExpr, tuple[float, float]]:
+        factors = list(self.quantity.parts.values()) if self.measures[1:] else [Fraction(1)]
+        numbers, lowest, highest = [], 0.0, 0.0
+        for measure, use, factor in zip(self.measures, self.uses, factors, strict=True):
+            method, rows = measure.metric.confidence, Trace(use, self.label)
+            assert isinstance(method, OfMean)
+            numbers.append(method.of_row(rows, *use.arguments) * float(factor))
+            ends = method.range_in(rows) if method.range_in else measure.metric.range_of(measure)
+            low, high = sorted(
+                float(factor) * float(end) ** (2 if method.root_of else 1) for end in ends
+            )
+            lowest, highest = lowest + low, highest + high
+        return ir.calculate("+", *numbers), (lowest, highest)
+
+    @cached_property
+    def _powers(self) -> list[list[Query]]:
+        """From each end by itself, since sums of cubes lose the digits of a far origin."""
+        number, (low, high) = self._of_row
+        sides = ((distance * (1 / (high - low))) for distance in (number - low, high - number))
+        return [
+            [self.uses[0].query(reducer=Sum(power)) for power in (y, y * y, y * y * y)]
+            for y in sides
+        ]
+
+    @cached_property
+    def query(self) -> Query:
+        number, rows = self._of_row[0], self.uses[0].query()
+        if self.weight:
+            return keeping(rows, self.weight, number)
+        # An id may be blank, and the sum of all such rows could not be taken apart again.
+        is_declared = "subject" in self.schema.settings
+        return rows.replace(reducer=Sum(number)) if is_declared else keeping(rows, number)
+
+    def of_rows(self, evaluator: Evaluator, group: Group) -> Bounded:
+        if self.weight:
+            return self.of_weighted_rows(evaluator, group)
+        self.insist_on_same_rows()
+        rows, limits = evaluator.scope(self.measures[0], group).n, self._of_row[1]
+        key = inside(self.query, group)
+        above, below = (
+            Moments.of_powers(rows, *(evaluator.tallies.cells(query, key)[()] for query in side))
+            for side in self._powers
+        )
+        low, high = map(format_number, limits)
+        assumes = msg("assuming independent rows, each from {low} to {high}", low=low, high=high)
+        if self.measures[1:] or self.measures[0].argument("cap"):
+            assumes = msg("assuming independent rows")
+        return Bounded(self.converted(mean_bounds(above, below, limits)), (assumes,))
+
+    def averaged(self, evaluator: Evaluator, group: Group, subject: SubjectKeys) -> Averaged:
+        self.insist_on_same_rows()
+        entries = self.entries(evaluator, subject, [inside(self.query, group)])
+        values = entries.numbers[-1]
+        values = values / entries.rows if isinstance(self.query.reducer, Sum) else values
+        return Averaged(entries, values, True, self._of_row[1])
+
+    def converted(self, bounds: Bounds) -> Bounds:
+        if self.measures[1:]:
+            return bounds
+        method, (factor,) = self.measures[0].metric.confidence, self.quantity.parts.values()
+        assert isinstance(method, OfMean)
+        return Scaled(Converted(bounds, _ROOT) if method.root_of else bounds, factor)
