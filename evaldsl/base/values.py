@@ -39,6 +39,7 @@ MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 # Past this a fraction is slower to work with than it is worth.
 _MOST_EXACT_BITS = 100_000
+INFINITE = msg("it works with infinite values, or with sums too large to hold")
 _BY_ZERO = msg("it divides by zero")
 
 
@@ -63,10 +64,17 @@ def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[[Value, Value]
             return undefined
         if is_array(left) or is_array(right):
             with np.errstate(all="ignore"):
-                return operation(as_floats(left), as_floats(right))
+                left, right = as_floats(left), as_floats(right)
+                result = operation(left, right)
+                if (is_infinite := np.isinf(result)).any():
+                    overflows = is_infinite & np.isfinite(left) & np.isfinite(right)
+                    return np.where(overflows, np.nan, result)
+                return result
         if isinstance(left, float) or isinstance(right, float):
             result = operation(to_float(left), to_float(right))
-            return Undefined(msg("it works with infinite values")) if math.isnan(result) else result
+            if math.isinf(result) and math.inf not in (abs(left), abs(right)):
+                return Undefined(msg("it works with numbers that are too large to calculate with"))
+            return Undefined(INFINITE) if math.isnan(result) else result
         result = operation(left, right)
         too_long = max(abs(result.numerator), result.denominator).bit_length() > _MOST_EXACT_BITS
         return to_float(result) if too_long else result
@@ -180,8 +188,12 @@ def compare(sign: str, left: Value, right: Value) -> Value:
     if is_array(left) or is_array(right):
         left, right = as_floats(left), as_floats(right)
         truth = np.where(_are_level(left, right), holds(0, 0), holds(left, right))
-        return np.where(np.isnan(left) | np.isnan(right), np.nan, truth)
+        return np.where(
+            np.isnan(left) | np.isnan(right) | (np.isinf(left) & (left == right)), np.nan, truth
+        )
     if isinstance(left, float) or isinstance(right, float):
+        if to_float(left) == to_float(right) and math.isinf(to_float(left)):
+            return Undefined(msg("both sides are infinite, so they cannot be compared"))
         return holds(0, 0) if is_level(left, right) else holds(to_float(left), to_float(right))
     return bool(holds(left, right))
 

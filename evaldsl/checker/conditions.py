@@ -1,5 +1,6 @@
 """Checks what is said about one row, and lowers it to a `RowExpr`."""
 
+import math
 import re
 from collections.abc import Callable
 from fractions import Fraction
@@ -164,7 +165,15 @@ class RowChecker:
             isinstance(right, tree.String) and not _NUMERAL.fullmatch(right.value)
         ):
             return self._dated(sign, left, right)
-        return rows.holds(self.number(left), sign, self.number(right))
+        return rows.holds(self.number(left), sign, self._limit(right))
+
+    def _limit(self, expr: tree.Expr) -> rows.NumberExpr:
+        number = self.number(expr)
+        if isinstance(number, rows.Fixed) and 2**53 <= abs(number.value) < math.inf:
+            exact = expr.value if isinstance(expr, tree.String) else self._constant_of(expr)
+            if exact is not None and Fraction(exact).denominator == 1:
+                return rows.Whole(int(Fraction(exact)))
+        return number
 
     def _equals_any(
         self, left: tree.Expr, values: tuple[tree.Expr, ...], at: Span

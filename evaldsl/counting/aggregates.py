@@ -25,7 +25,16 @@ class Summing(Aggregate):
         return (np.where(weights == 0, 0, weights * numbers),)
 
     def reduce(self, codes: Codes, space: int, state: State) -> State:
-        return (_sums(codes, state[0], space),)
+        sums = _sums(codes, state[0], space)
+        if (is_infinite := np.isinf(sums)).any():
+            # Without an infinite term the sum has overflowed, and not even its sign is known.
+            terms = (
+                np.bincount(codes, np.isinf(state[0]), space)
+                if space > 1
+                else np.isinf(state[0]).sum()
+            )
+            sums = np.where(is_infinite & (terms == 0), np.nan, sums)
+        return (sums,)
 
 
 class Maximising(Aggregate):
@@ -69,7 +78,8 @@ class Spreading(Aggregate):
         weights = _sums(codes, weight, space)
         offsets = np.nan_to_num(_sums(codes, weight * distance, space) / weights)
         spread = _sums(codes, squares + weight * (distance - offsets[codes]) ** 2, space)
-        return weights, origins, offsets, spread
+        # Any error would look like nothing beside a spread that has overflowed.
+        return weights, origins, offsets, np.where(np.isinf(spread), np.nan, spread)
 
 
 def _repeated(numbers: Any, times: Any) -> Any:

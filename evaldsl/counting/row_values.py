@@ -1,6 +1,6 @@
 """Works out `RowExpr`s for many rows at once. Python only ever loops over distinct labels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -23,6 +23,7 @@ Truth = NDArray[np.int8]
 Floats = NDArray[Any]
 
 _ROUNDING_STEPS = 4
+_MOST_WHOLE = 2.0**53  # below this, a float holds every whole number
 _FEW_POINTS = 6
 _CALCULATIONS: dict[str, Callable[..., Any]] = {
     "+": np.add,
@@ -156,6 +157,8 @@ class RowValues:
             case ir.Length(cell):
                 lists = self.lists(cell)
                 return np.where(lists.missing | lists.bad, np.nan, lists.lengths)
+            case ir.Whole(value):
+                return np.float64(value)
             case ir.Probability(number):
                 return self._number(number)
             case ir.Indicator(condition):
@@ -255,22 +258,53 @@ class RowValues:
     def _compare(self, sign: str, left: ir.NumberExpr, right: ir.NumberExpr) -> Truth:
         a, b = self.numbers(left), self._number(right)
         holds = COMPARISONS[sign](a, b)
+        is_close = None
         if isinstance(left, ir.Calculation) or isinstance(right, ir.Calculation):
             # Cells are decimals, so 1.1 - 1.0 is on the limit 0.1 whatever floats make of it.
             slack = _ROUNDING_STEPS * (self._rounding(left) + self._rounding(right))
-            holds = np.where(
-                (np.abs(a - b) <= slack) & np.isfinite(slack), COMPARISONS[sign](0, 0), holds
-            )
+            is_close = (np.abs(a - b) <= slack) & np.isfinite(slack)
+            holds = np.where(is_close, COMPARISONS[sign](0, 0), holds)
+        elif not isinstance(right, ir.Fixed):
+            is_close = (a == b) & (np.abs(a) >= _MOST_WHOLE) & np.isfinite(a)
+        if is_close is not None and is_close.any():
+            self._settle(ir.Compare(sign, left, right), np.flatnonzero(is_close), holds)
         return _three_valued(
             holds, np.isnan(a) if isinstance(b, float) else np.isnan(a) | np.isnan(b)
         )
+
+    def _settle(self, comparison: ir.Compare, close: NDArray[np.intp], holds: Any) -> None:
+        """A step of a float32, or of a float from 2⁵³ up, is too wide to forgive."""
+        from evaldsl.counting import close_calls
+
+        cells = {
+            leaf: self.numbers(leaf)[close] for leaf in _leaves(comparison.left, comparison.right)
+        }
+        if any(values.dtype == np.float32 for values in cells.values()):
+            finer = RowValues(len(close))
+            finer._known.update({leaf: close_calls.as_decimals(it) for leaf, it in cells.items()})
+            holds[close] = finer.truth(comparison) == TRUE
+        sizes = reduce(np.maximum, map(np.abs, cells.values()), np.zeros(len(close)))
+        huge = (sizes >= _MOST_WHOLE) & np.isfinite(sizes)
+        if huge.any() and self._frame is not None and close_calls.is_exact(comparison):
+            rows = close[huge].tolist()
+            spelled = {
+                leaf: close_calls.as_fractions(values[huge], self._texts(leaf, rows))
+                for leaf, values in cells.items()
+            }
+            holds[rows] = close_calls.exactly(comparison, spelled)
+
+    def _texts(self, number: ir.NumberExpr, rows: list[int]) -> Sequence[str | None]:
+        match number:
+            case ir.AsNumber(ir.Column(index), False) if self._frame is not None:
+                return self._frame.text(index, rows)
+        return [None] * len(rows)
 
     def _rounding(self, expr: ir.NumberExpr) -> Any:
         """About how far the float may be from the value that the cells spell."""
         value = np.asarray(self._number(expr))
         if not isinstance(expr, ir.Calculation):
-            # Whole numbers are stored exactly, however large they are.
-            return np.where(value == np.rint(value), 0, np.spacing(np.abs(value)) / 2).astype(float)
+            is_exact = (value == np.rint(value)) & (np.abs(value) < _MOST_WHOLE)
+            return np.where(is_exact, 0, np.spacing(np.abs(value)) / 2).astype(float)
         errors = [self._rounding(operand) for operand in expr.operands]
         if expr.operation in ("*", "/", "sqrt"):
             sizes = (np.abs(self._number(operand)) for operand in expr.operands)
@@ -278,8 +312,26 @@ class RowValues:
                 error / np.where(size == 0, 1, size)
                 for error, size in zip(errors, sizes, strict=True)
             )
-            errors = [np.abs(value) * share for share in shares]
+            lost = [self._lost(expr, at, error) for at, error in enumerate(errors)]
+            errors = [*(np.abs(value) * share for share in shares), *lost]
         return sum(map(np.nan_to_num, errors))
+
+    def _lost(self, expr: ir.Calculation, at: int, error: Any) -> Any:
+        """What a factor would make of the result, where rounding huge numbers has left it 0."""
+        if expr.operation == "sqrt" or not np.any(is_wide := error >= 1):
+            return 0.0
+        operands = [np.asarray(self._number(operand), float) for operand in expr.operands]
+        is_lost, operands[at] = is_wide & (operands[at] == 0), error
+        return np.where(is_lost, np.abs(reduce(_CALCULATIONS[expr.operation], operands)), 0)
+
+
+def _leaves(*numbers: ir.NumberExpr) -> Iterator[ir.NumberExpr]:
+    """What they are calculated from, constants aside."""
+    for number in numbers:
+        if isinstance(number, ir.Calculation):
+            yield from _leaves(*number.operands)
+        elif not isinstance(number, ir.Fixed | ir.Whole):
+            yield number
 
 
 def _alone(operation: str, number: Any) -> Any:

@@ -81,6 +81,12 @@ class Fixed(NumberExpr):
     value: float
 
 
+class Whole(NumberExpr):
+    """A limit from 2⁵³ up, where a float cannot tell one whole number from the next."""
+
+    value: int
+
+
 class Pending(NumberExpr):
     """A threshold that stands for many candidates at once. No scan ever sees it."""
 

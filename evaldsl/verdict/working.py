@@ -170,13 +170,16 @@ def _ends(evaluator: Evaluator, fold: terms.Fold, groups: Sequence[Group]) -> li
     if not found or any(isinstance(value, Undefined) for value, _ in found):
         return []
     ends, style = [], style_of(fold.body)
+    # Both ends of both ends of each nested fold would double the text at every level.
+    is_deep = isinstance(fold.body, terms.Fold) and fold.body.body.has(terms.Fold)
+    describe = _in_unit if is_deep and fold.name not in ("min", "max") else working
     if fold.name != "max":
         group = min(found, key=lambda pair: pair[0])[1]
-        text = working(evaluator, fold.body, group, style)
+        text = describe(evaluator, fold.body, group, style)
         ends.append(msg("lowest {working} for {group}", working=text, group=group.label))
     if fold.name != "min":
         group = max(found, key=lambda pair: pair[0])[1]
-        text = working(evaluator, fold.body, group, style)
+        text = describe(evaluator, fold.body, group, style)
         ends.append(msg("highest {working} for {group}", working=text, group=group.label))
     return ends
 

@@ -193,7 +193,10 @@ class Delimited(NamedTuple):
         except (pa.ArrowInvalid, UnicodeDecodeError):
             as_text = {at: pa.binary() if t == pa.float64() else t for at, t in types.items()}
             return None if as_text == types else self._parse(content, as_text)
-        return dict(zip(types, map(arrays.whole, table.columns), strict=True))
+        columns = dict(zip(types, map(arrays.whole, table.columns), strict=True))
+        if huge := [at for at, cells in columns.items() if _loses_digits(cells)]:
+            return self._parse(content, types | dict.fromkeys(huge, pa.binary()))
+        return columns
 
     def _decoded(self, block: Block, records: Records, cells: Array) -> Array:
         if pa.types.is_floating(cells.type):
@@ -208,6 +211,14 @@ class Delimited(NamedTuple):
         raise problems.wrong_encoding(
             self.name, self.encoding.name, line, records.column_at(position)
         )
+
+
+def _loses_digits(cells: Array) -> bool:
+    """From 2⁵³ up, only the text tells one whole number from the next."""
+    if not pa.types.is_floating(cells.type) or not len(cells):
+        return False
+    values = arrays.values_of(cells)
+    return bool(np.fmax.reduce(values) >= 2**53 or np.fmin.reduce(values) <= -(2**53))
 
 
 def _rows_in(columns: dict[int, Array]) -> int:
