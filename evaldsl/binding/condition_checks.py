@@ -96,9 +96,19 @@ def unknown_value(schema: Schema, label: ir.AsLabel, absent: Sequence[str], at: 
     return note("unknown-value", cause, fix, at)
 
 
-def none_lost(schema: Schema, written: Span, part: ir.Condition, whole: ir.Condition) -> Check:
-    """A row whose cell is blank is in neither a slice nor its opposite."""
-    unknown = schema.query(ir.all_of(map(ir.IsMissing, (part, whole))))
+def none_lost(
+    schema: Schema,
+    written: Span,
+    part: ir.Condition,
+    whole: ir.Condition,
+    about: Sequence[ir.Condition],
+) -> Check:
+    """A row whose cell is blank is in neither a slice nor its opposite.
+
+    It counts only if it meets one of `about`, and so could have entered a metric.
+    """
+    could_enter = ir.ALWAYS if ir.ALWAYS in about else ir.any_of(about)
+    unknown = schema.query(ir.all_of([*map(ir.IsMissing, (part, whole)), could_enter]))
 
     def verify() -> Iterator[Diagnostic]:
         if rows := schema.counter.total(unknown):

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, caution
+from evaldsl.base.diagnostics import Diagnostic, Span, SpecError
 from evaldsl.base.nodes import Node, find_all
 from evaldsl.binding import (
     cell_guards,
     condition_checks,
+    coverage,
     doubts,
     output_checks,
     reads,
@@ -26,7 +27,7 @@ from evaldsl.binding.schema import Schema
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.ir.terms import Context, Each, Measure
-from evaldsl.messages import Text, msg
+from evaldsl.messages import Text
 
 
 class Plan(NamedTuple):
@@ -49,7 +50,7 @@ def plan_of(
     """
     found = _Derivation(binder.schema)
     if binder is not whole:
-        found.exclusions(whole)
+        found.exclusions(whole, _measured(binder, planners))
     for planner in planners:
         for each, query in planner.groupings.items():
             found.grouping(each, query, planner)
@@ -69,6 +70,12 @@ def plan_for_reading(model: Model, exprs: Sequence[ir.RowExpr]) -> Plan:
     return found.plan([])
 
 
+def _measured(binder: Binder, planners: Sequence[Planner]) -> set[int]:
+    required = set(find_all(binder.spec.rules, Measure))
+    bound = {need.binding for planner in planners for need in planner.needs}
+    return {at for each in bound if each.use in required for at in coverage.measured_columns(each)}
+
+
 class _Derivation:
     """Gathers the checks, facts and notes that follow from bound expressions."""
 
@@ -81,6 +88,8 @@ class _Derivation:
         self._optional: dict[reads.Role, None] = {}  # read where they may be blank
         self._tested: set[int] = set()
         self._keys: dict[ir.RowExpr, Each] = {}
+        # For each slice, and the whole that it is part of: the rows that its metrics are about.
+        self._about: dict[tuple[Span, ir.Condition, ir.Condition], list[ir.Condition]] = {}
         self._seen: set[object] = set()
 
     def _is_new(self, *key: object) -> bool:
@@ -90,11 +99,15 @@ class _Derivation:
 
     # What the spec writes
 
-    def exclusions(self, whole: Binder) -> None:
+    def exclusions(self, whole: Binder, measured: set[int]) -> None:
         for (written, model), condition in whole.exclusions().items():
             self._written(whole, Mention(model, written))
             if whole.reads_output(condition):
-                self._notes.append(_exclude_reads_output(written.span))
+                self._notes.append(coverage.exclusion_reads_output(written.span))
+            else:
+                self._notes += coverage.exclusion_drops_blanks(
+                    self._schema, condition, measured, written.span
+                )
 
     def _written(self, binder: Binder, use: Mention) -> None:
         if not self._is_new(use):
@@ -114,13 +127,13 @@ class _Derivation:
     def _context(self, context: Context, bindings: Bindings) -> None:
         for use in reads.written_in(context, bindings):
             self._written(bindings.binder, use)
-        whole, model = bindings.rows_of(context), bindings.model(context.model)
-        for written in context.rows:
-            part = bindings.binder.rows.bound(written, model)
-            if self._is_new(part, whole):
-                self.checks.append(
-                    condition_checks.none_lost(self._schema, written.span, part, whole)
-                )
+
+    def _slices(self, binding: BoundMetric, binder: Binder) -> None:
+        for written in binding.use.context.rows:
+            part = binder.rows.bound(written, binding.model)
+            about = self._about.setdefault((written.span, part, binding.slice), [])
+            about.append(coverage.rows_about(binding))
+            self._notes += coverage.slice_picks_rows(binding, part, written.span)
 
     def grouping(self, each: Each, query: Query, planner: Planner) -> None:
         bindings = planner.bindings
@@ -136,7 +149,7 @@ class _Derivation:
             parts: list[Node] = [need.binding.slice for need in needs]
             parts += [part for need in needs for q in need.queries for part in (*q.keys, q.reducer)]
             if bindings.binder.reads_output(*parts):
-                self._notes.append(_where_reads_output(each.where.span))
+                self._notes.append(coverage.where_reads_output(each.where.span))
 
     # What the metrics read
 
@@ -144,7 +157,9 @@ class _Derivation:
         binding = need.binding
         if self._is_new(binding):
             self._context(binding.use.context, bindings)
+            self._slices(binding, bindings.binder)
             self._arguments(binding, bindings.binder)
+            self.checks += coverage.absent_classes(binding)
         models, nodes = reads.models_of(binding), reads.nodes_of(need)
         self.outputs(models, nodes, reads.optional_nodes_of(need))
         self.single_scores(models, reads.nodes_of(need, skip=reads.rankings_in(nodes)))
@@ -228,7 +243,8 @@ class _Derivation:
         labels = [key for key in self._keys if isinstance(key, ir.AsLabel) and not key.is_class]
         merged = [condition_checks.spellings_merged(schema, key) for key in labels]
         blamed = {schema.values_query(key): each for key, each in self._keys.items()}
-        every = (*self._of_the_whole(planners), *self.checks, *merged)
+        lost = [condition_checks.none_lost(schema, *key, rows) for key, rows in self._about.items()]
+        every = (*self._of_the_whole(planners), *self.checks, *lost, *merged)
         checks = tuple(_without_pending(schema, every))
         asked = (query for planner in planners for query in planner.queries)
         return Plan(
@@ -247,18 +263,3 @@ def _without_pending(schema: Schema, checks: Iterable[Check | Guard]) -> Iterato
     for check in checks:
         if not any(query.has(ir.Pending) for query in queries_of(schema, [check])):
             yield check
-
-
-def _exclude_reads_output(at: Span) -> Diagnostic:
-    cause = msg(
-        "this `exclude` reads the model's output, so the model chooses what it is tested on"
-    )
-    return caution(
-        "model-picks-rows", cause, msg("limit how many rows it may drop: require excluded <= …"), at
-    )
-
-
-def _where_reads_output(at: Span) -> Diagnostic:
-    cause = msg("this `where` reads the model's output, so the model chooses what it is tested on")
-    fix = msg("pick groups by their rows, as in `where n >= 30` or `where positives >= 10`")
-    return caution("model-picks-rows", cause, fix, at)

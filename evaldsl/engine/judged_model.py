@@ -22,6 +22,7 @@ from evaldsl.ir.spec import Choice, Rule
 from evaldsl.ir.terms import MAJORITY, Context, Measure, View
 from evaldsl.messages import SEMICOLON, Text, joined, msg, plural
 from evaldsl.metrics.parameters import point_of
+from evaldsl.verdict import skipping
 from evaldsl.verdict.judging import RuleJudge, judge, plan_rule, verdict_of
 from evaldsl.verdict.weighing import withhold
 from evaldsl.views.dispatch import draw, plan_show, plan_view, shown
@@ -50,6 +51,8 @@ class JudgedModel:
         planner = Planner(bindings, mistakes)
         for rule in self._rules:
             plan_rule(planner, rule)
+        for rule in self._rules if not mistakes else ():
+            planner.also(skipping.queries_of(bindings, rule))
         for show in self._spec.shows:
             plan_show(planner, show)
         self.planners, self.extras = [planner], list[Planner]()

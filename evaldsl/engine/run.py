@@ -89,7 +89,7 @@ class Engine:
         return Findings(
             worst_verdict(report.verdict for report in reports),
             tuple(reports),
-            tuple(weighed(notes, spec) if request.judging else notes),
+            tuple(weighed(notes, spec, request.judging)),
             request.strict,
             spec.given,
             document.file,

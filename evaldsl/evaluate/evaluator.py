@@ -189,6 +189,10 @@ class Evaluator:
             self._members[key] = Members(groups, is_skipped)
         return self._members[key]
 
+    def all_members(self, each: Each) -> list[Members]:
+        """Within every enclosing group for which it has been evaluated."""
+        return [members for key, members in self._members.items() if key[0] == each]
+
     def _fail(self, where: Term, groups: Groups) -> NDArray[np.bool_]:
         with self.filtering():
             partition = Screening(self, groups).by_outcome(where)

@@ -29,7 +29,7 @@ def error_rate(m: Matrix) -> Reading:
     return proportion(m.errors, m.n, m.no_weight)
 
 
-@metric("share", "higher", confidence=FROM_COUNTS)
+@metric("share", "higher", confidence=FROM_COUNTS, averages="true")
 def balanced_accuracy(m: Matrix) -> Value:
     """The mean recall of the true classes.
 
@@ -81,7 +81,7 @@ def _over_classes(
     return average(((rate(c).value, weight(c) * alike) for c, alike in m.each_class()), m.no_weight)
 
 
-@metric("share", "higher", confidence=FROM_COUNTS)
+@metric("share", "higher", confidence=FROM_COUNTS, averages="occurring")
 def macro_precision(m: Matrix) -> Value:
     """The mean precision of the classes that occur as truth or prediction.
 
@@ -90,13 +90,13 @@ def macro_precision(m: Matrix) -> Value:
     return _over_classes(m, precision, lambda c: present(c.positives + c.fp))
 
 
-@metric("share", "higher", confidence=FROM_COUNTS)
+@metric("share", "higher", confidence=FROM_COUNTS, averages="true")
 def macro_recall(m: Matrix) -> Value:
     """The mean recall of the true classes."""
     return _over_classes(m, recall, lambda c: present(c.positives))
 
 
-@metric("share", "higher", confidence=FROM_COUNTS)
+@metric("share", "higher", confidence=FROM_COUNTS, averages="occurring")
 def macro_F1(m: Matrix) -> Value:
     """The mean F1 of the classes that occur as truth or prediction."""
     return _over_classes(m, F1, lambda c: present(c.positives + c.fp))

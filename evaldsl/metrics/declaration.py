@@ -8,11 +8,12 @@ from typing import Any, Literal
 
 from evaldsl.base.formatting import Style
 from evaldsl.base.undefined import Undefined
+from evaldsl.base.values import INFINITE
 from evaldsl.ir.terms import Use
 from evaldsl.messages import Message, msg
 from evaldsl.metrics import nouns
 from evaldsl.metrics.bounding import NO_METHOD, ConfidenceMethod, Ends, FromCounts, OfMean
-from evaldsl.metrics.cells import ALL_FOUR, CellSet, CellSums, cell_sums
+from evaldsl.metrics.cells import ALL_FOUR, NEGATIVES, POSITIVES, CellSet, CellSums, cell_sums
 from evaldsl.metrics.inputs import Input, NoSuchPoint, Reads, Rows
 from evaldsl.metrics.listings import Lister, Listing, Picker, in_cells, in_file_order
 from evaldsl.metrics.parameters import WEIGHT, Parameter
@@ -21,6 +22,8 @@ from evaldsl.metrics.readings import Reading
 # A count grows with the data; "target" is in the unit of a regression's truth.
 Unit = Literal["count", "share", "number", "target", "target²"]
 Better = Literal["higher", "lower"]
+# The classes that a mean over classes takes in: the true ones, or also those only predicted.
+Averaged = Literal["true", "occurring"]
 
 _RANGES: dict[Unit, tuple[float, float]] = {"share": (0, 1), "number": (-math.inf, math.inf)}
 
@@ -44,6 +47,7 @@ class Metric:
     confidence: ConfidenceMethod
     rate: str  # code for what to bound in place of a count
     behind: "Lister | tuple[Metric, ...] | None"
+    averages: Averaged | None
     _counts: nouns.Noun | None
     _spares: nouns.Noun | None
     _picks: Picker | None
@@ -59,7 +63,7 @@ class Metric:
             return Reading(problem.undefined)
         reading = self(given, *arguments)
         if isinstance(reading.value, float) and math.isnan(reading.value):
-            return Reading(Undefined(msg("it works with infinite values")))
+            return Reading(Undefined(INFINITE))
         if isinstance(given, Input) and given.remark is not None and reading.remark is None:
             return reading._replace(remark=given.remark)
         return reading
@@ -125,6 +129,20 @@ class Metric:
         return cell_sums(takes.parts, lambda sizes: self(takes.with_sizes(sizes)))
 
     @property
+    def about(self) -> CellSet | None:
+        """The cells whose rows can enter it. A count of misses is about all the positives."""
+        if self.cells is None:
+            return None
+        own = self.cells.bottom or self.cells.top
+        return next((side for side in (POSITIVES, NEGATIVES) if own <= side), own)
+
+    @property
+    def is_of_true_class(self) -> bool:
+        """Whether it is a share of the rows of one true class, or a mean of such shares."""
+        is_share = self.cells is not None and self.cells.bottom in (POSITIVES, NEGATIVES)
+        return self.reads == "labels" and (is_share or self.averages == "true")
+
+    @property
     def confusion_cells(self) -> CellSet:
         """Those of the four that a count adds up. Empty for any other metric."""
         sums = self.cells
@@ -188,6 +206,7 @@ def metric(
     spares: nouns.Noun | None = None,
     picks: Picker | None = None,
     behind: Lister | tuple[Metric, ...] | None = None,
+    averages: Averaged | None = None,
 ) -> Callable[[Callable[..., Any]], Metric]:
     """Declares a metric, and registers nothing. docs/architecture.md explains each argument."""
 
@@ -209,6 +228,7 @@ def metric(
             confidence=confidence,
             rate=rate or (f"{called}(…) / n" if parameters else "share(…)"),
             behind=behind or (takes.behind if takes else None),
+            averages=averages,
             _counts=counts,
             _spares=spares,
             _picks=picks,

@@ -140,6 +140,7 @@ def average_precision(r: Ranking) -> Value:
     confidence=UNRELIABLE_ON_FEW_ROWS,
     reads="scores",
     behind=least_sure_of_truth,
+    averages="true",
 )
 def macro_AUC(rows: Rows) -> Value:
     """The mean AUC of each true class against the rest.

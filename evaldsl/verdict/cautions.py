@@ -9,6 +9,7 @@ from evaldsl.evaluate.evaluator import Seen
 from evaldsl.evaluate.groups import EVERYTHING, Group, Groups
 from evaldsl.evaluate.screening import FEWEST_ROWS
 from evaldsl.ir.spec import Rule
+from evaldsl.ir.terms import Term
 from evaldsl.messages import SEMICOLON, Message, joined, msg, plural, verbatim
 from evaldsl.verdict.caps import capped_caution
 
@@ -46,6 +47,7 @@ class Cautions:
     def __init__(self, rule: Rule) -> None:
         self._rule, self._small, self._safe = rule, _Cases(), _Cases()
         self.passing_by_caps: Groups | None = None
+        self.infinite: Term | None = None  # a limit that turned out infinite
 
     def add(self, small: Iterable[Seen], safe: Iterable[Seen], alike: Groups) -> None:
         """Of the first of these groups, which stands for them all."""
@@ -75,6 +77,13 @@ class Cautions:
                 cause = joined([cause, too], SEMICOLON)
             fix = msg("get more such rows, or add `at 95% confidence` to learn what these can show")
             yield caution("small-group", cause, fix, smallest.measure.span)
+        if self.infinite:
+            cause = msg(
+                "no finite value could break this limit: `{limit}` is infinite",
+                limit=self.infinite.span.words,
+            )
+            fix = msg("compare with a number, or use a metric that stays finite, such as brier")
+            yield caution("cannot-fail", cause, fix, self.infinite.span)
         if self._safe.by_group:
             first = next(iter(self._safe.by_group.values()))
             cause = msg(

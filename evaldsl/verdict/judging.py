@@ -22,6 +22,7 @@ from evaldsl.verdict.caps import has_cap, uncapped
 from evaldsl.verdict.cautions import Cautions
 from evaldsl.verdict.group_results import CODES, GroupResults
 from evaldsl.verdict.one_group import GroupJudge, Judgement, ceilings, main_side, shows_limits
+from evaldsl.verdict.skipping import mostly_skipped
 
 
 class Judged(NamedTuple):
@@ -64,7 +65,7 @@ def judge(evaluator: Evaluator, rules: Sequence[Rule], strict: bool) -> Judged:
     notes = (
         note._replace(requirements=(each.name,))
         for each in judges
-        for note in each.cautions.notes()
+        for note in (*each.cautions.notes(), *mostly_skipped(evaluator, each.rule))
     )
     return Judged(requirements, tuple(notes))
 
@@ -120,9 +121,10 @@ class RuleJudge:
         """Finds every status, caution and p-value."""
         kept, partition = self._members.kept, self._by_outcome()
         judgements = list(self._judgements(partition))
-        for number, (_, _, small, safe) in enumerate(judgements):
-            if small or safe:
-                self.cautions.add(small, safe, kept.taken(partition.members(number)))
+        for number, each in enumerate(judgements):
+            if each.small or each.safe:
+                self.cautions.add(each.small, each.safe, kept.taken(partition.members(number)))
+            self.cautions.infinite = self.cautions.infinite or each.infinite
         places = np.flatnonzero(~self._members.is_skipped)
         codes = np.array([CODES[each.result.status] for each in judgements], np.int8)
         self.statuses[places] = codes[partition.of]

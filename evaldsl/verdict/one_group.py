@@ -1,8 +1,10 @@
 """A requirement judged exactly, for the whole data or for one group."""
 
+import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from itertools import compress
 from typing import Any, NamedTuple
 
 from evaldsl.base.report import Limit, Result, Status
@@ -16,6 +18,7 @@ from evaldsl.ir.spec import Rule
 from evaldsl.metrics import nouns
 from evaldsl.verdict.cautions import too_small
 from evaldsl.verdict.margins import cannot_fail, margin
+from evaldsl.verdict.skipping import way_out
 from evaldsl.verdict.working import of_comparison, of_condition, style_of
 
 
@@ -26,6 +29,7 @@ class Judgement(NamedTuple):
     p_value: float | None = None
     small: tuple[Seen, ...] = ()
     safe: tuple[Seen, ...] = ()
+    infinite: terms.Term | None = None
 
 
 class GroupJudge:
@@ -46,6 +50,24 @@ class GroupJudge:
         return self.blank._replace(status="skipped", reason=reason), first
 
     def judge(self, group: Group) -> Judgement:
+        judgement = self._judge(group)
+        values = (each.reading.value for each in self._evaluator.seen)
+        if judgement.result.status == "pass" and any(map(_is_infinite, values)):
+            limits = self._infinite_limits(self.rule.condition, group)
+            return judgement._replace(infinite=next(limits, None))
+        return judgement
+
+    def _infinite_limits(self, term: terms.Term, group: Group) -> Iterator[terms.Term]:
+        """The infinite sides that a measured value is held to."""
+        if isinstance(term, terms.Comparison):
+            holds, sides = self._evaluator.compared(term, group)
+            if holds is True and sum(not terms.is_constant(each) for each in term.operands) > 1:
+                yield from compress(term.operands, map(_is_infinite, sides))
+        elif isinstance(term, terms.Operation):
+            for operand in term.operands:
+                yield from self._infinite_limits(operand, group)
+
+    def _judge(self, group: Group) -> Judgement:
         evaluator, condition = self._evaluator, self.rule.condition
         evaluator.seen.clear()
         sides: list[Value] = []
@@ -56,7 +78,8 @@ class GroupJudge:
         sizes = {each.reading.rows for each in evaluator.seen}
         rows = sizes.pop() if len(sizes) == 1 and not self._folds else None
         if isinstance(holds, Undefined):
-            return Judgement(self.blank._replace(reason=holds.cause, rows=rows))
+            hint = way_out(evaluator, evaluator.seen)
+            return Judgement(self.blank._replace(reason=holds.cause, rows=rows, margin=hint))
         small = too_small(evaluator.seen)
         status: Status = "pass" if holds else "fail"
         if not isinstance(condition, terms.Comparison):
@@ -116,6 +139,10 @@ class GroupJudge:
         elif isinstance(term, terms.Operation) and term.name != "not":
             for operand in term.operands:
                 yield from self._cannot_fail(operand, group)
+
+
+def _is_infinite(value: Value) -> bool:
+    return isinstance(value, float) and math.isinf(value)
 
 
 def main_side(comparison: terms.Comparison) -> int:

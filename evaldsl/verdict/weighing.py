@@ -19,11 +19,11 @@ def withhold(notes: Iterable[Diagnostic], spec: Spec, strict: bool) -> bool:
     )
 
 
-def weighed(notes: Iterable[Diagnostic], spec: Spec) -> list[Diagnostic]:
+def weighed(notes: Iterable[Diagnostic], spec: Spec, judging: bool = True) -> list[Diagnostic]:
     """The cautions that stand, then those that are accepted, then the other notes."""
     accepted = {(each.code, each.requirement): each for each in spec.accepted}
     unused, found = dict(accepted), []
-    for each in (_attributed(each, spec) for each in notes):
+    for each in _merged(_attributed(each, spec) for each in notes):
         keys = [(each.code, name) for name in each.requirements or [None]]
         named = [key for key in keys if each.caution and key in accepted]
         if named:
@@ -33,7 +33,7 @@ def weighed(notes: Iterable[Diagnostic], spec: Spec) -> list[Diagnostic]:
         # One slice may serve several requirements, and the caution stands for the others.
         if others := [name for code, name in keys if (code, name) not in named]:
             found.append(each._replace(requirements=tuple(filter(None, others))))
-    found += [_unused(each, found) for each in unused.values()]
+    found += [_unused(each, found) for each in unused.values() if judging]
     return sorted(found, key=lambda each: (not each.caution, each.accepted is None))
 
 
@@ -46,6 +46,19 @@ def _attributed(said: Diagnostic, spec: Spec) -> Diagnostic:
     if names := tuple(rule.name for rule in spec.rules if _points_into(said, [rule])):
         return said._replace(requirements=tuple(dict.fromkeys(names)))
     return said._replace(caution=False) if _points_into(said, spec.shows) else said
+
+
+def _merged(notes: Iterable[Diagnostic]) -> Iterable[Diagnostic]:
+    """One slice that is written in several statements gets one caution, about them all."""
+    found: dict[object, Diagnostic] = {}
+    for each in sorted(notes, key=lambda each: not each.caution):
+        key: object = each
+        if CAUTIONS.get(each.code) == "either" and (each.requirements or not each.caution):
+            key = each.code, each.cause, each.fix
+        first = found.setdefault(key, each)
+        names = dict.fromkeys([*first.requirements, *each.requirements])
+        found[key] = first._replace(requirements=tuple(names))
+    return found.values()
 
 
 def _points_into(said: Diagnostic, statements: Iterable[Node]) -> bool:

@@ -11,7 +11,7 @@ from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.roles import ROLE_NAMES
 from tests.docs.pages import FENCE, PAGES, ROOT
 
-MAKERS = {"error", "note", "mistake", "problem", "remark", "Guard"}
+MAKERS = {"error", "note", "mistake", "problem", "remark", "Guard", "caution", "doubt"}
 CODE = re.compile(r"[a-z]+(-[a-z]+)*")
 
 
@@ -37,14 +37,18 @@ def codes_in_source():
     return codes
 
 
+def listed_cautions():
+    headings = ("Cautions about the data", "Cautions about one requirement")
+    return {code for heading in headings for code in first_cells("cautions.md", heading)}
+
+
 def test_every_code_is_listed():
     listed = first_cells("language.md", "Errors") | first_cells("language.md", "Notes")
-    assert listed == codes_in_source()
+    assert listed | listed_cautions() == codes_in_source()
 
 
-def test_the_notes_that_weaken_an_approval_are_marked():
-    marked = re.findall(r"^\| `(\S+)` ▲ \|", read("language.md"), re.MULTILINE)
-    assert set(marked) <= set(CAUTIONS)
+def test_every_caution_is_listed():
+    assert listed_cautions() == codes_in_source() & CAUTIONS.keys()
 
 
 def test_every_setting_is_listed():

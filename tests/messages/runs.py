@@ -40,6 +40,12 @@ RESULTS = {
         require log_loss(cap = 0.1) <= 0.099 for each camera; max_weight = 1
         require recall(weight = score) >= 50% at 95% confidence
     """,
+    "cautions": """
+        cautions = "block"; classes = ["ok", "defect", "甲"]; require macro_recall >= 1%
+        require "乙": recall >= 1% for each camera, shift; require recall[score > 0.9] >= 1%
+        require accuracy >= 1% for each id where negatives < 1
+        accept "small-group" for "乙" because "丙"; accept "duplicate-id" because "丙"
+    """,
     "logic": """
         slice 无 = score > 2; param 限 = 3; let 代价 = 10 * FN + FP
         require recall[无] >= 50%; require not (FN <= 限 or FP > 2); require 代价 / n[无] <= 1

@@ -33,3 +33,10 @@ def test_binary_files_of_other_tools_are_passed_over():
 def test_a_spec_with_zeros_in_it_is_not(content, status):
     Path("test_gate.eval").write_bytes(content)
     assert run_pytest().status == status
+
+
+@pytest.mark.parametrize(("setting", "status"), [("note", 0), ("block", 1)])
+def test_a_caution_fails_only_a_spec_that_lets_it_block(setting, status):
+    spec = f'data = "few.csv"; cautions = "{setting}"; require recall >= 90%'
+    write({"test_gate.eval": spec, "few.csv": "truth,prediction\n1,1\n0,0\n"})
+    assert run_pytest("-W", "error::UserWarning").status == status
