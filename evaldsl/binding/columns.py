@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
-from evaldsl.base.diagnostics import Span, SpecError, error, nearest, quoted
+from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest, quoted
 from evaldsl.base.labels import clean_label
+from evaldsl.data.problems import SET_BLANKS
 from evaldsl.data.roles import ROLE_NAMES, is_confidence, named_like, squeezed
 from evaldsl.data.source import Source
 from evaldsl.ir.spec import Settings
@@ -54,10 +55,15 @@ class File:
         return self.source.columns[position - self.first]
 
     def has(self, name: str) -> bool:
-        return column_key(name) in self._by_key
+        key = column_key(name)
+        return key in self._by_key or self.first in self._by_key.get(key.removeprefix("# "), [])
 
     def find(self, name: str, at: Span | None) -> int | None:
-        found = self._by_key.get(column_key(name), [])
+        # NumPy's `# ` is no part of the first name, but a spec may well spell it.
+        bare = column_key(name).removeprefix("# ")
+        found = self._by_key.get(column_key(name)) or [
+            position for position in self._by_key.get(bare, []) if position == self.first
+        ]
         exact = [position for position in found if self.name_of(position) == name]
         if len(found) > 1 and len(exact) != 1:
             places = listing(str(position - self.first + 1) for position in found)
@@ -102,6 +108,18 @@ class File:
         found = self.role("id", settings)
         return () if found is None else (found,)
 
+    def notes(self, settings: Settings) -> list[Diagnostic]:
+        """Where a row has an id or a truth, one that has nothing at all was never a row."""
+        is_anchored = any(role in settings or self.named_like(role) for role in ("id", "truth"))
+        return [note for note in self.source.notes if note.code != "empty-rows" or not is_anchored]
+
+    def reading_fix(self) -> Message | None:
+        """The setting that the file seems to need before its columns can be found."""
+        columns = self.source.columns
+        if len(columns) == 1 and " " in columns[0]:
+            return SET_BLANKS
+        return next((note.fix for note in self.source.notes if note.code == "no-header"), None)
+
     def lacks(self, role: str, inside: str | None = None) -> HeaderError:
         """`inside` names the model in whose braces the setting belongs."""
         columns = self.source.columns
@@ -123,7 +141,7 @@ class File:
             role=kind[role],
             columns=listed(columns),
         )
-        return HeaderError(error("missing-column", cause, fix))
+        return HeaderError(error("missing-column", cause, self.reading_fix() or fix))
 
 
 def _has_a_role(name: str) -> bool:
@@ -157,6 +175,7 @@ def column_in(files: Sequence[File], name: str, at: Span | None) -> int:
     if close:
         in_quotes = at is not None and at.text.startswith(('"', "“", "'"))
         fix = msg("did you mean {name}?", name=(quoted if in_quotes else as_written)(close[0]))
+    fix = next(filter(None, (file.reading_fix() for file in files)), fix)
     names = listing(dict.fromkeys(file.name for file in files))
     cause = msg("{file} has no column {name}", file=names, name=quoted(name))
     raise HeaderError(error("missing-column", cause, fix, at))

@@ -1,7 +1,7 @@
 """One source from one or more parts, whose columns are matched by name."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -20,7 +20,8 @@ from evaldsl.data.cells.conventions import (
 from evaldsl.data.formats.part import Part, ReadContext
 from evaldsl.data.frame import ArrowFrame, Conventions
 from evaldsl.data.problems import check_width, problem, unreadable
-from evaldsl.data.source import Evidence, Frame, Partition, Place, Wanted
+from evaldsl.data.source import Evidence, Frame, Partition, Place, Reread, Wanted
+from evaldsl.data.twins import TWINS_DIFFER, agree
 from evaldsl.messages import Message, Text, joined, listing, msg, plural
 
 _Key = tuple[str, int]  # a column's name, and how many before it have that name
@@ -42,17 +43,21 @@ class _Slice(NamedTuple):
     piece: Any
     # For each column: its position in the part, or else the one text that all rows have.
     origins: Sequence[int | str | None]
+    twins: Sequence[tuple[int, int]]  # a column, and where the part has another of its name
 
 
 class _Reader(NamedTuple):
     wanted: Wanted
     missing: frozenset[str]
     conventions: Conventions
+    subject: Hashable
 
     def read(self, partition: Partition) -> Iterator[Frame]:
         assert isinstance(partition, _Slice)
         origins = {column: partition.origins[column] for column in self.wanted}
         stored = {at: self._forms(column) for column, at in origins.items() if isinstance(at, int)}
+        twins = [(column, at) for column, at in partition.twins if column in self.wanted]
+        stored |= {at: self._forms(column) for column, at in twins}
         offset = 0
         try:
             for batch in partition.part.read(partition.piece, stored):
@@ -64,6 +69,8 @@ class _Reader(NamedTuple):
                     else arrays.repeated(at, batch.rows)
                     for column, at in origins.items()
                 }
+                if not all(agree(columns[column], batch.columns[at]) for column, at in twins):
+                    raise Reread(self.subject, TWINS_DIFFER, True)
                 batch = batch._replace(columns=columns)
                 yield ArrowFrame(batch, partition.number, offset, self.missing, self.conventions)
                 offset += batch.rows
@@ -87,6 +94,9 @@ class Dataset:
         spellings = _spellings(members)
         keys = _all_columns(members, spellings)
         check_width(name, len(keys))
+        if TWINS_DIFFER not in context.settled:
+            keys = [key for key in keys if not key[1]]
+        self._twins = [_twins(member, keys, spellings) for member in members]
         self.columns = tuple(column for column, _ in keys)
         self._origins = [_origins(member, keys, spellings) for member in members]
         self.description = listing(dict.fromkeys(member.part.description for member in members), 3)
@@ -102,10 +112,11 @@ class Dataset:
 
     def partitions(self) -> Iterator[_Slice]:
         total, done, number = sum(member.size for member in self._members) or 1, 0, 0
-        for (part, _, size), origins in zip(self._members, self._origins, strict=True):
+        placed = zip(self._members, self._origins, self._twins, strict=True)
+        for (part, _, size), origins, twins in placed:
             try:
                 for piece, share in part.pieces():
-                    yield _Slice(number, (done + share * size) / total, part, piece, origins)
+                    yield _Slice(number, (done + share * size) / total, part, piece, origins, twins)
                     number += 1
             except OSError as cause:
                 raise unreadable(part.name, cause) from None
@@ -119,7 +130,7 @@ class Dataset:
             for topic in ("numbers", "dates")
             if (self.columns[column], column, topic) in self._context.settled
         }
-        return _Reader(dict(wanted), missing, conventions).read
+        return _Reader(dict(wanted), missing, conventions, self._context.subject).read
 
     def review(self, evidence: Evidence) -> None:
         by_column: dict[tuple[int, Topic], list[Sighting]] = defaultdict(list)
@@ -248,6 +259,8 @@ def _all_columns(members: Sequence[Member], spellings: Mapping[str, str]) -> lis
             fix = msg(
                 'the parts of one data set need the same columns; pick some with "part-*.csv"'
             )
+            doubted = (note for each in members for note in each.part.notes)
+            fix = next((note.fix for note in doubted if note.code == "no-header"), None) or fix
             raise problem("bad-file", cause, fix, member.part.name)
     return list(owners)
 
@@ -258,3 +271,11 @@ def _origins(
     stored = {key: at for at, key in enumerate(_keys(member.part.columns, spellings))}
     constants = {spellings[name]: text for name, text in member.constants.items()}
     return [stored[key] if key in stored else constants.get(key[0]) for key in keys]
+
+
+def _twins(
+    member: Member, keys: Sequence[_Key], spellings: Mapping[str, str]
+) -> list[tuple[int, int]]:
+    columns = {key: column for column, key in enumerate(keys)}
+    stored = enumerate(_keys(member.part.columns, spellings))
+    return [(columns[key[0], 0], at) for at, key in stored if key not in columns]

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from evaldsl.base.diagnostics import DataError, SpecError
 from evaldsl.base.parallel import Executor
-from evaldsl.data import paths, problems
+from evaldsl.data import folders, paths, problems
 from evaldsl.data.changes import Stamps, changed_at, files_changed, stamps_of
 from evaldsl.data.dataset import Dataset, Member
 from evaldsl.data.formats.detect import open_parts
 from evaldsl.data.formats.part import ALL_FIELDS, PARTITION_BYTES, ReadContext
 from evaldsl.data.source import ONE_ROW, ONLY_TABLE, HoldsTable, ReadOptions, Reread, Source
 from evaldsl.data.storage import Location, Spool
-from evaldsl.messages import Text, listing, msg
+from evaldsl.messages import Text, msg
 
 if TYPE_CHECKING:
     from evaldsl.data.join.joined import Side
@@ -209,30 +209,27 @@ class Files:
             raise problems.unreadable(str(cause.filename or name), cause) from None
 
     def _open_files(self, given: Location, name: str, context: ReadContext) -> _Opened:
-        paths.refuse_table_formats(given)
         files = paths.files_at(given)
+        folders.refuse_table_formats(given, files)
         if not files:
             raise paths.not_found(name, given)
         paths.refuse_packed_copies(files)
         stamps, depth, spooled = stamps_of(files), paths.base_depth(given), len(self._spool)
         self._watched.setdefault(given, stamps)
         context = context._replace(several=len(files) > 1)
-        members, empty = [], []
+        members, empty = [], {}
         for file, stamp in stamps.items():
             called = name if file.parsed == given.parsed else str(file)
             if parts := open_parts(called, file.absolute(), context, self._spool):
                 keys = paths.hive_keys(file.parsed.parts[depth:-1])
                 members += [Member(part, keys, stamp.size) for part in parts]
             else:
-                empty.append(called)
+                empty[file] = stamp.size
         # Translators: completes "… cannot be spread over a cluster".
         copied = msg("a file that had to be unpacked") if len(self._spool) > spooled else None
         local = next(filter(None, (member.part.local_because for member in members)), copied)
         source = _dataset(name, members, context, local)
-        if empty:
-            cause = msg("found nothing in {files}", files=listing(empty, 3))
-            fix = msg("check that the job that wrote the parts finished")
-            source.notes += (problems.remark("empty-part", cause, fix, name),)
+        source.notes += tuple(folders.unfinished(name, given, files, empty))
         return _Opened(source, given, stamps, _is_sampled(members))
 
     def _open_stream(self, given: Location, name: str, context: ReadContext) -> _Opened:

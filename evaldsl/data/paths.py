@@ -12,7 +12,6 @@ from evaldsl.data.storage import Location
 from evaldsl.data.storage.store import WILDCARD
 from evaldsl.messages import listing, msg
 
-_TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}  # code
 _MARKER = re.compile(r"_(success|(common_)?metadata|manifest|(committed|started)_\w+)(\.|$)", re.I)
 _PACKED = re.compile(r"\.(gz|bz2|xz|zst)$", re.I)
 _TABLE = re.compile(r"\.([ct]sv|jsonl|ndjson|parquet|pq|arrow|feather|xls[xmb]?|ods)$", re.I)
@@ -30,7 +29,7 @@ def files_at(given: Location) -> list[Location]:
         return []
     named = set(given.parsed.parts)
     files: list[Location] = []
-    for match in sorted(given.glob(), key=lambda match: natural_order(match.path)):
+    for match in sorted(_as_pattern(given).glob(), key=lambda match: natural_order(match.path)):
         if any(map(is_hidden_name, set(match.parsed.parent.parts) - named)):
             continue
         is_folder = match.kind() == "folder"
@@ -83,10 +82,24 @@ def _files_in(folder: Location, above: frozenset[Location] = frozenset()) -> lis
 
 
 def base_depth(given: Location) -> int:
-    """How many names of a folder's or a glob's path all its files start with."""
-    names = given.parsed.parts
-    wild = (at for at, name in enumerate(names) if WILDCARD.search(name))
-    return len(names) if given.kind() else next(wild, len(names))
+    """How many names of a folder's or a glob's path all its files start with.
+
+    A name that exists as written is no pattern, so that a spec may live in `run[1]`.
+    """
+    names, path = given.parsed.parts, type(given.parsed)
+    for at, name in enumerate(names):
+        if WILDCARD.search(name) and not given.at(path(*names[: at + 1])).kind():
+            return at
+    return len(names)
+
+
+def _as_pattern(given: Location) -> Location:
+    names, depth = given.parsed.parts, base_depth(given)
+    if not any(map(WILDCARD.search, names[:depth])):
+        return given
+    import glob
+
+    return given.at(type(given.parsed)(*map(glob.escape, names[:depth]), *names[depth:]))
 
 
 def hive_keys(folders: Sequence[str]) -> dict[str, str | None]:
@@ -103,20 +116,6 @@ def hive_keys(folders: Sequence[str]) -> dict[str, str | None]:
         clean_label(unquote(key)): None if value == _HIVE_NULL else unquote(value)
         for key, _, value in pairs
     }
-
-
-def refuse_table_formats(given: Location) -> None:
-    """Such folders also keep the files of deleted and replaced rows."""
-    if given.kind() != "folder":
-        return
-    for log, kind in _TABLE_LOGS.items():
-        if given.child(log).kind():
-            cause = msg(
-                "{folder} is a {kind} table, whose files may hold rows that were deleted",
-                folder=str(given),
-                kind=kind,
-            )
-            raise problem("bad-file", cause, msg("export its current rows as Parquet"), str(given))
 
 
 def refuse_packed_copies(files: list[Location]) -> None:
@@ -143,6 +142,6 @@ def not_found(given: str, location: Location) -> DataError:
         if near := nearest(name, location.at(folder).entries(), 3):
             files = (quoted(os.path.join(os.path.dirname(given), each)) for each in near)
             fix = msg("did you mean {names}?", names=listing(files, last="or"))
-    if WILDCARD.search(given):
+    if base_depth(location) < len(location.parsed.parts):
         return problem("file-not-found", msg("no file matches {glob}", glob=given), fix, given)
     return problem("file-not-found", msg("there is no file {file}", file=given), fix, given)

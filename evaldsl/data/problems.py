@@ -10,6 +10,7 @@ MOST_COLUMNS = 100_000
 MOST_UNPACKED_BYTES = 2 << 30
 
 SAVE_AGAIN = msg("copy or export the file again")
+SET_BLANKS = msg('if blanks separate its cells, add `delimiter = " "`')
 NAME_THE_ENCODING = msg(
     'save the whole file as UTF-8, or name its encoding: encoding = "shift_jis"'
 )

@@ -212,7 +212,7 @@ class Engine:
         thresholds = {choice: Fixed(each.threshold) for choice, each in chosen.items()}
         plan, models = prepare(Setup(spec, inputs, counter, thresholds, name), work)
         notes = [said for each in chosen.values() for said in each.notes]
-        notes += (said for file in inputs.files for said in file.source.notes)
+        notes += (said for file in inputs.files for said in file.notes(spec.settings))
         notes += () if is_borrowed else same_models(spec, inputs, self._files)
         return _Counted(plan, models, notes)
 

@@ -111,7 +111,8 @@ def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -
         each._replace(cause=msg("in {file}, {cause}", file=choice.file, cause=each.cause))
         for each in (*plan.notes, *evaluator.tallies.notes)
     ]
-    notes += [*setup.inputs.source.notes, *([] if overlap_checked else [leakage.unchecked(choice)])]
+    notes += setup.inputs.data.notes(setup.spec.settings)
+    notes += [] if overlap_checked else [leakage.unchecked(choice)]
     return Chosen(
         choice,
         threshold,

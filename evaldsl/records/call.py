@@ -2,20 +2,17 @@
 
 import glob
 import os
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from evaldsl.base.diagnostics import quoted
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.settings import SETTINGS
-from evaldsl.data.paths import files_at
+from evaldsl.data.paths import base_depth, files_at
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.records.inputs import STDIN
 from evaldsl.syntax.document import load_file, load_text
-
-_FROM_FIRST_WILDCARD = re.compile(r"[^/\\]*[*?[].*", re.DOTALL)
 
 
 class Call(NamedTuple):
@@ -80,10 +77,12 @@ def _data_from(home: str, name: str) -> str:
     if name == STDIN or not given.is_local:
         return name
     name = given.path
-    if given.kind() or not (pattern := _FROM_FIRST_WILDCARD.search(name)):
+    names, depth = given.parsed.parts, base_depth(given)
+    if depth == len(names):
         path = path_from(home, name)
         return f"./{path}" if path == STDIN else path
-    return f"{glob.escape(path_from(home, name[: pattern.start()]))}/{pattern[0]}"
+    folder = path_from(home, os.path.join("", *names[:depth], ""))
+    return "/".join([glob.escape(folder), *names[depth:]])
 
 
 def _holds_path(name: str) -> bool:

@@ -9,9 +9,18 @@ import pyarrow as pa
 from evaldsl.base.diagnostics import DataError, quoted
 from evaldsl.data import arrays, problems
 from evaldsl.data.arrays import Array, Mask
-from evaldsl.data.formats.delimited_text import MULTILINE, UNQUOTED, DelimitedText
+from evaldsl.data.formats.delimited_text import (
+    BLANK_RUNS,
+    DOUBLED_RETURNS,
+    MULTILINE,
+    UNQUOTED,
+    DelimitedText,
+)
+from evaldsl.data.formats.dialect import name_escape
 from evaldsl.data.formats.header import is_total
+from evaldsl.data.formats.layout import other_width
 from evaldsl.data.formats.quoting import Records
+from evaldsl.data.formats.rewriting import single_blanks, single_returns
 from evaldsl.data.formats.textfile import Block, last_line_end
 from evaldsl.messages import msg, plural
 
@@ -25,7 +34,7 @@ class DamageCheck:
     def quotes_are_sound(self, records: Records) -> bool:
         if records.runaway_quote() is not None:
             return False
-        return not (records.delimiter == b"\t" and records.swallows_whole_rows(self.dialect.width))
+        return not (records.delimiter == b"\t" and len(records.swallowing(self.dialect.width)))
 
     def may_be_damaged(self, block: Block, records: Records, columns: dict[int, Array]) -> bool:
         """Whether the parsed cells leave room for a row that is blank, too long or no data."""
@@ -44,6 +53,10 @@ class DamageCheck:
         if not records.content:
             return
         dialect, sizes = self.dialect, np.diff(records.bounds)
+        # Elsewhere the second return makes a blank line, which does no harm.
+        is_exposed = dialect.width == 1 and single_returns not in self.text.file.rewrites
+        if is_exposed and b"\r\r\n" in records.content:
+            raise self.text.context.reread(DOUBLED_RETURNS)
         runaway = records.runaway_quote()
         sound = len(sizes) if runaway is None else records.row_at(runaway)
         cut_in_cell = records.quotes.unclosed and not block.last and self.text.cuts_anywhere
@@ -57,25 +70,36 @@ class DamageCheck:
         if dialect.delimiter == b"\t" and self._quotes_are_text(records, runaway, first):
             raise self.text.context.reread((UNQUOTED, self.text.file.location))
         if first is not None:
-            raise self._fault(block, records, first, bool(ragged[first]))
+            if ragged[first] and self._is_aligned(records.text(first)):
+                raise self.text.context.reread((BLANK_RUNS, self.text.file.location))
+            fault = self._fault(block, records, first, bool(ragged[first]))
+            raise name_escape(fault, records.text(first), self.text.context.options)
         if runaway is not None:
             line = self.text.file.lines_at([block.start + runaway])[0]
             excerpt = self.text.excerpt(records, sound)
-            raise problems.unclosed_quote(
+            fault = problems.unclosed_quote(
                 self.text.file.name, line, records.column_at(runaway), excerpt
             )
+            raise name_escape(fault, records.text(sound), self.text.context.options)
         if block.last and self._ends_in_total(records):
             last = int((~records.blank).nonzero()[0][-1])
             line = self.text.line(block, records, last)
             raise problems.footer(self.text.file.name, line, self.text.excerpt(records, last))
 
+    def _is_aligned(self, row: bytes) -> bool:
+        """Whether the row is whole once its runs of blanks count as one."""
+        if self.dialect.delimiter != b" " or single_blanks in self.text.file.rewrites:
+            return False
+        cells = Records(single_blanks(row, False)[0], b" ").widths
+        return cells.tolist() == [len(self.dialect.names)]
+
     def _may_repeat_header(self, columns: dict[int, Array]) -> bool:
         for at, cells in columns.items():
-            if pa.types.is_floating(cells.type) and self.dialect.names[at][:1].isalpha():
+            if pa.types.is_floating(cells.type) and self.dialect.written[at][:1].isalpha():
                 return False
             if isinstance(cells, pa.DictionaryArray):
                 values = arrays.text_buffers(cells.dictionary)[1].tobytes()
-                if self.dialect.names[at].encode(self.text.cell_encoding, "ignore") not in values:
+                if self.dialect.written[at].encode(self.text.cell_encoding, "ignore") not in values:
                     return False
         return True
 
@@ -102,7 +126,7 @@ class DamageCheck:
 
     def _quotes_are_text(self, records: Records, runaway: int | None, fault: int | None) -> bool:
         """Many tools write TSV with no quoting, and a cell may then begin with a quote."""
-        if not records.quoting or records.swallows_whole_rows(self.dialect.width):
+        if not records.quoting or len(records.swallowing(self.dialect.width)):
             return records.quoting
         row = fault if fault is not None or runaway is None else records.row_at(runaway)
         if row is None or b'"' not in records.text(row):
@@ -142,6 +166,8 @@ class DamageCheck:
             return problems.problem("bad-row", cause, fix, self.text.file.name, line, None, excerpt)
         found, width = int(records.widths[row]), self.dialect.width
         named = width - self.dialect.spare
+        if self.text.context.options.columns and found != named:
+            return other_width(self.text.file.name, line, found, named, excerpt)
         cause = plural(
             found,
             "line {line} has {count:,} cell, but the header has {named}",

@@ -13,10 +13,10 @@ from evaldsl.base.diagnostics import Diagnostic, quoted
 from evaldsl.data import arrays, problems
 from evaldsl.data.arrays import Array, Mask
 from evaldsl.data.cells.conventions import Marks
-from evaldsl.data.formats import encodings
+from evaldsl.data.formats import doubts, encodings, rewriting
 from evaldsl.data.formats.damage import DamageCheck
-from evaldsl.data.formats.delimited_text import UNQUOTED, DelimitedText
-from evaldsl.data.formats.dialect import Dialect, find_dialect
+from evaldsl.data.formats.delimited_text import BLANK_RUNS, DOUBLED_RETURNS, UNQUOTED, DelimitedText
+from evaldsl.data.formats.dialect import FIRST_LOOK_BYTES, Dialect, find_dialect
 from evaldsl.data.formats.encodings import Encoding
 from evaldsl.data.formats.part import ReadContext, column_names
 from evaldsl.data.formats.quoting import Records
@@ -29,14 +29,13 @@ _CODED = pa.dictionary(pa.int32(), pa.binary())
 
 
 def open_delimited(file: TextFile, encoding: Encoding, context: ReadContext) -> "Delimited | None":
-    given, quoting = context.options.delimiter, (UNQUOTED, file.location) not in context.settled
     dialect = None
     # Cells are decoded after parsing where that is safe, since few of them are distinct.
-    if encoding.transparent:
-        dialect = find_dialect(file, encoding.start, encoding.name, given, quoting)
+    if encoding.transparent and not (context.options.escape and encoding.name == "gb18030"):
+        plain, dialect = _as_plain_csv(file, encoding.start, encoding.name, context)
     if dialect is None or (encoding.name == "gb18030" and dialect.delimiter not in b",;\t "):
-        file, start = encoding.recoding(file)
-        dialect = find_dialect(file, start, "utf-8", given, quoting)
+        plain, dialect = _as_plain_csv(*encoding.recoding(file), "utf-8", context)
+    file = plain
     if dialect is None:
         return None
     part = Delimited(file, encoding, dialect, context, column_names(file.name, dialect.names))
@@ -45,6 +44,27 @@ def open_delimited(file: TextFile, encoding: Encoding, context: ReadContext) -> 
             file.name, encoding.name, file.lines_at([dialect.start - 1])[0]
         )
     return part
+
+
+def _as_plain_csv(
+    file: TextFile, start: int, encoding: str, context: ReadContext
+) -> tuple[TextFile, Dialect | None]:
+    options, settled = context.options, context.settled
+    quoting = (UNQUOTED, file.location) not in settled
+    head = file.head(FIRST_LOOK_BYTES, start)
+    if DOUBLED_RETURNS in settled or b"\r\r\n" in head:
+        file = file.rewritten(rewriting.single_returns)
+    if options.escape:
+        file = file.rewritten(rewriting.doubled_quotes)
+    dialect = find_dialect(file, start, encoding, options, quoting)
+    if dialect and dialect.delimiter == b" ":
+        aligned = file.rewritten(rewriting.single_blanks)
+        is_known = (BLANK_RUNS, file.location) in settled
+        if is_known or aligned.head(len(head), start) != file.head(len(head), start):
+            squeezed = find_dialect(aligned, start, encoding, options, quoting)
+            if squeezed and (is_known or squeezed.uneven <= dialect.uneven):
+                return aligned, squeezed
+    return file, dialect
 
 
 class Delimited(NamedTuple):
@@ -70,13 +90,15 @@ class Delimited(NamedTuple):
         words: list[Text] = ["TSV" if delimiter == "\t" else "CSV"]
         words += [self.file.compression] if self.file.compression else []
         words += [encoding_name(self.encoding.name)] if self.encoding.name != "utf-8" else []
-        if delimiter not in ",\t":
+        if rewriting.single_blanks in self.file.rewrites:
+            words.append(msg("separated by runs of blanks"))
+        elif delimiter not in ",\t":
             words.append(msg("separated by {delimiter}", delimiter=quoted(delimiter)))
         return joined(words)
 
     @property
     def notes(self) -> Sequence[Diagnostic]:
-        notes = [*self.encoding.notes, *self.dialect.notes]
+        notes = [*self.encoding.notes, *self.dialect.notes, *doubts.doubts(self._text)]
         if not self.dialect.quoting:
             cause = msg(
                 "quotes in {file} were read as plain text, or they would swallow rows",
@@ -135,6 +157,8 @@ class Delimited(NamedTuple):
         if columns is None or damage.may_be_damaged(block, records, columns):
             damage.check(block, records)
             skipped = self._text.skipped(block, records)
+            if dialect.width > 1 and skipped.any():
+                doubts.watch_empty_rows(self._text, block, records)
             if skipped.all():
                 return Batch(0, {})
             columns = self._without_skipped(records, skipped, columns, checked)
@@ -143,6 +167,7 @@ class Delimited(NamedTuple):
                 cause = msg("line {line} starts rows that cannot be told apart", line=line)
                 excerpt = self._text.excerpt(records, 0)
                 raise problems.problem("bad-row", cause, None, self.name, line, None, excerpt)
+        doubts.watch_quotes(self._text, block, records, _rows_in(columns))
         decoded = {at: self._decoded(block, records, columns[at]) for at in types}
         return Batch(_rows_in(columns), decoded, True, dialect.delimiter != b",")
 

@@ -10,9 +10,12 @@ from evaldsl.data.formats.part import ReadContext
 from evaldsl.data.formats.quoting import Records
 from evaldsl.data.formats.textfile import Block, TextFile, last_line_end
 
-# Facts that a Reread settles: cells hold line ends, and a file's quotes are plain text.
+# Facts that a Reread settles: cells hold line ends, a file's quotes are plain text,
+# its lines end in two returns, and its cells are set apart by runs of blanks.
 MULTILINE = "multiline"
 UNQUOTED = "unquoted"
+DOUBLED_RETURNS = "doubled-returns"
+BLANK_RUNS = "blank-runs"
 
 
 class DelimitedText(NamedTuple):

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 from evaldsl.data import problems
+from evaldsl.data.formats.compression import compression_of, refuse_unsupported
 from evaldsl.data.formats.encodings import find_encoding
 from evaldsl.data.formats.footers import unsupported
 from evaldsl.data.formats.part import Part, ReadContext
-from evaldsl.data.formats.textfile import TextFile, compression_of
+from evaldsl.data.formats.textfile import TextFile
 from evaldsl.data.storage import Location, Spool
 from evaldsl.messages import msg
 
@@ -26,6 +27,7 @@ def open_parts(name: str, location: Location, context: ReadContext, spool: Spool
         head = file.head(_HEAD_BYTES)
     if not head:
         return []
+    refuse_unsupported(name, head)
     if not head.startswith(_PARQUET + _ARROW + _WORKBOOK):
         return [part] if (part := _open_text(file, head, context, spool)) else []
     if compression:

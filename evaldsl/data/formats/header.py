@@ -48,10 +48,10 @@ def find_header(rows: Sequence[Row]) -> int | None:
     if any(named_like(role, rows[presumed]) for role in ROLE_NAMES):
         return presumed
     later = filled[filled.index(presumed) + 1 :][:_MOST_FULL_TITLE_ROWS]
-    return next((at for at in later if _names_roles(rows[at], rows[at + 1 :])), presumed)
+    return next((at for at in later if names_roles(rows[at], rows[at + 1 :])), presumed)
 
 
-def _names_roles(row: Row, beneath: Sequence[Row]) -> bool:
+def names_roles(row: Row, beneath: Sequence[Row]) -> bool:
     """`y` and `gold` are labels too, so it takes two roles, in words that no later row repeats."""
     if any(map(NUMBER.fullmatch, row)):
         return False

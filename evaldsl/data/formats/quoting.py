@@ -179,15 +179,15 @@ class Records:
                 return int(edges[runaway[0]])
         return int(edges[-1]) if self.quotes.unclosed else None
 
-    def swallows_whole_rows(self, width: int) -> bool:
-        """Whether some row of several lines would be as many whole rows without its quotes."""
+    def swallowing(self, width: int) -> Rows:
+        """The rows of several lines that would be as many whole rows without their quotes."""
         if not len(self.quotes.edges) or not self.quoted_line_ends.any():
-            return False
+            return NO_ROWS
         lines = Records(self.content, self.delimiter, quoting=False)
         rows = np.searchsorted(self.bounds, lines.bounds[:-1], "right") - 1
         whole = np.bincount(rows, lines.widths == width)
         broken = np.bincount(rows, (lines.widths != width) & ~lines.blank)
-        return bool(((whole > 1) & (broken == 0)).any())
+        return np.flatnonzero((whole > 1) & (broken == 0))
 
     def without(self, rows: Mask | None) -> bytes:
         """The content as Arrow can parse it: without these rows and the spaces before quotes."""

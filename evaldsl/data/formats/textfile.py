@@ -1,21 +1,19 @@
 """A text file, perhaps compressed, as a run of bytes that can be cut into blocks of whole rows."""
 
 import codecs
-import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple
-
-import pyarrow as pa
+from functools import partial, reduce
+from typing import NamedTuple
 
 from evaldsl.base.diagnostics import DataError
 from evaldsl.data import problems
+from evaldsl.data.formats.compression import unpacked
+from evaldsl.data.formats.rewriting import Rewrite, rewritten
 from evaldsl.data.storage import Location
 from evaldsl.data.storage.store import NativeFile
 from evaldsl.messages import msg
 
 _CHUNK_BYTES = 1 << 20
-_SIGNATURES = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ\0": "xz"}
 
 
 class Block(NamedTuple):
@@ -27,12 +25,6 @@ class Block(NamedTuple):
     content: bytes | None = None
     # Raised by the reader and not by the cutter, so that an error in an earlier row comes first.
     failure: DataError | None = None
-
-
-def compression_of(head: bytes) -> str | None:
-    if head[:3] == b"BZh" and head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
-        return "bz2"
-    return next((name for start, name in _SIGNATURES.items() if head.startswith(start)), None)
 
 
 def last_line_end(content: bytes) -> int:
@@ -47,32 +39,37 @@ def count_lines(content: bytes) -> int:
 
 
 class TextFile(NamedTuple):
-    """Positions count the bytes after unpacking and, if `recoded_from` is set, in UTF-8."""
+    """Positions count the bytes after unpacking, recoding to UTF-8 and rewriting."""
 
     name: str
     location: Location
     compression: str | None = None
     recoded_from: str | None = None
+    rewrites: tuple[Rewrite, ...] = ()
 
     @property
     def seekable(self) -> bool:
-        return not (self.compression or self.recoded_from)
+        return not (self.compression or self.recoded_from or self.rewrites)
 
     def chunks(self, start: int = 0, size: int = _CHUNK_BYTES) -> Iterator[tuple[bytes, float]]:
         """The bytes from `start` on, and the share of the file that has been read."""
         skipped = 0 if self.seekable else start
-        for chunk, share in self._recoded(self._unpacked(start - skipped, size)):
+        recoded = self._recoded(self._unpacked(start - skipped, size))
+        for chunk, share in reduce(rewritten, self.rewrites, recoded):
             if len(chunk) > skipped:
                 yield chunk[skipped:], share
             skipped = max(0, skipped - len(chunk))
 
     def head(self, size: int, start: int = 0) -> bytes:
-        content = b""
+        content = bytearray()
         for chunk, _ in self.chunks(start, size):
             content += chunk
             if len(content) >= size:
                 break
-        return content[:size]
+        return bytes(content[:size])
+
+    def rewritten(self, rewrite: Rewrite) -> "TextFile":
+        return self._replace(rewrites=(*self.rewrites, rewrite))
 
     def content(self, block: Block) -> bytes:
         if block.failure:
@@ -131,6 +128,15 @@ class TextFile(NamedTuple):
     def _block(self, start: int, content: bytes, size: int, last: bool) -> Block:
         return Block(start, start + size, last, None if self.seekable else content[:size])
 
+    def start_of(self, line: int, start: int) -> int | None:
+        """The position of a physical line, where the one at `start` is the first."""
+        for block, _ in self.blocks(start, _CHUNK_BYTES >> 4, last_line_end):
+            lines = self.content(block).splitlines(keepends=True)
+            if line <= len(lines):
+                return block.start + sum(map(len, lines[: line - 1]))
+            line -= len(lines)
+        return None
+
     def lines_at(self, positions: Sequence[int]) -> list[int]:
         """The physical line of each position, counting from 1."""
         lines: dict[int, int] = {}
@@ -153,26 +159,12 @@ class TextFile(NamedTuple):
         with self.location.open() as file:
             total = file.size() or 1
             file.seek(min(start, file.size()))
-            with self._unpacking(file) as stream:
-                while chunk := stream.read(size):
-                    # Unpacking reads ahead, and only the last block may claim to be done.
-                    yield chunk, min(file.tell() / total, 0.999)
-
-    @contextmanager
-    def _unpacking(self, file: NativeFile) -> Iterator[Any]:
-        if not self.compression:
-            yield file
-            return
-        import lzma
-
-        try:
-            if self.compression == "xz":
-                with lzma.LZMAFile(file) as stream:
-                    yield stream
-            else:
-                yield pa.CompressedInputStream(file, self.compression)
-        except (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zlib.error) as cause:
-            raise problems.damaged(self.name, self.compression, cause) from None
+            chunks = iter(partial(file.read, size), b"")
+            if self.compression:
+                chunks = unpacked(self.name, file, self.compression, size)
+            for chunk in chunks:
+                # Unpacking reads ahead, and only the last block may claim to be done.
+                yield chunk, min(file.tell() / total, 0.999)
 
     def _recoded(self, chunks: Iterator[tuple[bytes, float]]) -> Iterator[tuple[bytes, float]]:
         if not self.recoded_from:

@@ -45,7 +45,7 @@ def test_untidy_files(save, size, text):
 
 def test_skipped_titles_are_noted_and_lines_stay_physical(save, size):
     path = save('Model:,net\nRun:,7\n\nid,text,age\n1,"two\nlines",5\n\n,,\n2,x,6\n')
-    assert notes(path) == ["title-rows"]
+    assert notes(path) == ["title-rows", "empty-rows"]
     assert look(path, lines_of, size) == [5, 9]
 
 
@@ -94,7 +94,7 @@ def test_one_column_keeps_its_blank_lines(save, size):
         ('a,b\n1,"open\n1,lost\n0,"open\n1,x\n', 2, "quote"),
         ('a,"b\n1,1\n0,0\n', 1, "quote"),
         ("a,b\n1,1\na,b\n0,0\n", 3, "repeats the header"),
-        ('"a","b"\n"1",x,y\n"2",x,y\n', 2, "has 3 cells"),
+        ('"a","b"\n1,x,y\n2,x,y\n', 2, "has 3 cells"),
         ("a\nx\ny\nx,y\nz\n", 4, "has 2 cells"),
     ],
 )
