@@ -7,9 +7,9 @@ import platform
 from pathlib import Path
 
 import evaldsl
-from benchmarks import cliffs, extras, growth, race
+from benchmarks import cliffs, extras, growth, lists, race
 
-PARTS = {"race": race, "growth": growth, "cliffs": cliffs, "extras": extras}
+PARTS = {"race": race, "growth": growth, "cliffs": cliffs, "extras": extras, "lists": lists}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="|".join(PARTS))

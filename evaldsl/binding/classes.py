@@ -5,6 +5,7 @@ from functools import cached_property
 
 from evaldsl.base.diagnostics import Span, SpecError, error, nearest, quoted
 from evaldsl.base.labels import LOOSELY, YES, Matching, natural_order
+from evaldsl.base.list_labels import unlisted
 from evaldsl.ir.spec import Settings
 from evaldsl.messages import Message, listing, msg
 
@@ -40,7 +41,7 @@ def declaration(labels: Iterable[str]) -> str:
 class Classes:
     def __init__(self, truth: Tallied, settings: Settings) -> None:
         self.truth, self.settings = truth, settings
-        self.declared: tuple[str, ...] = settings.value("classes", ())
+        self.declared: tuple[str, ...] = tuple(map(unlisted, settings.value("classes", ())))
         self.matching = matching_for([*truth, *self.declared], settings.value("case") != "keep")
         self._key = self.matching.key
         self._spellings = usual_spellings(truth, self.matching)
@@ -66,7 +67,7 @@ class Classes:
 
     def _likely_positive(self) -> str | None:
         default = "1" if self.matching.booleans else ""
-        return self._spellings.get(self._key(self.settings.value("positive", default)))
+        return self._spellings.get(self._key(unlisted(self.settings.value("positive", default))))
 
     @property
     def has_positive(self) -> bool:
@@ -92,7 +93,7 @@ class Classes:
         raise SpecError(error("missing-setting", cause, fix))
 
     def named(self, text: str, at: Span | None) -> str:
-        label = self._spellings.get(self._key(text))
+        label = self._spellings.get(self._key(unlisted(text)))
         if label is not None and (label in self.rows or label in self.labels):
             return label
         if close := nearest(text, self.labels[:5000]):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from evaldsl.base.diagnostics import Diagnostic, Span, caution, nearest, note, quoted
 from evaldsl.base.labels import LOOSELY
+from evaldsl.base.list_labels import is_list
 from evaldsl.binding.checks import Check, Checks
 from evaldsl.binding.classes import matching_for
 from evaldsl.binding.columns import as_written
@@ -44,14 +45,24 @@ def _texts_occur(rows: RowBinder, written: ir.OneOf, model: Model) -> Check:
     def occurs(text: str) -> bool:
         if not texts[1:]:
             return schema.counter.total(seen) > 0
-        present = {key for _, key in schema.counter[seen]}
-        return not present.isdisjoint(map(LOOSELY.key, rows.keys_of(label, text)))
+        present, keys = {key for _, key in schema.counter[seen]}, rows.keys_of(label, text)
+        if not present.isdisjoint(map(LOOSELY.key, keys)):
+            return True
+        # The search sees cells as they are written, and a class may be in a list of one.
+        alone = Query(matches.replace(keys=keys), times=schema.times)
+        is_listed = label.is_class and any(map(is_list, _first_cells(schema, label)))
+        return is_listed and schema.counter.count(alone) > 0
 
     def verify() -> Iterator[Diagnostic]:
         if absent := [text for text in texts if not occurs(text)]:
             yield unknown_value(schema, label, absent, written.span)
 
     return Check([seen], verify)
+
+
+def _first_cells(schema: Schema, label: ir.AsLabel) -> Iterator[str]:
+    cell = ir.AsLabel(label.column)
+    return filter(None, schema.counter.first_values([cell]).labels(cell).values)
 
 
 def _numbers_occur(schema: Schema, written: ir.OneOfNumbers, column: int) -> Checks:

@@ -11,6 +11,7 @@ from evaldsl.binding import (
     condition_checks,
     coverage,
     doubts,
+    list_checks,
     output_checks,
     reads,
     truth_checks,
@@ -164,6 +165,10 @@ class _Derivation:
         self.outputs(models, nodes, reads.optional_nodes_of(need))
         self.single_scores(models, reads.nodes_of(need, skip=reads.rankings_in(nodes)))
         self.checks += reads.checks_of_probabilities(need, nodes)
+        read = (role.cell for role in reads.roles_in(self._schema, models, nodes))
+        cells = tuple(cell for cell in read if isinstance(cell, ir.AsLabel))
+        if cells and self._is_new("lists", binding, cells):
+            self.checks += list_checks.of_lists(binding, cells)
         if need.asks_positive:
             add_positive(self._facts, self._schema)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from evaldsl.base.diagnostics import SpecError, error, placed, quoted
 from evaldsl.base.labels import NO, YES
+from evaldsl.base.list_labels import unlisted
 from evaldsl.binding.columns import HeaderError, column_in
 from evaldsl.binding.models import Model
 from evaldsl.binding.schema import Schema
@@ -173,6 +174,7 @@ class RowBinder:
 
     def keys_of(self, label: ir.LabelExpr, text: str) -> frozenset[str]:
         """`flag == true` means what the bare word `flag` does, also in a column of yes and no."""
+        text = unlisted(text) if ir.is_class(label) else text
         answers = None if ir.is_class(label) else _ANSWERS.get(text.casefold())
         return answers or frozenset({self.schema.matching_of(label).key(text)})
 

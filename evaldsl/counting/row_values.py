@@ -11,7 +11,7 @@ from evaldsl.base.labels import Matching
 from evaldsl.base.nodes import Node, find_all
 from evaldsl.base.values import COMPARISONS
 from evaldsl.counting.periods import period_labels
-from evaldsl.data.cells.label_lists import are_among, are_missing, picked
+from evaldsl.data.cells.label_lists import are_among, are_missing, picked, without_lists_of_one
 from evaldsl.data.cells.lists import Lists
 from evaldsl.data.source import Form, Frame, Labels, MergedNumbers
 from evaldsl.ir import rows as ir
@@ -181,15 +181,16 @@ class RowValues:
 
     def _labels(self, expr: ir.LabelExpr) -> Labels:
         match expr:
-            case ir.AsLabel(ir.Column(index)) if self._frame is not None:
-                return self._frame.labels(index)
+            case ir.AsLabel(ir.Column(index), is_class) if self._frame is not None:
+                labels = self._frame.labels(index)
+                return without_lists_of_one(labels) if is_class else labels
             case ir.FixedLabel(label):
                 return Labels(np.zeros(self.size, np.int8), [label])
             case ir.Either(condition, yes, no):
                 return Labels(self.truth(condition), [no, None, yes])
-            case ir.Highest(numbers, labels):
+            case ir.Highest(numbers, names):
                 table = self.matrix(numbers)
-                return _unless_missing(table.argmax(axis=0), np.isnan(table).any(axis=0), labels)
+                return _unless_missing(table.argmax(axis=0), np.isnan(table).any(axis=0), names)
             case ir.Vote(members, matching):
                 return self._vote([self.labels(member) for member in members], matching)
             case ir.Bin(number, edges, names, closed_right):
@@ -231,7 +232,8 @@ class RowValues:
                     codes
                 )
             case ir.SameLabel(left, right, matching):
-                (a, b), _ = _shared_codes([self.labels(left), self.labels(right)], matching)
+                sides = [without_lists_of_one(self.labels(side)) for side in (left, right)]
+                (a, b), _ = _shared_codes(sides, matching)
                 return _three_valued(a == b, np.minimum(a, b) < 0)
             case ir.Compare(sign, left, right):
                 return self._compare(sign, left, right)

@@ -10,7 +10,7 @@ from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Mask
 from evaldsl.data.cells import strings
 from evaldsl.data.cells.conventions import Clue, Convention, Sighting, Topic
-from evaldsl.data.cells.lists import Lists, lists_of
+from evaldsl.data.cells.lists import Lists, lists_of, lone_numbers
 from evaldsl.data.cells.numbers import UNSEEN, numbers_of
 from evaldsl.data.source import Dates, Evidence, Labels, MergedNumbers, Numbers
 
@@ -30,6 +30,13 @@ class Batch(NamedTuple):
     from_text: bool = False  # floats in it were parsed from text, with a decimal point
     comma_zeros: bool = False  # the label `1,0` is `1`
     repeats: Mapping[int, Mask] = {}  # by column, the rows that a merged cell reaches into
+
+
+def _numbers_of(
+    array: Array, settled: Convention | None, missing: frozenset[str]
+) -> tuple[Numbers, list[Clue]]:
+    lone = lone_numbers(array, missing)
+    return numbers_of(array, settled, missing) if lone is None else (lone, [])
 
 
 class ArrowFrame:
@@ -59,7 +66,7 @@ class ArrowFrame:
         return labels
 
     def numbers(self, column: int) -> Numbers:
-        numbers: Numbers = self._by_convention(column, "numbers", numbers_of)
+        numbers: Numbers = self._by_convention(column, "numbers", _numbers_of)
         if self._batch.from_text and pa.types.is_floating(self._array(column).type):
             self._seen.add(Sighting(column, "numbers", UNSEEN))
         if (repeats := self._batch.repeats.get(column)) is not None:

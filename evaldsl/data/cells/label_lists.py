@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from evaldsl.base.labels import Matching
+from evaldsl.base.list_labels import unlisted
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Mask, Rows
 from evaldsl.data.source import Labels
@@ -55,6 +56,17 @@ def are_missing(values: Sequence[str | None]) -> Mask:
         lengths: Mask = np.diff(arrays.text_buffers(values.texts)[0]) == 0
         return lengths
     return np.array([value is None for value in values], bool)
+
+
+def without_lists_of_one(labels: Labels) -> Labels:
+    values = labels.values
+    if isinstance(values, ManyLabels):
+        offsets, data = arrays.text_buffers(values.texts)
+        if not len(data) or not (data.take(offsets[:-1], mode="clip") == ord("[")).any():
+            return labels
+    elif not any(value and value[0] == "[" for value in values):
+        return labels
+    return Labels(labels.codes, [value and unlisted(value) for value in values])
 
 
 def are_among(values: Sequence[str | None], keys: frozenset[str], matching: Matching) -> Mask:

@@ -87,6 +87,22 @@ def lists_of(array: Array, missing: frozenset[str]) -> Lists:
     return Lists(offsets_of(lengths), _fields(items), arrays.nulls_of(array), bad, missing)
 
 
+def lone_numbers(array: Array, missing: frozenset[str]) -> Numbers | None:
+    """The cells as numbers, if every list among them has just one value."""
+    if not is_list(array.type):
+        texts = array.dictionary if isinstance(array, pa.DictionaryArray) else array
+        if not arrays.is_text(texts.type) or arrays.text_buffers(texts)[1][:1].tobytes() != b"[":
+            return None
+    lists = lists_of(array, missing)
+    filled = np.flatnonzero(~lists.missing & ~lists.bad)
+    if set(lists.fields) != {PLAIN} or (lists.lengths[filled] != 1).any():
+        return None
+    items, bad = lists.numbers(), lists.bad.copy()
+    values = np.full(len(bad), np.nan, items.values.dtype)
+    values[filled], bad[filled[items.bad]] = items.values, True
+    return Numbers(values, np.flatnonzero(bad))
+
+
 def is_list(kind: Any) -> bool:
     kinds = (pa.ListType, pa.MapType, pa.LargeListType, pa.FixedSizeListType)
     return isinstance(kind, (*kinds, pa.ListViewType, pa.LargeListViewType))
