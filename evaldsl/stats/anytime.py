@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from evaldsl.messages import msg
 from evaldsl.stats.more_rows import ABSURDLY_MANY, MOST_ROWS_TO_SEARCH, POWER, power_of
@@ -56,9 +56,8 @@ def _log_evidence(successes: Any, trials: Any, limit: float) -> Any:
     return above - successes * math.log(limit) - b * math.log1p(-limit)
 
 
-def successes_needed(sizes: ArrayLike, limit: float, alpha: float) -> NDArray[np.float64]:
+def successes_needed(sizes: NDArray[np.float64], limit: float, alpha: float) -> NDArray[np.float64]:
     """The fewest successes that show the limit at each size; size + 1 where none do."""
-    sizes = np.asarray(sizes, np.float64)
     too_few, enough = np.full(sizes.shape, -1.0), sizes + 1
     while (is_open := enough - too_few > 1).any():
         middle = np.clip((too_few + enough) // 2, 0, sizes)

@@ -16,6 +16,7 @@ PURPOSES = {
     "repl": msg("explore a file interactively"),
     "init": msg("print a commented first spec for a file"),
     "lint": msg("find every mistake that needs no data"),
+    "plan": msg("say how many rows each confidence needs, before there is data"),
     "verify": msg("check that a recorded approval is still true of these files"),
 }
 
