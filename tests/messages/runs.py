@@ -46,6 +46,14 @@ RESULTS = {
         require accuracy >= 1% for each id where negatives < 1
         accept "small-group" for "乙" because "丙"; accept "duplicate-id" because "丙"
     """,
+    "attempts": """
+        attempts = 3; require quantile(score, 99.9%) <= 1 at 95% confidence
+        show median(score) at 95% confidence
+    """,
+    "anytime": """
+        anytime = true; require recall >= 88% at 95% confidence
+        model 甲 { threshold = 0.2 }; model 乙 { threshold = 0.9 }; judge 甲, 乙
+    """,
     "logic": """
         slice 无 = score > 2; param 限 = 3; let 代价 = 10 * FN + FP
         require recall[无] >= 50%; require not (FN <= 限 or FP > 2); require 代价 / n[无] <= 1
@@ -127,6 +135,9 @@ WRONG_CALLS = [
     "check gate.eval audit.csv --set 无=1",
     "check gate.eval audit.csv --report audit.csv",
     "init",
+    "plan",
+    "plan gate.eval",
+    "plan gate.eval --expect 无",
 ]
 
 SESSION = """\

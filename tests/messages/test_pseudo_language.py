@@ -221,6 +221,14 @@ def test_wrong_calls(line, audit):
     assert assert_translated(*line.split(), code=runs.IN_HINTS).status == 2
 
 
+def test_a_plan():
+    claims = ("recall >= 90%", "FPR <= 1% for each 甲", "NPV >= 90%", "F1 >= 0.9")
+    rules = "".join(f"require {claim} at 95% confidence\n" for claim in claims)
+    write({"gate.eval": f"attempts = 3\n{rules}"})
+    expected = ["--expect", "recall=95%", "--expect", "FPR=0.1%"]
+    assert assert_translated("plan", "gate.eval", *expected).status == 0
+
+
 def test_a_session_in_the_repl(audit):
     assert_translated("repl", audit, stdin=runs.SESSION, code=runs.IN_HINTS)
 
