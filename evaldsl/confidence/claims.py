@@ -21,6 +21,8 @@ from evaldsl.messages import SEMICOLON, Message, joined, msg
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.order_statistics import QuantileBounds
 
+_NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+
 
 class Claim(NamedTuple):
     """`quantity sign limit`, with every constant gathered in the limit."""
@@ -39,10 +41,21 @@ class Claim(NamedTuple):
         return self.sign[0] == ">"
 
     def p_to_show(self, bounds: Bounds) -> float:
+        if own := self.on_quantile(bounds):
+            quantile, sign, limit = own
+            return quantile.p_to_show(sign, limit)
         return (bounds.p_at_most if self.is_floor else bounds.p_at_least)(float(self.limit))
 
     def p_to_rule_out(self, bounds: Bounds) -> float:
-        return (bounds.p_at_least if self.is_floor else bounds.p_at_most)(float(self.limit))
+        return self._replace(sign=_NEGATED[self.sign]).p_to_show(bounds)
+
+    def on_quantile(self, bounds: Bounds) -> tuple[QuantileBounds, str, float] | None:
+        """Where the bounds are a quantile's, the sign and limit that it is itself held to."""
+        if not (isinstance(bounds, Scaled) and isinstance(bounds.inner, QuantileBounds)):
+            return None
+        (factor,) = self.quantity.parts.values()
+        sign = self.sign if factor > 0 else MIRRORED[self.sign]
+        return bounds.inner, sign, float(self.limit / factor)
 
 
 class Ruling(NamedTuple):
@@ -78,8 +91,7 @@ def rule_on(
     low, high = interval(bounds, claim.quantity, alpha)
     worst, best = (low, high) if claim.is_floor else (high, low)
     # A quantile's bound is a value of the column, so 0.1 has to be on a limit of 0.1.
-    is_quantile = isinstance(bounds, Scaled) and isinstance(bounds.inner, QuantileBounds)
-    holds = partial(compare, claim.sign) if is_quantile else COMPARISONS[claim.sign]
+    holds = partial(compare, claim.sign) if claim.on_quantile(bounds) else COMPARISONS[claim.sign]
     left, right = comparison.operands
     if isinstance(right, terms.Constant) and claim.quantity.parts == linear(left).parts:
         shift = float(linear(left).constant)
@@ -125,11 +137,10 @@ def _what_would_settle(
         return None
     measure, reading, factor = lone
     metric = measure.metric
-    if isinstance(bounds, Scaled) and isinstance(bounds.inner, QuantileBounds):
+    if own := claim.on_quantile(bounds):
         from evaldsl.confidence import quantiles
 
-        sign = claim.sign if factor > 0 else MIRRORED[claim.sign]
-        return quantiles.more_rows(bounds.inner, sign, float(claim.limit / factor), alpha)
+        return quantiles.more_rows(*own, alpha)
     if not metric.is_binomial(reading):
         return None
     return more_rows(

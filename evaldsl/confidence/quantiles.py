@@ -6,7 +6,7 @@ from evaldsl.stats.order_statistics import QuantileBounds
 
 
 def more_rows(bounds: QuantileBounds, sign: str, limit: float, alpha: float) -> Message:
-    share = 1 - bounds.share if sign[0] == ">" else bounds.share
+    share = bounds.share_to_beat(sign)
     more = best_case_rows(bounds.rows_that_are(sign, limit), bounds.rows, share, alpha)
     if more is None:
         return msg("no number of rows can show a limit on the most extreme value")

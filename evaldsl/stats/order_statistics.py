@@ -31,10 +31,17 @@ class QuantileBounds:
         return self._value_at(below - 1) if below <= self.rows else math.inf
 
     def p_at_most(self, limit: float) -> float:
-        return self._p_value(self.rows_that_are(">", limit), 1 - self.share)
+        return self.p_to_show(">", limit)
 
     def p_at_least(self, limit: float) -> float:
-        return self._p_value(self.rows_that_are("<", limit), self.share)
+        return self.p_to_show("<", limit)
+
+    def p_to_show(self, sign: str, limit: float) -> float:
+        """Of `quantile sign limit`. Values can be on the limit, so `<` and `<=` differ."""
+        return self._p_value(self.rows_that_are(sign, limit), self.share_to_beat(sign))
+
+    def share_to_beat(self, sign: str) -> float:
+        return 1 - self.share if sign[0] == ">" else self.share
 
     def rows_that_are(self, sign: str, limit: float) -> int:
         """A value that differs from the limit only by rounding is on it."""

@@ -36,6 +36,7 @@ def first(findings):
         "AUC >= 0.9",
         "median(score) <= 0.3",
         "accuracy >= majority.accuracy",
+        "mean(score, range = [0, 1]) <= 0.3",
     ],
 )
 def test_attempts_divide_alpha_for_every_method(claim):
@@ -57,6 +58,12 @@ def test_attempts_apply_to_holm():
     assert statuses(run(f"attempts = 2; {spec}", data)) == ["fail", "pass"]
     assert statuses(run(f"attempts = 4; {spec}", data)) == ["inconclusive", "pass"]
     assert statuses(run(f"attempts = 4; {GATE}", data)) == ["fail"]
+
+
+def test_attempts_apply_to_subjects():
+    spec = 'threshold = 0.28; subject = "x"; require recall >= 50%'
+    shared = first(run(f"attempts = 10; {spec} {AT}", scored())).confidence
+    assert shared.bounds == first(run(f"{spec} at 99.5% confidence", scored())).confidence.bounds
 
 
 @pytest.mark.parametrize("constraint", ["recall >= 90%", "precision >= 50%"])
