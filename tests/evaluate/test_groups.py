@@ -92,6 +92,10 @@ def test_a_group_is_judged_as_its_slice_is(rows, condition):
     sliced = results("\n".join(f"require {each}" for each in slices), table)
 
     def essence(found):
-        return [(each.status, each.value, each.rows, each.margin) for each in found]
+        # Only an undefined group can be skipped, so only it has a hint.
+        return [
+            (each.status, each.value, each.rows, each.status != "undefined" and each.margin)
+            for each in found
+        ]
 
     assert essence(grouped) == essence(sliced)
