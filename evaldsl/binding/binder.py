@@ -112,6 +112,9 @@ class Binder:
     @cached_property
     def role_columns(self) -> set[int]:
         columns = self.output_columns()
+        for model in self.usable_models():
+            with suppress(SpecError):
+                columns.update(model.task.roles() if model.task else ())
         settings = self.spec.settings
         names = [
             settings.value(key)

@@ -124,7 +124,9 @@ class ColumnModel(Model):
         return "scores" in self.settings and "score" not in self.settings
 
     def output_columns(self) -> set[int]:
-        found = set()
+        found: set[int | None] = set()
+        with suppress(SpecError):
+            found.update(self.task.output_columns() if self.task else ())
         for role in ("prediction", "score"):
             with suppress(SpecError):
                 found.add(self.column(role))

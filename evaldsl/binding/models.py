@@ -1,13 +1,14 @@
 """A model's outputs, as values of a row."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Literal, TypeVar
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.labels import Matching
 from evaldsl.binding.columns import File
 from evaldsl.binding.schema import Schema
+from evaldsl.binding.tasks import Task, task_of
 from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Settings
 from evaldsl.messages import Message, listing, msg
@@ -53,6 +54,17 @@ class Model:
     def role_column(self, role: str) -> int | None:
         """The column that is the prediction or the score, where that is not worked out."""
         return None
+
+    @cached_property
+    def task(self) -> Task | None:
+        """None where each row has one class or one number."""
+        return task_of(self)
+
+    @cached
+    def right(self) -> ir.Condition:
+        if self.task:
+            return self.task.right()
+        return ir.SameLabel(self.true_label(), self.predicted_label(), self.matching)
 
     # Classes
 

@@ -179,6 +179,11 @@ class _Derivation:
         for role in reads.roles_in(schema, models, nodes):
             if self._is_new(role.checked):
                 self.checks += reads.checks_of(schema, role)
+        for model in models:
+            if model.task and self._is_new(model, *every):
+                self.checks += model.task.checks(every)
+                if facts := model.task.facts(every):
+                    self._facts.setdefault(model.name, {}).update(facts)
         for model, _, score, threshold in reads.thresholds_in(models, nodes):
             if self._is_new(score, threshold):
                 self.checks += output_checks.of_threshold(model, score, threshold)

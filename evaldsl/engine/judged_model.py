@@ -71,7 +71,7 @@ class JudgedModel:
 
     def _plan_matrix(self) -> View | None:
         predicting = _first_prediction(self._rules)
-        if predicting is None or len(self._model.labels) > _MOST_DRAWN_CLASSES:
+        if predicting is None or self._model.task or len(self._model.labels) > _MOST_DRAWN_CLASSES:
             return None
         declared = self._spec.registry.views["confusion"]
         matrix = View(predicting.span, declared, (), None, Context(), declared.name)
@@ -84,7 +84,7 @@ class JudgedModel:
 
     def _plan_trivial_model(self) -> Bindings | None:
         is_other = self._model.name != MAJORITY and MAJORITY not in self._spec.models
-        if not is_other or _first_prediction(self._required) is None:
+        if not is_other or self._model.task or _first_prediction(self._required) is None:
             return None
         planner = Planner(Bindings(self._binder, self._binder.new_model(MAJORITY)), Mistakes())
         for rule in self._required:

@@ -11,20 +11,20 @@ from evaldsl.metrics.bounding import (
 )
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.listings import Outcome
-from evaldsl.metrics.matrix import Confusion, Matrix
+from evaldsl.metrics.matrix import Confusion, Marks, Matrix
 from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.rates import F1, precision, recall
 from evaldsl.metrics.readings import Reading, count, proportion
 
 
 @metric("share", "higher", aliases=("准确率",), confidence=FROM_COUNTS)
-def accuracy(m: Matrix) -> Reading:
+def accuracy(m: Marks) -> Reading:
     """Share of the rows whose prediction is the true class."""
     return proportion(m.correct, m.n, m.no_weight)
 
 
 @metric("share", "lower", confidence=FROM_COUNTS)
-def error_rate(m: Matrix) -> Reading:
+def error_rate(m: Marks) -> Reading:
     """Share of the rows whose prediction is wrong."""
     return proportion(m.errors, m.n, m.no_weight)
 
@@ -124,7 +124,8 @@ def weighted_F1(m: Matrix) -> Value:
 
 
 def _mixed_up(row: Outcome, truth: str, prediction: str) -> Condition:
-    return all_of([row.model.truly(truth), row.model.is_label(row.predicted, prediction)])
+    predicted = row.predicted or row.model.predicted_label()
+    return all_of([row.model.truly(truth), row.model.is_label(predicted, prediction)])
 
 
 @metric(

@@ -18,6 +18,7 @@ from evaldsl.metrics.cells import CellSet
 from evaldsl.metrics.parameters import Parameter
 
 if TYPE_CHECKING:
+    from evaldsl.ir.spec import Settings
     from evaldsl.metrics.listings import Lister
 
 Made = TypeVar("Made")
@@ -41,6 +42,15 @@ class Outputs(Protocol):
 
     @property
     def matching(self) -> Matching: ...
+
+    @property
+    def settings(self) -> "Settings": ...
+
+    @property
+    def task(self) -> object | None:
+        """None where each row has one class or one number."""
+
+    def right(self) -> Condition: ...
 
     def true_label(self) -> LabelExpr: ...
 

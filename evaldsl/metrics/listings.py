@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
     """How a row was predicted, at the point on the curve that the count asks for."""
 
     model: Outputs
-    predicted: ir.LabelExpr
+    predicted: ir.LabelExpr | None  # None in a task that predicts no one class
     right: ir.Condition
     flagged: ir.Condition | None  # None unless one class is set against the rest
 

@@ -134,6 +134,36 @@ class Matrix(Input):
         return ((self.against_rest(labels[0]), len(labels)) for labels in alike.values())
 
 
+class Marks(Input):
+    """How many rows are right and how many wrong, which any task can say."""
+
+    reads = "labels"
+    options = POINTS
+    parts = (RIGHT, WRONG)
+
+    def __init__(self, correct: Value, errors: Value, n: Value, where: Message) -> None:
+        self.correct, self.errors, self.n, self.where = correct, errors, n, where
+
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        if rows.model.task and rows.option("point") is None:
+            cells = rows.counts(rows.model.right())
+            right, wrong = cells.get((True,), 0), cells.get((False,), 0)
+            return cls(right, wrong, right + wrong, rows.where)
+        matrix = Matrix.of(rows)
+        marks = cls(matrix.correct, matrix.errors, matrix.n, matrix.where)
+        marks.remark = matrix.remark
+        return marks
+
+    @classmethod
+    def with_sizes(cls, sizes: Sequence[int]) -> Self:
+        return cls(sizes[0], sizes[1], sum(sizes), verbatim(""))
+
+    @property
+    def no_weight(self) -> Message:
+        return reasons.no_weight(self.where)
+
+
 def _labels_of_every_class(model: Outputs) -> tuple[LabelExpr, LabelExpr] | None:
     """None where the model only tells one class from the rest."""
     try:

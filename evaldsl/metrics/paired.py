@@ -1,6 +1,6 @@
 """Against a model"""
 
-from evaldsl.ir.rows import Condition, Not, SameLabel, all_of
+from evaldsl.ir.rows import Not, SameLabel, all_of
 from evaldsl.metrics import nouns
 from evaldsl.metrics.bounding import (
     FROM_COUNTS,
@@ -14,12 +14,8 @@ from evaldsl.metrics.readings import Reading, count
 _OTHER = (Parameter("model", "model", "baseline"),)
 
 
-def is_right(model: Outputs) -> Condition:
-    return SameLabel(model.true_label(), model.predicted_label(), model.matching)
-
-
 def _other_then_this(rows: Rows, other: Outputs) -> Cells:
-    return rows.counts(is_right(other), rows.prepared(is_right))
+    return rows.counts(other.right(), rows.model.right())
 
 
 @metric(
@@ -29,7 +25,7 @@ def _other_then_this(rows: Rows, other: Outputs) -> Cells:
     confidence=FROM_COUNTS,
     reads="labels",
     counts=nouns.BROKEN_ROW,
-    picks=lambda row, other: all_of([is_right(other), Not(row.right)]),
+    picks=lambda row, other: all_of([other.right(), Not(row.right)]),
 )
 def broke(rows: Rows, other: Outputs) -> Reading:
     """Rows that the other model has right and this one has wrong."""
@@ -45,7 +41,7 @@ def broke(rows: Rows, other: Outputs) -> Reading:
     confidence=FROM_COUNTS,
     reads="labels",
     counts=nouns.FIXED_ROW,
-    picks=lambda row, other: all_of([Not(is_right(other)), row.right]),
+    picks=lambda row, other: all_of([Not(other.right()), row.right]),
 )
 def fixed(rows: Rows, other: Outputs) -> Reading:
     """Rows that the other model has wrong and this one has right."""

@@ -11,7 +11,7 @@ from evaldsl.metrics.bounding import (
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.listings import Listing
-from evaldsl.metrics.matrix import Matrix
+from evaldsl.metrics.matrix import Marks
 from evaldsl.metrics.readings import Reading, count, proportion
 from evaldsl.metrics.sizes import Size, Truth
 
@@ -42,13 +42,13 @@ def excluded(rows: Rows) -> Reading:
 
 
 @metric("count", "higher", confidence=FROM_COUNTS, rate="accuracy")
-def correct(m: Matrix) -> Reading:
+def correct(m: Marks) -> Reading:
     """Rows whose prediction is the true class."""
     return count(m.correct, at_most=m.n)
 
 
 @metric("count", "lower", confidence=FROM_COUNTS, rate="error_rate")
-def errors(m: Matrix) -> Reading:
+def errors(m: Marks) -> Reading:
     """Rows whose prediction is not the true class."""
     return count(m.errors, at_most=m.n)
 

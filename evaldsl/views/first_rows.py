@@ -33,6 +33,8 @@ _INDEX = re.compile(r"column 1|Unnamed: 0(\.\d+)*|__index_level_\d+__|level_0|in
 def is_regression(model: Model) -> bool:
     """A guess from the first rows, which only decides what a view shows."""
     schema = model.schema
+    if model.task:
+        return False
     if "unit" in model.settings:
         return True
     if any(key in model.settings for key in ("positive", "classes", "threshold")):
@@ -77,6 +79,8 @@ def roles_of(model: Model) -> dict[int, str]:
     for role, find in finders.items():
         with suppress(SpecError):
             roles |= {at: role for at in find() if at is not None}
+    with suppress(SpecError):
+        roles |= model.task.roles() if model.task else {}
     return roles
 
 

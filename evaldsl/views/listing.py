@@ -9,12 +9,12 @@ from typing import Self
 from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.report import Table
 from evaldsl.binding.models import Model
+from evaldsl.binding.tasks import Task
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Pick, Query
 from evaldsl.messages import Message, msg
 from evaldsl.metrics.declaration import Metric
 from evaldsl.metrics.listings import Outcome
-from evaldsl.metrics.paired import is_right
 from evaldsl.metrics.ranking import Ranking
 from evaldsl.views.bound import BoundView, Drawing, ViewRows
 from evaldsl.views.first_rows import is_regression
@@ -93,6 +93,8 @@ def _of_count(
     rows: ViewRows, metric: Metric, most: int, lowest_flagged: float | None = None
 ) -> _Listing:
     model, arguments = rows.model, rows.binding.arguments
+    if model.task and not metric.one_class and rows.option("point") is None:
+        return _of_task(rows, model.task, metric, most)
     about = rows.positive if metric.one_class or flags_one_class(model) else None
     if lowest_flagged is not None:
         reached = ir.holds(model.score(rows.positive), ">=", lowest_flagged)
@@ -121,6 +123,14 @@ def _of_count(
     )
 
 
+def _of_task(rows: ViewRows, task: Task, metric: Metric, most: int) -> _Listing:
+    assert metric.picks
+    picked = metric.picks(Outcome(rows.model, None, task.right(), None), *rows.binding.arguments)
+    by, order = task.worst_first() or (None, msg("in file order"))
+    query = _pick(rows, picked, Pick(most, by))
+    return _Listing(queries=(query,), rows=rows, order=order, derived={})
+
+
 def _pick(rows: ViewRows, only: ir.Condition, pick: Pick) -> Query:
     """It counts lines, however many rows each stands for."""
     return rows.query(reducer=pick, only=only).replace(times=None)
@@ -128,7 +138,7 @@ def _pick(rows: ViewRows, only: ir.Condition, pick: Pick) -> Query:
 
 def flags_one_class(model: Model) -> bool:
     """A threshold among several classes only tells one from the rest."""
-    return len(model.labels) > 2 and model.threshold is not None
+    return not model.task and len(model.labels) > 2 and model.threshold is not None
 
 
 def _right_about(model: Model, predicted: ir.LabelExpr, label: str) -> ir.Condition:
@@ -140,7 +150,7 @@ def wrong_rows(model: Model) -> ir.Condition:
     if flags_one_class(model):
         positive = model.schema.classes.positive
         return ir.Not(_right_about(model, model.predicted_label(positive), positive))
-    return ir.Not(is_right(model))
+    return ir.Not(model.right())
 
 
 def _doubt(model: Model) -> ir.NumberExpr | None:

@@ -110,7 +110,11 @@ def columns_of(model: Model, derived: Mapping[str, ir.LabelExpr]) -> dict[Text, 
 
     for column in ids:
         add(schema.name_of(column), column)
-    add(schema.name_of(schema.truth_column), schema.truth_column, msg("truth"))
+    with suppress(SpecError):
+        for column in model.task.roles() if model.task else ():
+            add(schema.name_of(column), column)
+    with suppress(SpecError):
+        add(schema.name_of(schema.truth_column), schema.truth_column, msg("truth"))
     for name, label in derived.items():
         if isinstance(label, ir.AsLabel) and isinstance(label.column, ir.Column):
             at = label.column.index

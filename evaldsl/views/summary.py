@@ -11,10 +11,14 @@ from evaldsl.base.labels import NO, YES
 from evaldsl.base.report import Table
 from evaldsl.base.values import Value, divide
 from evaldsl.binding.columns import as_written
+from evaldsl.checker.expressions import ExpressionChecker
+from evaldsl.checker.names import Names
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.ir.terms import MAJORITY, Measure
 from evaldsl.messages import Message, listing, msg
+from evaldsl.syntax import tree
+from evaldsl.syntax.document import load_text
 from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, cell, table_of
 from evaldsl.views.first_rows import KIND_NAMES, MOST_COLUMNS, glances, is_regression, roles_of
 
@@ -39,6 +43,13 @@ class _Statistic(NamedTuple):
 
 def summary(rows: ViewRows) -> BoundView:
     model = rows.model
+    if model.task:
+        return _WithTruth(
+            queries=(model.schema.query(),),
+            optional_measures=tuple((_written(rows, code),) for code in model.task.summary()),
+            classes=None,
+            roles=_roles(rows),
+        )
     try:
         _ = model.schema.truth_column
     except SpecError as problem:
@@ -63,6 +74,15 @@ def summary(rows: ViewRows) -> BoundView:
         classes=classes,
         roles=_roles(rows),
     )
+
+
+def _written(rows: ViewRows, code: str) -> Measure:
+    """A task's own metric, whatever names the spec has taken, of the view's rows."""
+    (show,) = load_text(code, looking=True).statements
+    assert isinstance(show, tree.Show)
+    measure = ExpressionChecker(Names(())).term(show.items[0], rows.use.context)
+    assert isinstance(measure, Measure), code
+    return measure.replace(span=rows.use.span, label=code)
 
 
 def _of_classifier(rows: ViewRows) -> Iterator[_Line]:
@@ -109,7 +129,7 @@ def _roles(rows: ViewRows) -> Mapping[int, str] | None:
 
 @dataclass(frozen=True, kw_only=True)
 class _WithTruth(BoundView):
-    classes: Query | None  # None for a regression
+    classes: Query | None  # None for a regression, or another task
     roles: Mapping[int, str] | None
 
     def draw(self, at: Drawing) -> list[Table]:
@@ -122,7 +142,7 @@ class _WithTruth(BoundView):
         remarks: dict[Message, None] = {}
         for measure, *majority in self.optional_measures:
             try:
-                row = [measure.name, at.value(measure), *([None] if beside_majority else [])]
+                row = [measure.label, at.value(measure), *([None] if beside_majority else [])]
             except SpecError as problem:
                 first = problem.diagnostics[0]
                 if first.line is not None:

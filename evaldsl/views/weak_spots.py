@@ -105,4 +105,6 @@ def _gated(rows: ViewRows, regression: bool) -> str:
     owner = f"{rows.model.name}." if rows.use.context.model else ""
     if regression:
         return f"{owner}MAE"
+    if rows.model.task:
+        return owner + rows.model.task.error_rate
     return owner + ("((FP + FN) / n)" if flags_one_class(rows.model) else "error_rate")
