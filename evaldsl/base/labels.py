@@ -13,6 +13,12 @@ _NARROW = {
     for first, last in ("０９", "ＡＺ", "ａｚ")
     for wide in range(ord(first), ord(last) + 1)
 }
+# Text pasted from a page or a document brings spaces and marks that cannot be seen.
+_PLAIN: dict[int, int | None] = {
+    **_NARROW,
+    **dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000], ord(" ")),
+    **dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF]),
+}
 _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
 _BOOLEANS = {"true": "1", "false": "0"}
 _SIGNED = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
@@ -25,7 +31,7 @@ def clean_label(text: str) -> str:
     if "\0" in text:  # fixed-width exports pad with it
         text = text.strip("\0").strip()
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_NARROW)).strip("\ufeff\u200b").strip()
+        text = unicodedata.normalize("NFC", text.translate(_PLAIN)).strip()
     if text.endswith("0") and (whole := _WHOLE.fullmatch(text)):
         return "0" if whole[1] == "-0" else whole[1]
     return text

@@ -37,7 +37,7 @@ class Binder:
         self.schema, self.spec, self._inputs = schema, schema.spec, schema.inputs
         self._chosen, self._numbers, self._name = chosen, numbers, name
         self.models: dict[str, Model] = {}
-        self.rows = RowBinder(schema, lambda: self._words, numbers)
+        self.rows = RowBinder(schema, lambda: self._words, numbers, self.usable_models)
 
     # Models
 

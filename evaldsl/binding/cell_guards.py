@@ -88,7 +88,18 @@ def is_list(schema: Schema, cell: ir.AsList) -> Guard:
 
 def present(schema: Schema, value: ir.AsLabel | ir.AsNumber | ir.AsList, role: str) -> Guard:
     column = ir.column_of(value)
-    is_keyword = role in ("truth", "prediction", "score")
+    name = role if role in ("truth", "prediction", "score") else as_written(schema.name_of(column))
+    fix = msg(
+        "fill it in, or leave such rows out in the open with `exclude {condition}`",
+        condition=f"{name} is missing",
+    )
+    if role == "prediction" and isinstance(value, ir.AsLabel):
+        fix = msg(
+            "fill it in, count such rows as wrong with `{relabel}`, "
+            "or leave them out in the open with `{exclude}`",
+            relabel='relabel prediction missing as "no answer"',  # code
+            exclude="exclude prediction is missing",  # code
+        )
     return Guard(
         ir.IsMissing(value),
         column,
@@ -99,10 +110,7 @@ def present(schema: Schema, value: ir.AsLabel | ir.AsNumber | ir.AsList, role: s
             column=schema.described(column),
             rows=at.rows,
         ),
-        msg(
-            "fill it in, or leave such rows out in the open with `exclude {condition}`",
-            condition=f"{role if is_keyword else as_written(schema.name_of(column))} is missing",
-        ),
+        fix,
     )
 
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, caution, error, nearest, note, quoted
+from evaldsl.base.diagnostics import Diagnostic, SpecError, caution, error, note, quoted
 from evaldsl.base.labels import LOOKS_MISSING, natural_order
-from evaldsl.binding.classes import Classes, Tallied, declaration, in_words
+from evaldsl.binding.classes import Classes, Tallied, declaration, in_words, relabel_line
 from evaldsl.messages import Message, msg, plural
 
 # Colour codes, tags, entities, spaces and invisible characters.
@@ -21,6 +21,9 @@ def of_truth(classes: Classes, column: Message) -> Iterator[Diagnostic]:
         cause = msg("`classes` lists a class twice")
         fix = msg('list each once; if letter case tells them apart, add `case = "keep"`')
         yield error("duplicate", cause, fix, classes.settings.span("classes"))
+    if lost := list(lost_in_a_pipe(classes.truth, column)):
+        yield from lost
+        return
     if "positive" in classes.settings:
         yield from _damaged_positives(classes, column)
     yield from _differing_in_case(classes, classes.truth)
@@ -28,6 +31,9 @@ def of_truth(classes: Classes, column: Message) -> Iterator[Diagnostic]:
 
 
 def of_predictions(classes: Classes, predicted: Tallied, column: Message) -> Iterator[Diagnostic]:
+    if not classes.declared and (lost := list(lost_in_a_pipe(predicted, column))):
+        yield from lost
+        return
     yield from _differing_in_case(classes, [*classes.truth, *predicted])
     yield from _unlisted(classes, predicted, column)
     key = classes.matching.key
@@ -35,7 +41,7 @@ def of_predictions(classes: Classes, predicted: Tallied, column: Message) -> Ite
     unseen = {label: rows for label, rows in predicted.items() if key(label) not in true_keys}
     if not unseen or classes.declared:
         return
-    fix = _advice(classes, list(unseen))
+    fix = _advice(classes, sorted(unseen, key=natural_order), len(unseen) < len(predicted))
     if len(unseen) == len(predicted) or len(true_keys) == 2:
         cause = msg(
             "{column} holds {labels}, but the truth has only {classes}",
@@ -86,25 +92,45 @@ def _damaged_positives(classes: Classes, column: Message) -> Iterator[Diagnostic
         yield error("labels-differ", cause, fix)
 
 
-def _advice(classes: Classes, unseen: list[str]) -> Message:
+def _advice(classes: Classes, unseen: list[str], any_is_true: bool) -> Message:
     if any("." in label and natural_order(label)[0] == 0 for label in unseen):
         return msg(
             "if these are scores, name the column as `score` and add a `threshold`; "
             "for a regression, use a metric such as MAE"
         )
+    from evaldsl.binding.spellings import alike
+
+    close = alike(unseen[0], classes.labels)
+    relabel = relabel_line(unseen[:1], quoted(close or "CLASS"))
+    if not any_is_true:
+        return msg("say which class each one means, as in {relabel}", relabel=relabel)
     line = declaration([*classes.rows, *unseen])
-    if close := nearest(unseen[0], classes.labels[:5000]):
+    if close:
         return msg(
-            "if {label} is a misspelt {close}, mend the file; else declare them all: {line}",
+            "if {label} is a misspelt {close}, add {relabel}; else declare them all: {line}",
             label=quoted(unseen[0]),
-            close=quoted(close[0]),
+            close=quoted(close),
+            relabel=relabel,
             line=line,
         )
     return msg(
-        "write both in the same words; or, if these are classes of their own, "
-        "declare them all: {line}",
+        "if it is another word for a class, add {relabel}; "
+        "if these are classes of their own, declare them all: {line}",
+        relabel=relabel,
         line=line,
     )
+
+
+def lost_in_a_pipe(labels: Iterable[str], column: Message) -> Iterator[Diagnostic]:
+    """What cannot be encoded becomes `?`, so that all labels of one length are the same."""
+    first, *others = [*labels] or [""]
+    if first and not any(label.strip("?\ufffd ") for label in (first, *others)):
+        cause = msg("{column} holds nothing but question marks", column=column)
+        fix = msg(
+            "its text was lost when the file was saved or piped; save it as UTF-8, "
+            "and name the file in place of a pipe"
+        )
+        yield error("bad-file", cause, fix)
 
 
 def _differing_in_case(classes: Classes, labels: Iterable[str]) -> Iterator[Diagnostic]:

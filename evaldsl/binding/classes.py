@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from evaldsl.base.diagnostics import Span, SpecError, error, nearest, quoted
+from evaldsl.base.diagnostics import Span, SpecError, error, quoted
 from evaldsl.base.labels import LOOSELY, YES, Matching, natural_order
 from evaldsl.base.list_labels import unlisted
 from evaldsl.ir.spec import Settings
@@ -36,6 +36,11 @@ def in_words(labels: Iterable[str]) -> Message:
 def declaration(labels: Iterable[str]) -> str:
     ordered = sorted(labels, key=natural_order)
     return f"`classes = [{', '.join(map(quoted, ordered[:6]))}{', …' * (len(ordered) > 6)}]`"
+
+
+def relabel_line(labels: Iterable[str], new: str) -> str:
+    olds = ", ".join(map(quoted, sorted(labels, key=natural_order)[:20]))
+    return f"`relabel {olds} as {new}`"  # code
 
 
 class Classes:
@@ -96,8 +101,17 @@ class Classes:
         label = self._spellings.get(self._key(unlisted(text)))
         if label is not None and (label in self.rows or label in self.labels):
             return label
-        if close := nearest(text, self.labels[:5000]):
-            fix = msg("did you mean {name}?", name=quoted(close[0]))
+        from evaldsl.binding.spellings import alike
+
+        if close := alike(text, self.labels):
+            fix = msg("did you mean {name}?", name=quoted(close))
+        elif self.labels[1:]:
+            # Declared beside another word for it, the class would have no rows and miss none.
+            fix = msg(
+                "name one of them, or rename the one that means it with `{relabel}`; "
+                "only if no row is meant to have it, list it in `classes`",
+                relabel=f'relabel "LABEL" as {quoted(text)}',  # code
+            )
         else:
             line = declaration([*self.labels, text])
             fix = msg("if no row is meant to have it, declare it: {line}", line=line)

@@ -10,6 +10,7 @@ from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.nodes import find_all
 from evaldsl.binding.columns import ROLE_NOUNS, File, HeaderError, add_setting, column_key
 from evaldsl.binding.models import Model, cached
+from evaldsl.binding.relabelling import class_cell
 from evaldsl.binding.schema import Schema
 from evaldsl.binding.score_columns import ScoreColumns, numbers_in, score_columns
 from evaldsl.data.roles import VECTOR_NAMES
@@ -148,12 +149,18 @@ class ColumnModel(Model):
                 found.setdefault(self._score_in(column), "score")
         with suppress(SpecError):
             if (column := self.column("prediction")) is not None:
-                found[ir.AsLabel(ir.Column(column), is_class=True)] = "prediction"
+                found[class_cell(column, self.settings, "prediction")] = "prediction"
                 if of_numbers or ir.AsNumber(ir.Column(column)) not in found:
                     found[ir.AsNumber(ir.Column(column))] = "prediction"
         return found
 
     # Predictions
+
+    def predicted_cell(self) -> ir.AsLabel | None:
+        with suppress(SpecError):
+            if (column := self.column("prediction")) is not None:
+                return class_cell(column, self.settings, "prediction")
+        return None
 
     def predicted_number(self) -> ir.NumberExpr:
         self._refuse_borrowed_prediction()
@@ -172,7 +179,7 @@ class ColumnModel(Model):
                     file=self.file.name,
                 )
                 raise SpecError(error("missing-setting", cause, self._how_to_predict()))
-        return ir.AsLabel(ir.Column(self._required("prediction")), is_class=True)
+        return class_cell(self._required("prediction"), self.settings, "prediction")
 
     def _refuse_borrowed_prediction(self) -> None:
         taken = self.file.named_like("prediction")

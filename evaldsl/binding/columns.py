@@ -6,7 +6,7 @@ from functools import cached_property
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest, quoted
 from evaldsl.base.labels import clean_label
 from evaldsl.data.problems import SET_BLANKS
-from evaldsl.data.roles import ROLE_NAMES, is_confidence, named_like, squeezed
+from evaldsl.data.roles import is_confidence, named_like, squeezed
 from evaldsl.data.source import Source
 from evaldsl.ir.spec import Settings
 from evaldsl.messages import Message, listing, msg
@@ -43,6 +43,7 @@ class File:
         self.source, self.first = source, first
         self.name = source.name
         self.positions = range(first, first + len(source.columns))
+        self._offers: dict[str, str] = {}
 
     @cached_property
     def _by_key(self) -> dict[str, list[int]]:
@@ -123,13 +124,15 @@ class File:
     def lacks(self, role: str, inside: str | None = None) -> HeaderError:
         """`inside` names the model in whose braces the setting belongs."""
         columns = self.source.columns
-        guesses = [name for usual in ROLE_NAMES[role][0] for name in nearest(usual, columns[:200])]
-        guess = next((name for name in guesses if not _has_a_role(name)), "COLUMN")
-        fix = add_setting(f"{role} = {quoted(guess)}", inside)
+        if role not in self._offers:
+            from evaldsl.binding.column_offers import offered
+
+            self._offers[role] = offered(self.source, role) or "COLUMN"
+        fix = add_setting(f"{role} = {quoted(self._offers[role])}", inside)
         if role == "score" and (confidence := next(filter(is_confidence, columns), None)):
             fix = msg(
                 "{name} is usually the probability of the predicted class, which is no score; "
-                "if it is that of the positive class, add `score = {name}`",
+                "save the probability of the positive class, and name its column as `score`",
                 name=quoted(confidence),
             )
         elif role == "truth":
@@ -142,10 +145,6 @@ class File:
             columns=listed(columns),
         )
         return HeaderError(error("missing-column", cause, self.reading_fix() or fix))
-
-
-def _has_a_role(name: str) -> bool:
-    return is_confidence(name) or any(named_like(role, [name]) for role in ROLE_NAMES)
 
 
 def add_setting(line: str, model: str | None) -> Message:

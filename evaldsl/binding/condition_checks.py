@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from evaldsl.base.diagnostics import Diagnostic, Span, caution, nearest, note, quoted
+from evaldsl.base.diagnostics import Diagnostic, Span, caution, note, quoted
 from evaldsl.base.labels import LOOSELY
 from evaldsl.base.list_labels import is_list
 from evaldsl.binding.checks import Check, Checks
+from evaldsl.binding.class_checks import lost_in_a_pipe
 from evaldsl.binding.classes import matching_for
 from evaldsl.binding.columns import as_written
 from evaldsl.binding.models import Model
 from evaldsl.binding.row_binder import RowBinder, as_texts
 from evaldsl.binding.schema import Schema
+from evaldsl.counting.counter import TooManyKeys
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import Query, Search
+from evaldsl.ir.queries import MOST_KEYS, Query, Search
 from evaldsl.messages import listing, msg, plural
 
 _MOST_SUGGESTED_VALUES = 2_000
@@ -36,13 +39,20 @@ def _texts_occur(rows: RowBinder, written: ir.OneOf, model: Model) -> Check:
     label, texts = matches.label, list(dict.fromkeys(written.texts))
     if not isinstance(label, ir.AsLabel):
         return Check((), lambda: _never_predicted(schema, written, label))
-    if texts[1:]:
+    if label.renaming:
+        seen = Query(keys=(label,), times=schema.times, most=MOST_KEYS)
+    elif texts[1:]:
         keys = frozenset(map(LOOSELY.key, matches.keys))
         seen = Query(reducer=Search((ir.column_of(label),), keys))
     else:
         seen = Query(rows.bound(written, model), times=schema.times)
 
     def occurs(text: str) -> bool:
+        if label.renaming:
+            held = (
+                matches.matching.key(each) for (each,) in schema.counter[seen].as_dict() if each
+            )
+            return not rows.keys_of(label, text).isdisjoint(held)
         if not texts[1:]:
             return schema.counter.total(seen) > 0
         present, keys = {key for _, key in schema.counter[seen]}, rows.keys_of(label, text)
@@ -55,7 +65,7 @@ def _texts_occur(rows: RowBinder, written: ir.OneOf, model: Model) -> Check:
 
     def verify() -> Iterator[Diagnostic]:
         if absent := [text for text in texts if not occurs(text)]:
-            yield unknown_value(schema, label, absent, written.span)
+            yield unknown_value(schema, label, absent, written.span, texts)
 
     return Check([seen], verify)
 
@@ -91,20 +101,45 @@ def _never_predicted(
         yield note("unknown-value", cause, fix, written.span)
 
 
-def unknown_value(schema: Schema, label: ir.AsLabel, absent: Sequence[str], at: Span) -> Diagnostic:
-    values = [value for value in schema.counter.first_values([label]).labels(label).values if value]
-    if close := nearest(absent[0], values[:_MOST_SUGGESTED_VALUES]):
-        fix = msg("did you mean {name}?", name=quoted(close[0]))
+def unknown_value(
+    schema: Schema, label: ir.AsLabel, absent: Sequence[str], at: Span, asked: Sequence[str] = ()
+) -> Diagnostic:
+    """A caution where the column seems to have the value, in another spelling."""
+    from evaldsl.binding import spellings
+
+    values, column = _values_of(schema, label), schema.described(ir.column_of(label))
+    for lost in lost_in_a_pipe(values, column) if not "".join(absent).isascii() else ():
+        return lost
+    cause = msg(
+        "{values} never occurs in {column}", values=listing(map(quoted, absent)), column=column
+    )
+    others = {value for value in values if LOOSELY.key(value) not in map(LOOSELY.key, asked)}
+    for text in absent:
+        if label.renaming and (new := label.renaming.applied([text])[0]) != text:
+            fix = msg("`relabel` has renamed it; write {name}", name=quoted(new or ""))
+            return caution("unknown-value", cause, fix, at)
+        meant = spellings.same_answer(text, values) or spellings.misspelt(text, others)
+        if meant and meant not in asked:
+            return caution(
+                "unknown-value", cause, msg("did you mean {name}?", name=quoted(meant)), at
+            )
+    if close := spellings.alike(absent[0], others):
+        fix = msg("did you mean {name}?", name=quoted(close))
     elif values:
-        fix = msg("it holds {values}", values=listing(map(quoted, sorted(set(values))), 6))
+        fix = msg("it holds {values}", values=listing(map(quoted, sorted(values)), 6))
     else:
         fix = msg("it holds nothing")
-    cause = msg(
-        "{values} never occurs in {column}",
-        values=listing(map(quoted, absent)),
-        column=schema.described(ir.column_of(label)),
-    )
     return note("unknown-value", cause, fix, at)
+
+
+def _values_of(schema: Schema, label: ir.AsLabel) -> set[str]:
+    """Of all rows, since the close spelling may come late. Of free text, the first rows will do."""
+    values = schema.counter.first_values([label]).labels(label).values
+    if len(values) <= _MOST_SUGGESTED_VALUES:
+        with suppress(TooManyKeys):
+            tally = schema.counter.ask(Query(keys=(label,), times=schema.times, most=MOST_KEYS))
+            values = [value for (value,) in tally.as_dict()]
+    return set(filter(None, values))
 
 
 def none_lost(
@@ -144,6 +179,7 @@ def none_lost(
 
 def spellings_merged(schema: Schema, key: ir.AsLabel) -> Check:
     def verify() -> Iterator[Diagnostic]:
+        yield from lost_in_a_pipe(schema.rows_by_value(key), schema.described(ir.column_of(key)))
         changed = schema.odd_spellings(key)
         if changed and not matching_for(schema.rows_by_value(key)).booleans:
             pairs = (

@@ -1,17 +1,55 @@
-"""Cautions on the data behind a verdict. What a spec only shows is not worth their scan."""
+"""Doubts that only a spec's metrics taken together can raise."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.nodes import find_all
+from evaldsl.binding import negatives, role_doubts
 from evaldsl.binding.checks import Checks
-from evaldsl.binding.planner import Planner
+from evaldsl.binding.column_model import ColumnModel
+from evaldsl.binding.models import Model
+from evaldsl.binding.planner import Need, Planner
 from evaldsl.binding.repeats import RepeatedIds
 from evaldsl.binding.schema import Schema
+from evaldsl.ir.rows import RowExpr
 from evaldsl.ir.terms import Measure
 
 
-def of_judged(schema: Schema, planners: Sequence[Planner]) -> Checks:
-    judged = set(find_all(schema.spec.rules, Measure))
-    needs = [need for each in planners for need in each.needs if need.binding.use in judged]
-    if needs:
-        yield from RepeatedIds(schema).checks(dict.fromkeys(need.binding for need in needs))
+def of_metrics(schema: Schema, planners: Sequence[Planner]) -> Checks:
+    needs = [need for planner in planners for need in planner.needs]
+    if not needs:
+        return
+    rules = schema.spec.rules
+    judged = set(find_all(rules, Measure))
+    # What a spec only shows is not worth reading the ids for.
+    bindings = dict.fromkeys(need.binding for need in needs if need.binding.use in judged)
+    if bindings:
+        yield from RepeatedIds(schema).checks(bindings)
+    required = set(find_all((rule for rule in rules if rule.level == "require"), Measure))
+    for (model, label), is_required in _single_classes(needs, required).items():
+        yield negatives.of_one_class(model, label, is_required)
+    read = set(find_all((query for planner in planners for query in planner.queries), RowExpr))
+    yield from role_doubts.count_ignored(schema, read)
+    for model in dict.fromkeys(planner.bindings.judged for planner in planners):
+        with suppress(SpecError):
+            yield from role_doubts.too_good(model, read) if isinstance(model, ColumnModel) else ()
+
+
+def _single_classes(
+    needs: Sequence[Need], required: set[Measure]
+) -> dict[tuple[Model, str | None], bool]:
+    """Each class that is set against the rest (None: all in turn), and whether that is required."""
+    found: dict[tuple[Model, str | None], bool] = {}
+    for need in needs:
+        binding = need.binding
+        if not binding.use.declared.one_class:
+            continue
+        with suppress(SpecError):
+            classes, each = binding.schema.classes, binding.use.context.classes
+            labels = [classes.positive if need.asks_positive else binding.positive]
+            if labels == [None] and each and each.listed and not each.negated:
+                labels = [classes.named(name.text, name.span) for name in each.listed]
+            for key in ((binding.model, label) for label in labels):
+                found[key] = found.get(key, False) or binding.use in required
+    return found

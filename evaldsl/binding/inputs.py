@@ -7,12 +7,13 @@ from evaldsl.base.diagnostics import DataError, Span, SpecError, error, quoted
 from evaldsl.base.parallel import Executor
 from evaldsl.base.report import Fact
 from evaldsl.binding.columns import File, HeaderError, listed
+from evaldsl.binding.relabelling import class_cell
 from evaldsl.counting.counter import Counter
 from evaldsl.data.files import Files
 from evaldsl.data.source import ReadOptions, Source
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import AsLabel, Column, IsTrue, Not, SameLabel, all_of
-from evaldsl.ir.spec import ModelSpec, Settings, Spec
+from evaldsl.ir.spec import ModelSpec, Setting, Settings, Spec
 from evaldsl.messages import Text, listing, msg, plural
 
 OUTPUTS = ("prediction", "score", "scores")
@@ -54,7 +55,10 @@ def settings_of(model: ModelSpec, spec: Spec) -> Settings:
     if any(key in model.settings for key in _LAYOUT):
         dropped = (*dropped, *_LAYOUT)
     inherited = {key: each for key, each in spec.settings.items() if key not in dropped}
-    return Settings(inherited | model.settings)
+    # The candidate's words for its predictions are no other model's.
+    relabels = [each for each in spec.settings.value("relabel", ()) if each.side != "prediction"]
+    relabels += model.settings.value("relabel", ())
+    return Settings(inherited | model.settings | {"relabel": Setting(tuple(relabels), None)})
 
 
 def settings_of_labels(spec: Spec) -> Settings:
@@ -189,7 +193,8 @@ class Opener:
             facts.append(Fact(msg("with"), how))
         joined = self._files.join(main.file.source, sides)
         for other, ours in unproven:
-            a, b = (AsLabel(Column(at)) for at in self._truths(main, other) or ())
+            truths = zip(self._truths(main, other) or (), (main, other), strict=True)
+            a, b = (class_cell(at, side.settings, "truth") for at, side in truths)
             if Counter(joined, self._executor).count(Query(Not(IsTrue(SameLabel(a, b))))):
                 raise self._only_numbers(main, other, ours, disagree=True)
         for other, side in zip(others, sides, strict=True):

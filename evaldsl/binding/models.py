@@ -66,6 +66,10 @@ class Model:
             return self.task.right()
         return ir.SameLabel(self.true_label(), self.predicted_label(), self.matching)
 
+    def predicted_cell(self) -> ir.AsLabel | None:
+        """Its column of predicted classes, whether or not a threshold overrules that."""
+        return None
+
     # Classes
 
     @property

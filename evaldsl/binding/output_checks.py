@@ -8,6 +8,7 @@ from evaldsl.binding import cell_guards, class_checks
 from evaldsl.binding.checks import Check, Checks, Guard
 from evaldsl.binding.column_model import ColumnModel
 from evaldsl.binding.models import Model
+from evaldsl.binding.relabelling import class_cell, of_blanks
 from evaldsl.binding.schema import Schema
 from evaldsl.binding.score_columns import misses_one
 from evaldsl.data.roles import is_confidence
@@ -25,10 +26,14 @@ def of_prediction(schema: Schema, cell: ir.AsLabel | ir.AsNumber) -> Checks:
         yield cell_guards.finite(cell, "prediction")
         return
     column = schema.described(ir.column_of(cell))
-    yield Check(
-        [schema.values_query(cell)],
-        lambda: class_checks.of_predictions(schema.classes, schema.rows_by_value(cell), column),
-    )
+
+    def verify() -> Iterator[Diagnostic]:
+        predicted = schema.rows_by_value(cell)
+        # The name for blanks is meant to be no class.
+        predicted.pop(of_blanks(cell) or "", None)
+        return class_checks.of_predictions(schema.classes, predicted, column)
+
+    yield Check([schema.values_query(cell)], verify)
 
 
 def of_score(model: ColumnModel, score: ir.AsNumber) -> Checks:
@@ -84,7 +89,7 @@ def _is_no_confidence(model: ColumnModel, score: ir.AsNumber, scored: str) -> Ch
     )
     if len(predictions) != 1 or predictions[0] is None or not model.finds_by_name:
         return
-    flagged = model.is_label(ir.AsLabel(ir.Column(predictions[0]), is_class=True), scored)
+    flagged = model.is_label(class_cell(predictions[0], model.settings, "prediction"), scored)
     least = 1 / max(len(model.labels), 2)
     others = schema.query(ir.any_of([ir.holds(score, "<", least), ir.holds(score, ">", 1)]))
 

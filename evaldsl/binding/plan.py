@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError
 from evaldsl.base.nodes import Node, find_all
@@ -30,6 +30,9 @@ from evaldsl.ir.queries import Query
 from evaldsl.ir.terms import Context, Each, Measure
 from evaldsl.messages import Text
 
+if TYPE_CHECKING:
+    from evaldsl.binding.relabel_checks import Relabelled
+
 
 class Plan(NamedTuple):
     schema: Schema
@@ -40,6 +43,7 @@ class Plan(NamedTuple):
     groupings: Mapping[Query, Each]  # which `for each` to blame for too many groups
     # The columns that are read as numbers and also tested with `is missing`.
     numbers: Mapping[int, ir.AsNumber]
+    relabelled: "Relabelled | None" = None
 
 
 def plan_of(
@@ -58,8 +62,8 @@ def plan_of(
         for need in dict.fromkeys(planner.needs):
             found.need(need, planner.bindings)
         found.checks += planner.checks
-    found.checks += doubts.of_judged(binder.schema, planners)
-    return found.plan([*planners, *extras])
+    found.checks += doubts.of_metrics(binder.schema, planners)
+    return found.plan([*planners, *extras], binder.usable_models())
 
 
 def plan_for_reading(model: Model, exprs: Sequence[ir.RowExpr]) -> Plan:
@@ -68,7 +72,7 @@ def plan_for_reading(model: Model, exprs: Sequence[ir.RowExpr]) -> Plan:
     models, nodes = [*model.family()], [*find_all(exprs, ir.RowExpr)]
     found.outputs(models, nodes)
     found.single_scores(models, [*find_all(exprs, ir.RowExpr, reads.rankings_in(nodes))])
-    return found.plan([])
+    return found.plan([], models)
 
 
 def _measured(binder: Binder, planners: Sequence[Planner]) -> set[int]:
@@ -247,7 +251,7 @@ class _Derivation:
         if any(each.code == "no-rows" for planner in planners for each in planner.mistakes):
             yield cell_guards.present(schema, schema.true_label, "truth")
 
-    def plan(self, planners: Sequence[Planner]) -> Plan:
+    def plan(self, planners: Sequence[Planner], models: Iterable[Model]) -> Plan:
         schema = self._schema
         groupings = {q: each for planner in planners for each, q in planner.groupings.items()}
         labels = [key for key in self._keys if isinstance(key, ir.AsLabel) and not key.is_class]
@@ -256,7 +260,13 @@ class _Derivation:
         lost = [condition_checks.none_lost(schema, *key, rows) for key, rows in self._about.items()]
         every = (*self._of_the_whole(planners), *self.checks, *lost, *merged)
         checks = tuple(_without_pending(schema, every))
-        asked = (query for planner in planners for query in planner.queries)
+        asked = [query for planner in planners for query in planner.queries]
+        relabelled = None
+        if schema.relabels:
+            from evaldsl.binding.relabel_checks import Relabelled
+
+            relabelled = Relabelled(schema, [*queries_of(schema, checks), *asked])
+            checks = (relabelled.check(models, self._numbers), *checks)
         return Plan(
             schema,
             tuple(dict.fromkeys([*queries_of(schema, checks), *asked])),
@@ -265,6 +275,7 @@ class _Derivation:
             tuple(dict.fromkeys(self._notes)),
             blamed | groupings,
             {at: each for each in self._numbers if (at := ir.column_of(each)) in self._tested},
+            relabelled,
         )
 
 

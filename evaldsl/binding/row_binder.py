@@ -33,10 +33,15 @@ def as_texts(numbers: Iterable[float]) -> tuple[str, ...]:
 
 class RowBinder:
     def __init__(
-        self, schema: Schema, words: Callable[[], Words], numbers: Mapping[int, ir.AsNumber]
+        self,
+        schema: Schema,
+        words: Callable[[], Words],
+        numbers: Mapping[int, ir.AsNumber],
+        models: Callable[[], Iterable[Model]],
     ) -> None:
         """`numbers` holds the columns that the spec reads as numbers, where `NA` is missing too."""
         self.schema, self.words, self._numbers = schema, words, numbers
+        self._models = models
         self._cache: dict[tuple[ir.RowExpr, Model], Any] = {}
 
     def bound(self, expr: ir.RowExpr, model: Model) -> Any:
@@ -135,6 +140,8 @@ class RowBinder:
     def _label(self, name: ir.ColumnName, model: Model) -> ir.LabelExpr:
         role = role_of(name)
         if (column := self.column(name, model)) is not None:
+            if relabelled := self._relabelled(column, model):
+                return relabelled
             # `case` is about the classes, under whichever name a condition reads them.
             by_case = "case" in self.schema.settings and (
                 self.schema.is_truth(column) or column in model.output_columns()
@@ -144,6 +151,17 @@ class RowBinder:
             cause = msg("a score is a number, not a label")
             raise SpecError(error("type", cause, msg("use bins(score, [0.5])"), name.span))
         return model.prediction()
+
+    def _relabelled(self, column: int | None, model: Model) -> ir.AsLabel | None:
+        """A column of classes has its new labels under whichever name a condition reads it."""
+        if column is None or not self.schema.relabels:
+            return None
+        if self.schema.is_truth(column):
+            cell: ir.AsLabel | None = self.schema.true_label
+        else:
+            cells = (each.predicted_cell() for each in (model, *self._models()))
+            cell = next((each for each in cells if each and ir.column_of(each) == column), None)
+        return cell if cell and cell.renaming else None
 
     def _is_missing(self, name: ir.ColumnName, model: Model) -> ir.Condition:
         column = self.column(name, model)
@@ -184,9 +202,10 @@ class RowBinder:
         return ir.Matches(label, keys, self.schema.matching_of(label))
 
     def as_labels(self, written: ir.OneOfNumbers, model: Model) -> ir.OneOf | None:
-        """A prediction that is worked out is a label, however much it looks like a number."""
+        """A class that is worked out or relabelled is a label, however like a number it is."""
         name = written.column
-        if role_of(name) == "prediction" and self.column(name, model) is None:
+        column = self.column(name, model)
+        if (role_of(name) == "prediction" and column is None) or self._relabelled(column, model):
             return ir.OneOf(ir.AsLabel(name), as_texts(written.values), written.span)
         return None
 

@@ -9,6 +9,7 @@ from evaldsl.binding import truth
 from evaldsl.binding.classes import Classes, matching_for, usual_spellings
 from evaldsl.binding.columns import File, column_in
 from evaldsl.binding.inputs import Inputs
+from evaldsl.binding.relabelling import class_cell, matching_in
 from evaldsl.counting.counter import Counter
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, MOST_KEYS, Census, Query, Reducer
@@ -118,7 +119,12 @@ class Schema:
 
     @cached_property
     def true_label(self) -> ir.AsLabel:
-        return ir.AsLabel(ir.Column(self.truth_column), is_class=True)
+        return class_cell(self.truth_column, self.settings, "truth")
+
+    @cached_property
+    def relabels(self) -> bool:
+        owners = (self.settings, *(model.settings for model in self.spec.models.values()))
+        return any("relabel" in settings for settings in owners)
 
     @cached_property
     def classes(self) -> Classes:
@@ -131,8 +137,7 @@ class Schema:
 
     def matching_of(self, label: ir.RowExpr) -> Matching:
         """How the spec's texts are compared with this label."""
-        keeps_case = ir.is_class(label) and self.settings.value("case") == "keep"
-        return Matching(ignore_case=False) if keeps_case else LOOSELY
+        return matching_in(self.settings) if ir.is_class(label) else LOOSELY
 
     def respelling(self, key: ir.RowExpr) -> Callable[[str], str] | None:
         """Merges the spellings of one class, or of one group."""

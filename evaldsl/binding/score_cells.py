@@ -7,6 +7,7 @@ import numpy as np
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.labels import natural_order
 from evaldsl.binding.columns import File, column_in, listed
+from evaldsl.binding.relabelling import renamed
 from evaldsl.binding.schema import Schema
 from evaldsl.binding.score_columns import ScoreColumns
 from evaldsl.counting.score_matrix import fields_of
@@ -42,7 +43,7 @@ def score_cells(file: File, schema: Schema, settings: Settings) -> ScoreColumns:
         fix = msg("save the scores of all classes; a Hugging Face pipeline takes `top_k=None`")
         raise SpecError(error("missing-column", cause, fix, settings.span("scores")))
     # With no scores in the first rows, later ones may be in any order unless the spec gives it.
-    ordered = not names and bool(width or classes.declared or _count_from_0(schema))
+    ordered = not names and bool(width or classes.declared or _count_from_0(schema, settings))
     if names:
         labels = _named_classes(names, schema, settings, column.index)
     else:
@@ -79,7 +80,7 @@ def _named_classes(
     names: Sequence[str], schema: Schema, settings: Settings, column: int
 ) -> list[str]:
     classes = schema.classes
-    labels = [classes.spelled(name) for name in names]
+    labels = [classes.spelled(renamed(settings, name)) for name in names]
     at = settings.span("scores")
     if len(set(labels)) < len(labels):
         cause = msg("{column} has two scores for one class", column=schema.described(column))
@@ -107,18 +108,23 @@ def _named_classes(
     return labels
 
 
-def _count_from_0(schema: Schema, width: int = 0) -> bool:
+def _count_from_0(schema: Schema, settings: Settings, width: int = 0) -> bool:
     classes = schema.classes
-    numbers = set(map(str, range(width or len(classes.labels))))
-    return numbers.issuperset(map(classes.matching.key, classes.labels))
+    places = _places(settings, width or len(classes.labels))
+    keys = set(map(classes.matching.key, places))
+    return len(keys) == len(places) and keys.issuperset(map(classes.matching.key, classes.labels))
+
+
+def _places(settings: Settings, width: int) -> list[str]:
+    return [renamed(settings, str(place)) for place in range(width)]
 
 
 def _numbered_classes(width: int, schema: Schema, settings: Settings, column: int) -> list[str]:
     classes = schema.classes
     if classes.declared:
         return classes.labels
-    if _count_from_0(schema, width):
-        return [classes.spelled(str(place)) for place in range(width or len(classes.labels))]
+    if _count_from_0(schema, settings, width):
+        return list(map(classes.spelled, _places(settings, width or len(classes.labels))))
     if not width:
         return classes.labels
     cause = msg(

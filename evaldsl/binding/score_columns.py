@@ -7,6 +7,7 @@ from typing import NamedTuple
 from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.labels import clean_label, natural_order
 from evaldsl.binding.columns import File, add_one_of, column_key, listed
+from evaldsl.binding.relabelling import renamed
 from evaldsl.binding.schema import Schema
 from evaldsl.data.roles import class_patterns, squeezed
 from evaldsl.ir import rows as ir
@@ -67,7 +68,8 @@ def score_columns(
         name = file.name_of(position)
         for pattern, label in _as_pattern(given, name) if given else class_patterns(name, truth):
             if label and position not in taken:
-                readings.setdefault(pattern, {}).setdefault(label, []).append(position)
+                of_pattern = readings.setdefault(pattern, {})
+                of_pattern.setdefault(renamed(settings, label), []).append(position)
     found = [
         matched
         for pattern, columns in readings.items()

@@ -1,7 +1,5 @@
 """Finds the truth among the joined files, and the columns that must agree with it."""
 
-from collections.abc import Iterator
-
 from evaldsl.base.diagnostics import error, quoted
 from evaldsl.binding.columns import File, HeaderError, column_in
 from evaldsl.binding.inputs import OUTPUTS, Inputs, own_truth, settings_of
@@ -42,18 +40,19 @@ def truth_column(spec: Spec, inputs: Inputs) -> int:
     raise file.lacks("truth")
 
 
-def other_truths(spec: Spec, inputs: Inputs, truth: int) -> Iterator[int]:
-    """The truths that models bring along."""
+def other_truths(spec: Spec, inputs: Inputs, truth: int) -> dict[int, Settings]:
+    """The truths that models bring along, each with the settings that it is read by."""
     real = inputs.file_of(truth)
-    found: list[int | None] = []
+    found: dict[int | None, Settings] = {}
     for key, model in spec.models.items():
         file = inputs.of_model.get(key, None if model.file else inputs.data)
+        settings = settings_of(model, spec)
         if file and "truth" in model.settings:
             name, at = model.settings.value("truth"), model.settings.span("truth")
-            found.append(column_in([file], name, at))
+            found.setdefault(column_in([file], name, at), settings)
         elif file and file is not real and key in inputs.of_model:
-            found.append(own_truth(file, settings_of(model, spec), real.name_of(truth)))
-    if not inputs.labels:
-        others = (file for file in inputs.shared if file is not real)
-        found += (own_truth(file, spec.settings, real.name_of(truth)) for file in others)
-    return (column for column in dict.fromkeys(found) if column is not None and column != truth)
+            found.setdefault(own_truth(file, settings, real.name_of(truth)), settings)
+    for file in () if inputs.labels else inputs.shared:
+        if file is not real:
+            found.setdefault(own_truth(file, spec.settings, real.name_of(truth)), spec.settings)
+    return {at: settings for at, settings in found.items() if at is not None and at != truth}

@@ -6,6 +6,7 @@ from contextlib import suppress
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
 from evaldsl.binding import cell_guards, class_checks
 from evaldsl.binding.checks import Check, Checks, Guard
+from evaldsl.binding.relabelling import class_cell
 from evaldsl.binding.schema import Schema
 from evaldsl.binding.truth import other_truths
 from evaldsl.ir import rows as ir
@@ -19,8 +20,8 @@ def of_true_labels(schema: Schema) -> Checks:
     with suppress(SpecError):
         classes = schema.classes
         yield Check((), lambda: class_checks.of_truth(classes, schema.described(column)))
-        for other in other_truths(schema.spec, schema.inputs, column):
-            theirs = ir.AsLabel(ir.Column(other))
+        for other, settings in other_truths(schema.spec, schema.inputs, column).items():
+            theirs = class_cell(other, settings, "truth").replace(is_class=False)
             yield _same_truth(schema, other, ir.SameLabel(label, theirs, classes.matching))
 
 

@@ -42,8 +42,9 @@ def check_arity(name: tree.Name, given: int) -> None:
         hint = msg("write {code}", code=f"{name.key}(x)")
     elif name.key in FOLDS:
         hint = msg(
-            "write {name}(x, y), {name}(recall for each camera), or for a column quantile(x, 100%)",
+            "write {name}(x, y), {name}(recall for each camera), or for a column {quantile}",
             name=name.key,
+            quantile=f"quantile(x, {0 if name.key == 'min' else 100}%)",
         )
     raise mistake("type", cause, hint, name.span)
 

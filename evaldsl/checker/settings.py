@@ -282,7 +282,7 @@ def check_braces(setting: tree.Setting) -> None:
         hint = msg("write them on lines of their own")
         raise mistake("type", cause, hint, setting.settings[0].span)
     for name in (inner.name for inner in setting.settings):
-        if not declaration_of(name).of_a_file:
+        if name.key == "relabel" or not declaration_of(name).of_a_file:
             cause = msg("`{setting}` does not say how to read a file", setting=name.key)
             raise mistake("type", cause, msg("move it out of the braces"), name.span)
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import TypeVar
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error
+from evaldsl.base.labels import Matching
 from evaldsl.base.report import Fact
 from evaldsl.checker import models, overrides, settings
 from evaldsl.checker.boundable import why_unbounded
@@ -63,7 +64,7 @@ class _Checker:
     def run(self) -> Spec:
         values, files = self._given or Overrides()
         settings_given = self._take_params(dict(values))
-        own = self._settings(self._all(tree.Setting))
+        own = self._settings([*self._all(tree.Setting), *self._all(tree.Relabel)])
         for name, text in settings_given.items():
             with self.names.reporting():
                 in_spec = {key: setting.span for key, setting in own.items()}
@@ -135,10 +136,15 @@ class _Checker:
                 )
         return values
 
-    def _settings(self, statements: Iterable[tree.Setting], of_model: bool = False) -> Settings:
+    def _settings(
+        self, statements: Iterable[tree.Setting | tree.Relabel], of_model: bool = False
+    ) -> Settings:
         found = Settings()
         for statement in statements:
             with self.names.reporting():
+                if isinstance(statement, tree.Relabel):
+                    self._relabel(statement, found)
+                    continue
                 key, at = statement.name.key, statement.name.span
                 if of_model and not settings.declaration_of(statement.name).per_model:
                     hint = msg("move it out of the braces")
@@ -164,6 +170,15 @@ class _Checker:
         with self.names.reporting():
             settings.check_together(found)
         return found
+
+    def _relabel(self, statement: tree.Relabel, found: Settings) -> None:
+        from evaldsl.checker.relabels import relabel_of
+
+        cases = (each.value for each in self._all(tree.Setting) if each.name.key == "case")
+        keeps_case = any((tree.label_in(case) or "").lower() == "keep" for case in cases)
+        earlier = found.value("relabel", ())
+        relabel = relabel_of(statement, earlier, Matching(ignore_case=not keeps_case))
+        found["relabel"] = Setting((*earlier, relabel), statement.span)
 
     def _choice(self, choice: tree.Choice) -> Choice:
         objective = self._expressions.number(choice.objective, Context())

@@ -9,6 +9,8 @@ from evaldsl.metrics.other_names import OTHER_NAMES
 from evaldsl.syntax import tree
 
 _FUNCTIONS = (*FUNCTIONS, *FOLDS, "overall")
+_WORD = re.compile(r"[^\W_]+")
+_LONGEST_ACRONYM = 4
 _ASSIGNED = re.compile(r" *=(?!=)")
 
 
@@ -44,12 +46,22 @@ def unknown_name(name: tree.Name, names: Names) -> SpecError:
 def _suggestion(name: tree.Name, names: Names) -> Message:
     if _looks_like_a_setting(name.span):
         return msg("if this is a setting, the statement above it stops too early")
-    known = [
+    metrics = [
         word for each in names.registry.metrics.values() for word in (each.name, *each.aliases)
     ]
-    known += [*names.registry.views, *_FUNCTIONS, *names.of_kind(tree.Let, tree.Param)]
+    known = [*metrics, *names.registry.views, *_FUNCTIONS, *names.of_kind(tree.Let, tree.Param)]
     other = OTHER_NAMES.get(name.key)
-    if hint := did_you_mean([other] if other else nearest(name.text, known, alike=0.7)):
+    close = nearest(name.text, known, 20, alike=0.5)
+    close = [
+        each
+        for each in close
+        if (
+            _is_a_spelling(name.text, each)
+            if each in metrics
+            else nearest(name.text, [each], 1, 0.7)
+        )
+    ]
+    if hint := did_you_mean([other] if other else close):
         return hint
     if names.inside_let:
         return msg(
@@ -59,6 +71,21 @@ def _suggestion(name: tree.Name, names: Names) -> Message:
     return msg(
         "for a column, write mean({name}) or share({name}); your own needs `let {name} = …`",
         name=name.text,
+    )
+
+
+def _is_a_spelling(written: str, known: str) -> bool:
+    """One letter makes another acronym, as in MASE, and one word another metric, as in macro_F2."""
+    ours, theirs = (_WORD.findall(name.casefold()) for name in (written, known))
+    if sorted("".join(ours)) == sorted("".join(theirs)):
+        return True
+    if len(ours) != len(theirs):
+        return len(ours) < len(theirs) and bool(
+            nearest("".join(ours), ["".join(theirs)], alike=0.9)
+        )
+    return all(
+        word == other or (len(other) > _LONGEST_ACRONYM and nearest(word, [other], alike=0.7))
+        for word, other in zip(ours, theirs, strict=True)
     )
 
 

@@ -181,6 +181,9 @@ class RowValues:
 
     def _labels(self, expr: ir.LabelExpr) -> Labels:
         match expr:
+            case ir.AsLabel(renaming=ir.Renaming() as renaming):
+                codes, texts = self.labels(expr.replace(renaming=None))
+                return Labels(codes, renaming.applied(texts))
             case ir.AsLabel(ir.Column(index), is_class) if self._frame is not None:
                 labels = self._frame.labels(index)
                 return without_lists_of_one(labels) if is_class else labels

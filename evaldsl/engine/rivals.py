@@ -4,16 +4,20 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note
+from evaldsl.base.diagnostics import Diagnostic, SpecError, caution, error, note
 from evaldsl.base.formatting import Number
+from evaldsl.base.nodes import find_all
 from evaldsl.base.report import Cell, ModelReport
 from evaldsl.binding.columns import File
 from evaldsl.binding.inputs import Inputs
 from evaldsl.data.files import Files
 from evaldsl.ir.spec import Spec
+from evaldsl.ir.terms import Context, ModelName
 from evaldsl.messages import listing, msg
 
 _PACKING = re.compile(r"\.(gz|bz2|zst)$", re.IGNORECASE)
+# Settings that leave a model's outputs as they are.
+_NO_OTHER_MODEL = {"truth", "id", "pair", "unit", "missing", "encoding", "delimiter"}
 
 
 def model_names(data: Sequence[object]) -> list[str]:
@@ -65,11 +69,28 @@ def same_models(spec: Spec, inputs: Inputs, files: Files) -> Iterator[Diagnostic
 
     for key, file in inputs.of_model.items():
         model = spec.models[key]
-        if stored(file) == stored(inputs.data) and not model.settings and key not in spec.judged:
+        own = {
+            name for name, each in model.settings.items() if each.value != spec.settings.value(name)
+        }
+        if (
+            stored(file) == stored(inputs.data)
+            and own <= _NO_OTHER_MODEL
+            and key not in spec.judged
+        ):
             cause = msg(
                 "the model {model} reads the candidate's own file and columns", model=model.name
             )
-            yield note("same-model", cause, msg("check its path"), model.span)
+            said = caution if key in _required_of(spec) else note
+            yield said("same-model", cause, msg("check its path"), model.span)
+
+
+def _required_of(spec: Spec) -> set[str | None]:
+    """The models that a requirement reads, also as members of another."""
+    keys = {each.model for each in find_all(spec.rules, Context)}
+    keys |= {each.key for each in find_all(spec.rules, ModelName)} | set(spec.judged)
+    while more := {m for key in spec.models.keys() & keys for m in spec.models[key].members} - keys:
+        keys |= more
+    return keys
 
 
 def different_rows(unpaired: Sequence[ModelReport]) -> Iterator[Diagnostic]:

@@ -153,9 +153,22 @@ class FixedLabel(LabelExpr):
     label: str
 
 
+class Renaming(Node):
+    """Old and new labels, all applied at once. The old label None is a missing cell."""
+
+    pairs: tuple[tuple[str | None, str], ...]
+    matching: Matching
+
+    def applied(self, labels: Iterable[str | None]) -> list[str | None]:
+        key = self.matching.key
+        names = {old and key(old): new for old, new in self.pairs}
+        return [names.get(label and key(label), label) for label in labels]
+
+
 class AsLabel(LabelExpr):
     column: RowExpr
     is_class: bool = False  # a true or predicted class, whose spellings the classes decide
+    renaming: Renaming | None = None
 
 
 class Either(LabelExpr):

@@ -67,6 +67,15 @@ def function_of(setting: object) -> str | None:
     return setting.function if isinstance(setting, Logits) else None
 
 
+class Relabel(NamedTuple):
+    """The setting `relabel` holds those of a spec or a model."""
+
+    side: str | None  # truth, prediction, or None for both
+    olds: tuple[str | None, ...]  # None: a missing cell
+    new: str
+    span: Span
+
+
 class Setting(NamedTuple):
     value: Any
     span: Span | None  # None: given by the caller

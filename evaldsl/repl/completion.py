@@ -137,6 +137,8 @@ class _Place:
             return ()
         if keys[0] == "model":
             return self._of_model()
+        if keys[0] == "relabel":
+            return self._of_relabel()
         if keys[0] == "include":
             return offers.paths(self.typed, True, ".eval") if len(keys) == 1 else ()
         if keys[0] == "judge":
@@ -145,6 +147,16 @@ class _Place:
 
     def _key(self, at: int) -> str:
         return self._keys[at] if 0 <= at < len(self._keys) else ""
+
+    def _of_relabel(self) -> Iterable[Offer]:
+        keys, classes = self._keys, offers.classes(self._known)
+        if keys[-1] == "relabel":
+            return [*(Offer(side, f"{side} ") for side in ("truth", "prediction")), *classes]
+        if keys[-1] == "prediction":
+            return [*classes, Offer("missing", "missing ")]
+        if keys[-1] in ("truth", ",", "as"):
+            return classes
+        return () if keys[-2] == "as" else offers.clauses("as")
 
     def _of_model(self) -> Iterable[Offer]:
         if not self._open:
@@ -157,7 +169,10 @@ class _Place:
         if self._keys[self._open[0]] != "{":
             return offers.models(self._known)
         if self._keys[-1] in ("{", ";"):
-            return offers.settings(of_model=True)
+            relabel = offers.entries({"relabel": STATEMENTS["relabel"]})
+            return [*offers.settings(of_model=True), *relabel]
+        if "relabel" in self._keys and "=" not in self._keys[self._keys.index("relabel") :]:
+            return self._of_relabel()
         starts = (at for at in reversed(range(self._open[0], len(self._keys))))
         setting = next(
             (at for at in starts if self._key(at) in SETTINGS and self._key(at + 1) == "="), None

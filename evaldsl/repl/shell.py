@@ -98,5 +98,5 @@ class Shell:
 
 def _reading(state: State) -> object:
     """All that decides how the data is read."""
-    kinds = tree.Setting | tree.Model | tree.Judge | tree.Exclude
+    kinds = tree.Setting | tree.Model | tree.Judge | tree.Exclude | tree.Relabel
     return state.draft.data, [each for each in state.draft.statements if isinstance(each, kinds)]

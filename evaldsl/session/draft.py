@@ -130,6 +130,9 @@ def keys_of(statement: tree.Statement) -> set[Hashable]:
             return {("setting", name.key)}
         case tree.Declaration(name=name):
             return {("name", name.key)}
+        case tree.Relabel(side=side, olds=olds):
+            labels = frozenset(map(tree.label_in, olds))
+            return {("relabel", side and side.span.words.casefold(), labels)}
         case tree.Judge(models=models):
             return {("judge", name.key) for name in models}
         case tree.Accept(code=code, title=title):

@@ -14,7 +14,7 @@ from evaldsl.syntax.document import load_file, path_in
 _LINE_START = re.compile(r"\n[ \t]*(?=\S)")
 _SECTIONS: tuple[tuple[type[tree.Statement], ...], ...] = (
     (tree.Include,),
-    (tree.Setting,),
+    (tree.Setting, tree.Relabel),
     (tree.Param,),
     (tree.Model, tree.Judge),
     (tree.Slice, tree.Let, tree.Exclude),
@@ -45,7 +45,11 @@ def spec_text(draft: Draft, folder: str) -> str:
 
 
 def _order_of_settings(statement: tree.Statement) -> int:
-    return list(SETTINGS).index(statement.name.key) if isinstance(statement, tree.Setting) else 0
+    return (
+        list(SETTINGS).index(statement.name.key)
+        if isinstance(statement, tree.Setting)
+        else len(SETTINGS)
+    )
 
 
 def _standing_includes(draft: Draft) -> dict[tree.Statement, str]:
@@ -74,7 +78,7 @@ def _spelled(statement: tree.Statement, folder: str) -> str:
     return statement.span.text
 
 
-def _braces(settings: tuple[tree.Setting, ...], folder: str) -> str:
+def _braces(settings: tuple[tree.Statement, ...], folder: str) -> str:
     inside = "; ".join(_spelled(each, folder) for each in settings)
     return f" {{ {inside} }}" if settings else ""
 

@@ -66,6 +66,10 @@ class Builder:
                 return tree.Judge(span, tuple(names))
             case "accept":
                 return tree.Accept(span, parts[0], parts[1] if parts[2:] else None, parts[-1])
+            case "relabel":
+                olds = 1 + sum(token.type == "COMMA" for token in tokens)
+                side = parts.pop(0) if len(parts) > olds + 1 else None
+                return tree.Relabel(span, self._name(tokens[0]), side, tuple(parts[:-1]), parts[-1])
             case "show":
                 return parts[0].replace(span=span)
             case "looking":

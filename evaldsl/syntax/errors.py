@@ -53,6 +53,7 @@ _EXPECTED: dict[str, Text] = {
     "IN": "`in`",
     "ON": '`on "validation.csv"`',  # code
     "BECAUSE": '`because "…"`',  # code
+    "AS": '`as "LABEL"`',  # code
     "LPAR": "`(`",
 }
 
@@ -211,6 +212,8 @@ def _habit(before: str, token: str, expected: Set[str]) -> Message | None:
         return msg("`is` only goes with `missing`; otherwise compare with ==, >= or <=")
     if "BECAUSE" in expected:
         return None
+    if "AS" in expected:
+        return msg("write {code}", code='relabel "OLD", "OLDER" as "NEW"')  # code
     if "EACH" in expected:
         return msg("write `for each COLUMN`; to pick rows, use square brackets: accuracy[night]")
     if token in ("＂", "＇", "「", "『"):
@@ -241,7 +244,7 @@ def _habit(before: str, token: str, expected: Set[str]) -> Message | None:
 
 
 def _wanted(expected: Set[str]) -> Text:
-    for enough in ("NUMBER", "ON"):
+    for enough in ("AS", "NUMBER", "ON"):
         if enough in expected:
             return _EXPECTED[enough]
     wanted = [words for name, words in _EXPECTED.items() if name in expected]

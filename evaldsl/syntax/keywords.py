@@ -16,6 +16,7 @@ class Layout(IntFlag):
     # Older specs use it as a name, so where a name could stand it starts a statement only
     # before what never follows a name.
     SOFT = auto()
+    BRACED = auto()  # its statement may also stand between braces
 
 
 class Keyword(NamedTuple):
@@ -47,6 +48,8 @@ KEYWORDS = {
     **_spelled("show", "SHOW", Layout.STARTS),
     **_spelled("accept", "ACCEPT", Layout.STARTS | Layout.SOFT),
     **_spelled("because", "BECAUSE", _JOINS, within=("ACCEPT",)),
+    **_spelled("relabel", "RELABEL", Layout.STARTS | Layout.SOFT | Layout.BRACED),
+    **_spelled("as", "AS", _JOINS, within=("RELABEL",)),
     **_spelled("for", "FOR", Layout.JOINS_ABOVE | Layout.INFIX),
     **_spelled("each", "EACH"),
     **_spelled("where", "WHERE", Layout.JOINS_ABOVE),

@@ -117,7 +117,9 @@ def _statement(piece: Piece, file: str | None, source: str, looking: bool) -> tr
         raise limits.too_deep(cause, Span(file, source, piece.start, piece.end))
     rule = _start_rule(piece) or ("looking" if looking else None)
     if looking and rule == "statement" and may_be_a_name(*piece.first(2)):
-        rule = "looking"
+        # `relabel - 1` subtracts, and `relabel -1 as 1` has a word that only its statement takes.
+        word = piece.tokens[0].keyword.terminal
+        rule = rule if any(word in each.keyword.within for each in piece.tokens) else "looking"
     if rule is None:
         raise SpecError(errors.not_a_statement(piece, at))
     if misread := errors.misread_literals(piece.skeleton, at):

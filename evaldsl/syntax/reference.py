@@ -24,6 +24,10 @@ STATEMENTS = {
         "exclude truth is missing",  # code
         msg("Leave these rows out, for all models."),
     ),
+    "relabel": Entry(
+        'relabel "不合格", "NG（划伤）" as "NG"',  # code
+        msg("Rename classes. `relabel truth` or `relabel prediction` takes one side."),
+    ),
     "param": Entry("param max_misses = 3", msg("A number that --set can give.")),
     "model": Entry(
         'model baseline = "production.csv"',  # code
@@ -106,6 +110,7 @@ CLAUSES = {
         msg("The cell is filled."),
         ("row",),
     ),
+    "as": Entry("relabel prediction -1 as 1", msg("The new name of a label.")),  # code
     "because": Entry('because "only 11 exist"', msg("Why a caution is accepted.")),  # code
     "maximize": Entry(
         'threshold = maximize F1 on "validation.csv"',  # code

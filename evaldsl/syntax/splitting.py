@@ -47,8 +47,8 @@ def split(source: str) -> Iterator[Piece]:
     lines = _lines(source)
     held: list[Token] = []
     depth = braces = 0
-    head: Token | None = None  # the first of `held` that is not blank
-    last: Token | None = None  # and the last
+    head: Token | None = None  # the first word of the innermost statement
+    last: Token | None = None  # the last of `held` that is not blank
 
     def piece() -> Iterator[Piece]:
         if filled := [at for at, token in enumerate(held) if not token.is_blank]:
@@ -63,7 +63,8 @@ def split(source: str) -> Iterator[Piece]:
                 first = next((each for each in below if not each.is_blank), None)
                 goes_on = depth or _joins(last, Layout.JOINS_BELOW, head)
                 goes_on = goes_on or (is_just_above and _joins(first, Layout.JOINS_ABOVE, head))
-                ends = not (goes_on or braces) or _starts_statement(below)
+                is_braced = braces and _has(first, Layout.BRACED)
+                ends = not (goes_on or braces) or (_starts_statement(below) and not is_braced)
                 if not ends and not goes_on:
                     # Between braces, a line end separates settings.
                     held.append(token._replace(kind="sign", plain=";"))
@@ -74,7 +75,8 @@ def split(source: str) -> Iterator[Piece]:
                 continue
             held.append(token)
             if not token.is_blank:
-                head, last = head or token, token
+                is_braced = braces and _has(token, Layout.BRACED)
+                head, last = token if is_braced else head or token, token
                 depth = max(0, depth + BRACKETS.get(token.plain, 0))
                 braces = max(0, braces + _BRACES.get(token.plain, 0))
     yield from piece()

@@ -126,7 +126,14 @@ class Declaration(Statement):
 class Setting(Statement):
     name: Name
     value: Expr
-    settings: tuple["Setting", ...] = ()  # between its braces
+    settings: tuple["Setting | Relabel", ...] = ()  # between its braces
+
+
+class Relabel(Statement):
+    name: Name  # the keyword, since between braces it stands among settings
+    side: Expr | None
+    olds: tuple[Expr, ...]
+    new: Expr
 
 
 class Let(Declaration):
@@ -143,7 +150,7 @@ class Param(Declaration):
 
 class Model(Declaration):
     value: Expr | None
-    settings: tuple[Setting, ...]
+    settings: tuple[Setting | Relabel, ...]
 
 
 class Broken(Declaration):

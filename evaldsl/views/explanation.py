@@ -32,8 +32,8 @@ def explanation(rows: ViewRows) -> BoundView:
 def _output(model: Model) -> ir.RowExpr:
     if is_regression(model):
         return model.predicted_number()
-    if (column := model.role_column("prediction")) is not None:
-        return ir.AsLabel(ir.Column(column), is_class=True)
+    if model.role_column("prediction") is not None and (cell := model.predicted_cell()):
+        return cell
     if model.threshold is None and (column := model.role_column("score")) is not None:
         return ir.AsNumber(ir.Column(column))
     return model.prediction()

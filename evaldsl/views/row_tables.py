@@ -114,11 +114,11 @@ def columns_of(model: Model, derived: Mapping[str, ir.LabelExpr]) -> dict[Text, 
         for column in model.task.roles() if model.task else ():
             add(schema.name_of(column), column)
     with suppress(SpecError):
-        add(schema.name_of(schema.truth_column), schema.truth_column, msg("truth"))
+        add(schema.name_of(schema.truth_column), _as_judged(schema.true_label), msg("truth"))
     for name, label in derived.items():
         if isinstance(label, ir.AsLabel) and isinstance(label.column, ir.Column):
-            at = label.column.index
-            add(schema.name_of(at) if name == "prediction" else name, at, msg("prediction"))
+            own = schema.name_of(label.column.index) if name == "prediction" else name
+            add(own, _as_judged(label), msg("prediction"))
         else:
             # Translators: marks a prediction that the spec works out, beside the file's own.
             add(name, label, msg("by the spec"))
@@ -127,3 +127,7 @@ def columns_of(model: Model, derived: Mapping[str, ir.LabelExpr]) -> dict[Text, 
     for column in (at for file in model.files for at in file.positions[: _MOST_COLUMNS + 1]):
         add(schema.name_of(column), column)
     return columns
+
+
+def _as_judged(cell: ir.AsLabel) -> Column:
+    return cell if cell.renaming else ir.column_of(cell)

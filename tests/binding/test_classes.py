@@ -21,7 +21,6 @@ def errors(spec, data):
         ('positive = "bad"', "**bad**,ok", "labels-differ"),
         ('positive = "bad"', "<b>bad</b>,ok", "labels-differ"),
         ('positive = "bad"', "\x1b[31mbad\x1b[0m,ok", "labels-differ"),
-        ('positive = "bad"', "b\u200bad,ok", "labels-differ"),
         ('positive = "bad"', "ok,BAD", "label-case"),
         ('positive = "bad"; case = "keep"', "ok,BAD", "labels-differ"),
         ('positive = "bad"; classes = ["bad", "ok"]', "odd,ok", "unknown-class"),

@@ -54,6 +54,9 @@ RESULTS = {
         anytime = true; require recall >= 88% at 95% confidence
         model 甲 { threshold = 0.2 }; model 乙 { threshold = 0.9 }; judge 甲, 乙
     """,
+    "relabelled": """
+        relabel "丙" as "defect"; relabel prediction missing as "无"; require FN <= 3
+    """,
     "logic": """
         slice 无 = score > 2; param 限 = 3; let 代价 = 10 * FN + FP
         require recall[无] >= 50%; require not (FN <= 限 or FP > 2); require 代价 / n[无] <= 1
@@ -100,6 +103,12 @@ BAD_DATA = {
     "blank truth": (_ANY, {"甲.csv": _HEAD + "1,1\n,0\n"}),
     "blank prediction": (_ANY, {"甲.csv": _HEAD + "1,1\n0,\n"}),
     "other labels": (_ANY, {"甲.csv": _HEAD + "甲,1\n乙,0\n"}),
+    "decorated": (
+        'positive = "甲"; require FN <= 1',
+        {"甲.csv": _HEAD + "甲,甲\n甲（丙）,乙\n乙,乙\n"},
+    ),
+    "new name": (f'relabel "甲" as "丙"; {_ANY}', {"甲.csv": _HEAD + "甲,甲\n乙,乙\n"}),
+    "question marks": (_ANY, {"甲.csv": _HEAD + "??,??\n"}),
     "no positive": ("require recall >= 50%", {"甲.csv": _HEAD + "甲,甲\n乙,乙\n"}),
     "no such class": ('positive = "丙"; require FN <= 1', {"甲.csv": _HEAD + "甲,甲\n乙,乙\n"}),
     "no such slice": ("require n[夜] >= 1", {"甲.csv": _HEAD + "1,1\n0,0\n"}),

@@ -1,0 +1,152 @@
+"""What must hold of `relabel` statements, and how many rows each one touched."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
+from evaldsl.base.labels import natural_order
+from evaldsl.base.nodes import find_all
+from evaldsl.base.report import Fact
+from evaldsl.binding.checks import Check
+from evaldsl.binding.classes import in_words
+from evaldsl.binding.column_model import ColumnModel
+from evaldsl.binding.models import Model
+from evaldsl.binding.relabelling import matching_in, renaming
+from evaldsl.binding.schema import Schema
+from evaldsl.binding.spellings import alike
+from evaldsl.ir import rows as ir
+from evaldsl.ir.queries import Query
+from evaldsl.ir.spec import Relabel
+from evaldsl.messages import SEMICOLON, Message, joined, listing, msg, plural
+
+
+class Relabelled:
+    """The relabelled columns that some queries read."""
+
+    def __init__(self, schema: Schema, queries: Iterable[Query]) -> None:
+        self._schema, self._matching = schema, matching_in(schema.settings)
+        self._cells = [cell for cell in find_all(queries, ir.AsLabel) if cell.renaming]
+        owners = (schema.settings, *(model.settings for model in schema.spec.models.values()))
+        self._statements: list[Relabel] = [
+            each for settings in owners for each in settings.value("relabel", ())
+        ]
+
+    def _touched(self, statement: Relabel) -> Iterator[tuple[int, Query]]:
+        for cell in self._cells:
+            assert cell.renaming
+            olds = [old for old in statement.olds if (old, statement.new) in cell.renaming.pairs]
+            side = "truth" if self._schema.is_truth(ir.column_of(cell)) else "prediction"
+            if olds and statement.side in (side, None):
+                written = cell.replace(renaming=None)
+                keys = frozenset(self._matching.key(old) for old in olds if old)
+                tests = [ir.Matches(written, keys, self._matching)] if keys else []
+                blank = [ir.IsMissing(written)] if None in olds else []
+                yield ir.column_of(cell), self._schema.query(ir.any_of([*tests, *blank]))
+
+    def facts(self) -> Iterator[Fact]:
+        def account(statement: Relabel) -> Message:
+            rows = [
+                plural(
+                    self._schema.counter.total(query),
+                    "{count:,} row of {column}",
+                    "{count:,} rows of {column}",
+                    column=self._schema.described(column),
+                )
+                for column, query in dict.fromkeys(self._touched(statement))
+            ]
+            olds = ", ".join(quoted(old) if old else "missing" for old in statement.olds)
+            code = f"{olds} as {quoted(statement.new)}"
+            if not rows:
+                return msg("{relabel}, in no row", relabel=code)
+            return msg("{relabel}, in {rows}", relabel=code, rows=listing(rows))
+
+        yield Fact("relabel", joined(map(account, self._statements), SEMICOLON))
+
+    def check(self, models: Iterable[Model], numbers: Collection[ir.AsNumber]) -> Check:
+        """`numbers` are the cells that the spec reads as numbers."""
+        own = [model for model in models if isinstance(model, ColumnModel)]
+
+        def verify() -> Iterator[Diagnostic]:
+            yield from self._read_as_numbers(own, {ir.column_of(each) for each in numbers})
+            for each in self._statements if self._cells else ():
+                yield from self._blank_name(each) if None in each.olds else self._name(each, own)
+
+        touched = [query for each in self._statements for _, query in self._touched(each)]
+        return Check(touched, verify)
+
+    def _read_as_numbers(
+        self, models: Sequence[ColumnModel], columns: set[int]
+    ) -> Iterator[Diagnostic]:
+        schema = self._schema
+        renamings = [
+            (at, renaming(schema.settings, "truth")) for at in columns if schema.is_truth(at)
+        ]
+        for model in models:
+            with suppress(SpecError):
+                if (at := model.column("prediction")) in columns:
+                    renamings.append((at, renaming(model.settings, "prediction")))
+        for column, found in renamings:
+            # Any other old label is no number, and has an error of its own.
+            if found and any(old and natural_order(old)[0] == 0 for old, _ in found.pairs):
+                cause = msg(
+                    "`relabel` renames classes, but the spec reads {column} as numbers",
+                    column=schema.described(column),
+                )
+                fix = msg("compare it only with `==`, `!=` or `in`, or mend the file")
+                yield error("type", cause, fix, self._statements[0].span)
+
+    def _blank_name(self, statement: Relabel) -> Iterator[Diagnostic]:
+        with suppress(SpecError):
+            classes = self._schema.classes
+            positive = self._schema.settings.value("positive", "1" * classes.matching.booleans)
+            if classes.matching.key(statement.new) in map(
+                classes.matching.key, [*classes.rows, positive]
+            ):
+                cause = msg(
+                    "{label} is a true class, so a missing prediction could count as right",
+                    label=quoted(statement.new),
+                )
+                fix = msg('give it a name that no class has, such as "no answer"')
+                yield error("unknown-class", cause, fix, statement.span)
+
+    def _name(self, statement: Relabel, models: Sequence[ColumnModel]) -> Iterator[Diagnostic]:
+        """A misspelt new name would quietly make a class of its own."""
+        schema, key = self._schema, self._matching.key
+        known = [*schema.settings.value("classes", ()), schema.settings.value("positive", "")]
+        if key(statement.new) in map(key, known):
+            return
+        columns = {ir.column_of(cell) for cell in self._cells}
+        with suppress(SpecError):
+            columns.add(schema.truth_column)
+        for model in models:
+            with suppress(SpecError):
+                columns.update(at for at in [model.column("prediction")] if at is not None)
+            known += _scored(model, statement.new)
+        cells = [ir.AsLabel(ir.Column(column)) for column in sorted(columns)]
+        first = schema.counter.first_values(cells)
+        held = {label for cell in cells for label in first.labels(cell).values if label}
+        if key(statement.new) in map(key, [*known, *held]):
+            return
+        wanted = frozenset({key(statement.new)})
+        anywhere = ir.any_of(ir.Matches(cell, wanted, self._matching) for cell in cells)
+        if schema.counter.count(Query(anywhere)):
+            return
+        cause = msg(
+            "the new name {label} is not in the data, which holds {labels}",
+            label=quoted(statement.new),
+            labels=in_words(held),
+        )
+        fix = msg("use one of those; for a new class, list all the classes in `classes`")
+        if close := alike(statement.new, held - set(statement.olds)):
+            fix = msg("did you mean {name}?", name=quoted(close))
+        yield error("unknown-class", cause, fix, statement.span)
+
+
+def _scored(model: ColumnModel, label: str) -> Iterator[str]:
+    """The names that the data gives its class scores. Of columns, only that label's is sought."""
+    with suppress(SpecError):
+        for class_of, score in (model.class_scores() or {}).items():
+            yield from (name for each in score.find(ir.ListedScores) for name in each.names)
+            names = (model.schema.name_of(each.index) for each in score.find(ir.Column))
+            if any(label.casefold() in name.casefold() for name in names):
+                yield class_of
