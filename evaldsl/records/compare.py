@@ -17,6 +17,10 @@ Entry = Mapping[str, Any]
 _OF_MODEL = ("verdict", "rows", "threshold")
 _OF_RESULT = ("name", "level", "line", "group", "status", "value", "exact", "bounds")
 _OF_SHOWN_VALUE = ("name", "value", "exact", "bounds")
+_COUNTS = {
+    "cautions": msg("the number of cautions"),
+    "accepted": msg("the number of accepted cautions"),
+}
 # Another machine's logarithms may differ in their last digits.
 _TOLERANCE = 1e-9
 
@@ -25,7 +29,9 @@ def differences(recorded: Entry, fresh: Entry, *, same_version: bool) -> Iterato
     """What a spec only shows may improve between versions, so it counts only within one."""
     yield from _compared(msg("the run"), recorded, fresh, ("verdict",))
     if same_version and "cautions" in recorded:
-        yield from _compared(msg("the run"), recorded, fresh, ("cautions", "accepted"))
+        for key, what in _COUNTS.items():
+            if not _alike(recorded.get(key), fresh[key]):
+                yield _differs(what, recorded.get(key), fresh[key])
     if len(recorded["models"]) != len(fresh["models"]):
         yield _differs(msg("the number of models"), len(recorded["models"]), len(fresh["models"]))
         return

@@ -50,8 +50,7 @@ def _error(error: Diagnostic, width: int) -> list[str]:
 
 
 def _note(note: Diagnostic, width: int) -> list[str]:
-    ink = "yellow" if note.caution else "cyan"
-    label = paint(f"{note.kind}[{visible(note.code)}]", "bold", ink) + ": "
+    label = paint(f"{note.kind}[{visible(note.code)}]", "bold", "yellow" if note.caution else "cyan") + ": "
     lines = [label + visible(note.message)]
     if place := place_of(note):
         line = f" {paint('-->', 'blue')} {visible(place)}"
