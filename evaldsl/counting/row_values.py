@@ -1,6 +1,6 @@
 """Works out `RowExpr`s for many rows at once. Python only ever loops over distinct labels."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -22,8 +22,6 @@ TRUTHS: Any = (False, None, True)
 Truth = NDArray[np.int8]
 Floats = NDArray[Any]
 
-_ROUNDING_STEPS = 4
-_MOST_WHOLE = 2.0**53  # below this, a float holds every whole number
 _FEW_POINTS = 6
 _CALCULATIONS: dict[str, Callable[..., Any]] = {
     "+": np.add,
@@ -75,6 +73,9 @@ class RowValues:
             self._known[expr] = _per_label(key, TRUTHS.index, np.int8)
         else:
             self._known[expr] = _per_label(key, lambda at: np.nan if at is None else at, float)
+
+    def know_numbers(self, expr: ir.NumberExpr, values: Floats) -> None:
+        self._known[expr] = values
 
     def key(self, expr: ir.RowExpr) -> Labels:
         """Any expression as codes into its distinct values."""
@@ -238,8 +239,8 @@ class RowValues:
                 sides = [without_lists_of_one(self.labels(side)) for side in (left, right)]
                 (a, b), _ = _shared_codes(sides, matching)
                 return _three_valued(a == b, np.minimum(a, b) < 0)
-            case ir.Compare(sign, left, right):
-                return self._compare(sign, left, right)
+            case ir.Compare():
+                return self._compare(expr)
             case ir.IsBad(ir.AsList() as cell):
                 return _certain(self.lists(cell).bad)
             case ir.IsMissing(ir.AsList() as cell):
@@ -260,83 +261,16 @@ class RowValues:
                 return missing
         raise AssertionError(f"{expr!r} was never bound")
 
-    def _compare(self, sign: str, left: ir.NumberExpr, right: ir.NumberExpr) -> Truth:
-        a, b = self.numbers(left), self._number(right)
-        holds = COMPARISONS[sign](a, b)
-        is_close = None
-        if isinstance(left, ir.Calculation) or isinstance(right, ir.Calculation):
-            # Cells are decimals, so 1.1 - 1.0 is on the limit 0.1 whatever floats make of it.
-            slack = _ROUNDING_STEPS * (self._rounding(left) + self._rounding(right))
-            is_close = (np.abs(a - b) <= slack) & np.isfinite(slack)
-            holds = np.where(is_close, COMPARISONS[sign](0, 0), holds)
-        elif not isinstance(right, ir.Fixed):
-            is_close = (a == b) & (np.abs(a) >= _MOST_WHOLE) & np.isfinite(a)
-        if is_close is not None and is_close.any():
-            self._settle(ir.Compare(sign, left, right), np.flatnonzero(is_close), holds)
+    def _compare(self, comparison: ir.Compare) -> Truth:
+        a, b = self.numbers(comparison.left), self._number(comparison.right)
+        holds = COMPARISONS[comparison.sign](a, b)
+        if isinstance(comparison.left, ir.Calculation) or type(comparison.right) is not ir.Fixed:
+            from evaldsl.counting.close_calls import CloseCalls
+
+            CloseCalls(self.size, self._number, self._frame).settle(comparison, holds)
         return _three_valued(
             holds, np.isnan(a) if isinstance(b, float) else np.isnan(a) | np.isnan(b)
         )
-
-    def _settle(self, comparison: ir.Compare, close: NDArray[np.intp], holds: Any) -> None:
-        """A step of a float32, or of a float from 2⁵³ up, is too wide to forgive."""
-        from evaldsl.counting import close_calls
-
-        cells = {
-            leaf: self.numbers(leaf)[close] for leaf in _leaves(comparison.left, comparison.right)
-        }
-        if any(values.dtype == np.float32 for values in cells.values()):
-            finer = RowValues(len(close))
-            finer._known.update({leaf: close_calls.as_decimals(it) for leaf, it in cells.items()})
-            holds[close] = finer.truth(comparison) == TRUE
-        sizes = reduce(np.maximum, map(np.abs, cells.values()), np.zeros(len(close)))
-        huge = (sizes >= _MOST_WHOLE) & np.isfinite(sizes)
-        if huge.any() and self._frame is not None and close_calls.is_exact(comparison):
-            rows = close[huge].tolist()
-            spelled = {
-                leaf: close_calls.as_fractions(values[huge], self._texts(leaf, rows))
-                for leaf, values in cells.items()
-            }
-            holds[rows] = close_calls.exactly(comparison, spelled)
-
-    def _texts(self, number: ir.NumberExpr, rows: list[int]) -> Sequence[str | None]:
-        match number:
-            case ir.AsNumber(ir.Column(index), False) if self._frame is not None:
-                return self._frame.text(index, rows)
-        return [None] * len(rows)
-
-    def _rounding(self, expr: ir.NumberExpr) -> Any:
-        """About how far the float may be from the value that the cells spell."""
-        value = np.asarray(self._number(expr))
-        if not isinstance(expr, ir.Calculation):
-            is_exact = (value == np.rint(value)) & (np.abs(value) < _MOST_WHOLE)
-            return np.where(is_exact, 0, np.spacing(np.abs(value)) / 2).astype(float)
-        errors = [self._rounding(operand) for operand in expr.operands]
-        if expr.operation in ("*", "/", "sqrt"):
-            sizes = (np.abs(self._number(operand)) for operand in expr.operands)
-            shares = (
-                error / np.where(size == 0, 1, size)
-                for error, size in zip(errors, sizes, strict=True)
-            )
-            lost = [self._lost(expr, at, error) for at, error in enumerate(errors)]
-            errors = [*(np.abs(value) * share for share in shares), *lost]
-        return sum(map(np.nan_to_num, errors))
-
-    def _lost(self, expr: ir.Calculation, at: int, error: Any) -> Any:
-        """What a factor would make of the result, where rounding huge numbers has left it 0."""
-        if expr.operation == "sqrt" or not np.any(is_wide := error >= 1):
-            return 0.0
-        operands = [np.asarray(self._number(operand), float) for operand in expr.operands]
-        is_lost, operands[at] = is_wide & (operands[at] == 0), error
-        return np.where(is_lost, np.abs(reduce(_CALCULATIONS[expr.operation], operands)), 0)
-
-
-def _leaves(*numbers: ir.NumberExpr) -> Iterator[ir.NumberExpr]:
-    """What they are calculated from, constants aside."""
-    for number in numbers:
-        if isinstance(number, ir.Calculation):
-            yield from _leaves(*number.operands)
-        elif not isinstance(number, ir.Fixed | ir.Whole):
-            yield number
 
 
 def _alone(operation: str, number: Any) -> Any:

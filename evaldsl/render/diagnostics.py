@@ -50,7 +50,10 @@ def _error(error: Diagnostic, width: int) -> list[str]:
 
 
 def _note(note: Diagnostic, width: int) -> list[str]:
-    label = paint(f"{note.kind}[{visible(note.code)}]", "bold", "yellow" if note.caution else "cyan") + ": "
+    label = (
+        paint(f"{note.kind}[{visible(note.code)}]", "bold", "yellow" if note.caution else "cyan")
+        + ": "
+    )
     lines = [label + visible(note.message)]
     if place := place_of(note):
         line = f" {paint('-->', 'blue')} {visible(place)}"

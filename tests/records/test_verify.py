@@ -222,3 +222,14 @@ def test_a_damaged_or_foreign_file_is_an_error(damage, said):
     outcome = evaldsl("verify", "r.json")
     assert (outcome.status, outcome.out) == (2, "")
     assert said in outcome.err
+
+
+def test_an_accepted_caution_is_on_record():
+    accept = 'accept "small-group" for "R" because "only one exists"'
+    spec = f'cautions = "block"; require "R": recall >= 90%; {accept}'
+    write({"few.eval": spec, "few.csv": "truth,prediction\n1,1\n0,0\n"})
+    assert evaldsl("check", "few.eval", "few.csv", "--report", "r.json").status == 0
+    assert read_json("r.json")["diagnostics"][0]["accepted"] == "only one exists"
+    assert verify("r.json").status == 0
+    edit("r.json", lambda report: report.update(accepted=0))
+    assert "the number of accepted cautions" in changes(verify("r.json"))[0]
