@@ -119,6 +119,13 @@ BAD_DATA = {
     "encoding": (f'encoding = "utf-8"; {_ANY}', {"甲.csv": (_HEAD + "甲,乙\n").encode("gbk")}),
     "binary": (_ANY, {"甲.csv": bytes(range(32)) * 9}),
     "json": (_ANY, {"甲.jsonl": '{"truth": 1, "prediction": 1}\n{"truth": \n'}),
+    "several lists": (_ANY, {"甲.json": '{"甲": [{"truth": 1}], "乙": [{"truth": 0}]}'}),
+    "lists as classes": ("require kappa >= 0.5", {"甲.csv": _HEAD + '"[1, 2]",[]\n[],[]\n'}),
+    "a short list of scores": (
+        f'scores = softmax("甲"); {_ANY}',
+        {"甲.csv": 'truth,甲\n1,"[1, 2]"\n0,"[2, 1]"\n0,[3]\n'},
+    ),
+    "scores in no order": (f'scores = "甲"; {_ANY}', {"甲.csv": 'truth,甲\n乙,"[1, 2]"\n'}),
     "unmatched id": (
         _JOINED,
         {"甲.csv": "id,prediction\n1,1\n2,0\n", "乙.csv": "id,truth\n1,1\n3,0\n"},

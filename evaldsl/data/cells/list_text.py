@@ -101,11 +101,14 @@ def _string_edges(offsets: Rows, content: bytes) -> Rows:
         content = content.replace(b"\\\\", b"__").replace(b'\\"', b"__").replace(b"\\'", b"__")
     data = np.frombuffer(content, np.uint8)
     quotes = np.flatnonzero((data == ord('"')) | (data == ord("'")))
+    bounds = np.searchsorted(quotes, offsets)
+    if not (b'"' in content and b"'" in content) and not (bounds & 1).any():
+        quotes[1::2] += 1
+        return quotes
     # With 0 for outside, 1 for within '…' and 2 for within "…", the quote numbered q takes the
     # state s to q - s modulo 3. So the states are alternating sums, which need no loop.
     signs = 1 - 2 * (np.arange(len(quotes)) & 1)
     sums = offsets_of(signs * (1 + (data[quotes] == ord('"'))))
-    bounds = np.searchsorted(quotes, offsets)
     at_start = np.repeat(sums[bounds[:-1]], np.diff(bounds))
     opening, closing = (sums[:-1] - at_start) % 3 == 0, (sums[1:] - at_start) % 3 == 0
     unclosed = offsets[1:][np.diff(sums[bounds]) % 3 != 0]
