@@ -1,6 +1,6 @@
 """What must hold of a model's predictions and scores, where a metric reads them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from evaldsl.base.diagnostics import Diagnostic, error, quoted
@@ -118,9 +118,13 @@ def _is_no_confidence(model: ColumnModel, score: ir.AsNumber, scored: str) -> Ch
     yield Check([others], verify)
 
 
-def of_probability(schema: Schema, number: ir.AsNumber) -> Guard:
+def of_probability(schema: Schema, numbers: Sequence[ir.AsNumber]) -> Guard:
+    """For the numbers of one column, which has several if it holds lists."""
+    number = numbers[0]
+    ends = (ir.calculate(end, *numbers) if numbers[1:] else number for end in ("min", "max"))
+    least, most = ends
     return Guard(
-        ir.any_of([ir.holds(number, "<", 0), ir.holds(number, ">", 1)]),
+        ir.any_of([ir.holds(least, "<", 0), ir.holds(most, ">", 1)]),
         ir.column_of(number),
         "not-probability",
         lambda at: msg(

@@ -148,8 +148,9 @@ def is_output_of(model: Model, expr: Node) -> bool:
 def checks_of_probabilities(need: Need, nodes: Sequence[Node]) -> Checks:
     read = [each for each in nodes if isinstance(each, ir.Probability)]
     model = need.binding.model
-    yield from (
-        output_checks.of_probability(model.schema, cell) for cell in find_all(read, ir.AsNumber)
-    )
+    by_column: dict[int, list[ir.AsNumber]] = {}
+    for cell in find_all(read, ir.AsNumber):
+        by_column.setdefault(ir.column_of(cell), []).append(cell)
+    yield from (output_checks.of_probability(model.schema, each) for each in by_column.values())
     if read[1:] and (each := model.class_scores()) and len(read) == len(each):
         yield output_checks.of_distribution(each.values())

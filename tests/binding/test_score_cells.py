@@ -126,6 +126,19 @@ def test_a_row_without_all_its_scores_is_named(cell, code, tmp_path):
     assert (problem.code, problem.line) == (code, 3)
 
 
+def test_a_column_of_logits_is_blamed_once():
+    findings = run('scores = "z"; require log_loss < 9', {"truth": TRUTH, "z": LOGITS})
+    assert sum("is no probability" in str(each.cause) for each in findings.diagnostics) == 1
+
+
+def test_relabel_reaches_the_classes_in_a_cell(tmp_path):
+    data = lines(
+        tmp_path, [["LABEL_1", 0.2], ["LABEL_0", 0.8]], [["LABEL_1", 0.7], ["LABEL_0", 0.3]]
+    )
+    spec = 'scores = "o"; relabel "LABEL_0" as "a"; relabel "LABEL_1" as "b"; accuracy'
+    assert shown(spec, data) == [1]
+
+
 def test_rows_without_scores_can_be_excluded(tmp_path):
     data = lines(tmp_path, [0.9, 0.1], [0.2, 0.8], None, truth=(0, 1))
     assert shown('scores = "o"; exclude score is missing; accuracy, excluded', data) == [1, 1]
