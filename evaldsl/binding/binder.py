@@ -37,7 +37,7 @@ class Binder:
         self.schema, self.spec, self._inputs = schema, schema.spec, schema.inputs
         self._chosen, self._numbers, self._name = chosen, numbers, name
         self.models: dict[str, Model] = {}
-        self.rows = RowBinder(schema, lambda: self._words, numbers, self.usable_models)
+        self.rows = RowBinder(schema, lambda: self._words, numbers, self.usable_models, self.model)
 
     # Models
 
@@ -61,8 +61,8 @@ class Binder:
             return Combination(name, schema, settings, threshold, declared.combination, members)
         if key in inputs.of_model:
             return ColumnModel(name, schema, settings, threshold, inputs.of_model[key], True)
-        _insist_it_needs_no_file(declared)
-        by_name = not any(output in declared.settings for output in OUTPUTS)
+        _insist_it_needs_no_file(declared, spec.settings)
+        by_name = not any(output in declared.settings for output in (*OUTPUTS, "correct"))
         return ColumnModel(name, schema, settings, threshold, inputs.data, True, by_name)
 
     def _threshold(self, settings: Settings) -> ir.NumberExpr | None:
@@ -181,7 +181,7 @@ class Binder:
         return Binder(schema, self._chosen, self._numbers, self._name)
 
 
-def _insist_it_needs_no_file(model: ModelSpec) -> None:
+def _insist_it_needs_no_file(model: ModelSpec, shared: Settings) -> None:
     name = model.name
     if model.file is not None:
         cause = msg(
@@ -189,7 +189,8 @@ def _insist_it_needs_no_file(model: ModelSpec) -> None:
         )
         raise HeaderError(error("type", cause, msg("choose by a number in its place"), model.span))
     fix = msg('give it with --model {model}=FILE, or write model {model} = "FILE"', model=name)
-    if not any(key in model.settings for key in (*OUTPUTS, "threshold")):
+    own = ("correct",) if "correct" in shared else (*OUTPUTS, "threshold", "correct")
+    if not any(key in model.settings for key in own):
         cause = msg("the model {model} has no file", model=name)
         raise HeaderError(error("missing-setting", cause, fix, model.span))
     # Ignoring `sheet = "old"` would quietly compare the candidate with itself.

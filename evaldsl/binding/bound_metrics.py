@@ -107,9 +107,18 @@ class Bindings:
             case ir.RowExpr():
                 bound = self.binder.rows.bound(value, model)
                 if name != "weight":
-                    _insist_on_own(use, model, bound)
+                    for part in self._left_to(model, value):
+                        _insist_on_own(use, model, self.binder.rows.bound(part, model))
                 return bound
         return value
+
+    def _left_to(self, model: Model, value: ir.RowExpr) -> list[ir.RowExpr]:
+        """The value, or, where it names a model for some columns, each of the others."""
+        owned = self.binder.rows.owned
+        names, words = list(value.find(ir.ColumnName)), list(value.find(ir.Word))
+        own: list[ir.RowExpr] = [ir.IsMissing(at) for at in names if owned(at, model)[0] is at]
+        own += [word for word in words if owned(word, model)[0] is word]
+        return [value] if len(own) == len(names) + len(words) else own
 
 
 def _is_predicted(model: Model, label: str) -> bool:

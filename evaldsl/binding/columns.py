@@ -15,6 +15,7 @@ ROLE_NOUNS = {
     "truth": msg("the truth"),
     "prediction": msg("the prediction"),
     "score": msg("the score"),
+    "correct": msg("the pass or fail"),
     "id": msg("the id"),
     "count": msg("the count"),
     "subject": msg("the subject"),

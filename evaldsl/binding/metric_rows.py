@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from evaldsl.base.values import Value, divide
 from evaldsl.binding.bound_metrics import BoundMetric
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import COUNT, Count, Keep, Largest, Query, Reducer, Spread, Sum
+from evaldsl.ir.queries import COUNT, Collect, Count, Keep, Largest, Query, Reducer, Spread, Sum
 from evaldsl.ir.terms import Measure
 from evaldsl.messages import Message, msg
-from evaldsl.metrics.inputs import Cells, KeptRows
+from evaldsl.metrics.inputs import Cells, Coded, KeptRows
 
 
 class MetricRows(ABC):
@@ -31,6 +31,9 @@ class MetricRows(ABC):
 
     @abstractmethod
     def _kept(self, query: Query) -> tuple[NDArray[Any], ...]: ...
+
+    @abstractmethod
+    def _collected(self, query: Query) -> tuple[Any, ...]: ...
 
     @property
     def where(self) -> Message:
@@ -106,6 +109,15 @@ class MetricRows(ABC):
             weights = columns[-1].astype(float) * (1 if times is None else times)
         return KeptRows(columns[: len(numbers)], times, weights)
 
+    def in_order(self, *values: ir.RowExpr) -> tuple[tuple[Any, ...], NDArray[Any] | None]:
+        binding, times = self.binding, self.binding.schema.times
+        every = (*binding.keys, *values, *filter(None, [times]))
+        query = self._once(
+            (Collect, values), lambda: Query(binding.query().where, reducer=Collect(every))
+        )
+        columns = self._collected(query)
+        return columns[: len(values)], columns[-1].astype(np.int64) if times else None
+
 
 class Trace(MetricRows):
     """Has no rows, and records what it is asked, so that one scan can answer it all."""
@@ -125,6 +137,14 @@ class Trace(MetricRows):
         assert isinstance(query.reducer, Keep)
         self.queries[query] = None
         return tuple(np.empty(0) for _ in query.reducer.numbers)
+
+    def _collected(self, query: Query) -> tuple[Any, ...]:
+        assert isinstance(query.reducer, Collect)
+        self.queries[query] = None
+        return tuple(
+            Coded(np.empty(0, int), ()) if isinstance(each, ir.LabelExpr) else np.empty(0)
+            for each in query.reducer.values[len(self.binding.keys) :]
+        )
 
     @property
     def positive(self) -> str:

@@ -70,6 +70,13 @@ class Model:
         """Its column of predicted classes, whether or not a threshold overrules that."""
         return None
 
+    def subject(self) -> ir.LabelExpr:
+        if (subject := self.schema.subject) is None:
+            cause = msg("this needs to know which rows are samples of the same question")
+            fix = msg("add `{setting}`", setting='subject = "COLUMN"')  # code
+            raise SpecError(error("missing-setting", cause, fix))
+        return subject
+
     # Classes
 
     @property

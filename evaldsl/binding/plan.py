@@ -124,7 +124,7 @@ class _Derivation:
         for test in written.find(ir.IsMissing):
             self._tested.update(at.index for at in binder.rows.bound(test, model).find(ir.Column))
         for word in written.find(ir.Word):
-            meaning = binder.rows.words().meaning(word, model.files)[0]
+            meaning = binder.rows.meaning(word, model)[0]
             self._facts.setdefault(None, {})[f"[{word.text}]"] = meaning
         if any(map(role_of, written.find(ir.ColumnName))):
             add_facts(self._facts, model.schema, [*model.family()], [*bound.find(ir.RowExpr)])
@@ -173,6 +173,11 @@ class _Derivation:
         cells = tuple(cell for cell in read if isinstance(cell, ir.AsLabel))
         if cells and self._is_new("lists", binding, cells):
             self.checks += list_checks.of_lists(binding, cells)
+        subject = self._schema.subject if reads.collects(need) else None
+        if subject and subject in nodes and self._is_new(subject):
+            self.checks.append(cell_guards.present(self._schema, subject, "subject"))
+            described = self._schema.described(ir.column_of(subject))
+            self._facts.setdefault(None, {})["subject"] = described
         if need.asks_positive:
             add_positive(self._facts, self._schema)
 

@@ -12,7 +12,7 @@ from evaldsl.binding.models import Model
 from evaldsl.binding.planner import Need
 from evaldsl.binding.schema import Schema
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import Census, Pick, Query
+from evaldsl.ir.queries import Census, Collect, Pick, Query
 from evaldsl.ir.terms import Context, Measure
 
 Cell = ir.AsLabel | ir.AsNumber
@@ -66,8 +66,14 @@ def _own_parts(binding: BoundMetric, query: Query) -> Iterator[Node]:
         else:
             yield condition
     yield from query.keys[len(binding.keys) :]
-    if not isinstance(query.reducer, Pick | Census):
+    if isinstance(query.reducer, Collect):
+        yield from query.reducer.values[len(binding.keys) :]
+    elif not isinstance(query.reducer, Pick | Census):
         yield query.reducer
+
+
+def collects(need: Need) -> bool:
+    return any(isinstance(query.reducer, Collect) for query in need.queries)
 
 
 def _own_arguments(binding: BoundMetric) -> list[ir.RowExpr]:

@@ -8,12 +8,12 @@ from evaldsl.base.labels import NO, YES
 from evaldsl.base.list_labels import unlisted
 from evaldsl.binding.columns import HeaderError, column_in
 from evaldsl.binding.models import Model
+from evaldsl.binding.other_models import ROLES, Named, owner_of
 from evaldsl.binding.schema import Schema
 from evaldsl.binding.words import Words
 from evaldsl.ir import rows as ir
 from evaldsl.messages import Message, msg
 
-_ROLES = ("truth", "prediction", "score")
 _ANSWERS = {"true": YES, "false": NO}
 _MOST_COMPARED_IN_TURN = 16
 
@@ -24,7 +24,7 @@ def together(problems: Sequence[SpecError]) -> SpecError:
 
 
 def role_of(name: ir.ColumnName) -> str | None:
-    return name.name.casefold() if not name.quoted and name.name.casefold() in _ROLES else None
+    return name.name.casefold() if not name.quoted and name.name.casefold() in ROLES else None
 
 
 def as_texts(numbers: Iterable[float]) -> tuple[str, ...]:
@@ -38,10 +38,11 @@ class RowBinder:
         words: Callable[[], Words],
         numbers: Mapping[int, ir.AsNumber],
         models: Callable[[], Iterable[Model]],
+        model_named: Callable[[str], Model],
     ) -> None:
         """`numbers` holds the columns that the spec reads as numbers, where `NA` is missing too."""
         self.schema, self.words, self._numbers = schema, words, numbers
-        self._models = models
+        self._models, self._model_named = models, model_named
         self._cache: dict[tuple[ir.RowExpr, Model], Any] = {}
 
     def bound(self, expr: ir.RowExpr, model: Model) -> Any:
@@ -68,7 +69,7 @@ class RowBinder:
             case ir.And(parts) | ir.Or(parts):
                 return type(expr)(tuple(self.all_bound(parts, model)))
             case ir.Word():
-                return self.words().meaning(expr, model.files)[1]
+                return self.meaning(expr, model)[1]
             case ir.AsLabel(ir.ColumnName() as name):
                 return self._label(name, model)
             case ir.AsNumber(ir.ColumnName() as name, dates, lenient):
@@ -94,8 +95,19 @@ class RowBinder:
                 return ir.Compare(sign, *(self._number(at, model, True) for at in (left, right)))
         return expr.rebuilt(lambda part: self.bound(part, model))
 
+    def owned(self, name: Named, model: Model) -> tuple[Named, Model]:
+        return owner_of(name, model, self._model_named)
+
+    def meaning(self, word: ir.Word, model: Model) -> tuple[str, ir.Condition]:
+        own, owner = self.owned(word, model)
+        if own is word:
+            return self.words().meaning(word, model.files)
+        text, condition = self.words().meaning(own, owner.files[:1])
+        return word.text.removesuffix(own.text) + text, condition
+
     def column(self, name: ir.ColumnName, model: Model) -> int | None:
         """None for an output that is worked out from other columns."""
+        name, model = self.owned(name, model)
         role = role_of(name)
         try:
             if role is None:
@@ -123,6 +135,7 @@ class RowBinder:
     def _number(
         self, name: ir.ColumnName, model: Model, dates: bool = False, lenient: bool = False
     ) -> ir.NumberExpr:
+        name, model = self.owned(name, model)
         if (column := self.column(name, model)) is not None:
             return ir.AsNumber(ir.Column(column), dates, lenient)
         if role_of(name) == "prediction":
@@ -138,6 +151,7 @@ class RowBinder:
         )
 
     def _label(self, name: ir.ColumnName, model: Model) -> ir.LabelExpr:
+        name, model = self.owned(name, model)
         role = role_of(name)
         if (column := self.column(name, model)) is not None:
             if relabelled := self._relabelled(column, model):
@@ -164,6 +178,7 @@ class RowBinder:
         return cell if cell and cell.renaming else None
 
     def _is_missing(self, name: ir.ColumnName, model: Model) -> ir.Condition:
+        name, model = self.owned(name, model)
         column = self.column(name, model)
         if column is not None and column in self._numbers:
             return ir.IsMissing(self._numbers[column])
@@ -203,10 +218,10 @@ class RowBinder:
 
     def as_labels(self, written: ir.OneOfNumbers, model: Model) -> ir.OneOf | None:
         """A class that is worked out or relabelled is a label, however like a number it is."""
-        name = written.column
+        name, model = self.owned(written.column, model)
         column = self.column(name, model)
         if (role_of(name) == "prediction" and column is None) or self._relabelled(column, model):
-            return ir.OneOf(ir.AsLabel(name), as_texts(written.values), written.span)
+            return ir.OneOf(ir.AsLabel(written.column), as_texts(written.values), written.span)
         return None
 
     def _one_of_numbers(self, written: ir.OneOfNumbers, model: Model) -> ir.Condition:

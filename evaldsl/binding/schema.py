@@ -72,6 +72,11 @@ class Schema:
         return None if column is None else ir.AsNumber(ir.Column(column))
 
     @cached_property
+    def subject(self) -> ir.AsLabel | None:
+        column = self.setting_column("subject")
+        return None if column is None else ir.AsLabel(ir.Column(column))
+
+    @cached_property
     def included(self) -> ir.Condition:
         left_out = [self.excluded, *([ir.holds(self.times, "==", 0)] if self.times else [])]
         return ir.all_of(ir.Not(ir.IsTrue(each)) for each in left_out if each != ir.NEVER)

@@ -24,6 +24,10 @@ def truth_file(settings: Settings, inputs: Inputs) -> File:
 
 
 def truth_column(spec: Spec, inputs: Inputs) -> int:
+    if "correct" in spec.settings:
+        cause = msg("this needs a truth, and `correct` only says whether a row is right")
+        fix = msg("use `accuracy`, `errors`, `broke`, `fixed`, `pass_at` or a metric of any column")
+        raise HeaderError(error("type", cause, fix))
     file = truth_file(spec.settings, inputs)
     outputs = set() if file is inputs.labels else set_outputs(spec, inputs, file)
     if (column := file.role("truth", spec.settings, outputs)) is not None:

@@ -35,6 +35,7 @@ class Words:
     ) -> None:
         self._schema, self._roles, self._slices = schema, roles, slices
         texts = {word.text for word in words}
+        texts |= {text.partition(".")[2] for text in texts} - {""}  # as in `prod.passed`
         names = schema.inputs.source.columns
         searched = tuple(column for column in range(len(names)) if column not in roles)
         self._search = Query(reducer=Search(searched, frozenset(map(LOOSELY.key, texts))))

@@ -92,6 +92,9 @@ SETTINGS = {
         msg("A score column per class, or one column of lists. Logits take softmax(…)."),
         rule=TextRule(_pattern, msg("`scores` cannot have {{class}} twice")),
     ),
+    "correct": _own(
+        "column", '"passed"', msg("A yes/no column that says whether the row is right.")
+    ),
     "id": _of_a_file("columns", '"sample_id"', msg("The column, or columns, that name a row.")),
     "count": _shared(
         "column", '"rows"', msg("A column that says how many rows each line stands for.")
@@ -288,6 +291,10 @@ def check_braces(setting: tree.Setting) -> None:
 
 
 def check_together(found: Settings) -> None:
+    for key in ("truth", "prediction", "threshold") if "correct" in found else ():
+        if key in found:
+            cause = msg("`correct` and `{setting}` each decide which rows are right", setting=key)
+            raise mistake("duplicate", cause, msg("remove one of them"), found.span(key))
     if "columns" in found and "header" in found:
         cause = msg("`columns` says that the file has no header, and `header` that it has one")
         raise mistake("duplicate", cause, msg("remove one of them"), found.span("header"))

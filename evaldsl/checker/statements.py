@@ -70,9 +70,13 @@ class _Checker:
                 in_spec = {key: setting.span for key, setting in own.items()}
                 own |= self._settings([overrides.setting(name, text, self.names, in_spec)])
                 settings.check_together(own)
+        models = self._models(dict(files))
+        for model in models.values() if "correct" in own else ():
+            with self.names.reporting():
+                settings.check_together(Settings({"correct": own["correct"], **model.settings}))
         spec = Spec(
             own,
-            self._models(dict(files)),
+            models,
             self._judged(),
             tuple(self._expressions.rows.written(each.rows) for each in self._all(tree.Exclude)),
             tuple(self._rule(each) for each in self._all(tree.Requirement)),

@@ -26,6 +26,10 @@ class _OfValues(Method):
         low, high = (float(end - self.quantity.constant) for end in known)
         return bounds_of_values(values, (low, high), method)
 
+    def of_subjects_values(self, values: list[Array]) -> Bounded:
+        bounds = self.bounds(values, msg("mean with a worst-case subject"))
+        return Bounded(bounds, (msg("assuming independent subjects"),), "subject", len(values[0]))
+
 
 class FoldOverSubjects(_OfValues):
     """`mean(… for each patient)`. A subject's own value may be anything that has a range."""
@@ -43,8 +47,7 @@ class FoldOverSubjects(_OfValues):
             fix = msg("compare inside one mean: `mean(recall - prod.recall for each patient)`")
             raise self.refusal(cause, fix)
         values = [_values(evaluator, *pair) for pair in zip(folds, kept, strict=True)]
-        bounds = self.bounds(values, msg("mean with a worst-case subject"))
-        return Bounded(bounds, (msg("assuming independent subjects"),), "subject", len(kept[0]))
+        return self.of_subjects_values(values)
 
 
 def _values(evaluator: Evaluator, fold: Fold, kept: Groups) -> Array:
@@ -59,8 +62,13 @@ class MeanOverQueries(_OfValues):
 
     takes_subjects = False
 
+    @property
+    def _are_subjects(self) -> bool:
+        method = self.measures[0].metric.confidence
+        return isinstance(method, OfQueries) and method.are_subjects
+
     def plan(self, planner: Planner) -> None:
-        if "subject" in self.schema.settings:
+        if "subject" in self.schema.settings and not self._are_subjects:
             cause = msg(
                 "`{label}` is bounded over its queries, and those of one subject "
                 "are not independent",
@@ -81,5 +89,7 @@ class MeanOverQueries(_OfValues):
             method = measure.metric.confidence
             assert isinstance(method, OfQueries)
             values.append(method.of_each(evaluator.scope(measure, group), *use.arguments))
+        if self._are_subjects:
+            return self.of_subjects_values(values)
         bounds = self.bounds(values, msg("mean with a worst-case query"))
         return Bounded(bounds, (msg("assuming independent queries"),), "query")

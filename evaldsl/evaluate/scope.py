@@ -33,6 +33,15 @@ class Scope(MetricRows):
     def _kept(self, query: Query) -> tuple[NDArray[Any], ...]:
         return self.tallies.kept(query, self._group)
 
+    def _collected(self, query: Query) -> tuple[Any, ...]:
+        from evaldsl.evaluate.collected import Collected
+
+        memory, key = self.tallies.memory, (Collected, query, len(self._group))
+        if key not in memory:
+            memory[key] = Collected(self.tallies, query, len(self._group))
+        columns: tuple[Any, ...] = memory[key].of(self._group)
+        return columns
+
     @property
     def condition(self) -> ir.Condition:
         """These rows, for a query that takes no groups."""

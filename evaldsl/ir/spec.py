@@ -118,7 +118,9 @@ class Spec(NamedTuple):
 
     def column_names(self) -> set[str]:
         """Those that its rules and shown values spell out."""
-        return {each.name for each in find_all([*self.rules, *self.shows], ColumnName)}
+        names = {each.name for each in find_all([*self.rules, *self.shows], ColumnName)}
+        parts = (name.partition(".") for name in names)
+        return names | {rest for model, _, rest in parts if model.casefold() in self.models} - {""}
 
     @property
     def choices(self) -> dict[Choice, str]:

@@ -41,6 +41,7 @@ class OfQueries(NamedTuple):
     # Takes what `of_row` does, and lists the same queries in the same order for any model. Like a
     # formula, it is first run on no rows.
     of_each: Callable[..., NDArray[Any]]
+    are_subjects: bool = False  # the values are those of the declared subjects instead
 
 
 class BySubject(NamedTuple):

@@ -52,6 +52,8 @@ class Outputs(Protocol):
 
     def right(self) -> Condition: ...
 
+    def subject(self) -> LabelExpr: ...
+
     def true_label(self) -> LabelExpr: ...
 
     def truly(self, label: str) -> Condition: ...
@@ -84,6 +86,13 @@ class KeptRows(NamedTuple):
     columns: tuple[NDArray[Any], ...]
     times: NDArray[Any] | None  # how many rows each entry stands for
     weights: NDArray[Any] | None  # with `times` multiplied in
+
+
+class Coded(NamedTuple):
+    """A column of labels, as places among its names."""
+
+    codes: NDArray[Any]
+    names: Sequence[str | None]
 
 
 class RowsOfModel(Protocol):
@@ -126,6 +135,9 @@ class Rows(RowsOfModel, Protocol):
     def spread(self, number: NumberExpr) -> float: ...
 
     def kept(self, *numbers: NumberExpr, only: Condition = ALWAYS) -> KeptRows: ...
+
+    def in_order(self, *values: RowExpr) -> tuple[tuple[Any, ...], NDArray[Any] | None]:
+        """Each as an array or as `Coded`, in file order, and the `count` of each line."""
 
     def first(self, condition: Condition) -> Message:
         """Where the first such row is. It takes a scan of its own, so it is for failures only."""

@@ -59,8 +59,8 @@ ALL = (
     ),
     ViewDeclaration(
         "rows",
-        msg("The rows behind TP, FP, FN, TN, confused, broke or fixed, worst first."),
-        (Parameter("count", "cell", "FN"),),
+        msg("Any rows, as in rows[night], or those behind a count such as FN, worst first."),
+        (Parameter("count", "cell", "FN", required=False),),
         (_MOST,),
         behind="itself",
     ),

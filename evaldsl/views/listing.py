@@ -34,6 +34,9 @@ def mistakes(rows: ViewRows) -> BoundView:
 
 def rows(view: ViewRows) -> BoundView:
     count, most = view.option("count"), view.option("limit") or _USUAL_LIMIT
+    if count is None:
+        query = _pick(view, ir.ALWAYS, Pick(most))
+        return _Listing(queries=(query,), rows=view, order=msg("in file order"), derived={})
     counted, metric = view._replace(use=count), count.metric
     if counted.option("point") is None or counted.option("threshold") is not None:
         return _of_count(counted, metric, most)
@@ -50,13 +53,25 @@ class _Listing(BoundView):
     order: Message
     derived: Mapping[str, ir.LabelExpr]  # columns that are worked out, by their names in a spec
 
+    def of_other_models(self) -> dict[str, ir.LabelExpr]:
+        """The columns of their files that pick the rows."""
+        model = self.rows.model
+        schema, read = model.schema, list(self.queries[0].where.find(ir.Column))
+        found: dict[str, ir.LabelExpr] = {
+            f"{schema.spec.models[key].name}.{schema.name_of(column.index)}": ir.AsLabel(column)
+            for key, file in schema.inputs.of_model.items()
+            for column in read
+            if column.index in file.positions and file not in model.files
+        }
+        return {name: label for name, label in found.items() if name not in self.derived}
+
     @classmethod
     def draw_all(cls, groups: Sequence[tuple[Self, Drawing]]) -> list[list[Table]]:
         listings = [
             PickedRows(
                 at.name,
                 at.evaluator.tallies.picks(view.queries[0], view.rows.key_of(at.group)),
-                columns_of(view.rows.model, view.derived),
+                columns_of(view.rows.model, {**view.derived, **view.of_other_models()}),
                 view.order,
             )
             for view, at in groups

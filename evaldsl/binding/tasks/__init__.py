@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from evaldsl.binding.models import Model
 
 # The setting that turns each task on, and its module and class here, imported only when used.
-_TASKS: dict[str, tuple[str, str]] = {}
+_TASKS: dict[str, tuple[str, str]] = {
+    "correct": ("pass_fail", "PassFail"),
+}
 
 
 class Task(ABC):
