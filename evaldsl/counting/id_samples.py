@@ -87,24 +87,27 @@ class _OfIds:
 
 
 class Screen(NamedTuple):
-    hashes: Hashes  # once merged, ascending and with none more than twice
+    hashes: Hashes  # one for each row, in no order
     unhashed: Sequence[Array] = ()  # the ids of a small frame, to be hashed along with others
-    is_full: bool = False  # so that no greater hash can enter
+    is_full: bool = False  # the last hash is then the greatest, and no greater one can enter
 
     @property
     def has_repeats(self) -> bool:
-        return bool((self.hashes[1:] == self.hashes[:-1]).any())
+        ordered = np.sort(self.hashes)
+        return bool((ordered[1:] == ordered[:-1]).any())
 
 
 _NO_HASHES: Hashes = np.empty(0, np.uint64)
 
 
 class Screening(_OfIds, Reduction[Screen]):
-    """It sorts bare hashes, which is several times quicker than carrying anything along."""
+    """It selects bare hashes and sorts only the last million, which is several times quicker."""
 
     reducer: queries.AnyRepeat
 
     def entries(self, part: Screen) -> int:
+        if part.is_full:
+            return SAMPLE_SIZE // 4  # merging often is cheap by now, and keeps less waiting
         return len(part.unhashed[0] if part.unhashed else part.hashes)
 
     def partial(self, job: Query, batch: Batch) -> Screen:
@@ -112,7 +115,9 @@ class Screening(_OfIds, Reduction[Screen]):
         if job.where == ALWAYS and batch.frame.rows < _FEW_ROWS:
             return Screen(_NO_HASHES, cells)
         hashes, named = _of_ids(cells)
-        return Screen(hashes[named & (batch.values.truth(job.where) == TRUE)])
+        if job.where != ALWAYS:
+            named &= batch.values.truth(job.where) == TRUE
+        return Screen(hashes if named.all() else hashes[named])
 
     def merge(self, parts: list[Screen]) -> Screen:
         pieces = [part.hashes for part in parts]
@@ -122,10 +127,10 @@ class Screening(_OfIds, Reduction[Screen]):
         if parts[0].is_full:
             pieces[1:] = [piece[piece <= pieces[0][-1]] for piece in pieces[1:]]
         hashes = np.concatenate(pieces)
-        hashes.sort()
-        if (thirds := hashes[2:] == hashes[:-2]).any():
-            hashes = np.delete(hashes, thirds.nonzero()[0])
-        return Screen(hashes[:SAMPLE_SIZE].copy(), (), len(hashes) >= SAMPLE_SIZE)
+        if len(hashes) < SAMPLE_SIZE:
+            return Screen(hashes)
+        hashes.partition(SAMPLE_SIZE - 1)
+        return Screen(hashes[:SAMPLE_SIZE].copy(), (), True)
 
 
 def _end_to_end(texts: Sequence[Array]) -> Array:
