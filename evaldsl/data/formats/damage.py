@@ -91,7 +91,7 @@ class DamageCheck:
         if self.dialect.delimiter != b" " or single_blanks in self.text.file.rewrites:
             return False
         cells = Records(single_blanks(row, False)[0], b" ").widths
-        return cells.tolist() == [len(self.dialect.names)]
+        return len(cells) == 1 and int(cells[0]) == len(self.dialect.names)
 
     def _may_repeat_header(self, columns: dict[int, Array]) -> bool:
         for at, cells in columns.items():
