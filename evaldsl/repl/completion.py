@@ -131,11 +131,11 @@ class _Place:
         if not keys:
             starts = [*offers.values(known, views=True), *offers.settings()]
             return [*offers.entries(STATEMENTS), *starts]
-        if self._is_setting:
+        if self._is_setting and not (keys[0] == "labels" and self._open):
             return self._of_setting(0)
         if keys[0] in ("let", "slice", "param", "model") and len(keys) < 3 and not self._open:
             return ()
-        if keys[0] == "model":
+        if keys[0] == "model" or self._is_setting:
             return self._of_model()
         if keys[0] == "relabel":
             return self._of_relabel()
@@ -170,7 +170,7 @@ class _Place:
             return offers.models(self._known)
         if self._keys[-1] in ("{", ";"):
             relabel = offers.entries({"relabel": STATEMENTS["relabel"]})
-            return [*offers.settings(of_model=True), *relabel]
+            return [*offers.settings(inside=self._keys[0]), *(() if self._is_setting else relabel)]
         if "relabel" in self._keys and "=" not in self._keys[self._keys.index("relabel") :]:
             return self._of_relabel()
         starts = (at for at in reversed(range(self._open[0], len(self._keys))))

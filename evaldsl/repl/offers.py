@@ -45,9 +45,10 @@ def clauses_after(operand: Operand, but: Container[str] = ()) -> Iterator[Offer]
     return clauses(*(name for name in fitting if name not in but))
 
 
-def settings(of_model: bool = False) -> Iterator[Offer]:
+def settings(inside: str | None = None) -> Iterator[Offer]:
+    """`inside` is the word before the open braces."""
     for name, each in SETTINGS.items():
-        if each.per_model or not of_model:
+        if not inside or (each.of_a_file if inside == "labels" else each.per_model):
             yield Offer(name, f"{name} = ", each.help)
 
 

@@ -90,6 +90,7 @@ def completed(text):
         ("case = k", 'case = "keep"'),
         ("judge bas", "judge baseline"),
         ("model m = any(bas", "model m = any(baseline"),
+        ('labels = "a" { colu', 'labels = "a" { columns = '),
         ("model m { pre", "model m { prediction = "),
         ('model m { prediction = "si', 'model m { prediction = "site"'),
         ('model m = "au', 'model m = "audit.csv"'),
@@ -114,6 +115,7 @@ def test_only_what_fits_the_place():
     assert "require confusion" not in completed("require conf")
     assert "recall[recall" not in completed("recall[rec")
     assert not completed("model m { posi")
+    assert not completed('labels = "a" { thresh')
 
 
 def test_metrics_come_with_their_help():
