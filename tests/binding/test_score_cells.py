@@ -104,7 +104,8 @@ def test_a_model_in_another_file_has_its_own_scores(tmp_path):
     theirs = pd.DataFrame({"id": ids, "z": LOGITS.tolist()})[::-1]
     theirs.to_csv(path := tmp_path / "old.csv")
     spec = f'scores = "p"; model old = "{path}" {{ scores = softmax("z") }}; '
-    spec += 'model new { scores = "p" }; model both = average(old, new); old.accuracy, old.log_loss, both.macro_AUC'
+    spec += 'model new { scores = "p" }; model both = average(old, new); '
+    spec += "old.accuracy, old.log_loss, both.macro_AUC"
     assert shown(spec, {"id": ids, "truth": TRUTH, "p": SCORES}, partition_bytes=300) == EXPECTED
 
 

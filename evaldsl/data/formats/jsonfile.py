@@ -6,7 +6,7 @@ every scalar as text, and by Python, which finds new fields and names the damage
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -20,11 +20,11 @@ from evaldsl.data.arrays import Array, Rows
 from evaldsl.data.cells.conventions import NO_MARKS
 from evaldsl.data.formats import encodings, jsontext
 from evaldsl.data.formats.encodings import Encoding
+from evaldsl.data.formats.json_columns import column_at, is_faithful, is_typed_enough, lacks_objects
 from evaldsl.data.formats.jsonfields import (
     AS_ROWS,
     ROW_FAULTS,
     Field,
-    Route,
     explain_fault,
     parse_row,
     text_at,
@@ -33,7 +33,7 @@ from evaldsl.data.formats.part import ALL_FIELDS, Part, ReadContext, column_name
 from evaldsl.data.formats.quoting import Records
 from evaldsl.data.formats.textfile import Block, TextFile, last_line_end
 from evaldsl.data.frame import Batch
-from evaldsl.data.source import ONE_ROW, Form, Wanted
+from evaldsl.data.source import ONE_ROW, Wanted
 from evaldsl.data.storage import Spool
 from evaldsl.messages import Text, joined, msg
 
@@ -157,7 +157,7 @@ class JsonFile:
         if table is None or not any(field.fields for field in self._root.fields.values()):
             return table is not None
         columns = {route for route, _ in self._root.leaves()}
-        return not _lacks_objects(arrays.whole(table.to_struct_array()), self._root, (), columns)
+        return not lacks_objects(arrays.whole(table.to_struct_array()), self._root, (), columns)
 
     def _learn(self, block: Block, rows: _Rows) -> None:
         for _ in self._objects(block, rows, self._root):
@@ -211,11 +211,11 @@ class JsonFile:
 
     def _by_arrow(self, rows: _Rows, wanted: Wanted) -> dict[int, Array] | None:
         leaves = {at: self._leaves[at] for at in wanted}
-        if not all(_is_typed_enough(field, wanted[at]) for at, (_, field) in leaves.items()):
+        if not all(is_typed_enough(field, wanted[at]) for at, (_, field) in leaves.items()):
             return None
         for table in self._tables(rows):
-            columns = {at: _column(table, route) for at, (route, _) in leaves.items()}
-            if all(_is_faithful(columns[at], forms) for at, forms in wanted.items()):
+            columns = {at: column_at(table, route) for at, (route, _) in leaves.items()}
+            if all(is_faithful(columns[at], forms) for at, forms in wanted.items()):
                 return columns
         return None
 
@@ -294,36 +294,3 @@ def _all_objects(rows: _Rows) -> bool:
     return bool((first == ord("{")).all()) or not re.search(
         rb"[\r\n][ \t]*[^\s{]", b"\n" + rows.lines
     )
-
-
-def _lacks_objects(cells: Array, field: Field, route: Route, columns: Collection[Route]) -> bool:
-    """Whether some row lacks an object that all rows so far have had."""
-    return any(
-        (inner.null_count > cells.null_count and (*route, name) not in columns)
-        or _lacks_objects(inner, known, (*route, name), columns)
-        for (name, known), inner in zip(field.fields.items(), cells.flatten(), strict=True)
-        if known.fields
-    )
-
-
-def _is_typed_enough(field: Field, forms: frozenset[Form]) -> bool:
-    """Only Python gives an object or a list as the text that it is."""
-    if dict in field.kinds:
-        return forms <= {"search"}
-    return not field.item or forms <= {"search", "lists"}
-
-
-def _is_faithful(column: Array, forms: frozenset[Form]) -> bool:
-    """As floats, 1.10 would be the label 1.1, and a long id would lose digits."""
-    if not pa.types.is_floating(column.type) or forms <= {"numbers", "search"}:
-        return True
-    values = arrays.values_of(column)[~arrays.nulls_of(column)]
-    whole = "labels" not in forms or (values == np.rint(values)).all()
-    return bool(whole and np.abs(values).max(initial=0) < 2**53)
-
-
-def _column(table: Any, route: Route) -> Array:
-    array = arrays.whole(table.column(route[0]))
-    for name in route[1:]:
-        array = array.flatten()[array.type.get_field_index(name)]
-    return pa.nulls(len(array)) if pa.types.is_struct(array.type) else array
