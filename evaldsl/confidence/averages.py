@@ -3,8 +3,10 @@
 from abc import abstractmethod
 from typing import NamedTuple
 
+import numpy as np
+
 from evaldsl.confidence.bounded import Bounded
-from evaldsl.confidence.entries import Array, Entries, SubjectKeys
+from evaldsl.confidence.entries import Array, Entries, Subject
 from evaldsl.confidence.method import Method, Sample
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
@@ -23,24 +25,24 @@ class Average(Method):
     takes_weights = True
 
     @abstractmethod
-    def averaged(self, evaluator: Evaluator, group: Group, subject: SubjectKeys) -> Averaged: ...
+    def averaged(self, evaluator: Evaluator, group: Group, subject: Subject) -> Averaged: ...
 
     @abstractmethod
     def converted(self, bounds: Bounds) -> Bounds:
         """From bounds on the average to bounds on the quantity."""
 
-    def sample(self, evaluator: Evaluator, group: Group, subject: SubjectKeys) -> Sample:
+    def sample(self, evaluator: Evaluator, group: Group, subject: Subject) -> Sample:
         entries, values, enters, limits = self.averaged(evaluator, group, subject)
         amounts = entries.rows * enters
         rows = sizes = entries.by_subject(amounts)
         if self.weight:
-            amounts = amounts * entries.numbers[0]
+            amounts = amounts * entries.numbers[0].astype(float)
             sizes = entries.by_subject(amounts)
 
         def bounds(most_rows: int) -> Bounds:
             from evaldsl.stats.means import ratio_bounds
 
-            totals, used = entries.by_subject(amounts * values), sizes > 0
+            totals, used = entries.by_subject(np.multiply(amounts, values, dtype=float)), sizes > 0
             largest = most_rows * (self._heaviest if self.weight else 1)
             method = msg("worst-case subject")
             return self.converted(ratio_bounds(totals[used], sizes[used], largest, limits, method))

@@ -11,7 +11,6 @@ from evaldsl.confidence.method import Method
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
 from evaldsl.evaluate.screening import FEWEST_ROWS
-from evaldsl.ir import rows as ir
 from evaldsl.ir.linear import Linear
 from evaldsl.ir.terms import Fold
 from evaldsl.messages import msg
@@ -20,11 +19,11 @@ _MANY_GROUPS = 10
 
 
 def repeated_subjects(
-    evaluator: Evaluator, method: Method, group: Group, suspect: ir.AsLabel, bounded: Bounded
+    evaluator: Evaluator, method: Method, group: Group, suspect: int, bounded: Bounded
 ) -> Iterator[Diagnostic]:
     sample = method.sample(evaluator, group, (suspect,))
     if sample.most_rows > 1 if bounded.unit == "row" else sample.subjects < (bounded.subjects or 0):
-        name = quoted(method.schema.name_of(ir.column_of(suspect)))
+        name = quoted(method.schema.name_of(suspect))
         cause = msg(
             "the column {name} repeats among the rows of this bound, which takes them as "
             "independent and so may be too sure",

@@ -12,7 +12,7 @@ from evaldsl.binding.bound_metrics import Bindings, BoundMetric
 from evaldsl.binding.planner import Planner
 from evaldsl.checker.boundable import bounded_measures
 from evaldsl.confidence.bounded import Bounded
-from evaldsl.confidence.entries import Entries, SubjectKeys, SubjectTable, by_subject
+from evaldsl.confidence.entries import Entries, Subject, adding_up, by_subject, entries_of
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
 from evaldsl.ir import rows as ir
@@ -63,21 +63,17 @@ class Method(ABC):
         shared = keys.pop() if len(keys) == 1 else ()
         return self.schema.query(ir.any_of(use.slice for use in self.uses), shared)
 
-    @property
+    @cached_property
     def query(self) -> Query:
         """What `sample` needs of each subject."""
-        return self.rows
+        return adding_up(self.rows)
 
-    def sample(self, evaluator: Evaluator, group: Group, subject: SubjectKeys) -> Sample:
+    def sample(self, evaluator: Evaluator, group: Group, subject: Subject) -> Sample:
         entries = self.entries(evaluator, subject, [inside(self.rows, group)])
         return Sample.of(entries.by_subject(entries.rows), self._no_subjects)
 
-    def table(self, evaluator: Evaluator, subject: SubjectKeys) -> SubjectTable:
-        query = by_subject(self.query, subject)
-        return SubjectTable.of(evaluator.tallies, query, len(self.query.keys), len(subject))
-
-    def entries(self, evaluator: Evaluator, subject: SubjectKeys, cells: Sequence[Key]) -> Entries:
-        return self.table(evaluator, subject).entries(cells)
+    def entries(self, evaluator: Evaluator, subject: Subject, cells: Sequence[Key]) -> Entries:
+        return entries_of(evaluator.tallies, by_subject(self.query, subject), cells)
 
     def refusal(self, cause: Message, fix: Message) -> SpecError:
         return SpecError(error("no-confidence", cause, fix, self.measures[0].span))

@@ -5,22 +5,21 @@ from fractions import Fraction
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.formatting import format_number
 from evaldsl.binding.bound_metrics import Bindings
-from evaldsl.binding.cell_guards import present, within_max_weight
+from evaldsl.binding.cell_guards import within_max_weight
 from evaldsl.binding.metric_rows import Trace
 from evaldsl.binding.planner import Planner
 from evaldsl.checker.boundable import is_mean_of_groups, why_no_method
 from evaldsl.confidence import cautions
 from evaldsl.confidence.bounded import Bounded
-from evaldsl.confidence.entries import SubjectKeys, by_subject, unless_pending
+from evaldsl.confidence.entries import Subject, by_subject, unless_pending
 from evaldsl.confidence.method import Method
 from evaldsl.confidence.of_counts import Formula, PairedRates, Rate
 from evaldsl.confidence.of_means import Means
-from evaldsl.confidence.of_ranks import Quantile, Ranks
+from evaldsl.confidence.of_ranks import AsDeclared, Quantile
 from evaldsl.confidence.of_units import FoldOverSubjects, MeanOverQueries
-from evaldsl.confidence.subjects import Subjects, is_over_subjects, subjects_of
+from evaldsl.confidence.subjects import Subjects, all_are_named, is_over_subjects, subjects_of
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
-from evaldsl.ir import rows as ir
 from evaldsl.ir.linear import Linear
 from evaldsl.ir.terms import Each, Fold, Measure
 from evaldsl.messages import Message, msg, plural
@@ -30,7 +29,7 @@ from evaldsl.metrics.readings import Reading
 _AS_DECLARED: dict[type, type[Method]] = {
     OfMean: Means,
     OfQueries: MeanOverQueries,
-    OwnMethod: Ranks,
+    OwnMethod: AsDeclared,
     FromOrder: Quantile,
 }
 
@@ -80,11 +79,11 @@ def plan_confidence(
             _insist_on_known_weights(method)
             planner.checks.append(within_max_weight(schema, method.weight, method.uses[0].slice))
         method.plan(planner)
-        if (column := schema.setting_column("subject")) is not None:
-            planner.checks.append(present(schema, ir.AsLabel(ir.Column(column)), "subject"))
-        keys, suspects = subjects_of(method)
-        for subject in filter(None, [keys, *((each,) for each in suspects)]):
+        named, suspects = subjects_of(method)
+        for subject in filter(None, [named, *((each,) for each in suspects)]):
             planner.also(unless_pending(by_subject(method.query, subject)))
+        if (column := schema.setting_column("subject")) is not None:
+            planner.checks.append(all_are_named(method, column))
 
 
 def _insist_on_known_weights(method: Method) -> None:
@@ -144,9 +143,7 @@ def bounds_on(evaluator: Evaluator, quantity: Linear, group: Group) -> Bounded:
     return found._replace(assumes=tuple(assumes), cautions=tuple(doubts))
 
 
-def _of_subjects(
-    evaluator: Evaluator, method: Method, group: Group, subject: SubjectKeys
-) -> Bounded:
+def _of_subjects(evaluator: Evaluator, method: Method, group: Group, subject: Subject) -> Bounded:
     settings, sample = method.schema.settings, method.sample(evaluator, group, subject)
     largest = int(settings.value("max_subject_rows", sample.most_rows))
     if sample.most_rows > largest:

@@ -8,7 +8,7 @@ from evaldsl.binding.metric_rows import traced
 from evaldsl.binding.planner import Planner
 from evaldsl.confidence.averages import Average, Averaged
 from evaldsl.confidence.bounded import Bounded, Scaled
-from evaldsl.confidence.entries import SubjectKeys, keeping, unless_pending
+from evaldsl.confidence.entries import Subject, adding_up, keeping, unless_pending
 from evaldsl.confidence.joint import FixedTallies, Joint, Signature, joint_query
 from evaldsl.confidence.method import Method, Sample
 from evaldsl.confidence.resample import BySubject, asks_of, drawn_bounds
@@ -39,7 +39,7 @@ class Formula(Method):
 
     @cached_property
     def query(self) -> Query:
-        return self._joint_query
+        return adding_up(self._joint_query)
 
     def joint(self, evaluator: Evaluator, group: Group) -> Joint:
         asks = asks_of(evaluator, self.quantity, group)
@@ -48,13 +48,12 @@ class Formula(Method):
     def of_rows(self, evaluator: Evaluator, group: Group) -> Bounded:
         return Bounded(drawn_bounds(evaluator, self.quantity, group, self._joint_query))
 
-    def sample(self, evaluator: Evaluator, group: Group, subject: SubjectKeys) -> Sample:
+    def sample(self, evaluator: Evaluator, group: Group, subject: Subject) -> Sample:
         signatures = self.joint(evaluator, group).signatures
-        table = self.table(evaluator, subject)
-        entries = table.entries(list(signatures))
+        entries = self.entries(evaluator, subject, list(signatures))
 
         def bounds(largest: int) -> Bounds:
-            subjects = BySubject(table, entries, list(signatures.values()), largest)
+            subjects = BySubject(entries, list(signatures.values()), largest)
             return drawn_bounds(evaluator, self.quantity, group, self._joint_query, subjects)
 
         return Sample.of(entries.by_subject(entries.rows), bounds)
@@ -67,11 +66,13 @@ class _OfOutcomes(Average, Formula):
 
     def plan(self, planner: Planner) -> None:
         super().plan(planner)
-        planner.also(unless_pending(self.query))
+        planner.also(unless_pending(self.query) if self.weight else ())
 
     @cached_property
     def query(self) -> Query:
-        return keeping(self._joint_query, self.weight) if self.weight else self._joint_query
+        return (
+            keeping(self._joint_query, self.weight) if self.weight else adding_up(self._joint_query)
+        )
 
     def of_one_row(
         self, evaluator: Evaluator, group: Group, joint: Joint, signature: Signature
@@ -84,12 +85,12 @@ class _OfOutcomes(Average, Formula):
         readings: list[Reading] = evaluator.tallies.memory[key]
         return readings
 
-    def averaged(self, evaluator: Evaluator, group: Group, subject: SubjectKeys) -> Averaged:
+    def averaged(self, evaluator: Evaluator, group: Group, subject: Subject) -> Averaged:
         joint = self.joint(evaluator, group)
         readings = [
             self.of_one_row(evaluator, group, joint, each) for each in joint.signatures.values()
         ]
-        values = np.array([_outcome(*each) for each in readings], float)
+        values = np.array([_outcome(*each) for each in readings], np.int8)
         enters = np.array([bool(each[0].bottom) for each in readings])
         entries = self.entries(evaluator, subject, list(joint.signatures))
         return Averaged(entries, values[entries.cells], enters[entries.cells], self.limits)
@@ -139,7 +140,7 @@ class PairedRates(_OfOutcomes):
         paired = PairedBounds(outcomes[1], outcomes[-1], sum(outcomes.values()))
         return Bounded(self.converted(paired))
 
-    def sample(self, evaluator: Evaluator, group: Group, subject: SubjectKeys) -> Sample:
+    def sample(self, evaluator: Evaluator, group: Group, subject: Subject) -> Sample:
         if self.weight:
             self.insist_on_same_rows()
         elif self._outcomes(evaluator, group) is None:

@@ -10,7 +10,7 @@ from evaldsl.binding.metric_rows import Trace
 from evaldsl.binding.planner import Planner
 from evaldsl.confidence.averages import Average, Averaged
 from evaldsl.confidence.bounded import Bounded, Scaled
-from evaldsl.confidence.entries import SubjectKeys, keeping, unless_pending
+from evaldsl.confidence.entries import Subject, adding_up, keeping, unless_pending
 from evaldsl.confidence.method import inside
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
@@ -59,11 +59,7 @@ class Means(Average):
     @cached_property
     def query(self) -> Query:
         number, rows = self._of_row[0], self.uses[0].query()
-        if self.weight:
-            return keeping(rows, self.weight, number)
-        # An id may be blank, and the sum of all such rows could not be taken apart again.
-        is_declared = "subject" in self.schema.settings
-        return rows.replace(reducer=Sum(number)) if is_declared else keeping(rows, number)
+        return keeping(rows, self.weight, number) if self.weight else adding_up(rows, number)
 
     def of_rows(self, evaluator: Evaluator, group: Group) -> Bounded:
         if self.weight:
@@ -81,11 +77,11 @@ class Means(Average):
             assumes = msg("assuming independent rows")
         return Bounded(self.converted(mean_bounds(above, below, limits)), (assumes,))
 
-    def averaged(self, evaluator: Evaluator, group: Group, subject: SubjectKeys) -> Averaged:
+    def averaged(self, evaluator: Evaluator, group: Group, subject: Subject) -> Averaged:
         self.insist_on_same_rows()
         entries = self.entries(evaluator, subject, [inside(self.query, group)])
         values = entries.numbers[-1]
-        values = values / entries.rows if isinstance(self.query.reducer, Sum) else values
+        values = values if self.weight else values / entries.rows
         return Averaged(entries, values, True, self._of_row[1])
 
     def converted(self, bounds: Bounds) -> Bounds:

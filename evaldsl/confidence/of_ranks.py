@@ -2,10 +2,12 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from evaldsl.binding.metric_rows import Trace
 from evaldsl.binding.planner import Planner
 from evaldsl.confidence.bounded import Bounded, Scaled
-from evaldsl.confidence.entries import SubjectKeys, keeping
+from evaldsl.confidence.entries import Array, Subject, adding_up, keeping
 from evaldsl.confidence.method import Method, Sample, inside
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
@@ -17,7 +19,7 @@ from evaldsl.stats.bounds import Bounds
 _MOST_EXPANDED_ROWS = 100_000_000
 
 
-class Ranks(Method):
+class AsDeclared(Method):
     """One such metric, or its difference between two models."""
 
     @property
@@ -51,21 +53,34 @@ class Ranks(Method):
 
     @cached_property
     def query(self) -> Query:
-        if (method := self._declared.by_subject) is None:
-            return self.rows
+        if (method := self._declared.ranks) is None:
+            return adding_up(self.rows)
         traces = [Trace(use, self.label) for use in self.uses]
-        return keeping(self.uses[0].query(), *method.of_row(traces))
+        return keeping(
+            self.uses[0].query(method.is_positive(traces[0])), *map(method.score, traces)
+        )
 
-    def sample(self, evaluator: Evaluator, group: Group, subject: SubjectKeys) -> Sample:
-        if (method := self._declared.by_subject) is None:
+    def sample(self, evaluator: Evaluator, group: Group, subject: Subject) -> Sample:
+        if self._declared.ranks is None:
             return super().sample(evaluator, group, subject)
         self.insist_on_same_rows()
-        entries = self.entries(evaluator, subject, [inside(self.query, group)])
+        key = inside(self.uses[0].query(), group)
+        entries = self.entries(evaluator, subject, [(*key, True), (*key, False)])
         times = entries.rows if self.schema.times else None
 
         def bounds(largest: int) -> Bounds:
+            from evaldsl.stats.clustered_auc import Lines, clustered_auc_bounds
+
+            positives, negatives = (
+                Lines(
+                    entries.subjects[part],
+                    None if times is None else times[part],
+                    [scores[part] for scores in entries.numbers],
+                )
+                for part in (_where(entries.cells == 0), _where(entries.cells == 1))
+            )
             declared = largest if "max_subject_rows" in self.schema.settings else None
-            return self._scaled(method.bounds(entries.numbers, entries.subjects, times, declared))
+            return self._scaled(clustered_auc_bounds(positives, negatives, declared))
 
         return Sample.of(entries.by_subject(times), bounds)
 
@@ -82,3 +97,10 @@ class Quantile(Method):
         method, scope = measure.metric.confidence, evaluator.scope(measure, group)
         assert isinstance(method, FromOrder)
         return Bounded(Scaled(method.alone(scope, *scope.binding.arguments), factor))
+
+
+def _where(mask: Array) -> Array | slice:
+    """As a slice where they stand together, which spares a copy."""
+    first = int(mask.argmax())
+    together = slice(first, first + int(np.count_nonzero(mask)))
+    return together if mask[together].all() else mask

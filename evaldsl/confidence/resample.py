@@ -11,7 +11,7 @@ from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
 from evaldsl.binding.metric_rows import traced
-from evaldsl.confidence.entries import Entries, SubjectTable
+from evaldsl.confidence.entries import Entries
 from evaldsl.confidence.joint import Ask, FixedTallies, Joint, Logged, Signature
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
@@ -53,7 +53,6 @@ def _too_large(quantity: Linear) -> SpecError:
 
 
 class BySubject(NamedTuple):
-    table: SubjectTable
     entries: Entries
     signatures: Sequence[Signature]  # of the entries' cells
     most_rows: int
@@ -64,7 +63,7 @@ class BySubject(NamedTuple):
         size, units = int(is_used.sum()), (is_used.cumsum() - 1)[entries.subjects]
         if size > _MOST_DRAWN_SUBJECTS:
             size = _MOST_DRAWN_SUBJECTS
-            units = (self.table.hashes[entries.places] % size).astype(np.intp)
+            units = (entries.hashes % size).astype(np.intp)[entries.subjects]
         own = np.array([place[each] for each in self.signatures])[entries.cells]
         counts = np.bincount(own * size + units, entries.rows, len(cells) * size).reshape(-1, size)
         return Clusters(counts, self.most_rows)

@@ -1,15 +1,17 @@
 """Whom the rows of a bound are about: as declared, as their ids tell, or as a name suggests."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import SpecError, error
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error
+from evaldsl.binding.cell_guards import present
+from evaldsl.binding.checks import Check, Guard, queries_of, verified
 from evaldsl.binding.columns import column_in
 from evaldsl.binding.repeats import RepeatedIds
 from evaldsl.binding.schema import Schema
-from evaldsl.confidence.entries import SubjectKeys
+from evaldsl.confidence.entries import Subject, by_subject
 from evaldsl.confidence.method import Method
 from evaldsl.data.roles import squeezed
 from evaldsl.ir import rows as ir
@@ -25,15 +27,15 @@ _SUBJECT_NAMES = {who + number for who in _WHO for number in ("id", "编号")}
 
 
 class Subjects(NamedTuple):
-    keys: SubjectKeys  # none where the rows count as independent
-    suspects: tuple[ir.AsLabel, ...] = ()  # columns that repeat, and are named like a subject
+    named: Subject  # none where the rows count as independent
+    suspects: tuple[int, ...] = ()  # columns that repeat, and are named like a subject
 
 
 def subjects_of(method: Method) -> Subjects:
     """This may scan, so it is first called while planning."""
     schema = method.schema
     if (declared := schema.setting_column("subject")) is not None:
-        return Subjects(_keys([declared]) if method.takes_subjects else ())
+        return Subjects((declared,) if method.takes_subjects else ())
     ids = RepeatedIds(schema)
     if "max_subject_rows" in schema.settings and not ids.columns:
         cause = msg("`max_subject_rows` limits a subject's rows, but no `subject` is declared")
@@ -41,9 +43,24 @@ def subjects_of(method: Method) -> Subjects:
         at = schema.settings.span("max_subject_rows")
         raise SpecError(error("missing-setting", cause, fix, at))
     taken = {*ids.columns, *_columns(method.rows.keys)}
-    suspects = _keys(each for each in _repeating_suspects(schema) if each not in taken)
+    suspects = tuple(each for each in _repeating_suspects(schema) if each not in taken)
     is_by_id = method.takes_subjects and _are_subjects(ids, method)
-    return Subjects(_keys(ids.columns) if is_by_id else (), suspects)
+    return Subjects(ids.columns if is_by_id else (), suspects)
+
+
+def all_are_named(method: Method, column: int) -> Check | Guard:
+    schema, query = method.schema, by_subject(method.query, (column,))
+    guard = present(schema, ir.AsLabel(ir.Column(column)), "subject")
+    if query.has(ir.Pending) or not method.takes_subjects:
+        return guard
+
+    # The guard would spell out every name, so it runs only once it is known to be broken.
+    def verify() -> Iterator[Diagnostic]:
+        if schema.counter[query].has_nameless:
+            schema.counter.fetch(queries_of(schema, [guard]))
+            yield from verified(schema, [guard])
+
+    return Check([query], verify)
 
 
 def _are_subjects(ids: RepeatedIds, method: Method) -> bool:
@@ -80,7 +97,3 @@ def is_over_subjects(schema: Schema, fold: Fold, keys: tuple[ir.RowExpr, ...]) -
 
 def _columns(keys: tuple[ir.RowExpr, ...]) -> set[int]:
     return {ir.column_of(key) for key in keys if isinstance(key, ir.AsLabel)}
-
-
-def _keys(columns: Iterable[int]) -> SubjectKeys:
-    return tuple(ir.AsLabel(ir.Column(column)) for column in columns)

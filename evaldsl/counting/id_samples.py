@@ -66,7 +66,7 @@ def _of_labels(labels: Labels, matching: Matching = LOOSELY) -> Hashes:
     return hashes_of(keys).take(labels.codes)
 
 
-def _of_ids(parts: Sequence[Array]) -> tuple[Hashes, Mask]:
+def hashes_of_ids(parts: Sequence[Array]) -> tuple[Hashes, Mask]:
     """With the rows that have an id: none of its parts is blank."""
     hashes, *others = map(hashes_of, parts)
     named = hashes != 0
@@ -114,7 +114,7 @@ class Screening(_OfIds, Reduction[Screen]):
         cells = self._cells(batch)
         if job.where == ALWAYS and batch.frame.rows < _FEW_ROWS:
             return Screen(_NO_HASHES, cells)
-        hashes, named = _of_ids(cells)
+        hashes, named = hashes_of_ids(cells)
         if job.where != ALWAYS:
             named &= batch.values.truth(job.where) == TRUE
         return Screen(hashes if named.all() else hashes[named])
@@ -122,7 +122,9 @@ class Screening(_OfIds, Reduction[Screen]):
     def merge(self, parts: list[Screen]) -> Screen:
         pieces = [part.hashes for part in parts]
         if waiting := [part.unhashed for part in parts if part.unhashed]:
-            hashes, named = _of_ids([_end_to_end(each) for each in zip(*waiting, strict=True)])
+            hashes, named = hashes_of_ids(
+                [_end_to_end(each) for each in zip(*waiting, strict=True)]
+            )
             pieces.append(hashes[named])
         if parts[0].is_full:
             pieces[1:] = [piece[piece <= pieces[0][-1]] for piece in pieces[1:]]
@@ -171,7 +173,7 @@ class IdSampling(_OfIds, Reduction[IdSample]):
 
     def partial(self, job: Query, batch: Batch) -> IdSample:
         values, truth = batch.values, self.reducer.truth
-        hashes, named = _of_ids(self._cells(batch))
+        hashes, named = hashes_of_ids(self._cells(batch))
         for key in job.keys:
             hashes = _stirred(hashes) ^ _of_labels(values.key(key))
         rows = np.flatnonzero(named & (values.truth(job.where) == TRUE))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldsl.counting.aggregates import Maximising, Spreading, Summing
+from evaldsl.counting.by_subject import Subjecting
 from evaldsl.counting.id_samples import IdSampling, Screening
 from evaldsl.counting.numbering import end_to_end, renumbered, taken
 from evaldsl.counting.picks import Picks, first_picks
@@ -137,6 +138,7 @@ REDUCTIONS: dict[type[queries.Reducer], type[Reduction[Any]]] = {
     queries.Largest: Maximising,
     queries.Spread: Spreading,
     queries.Keep: Keeping,
+    queries.PerSubject: Subjecting,
     queries.Pick: Picking,
     queries.Collect: Collecting,
     queries.Search: Searching,

@@ -37,6 +37,14 @@ class Keep(Reducer):
     numbers: tuple[NumberExpr, ...]
 
 
+class PerSubject(Reducer):
+    """For each subject, its rows and these numbers: their sums, or those of each line."""
+
+    ids: tuple[int, ...]  # the columns that name a subject
+    numbers: tuple[NumberExpr, ...]
+    adds_up: bool
+
+
 class Pick(Reducer):
     """Where each key's first rows are: those with the highest `by`, or else the earliest."""
 

@@ -1,12 +1,12 @@
 """How a metric is bounded `at … confidence`, or why it is not."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from evaldsl.ir.rows import NumberExpr
+from evaldsl.ir.rows import Condition, NumberExpr
 from evaldsl.messages import Message, msg
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.parameters import Parameter
@@ -44,12 +44,11 @@ class OfQueries(NamedTuple):
     are_subjects: bool = False  # the values are those of the declared subjects instead
 
 
-class BySubject(NamedTuple):
-    """How an `OwnMethod` bounds one model, or the difference of two, on subjects."""
+class Ranks(NamedTuple):
+    """What an area under the ROC curve ranks, from which it is bounded on subjects."""
 
-    of_row: Callable[[Sequence[Rows]], Sequence[NumberExpr]]  # the numbers to keep
-    # Takes those, each line's subject, its `count` or None, and `max_subject_rows` or None.
-    bounds: Callable[..., Bounds]
+    is_positive: Callable[[Rows], Condition]
+    score: Callable[[Rows], NumberExpr]
 
 
 class OwnMethod(NamedTuple):
@@ -58,7 +57,7 @@ class OwnMethod(NamedTuple):
     alone: Callable[[Rows], Bounds]
     # Asks for the rows at once and leaves the work for later, since planning has no rows yet.
     difference: Callable[[Rows, Rows], Callable[[], Bounds]]
-    by_subject: BySubject | None = None
+    ranks: Ranks | None = None
 
 
 class FromOrder(NamedTuple):

@@ -1,6 +1,6 @@
 """Scores"""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,14 @@ from evaldsl.base.formatting import LAST_DIGITS
 from evaldsl.base.labels import natural_order
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value, average, divide, present
-from evaldsl.ir.rows import Indicator, Not, NumberExpr, RankOf, holds
+from evaldsl.ir.rows import Not, RankOf, holds
 from evaldsl.messages import msg
 from evaldsl.metrics import nouns, reasons
 from evaldsl.metrics.bounding import (
     FROM_COUNTS,
     UNRELIABLE_ON_FEW_ROWS,
-    BySubject,
     OwnMethod,
+    Ranks,
 )
 from evaldsl.metrics.columns import share
 from evaldsl.metrics.declaration import metric
@@ -79,15 +79,9 @@ def _area_difference(this: Rows, other: Rows) -> Callable[[], Bounds]:
     return bounds
 
 
-def _truth_and_scores(models: Sequence[Rows]) -> list[NumberExpr]:
-    truly = models[0].model.truly(models[0].positive)
-    return [Indicator(truly), *(rows.model.score(rows.positive) for rows in models)]
-
-
-def _area_by_subject(*given: Any) -> Bounds:
-    from evaldsl.stats.clustered_auc import clustered_auc_bounds
-
-    return clustered_auc_bounds(*given)
+_RANKS = Ranks(
+    lambda rows: rows.model.truly(rows.positive), lambda rows: rows.model.score(rows.positive)
+)
 
 
 @metric(
@@ -95,9 +89,7 @@ def _area_by_subject(*given: Any) -> Bounds:
     "higher",
     range=(0, 1),
     aliases=("roc_auc",),
-    confidence=OwnMethod(
-        _area_bounds, _area_difference, BySubject(_truth_and_scores, _area_by_subject)
-    ),
+    confidence=OwnMethod(_area_bounds, _area_difference, _RANKS),
 )
 def AUC(r: Ranking) -> Value:
     """The chance that a random positive scores above a random negative.

@@ -26,8 +26,8 @@ def auc_bounds(positives: Scores, negatives: Scores) -> Bounds:
     _require_both_classes(positives, negatives)
     positives, negatives = np.sort(positives), np.sort(negatives)
     return _PlacementBounds(
-        _moments(_shares_below(block, negatives) for block in blocks(positives)),
-        _moments(_shares_below(block, positives) for block in blocks(negatives)).mirrored(),
+        _moments(shares_below(block, negatives) for block in blocks(positives)),
+        _moments(shares_below(block, positives) for block in blocks(negatives)).mirrored(),
         floor=0.0,
     )
 
@@ -124,7 +124,7 @@ def _require_both_classes(positives: Scores, negatives: Scores) -> None:
         raise ValueError("AUC needs both positives and negatives")
 
 
-def _shares_below(scores: Scores, others: Scores) -> Floats:
+def shares_below(scores: Scores, others: Scores) -> Floats:
     """The share of the sorted `others` below each score, ties counting half."""
     # Searching only the stretch that the scores span stays within the processor's cache.
     first = np.searchsorted(others, scores.min(), side="left")
@@ -136,7 +136,7 @@ def _shares_below(scores: Scores, others: Scores) -> Floats:
 def _add_shares_below(totals: Floats, scores: Scores, others: Scores, factor: float) -> None:
     order, others = alike_together(scores), np.sort(others)
     for rows in blocks(order):
-        totals[rows] += factor * _shares_below(scores[rows], others)
+        totals[rows] += factor * shares_below(scores[rows], others)
 
 
 def alike_together(scores: Scores) -> NDArray[np.int64]:

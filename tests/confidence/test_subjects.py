@@ -154,6 +154,14 @@ def test_refusals(data, spec, code):
     assert refusal(f"{spec} at 95% confidence", data).code == code
 
 
+@pytest.mark.parametrize("blank", ["", " ", "NA"])
+def test_a_declared_subject_must_be_named(tmp_path, blank):
+    data = write(tmp_path / "a.csv", f"who,passed\na,true\n{blank},true\n")
+    spec = 'subject = "who"; missing = ["NA"]; require share(passed) >= 9% at 95% confidence'
+    found = refusal(spec, data)
+    assert (found.code, found.line) == ("missing-value", 3)
+
+
 def test_repeated_ids_are_subjects_unless_their_truths_differ(tmp_path):
     def lower(lines, claim="accuracy >= 50%"):
         data = write(tmp_path / "a.csv", "id,truth,prediction,seed\n" + "".join(lines))
