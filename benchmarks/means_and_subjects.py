@@ -31,7 +31,7 @@ class Case(NamedTuple):
     # The estimate, and the bound by the usual method.
     usual: Callable[[Table], tuple[float, float]]
     margin: float  # by which the model beats the limit, where power is measured
-    trials: int = 2000
+    trials: int = 1000
 
 
 def linearised(estimate: float, influence: Any, table: Table) -> tuple[float, float]:
@@ -91,10 +91,15 @@ def patients(random: Random, count: int, sizes: Sequence[int] = (1, 2, 3, 4, 15)
     unit = np.repeat(np.arange(count), random.choice(sizes, count))
     truth = (random.random(len(unit)) < 0.4).astype(int)
     shared = random.normal(0, 1, (2, count))[:, unit] * 0.8
-    signal = 1.4 + shared + random.normal(0, 0.4, (2, len(unit)))
+    signal = 0.7 + shared + random.normal(0, 0.4, (2, len(unit)))
     score, old = signal * (2 * truth - 1)
     answers = {"prediction": (score > 0).astype(int), "old": (old > 0).astype(int)}
     return {"unit": unit, "patient": unit, "truth": truth, "score": score, **answers}
+
+
+def all_or_nothing(random: Random, count: int) -> Table:
+    unit = np.repeat(np.arange(count), random.integers(4, 6, count))
+    return {"unit": unit, "patient": unit, "passed": (random.random(count) < 0.8)[unit]}
 
 
 def giants(random: Random, count: int) -> Table:
@@ -137,26 +142,29 @@ CASES = {
         'weight = "w"; max_weight = 50', "share(passed)", 300, heavy_rows,
         ratio(lambda t: t["passed"] * t["w"], lambda t: t["w"]), 0.3,
     ),
-    "Accuracy, 30 equal subjects": Case(BY_PATIENT, "accuracy", 30, EQUAL, ACCURACY, 0.15),
-    "Accuracy, 200 unequal subjects": Case(BY_PATIENT, "accuracy", 200, patients, ACCURACY, 0.06),
+    "All right or all wrong, 100 subjects": Case(
+        BY_PATIENT, "share(passed)", 100, all_or_nothing, PASSED, 0.1
+    ),
+    "Accuracy, 30 equal subjects": Case(BY_PATIENT, "accuracy", 30, EQUAL, ACCURACY, 0.2),
+    "Accuracy, 200 unequal subjects": Case(BY_PATIENT, "accuracy", 200, patients, ACCURACY, 0.09),
     "F1, 60 unequal subjects": Case(
         BY_PATIENT, "F1", 60, patients,
         ratio(lambda t: 2 * t["truth"] * t["prediction"], lambda t: t["truth"] + t["prediction"]),
-        0.17,
+        0.22,
     ),
     "Paired difference, 60 unequal subjects": Case(
         f"{BY_PATIENT}; {PROD}", "accuracy - prod.accuracy", 60, patients,
-        ratio(lambda t: right(t) - right(t, "old")), 0.2,
+        ratio(lambda t: right(t) - right(t, "old")), 0.25,
     ),
-    "AUC, 60 unequal subjects": Case(BY_PATIENT, "AUC", 60, patients, usual_auc, 0.15),
-    "MCC, 60 unequal subjects": Case(BY_PATIENT, "MCC", 60, patients, usual_mcc, 0.3, 400),
+    "AUC, 200 unequal subjects": Case(BY_PATIENT, "AUC", 200, patients, usual_auc, 0.12, 500),
+    "MCC, 60 unequal subjects": Case(BY_PATIENT, "MCC", 60, patients, usual_mcc, 0.4, 300),
     "The mean over 30 unequal subjects": Case(
         BY_PATIENT, "mean(accuracy for each patient)", 30, patients,
-        ratio(lambda t: right(t) * of_own_rows(t), of_own_rows), 0.15, 1000,
+        ratio(lambda t: right(t) * of_own_rows(t), of_own_rows), 0.2, 500,
     ),
-    "Rare giants, 30 subjects": Case(BY_PATIENT, "share(passed)", 30, giants, PASSED, 0.45),
+    "Rare giants, 30 subjects": Case(BY_PATIENT, "share(passed)", 30, giants, PASSED, 0.3),
     "The same with `max_subject_rows`": Case(
-        f"{BY_PATIENT}; max_subject_rows = 30", "share(passed)", 30, giants, PASSED, 0.45
+        f"{BY_PATIENT}; max_subject_rows = 30", "share(passed)", 30, giants, PASSED, 0.3
     ),
 }  # fmt: skip
 
@@ -164,7 +172,7 @@ CASES = {
 def measured(case: Case) -> list[float]:
     """The shares approved: by evaldsl and as usual on the limit, and the same above it."""
     table = case.draw(np.random.default_rng(0), case.units * case.trials)
-    true_value = case.usual(case.draw(np.random.default_rng(1), 1_000_000))[0]
+    true_value = case.usual(case.draw(np.random.default_rng(1), 500_000))[0]
     table["trial"] = table["unit"] // case.units
     starts = np.searchsorted(table["trial"], np.arange(case.trials + 1))
     parts = map(slice, starts, starts[1:])

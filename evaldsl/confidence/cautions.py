@@ -25,12 +25,12 @@ def repeated_subjects(
     if sample.most_rows > 1 if bounded.unit == "row" else sample.subjects < (bounded.subjects or 0):
         name = quoted(method.schema.name_of(suspect))
         cause = msg(
-            "the column {name} repeats among the rows of this bound, which takes them as "
-            "independent and so may be too sure",
+            "the column {name} repeats, but a confidence takes its rows as independent, "
+            "and so may be too sure",
             name=name,
         )
         fix = msg("add `{setting}`", setting=f"subject = {name}")  # code
-        yield caution("repeated-subjects", cause, fix, method.measures[0].span)
+        yield caution("repeated-subjects", cause, fix)
 
 
 def folds_over_columns(quantity: Linear) -> list[Fold]:

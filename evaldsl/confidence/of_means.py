@@ -2,8 +2,9 @@
 
 import math
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain
+from operator import add
 
 from evaldsl.base.formatting import format_number
 from evaldsl.binding.metric_rows import Trace
@@ -38,19 +39,20 @@ class Means(Average):
         for measure, use, factor in zip(self.measures, self.uses, factors, strict=True):
             method, rows = measure.metric.confidence, Trace(use, self.label)
             assert isinstance(method, OfMean)
-            numbers.append(method.of_row(rows, *use.arguments) * float(factor))
+            number = method.of_row(rows, *use.arguments)
+            numbers.append(number if factor == 1 else number * float(factor))
             ends = method.range_in(rows) if method.range_in else measure.metric.range_of(measure)
             low, high = sorted(
                 float(factor) * float(end) ** (2 if method.root_of else 1) for end in ends
             )
             lowest, highest = lowest + low, highest + high
-        return ir.calculate("+", *numbers), (lowest, highest)
+        return reduce(add, numbers), (lowest, highest)
 
     @cached_property
     def _powers(self) -> list[list[Query]]:
         """From each end by itself, since sums of cubes lose the digits of a far origin."""
         number, (low, high) = self._of_row
-        sides = ((distance * (1 / (high - low))) for distance in (number - low, high - number))
+        sides = ((distance * (1 / (high - low))) for distance in (number - low if low else number, high - number))
         return [
             [self.uses[0].query(reducer=Sum(power)) for power in (y, y * y, y * y * y)]
             for y in sides

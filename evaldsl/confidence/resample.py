@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evaldsl.base import values
-from evaldsl.base.diagnostics import SpecError, error
+from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
 from evaldsl.binding.metric_rows import traced
+from evaldsl.checker.boundable import is_mean_of_groups
 from evaldsl.confidence.entries import Entries
 from evaldsl.confidence.joint import Ask, FixedTallies, Joint, Logged, Signature
 from evaldsl.evaluate.evaluator import Evaluator
@@ -19,6 +20,7 @@ from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.linear import Linear, linear
 from evaldsl.ir.queries import Query
+from evaldsl.ir.rows import AsLabel
 from evaldsl.ir.terms import Term
 from evaldsl.messages import msg
 from evaldsl.metrics.readings import Reading
@@ -49,7 +51,13 @@ def _too_large(quantity: Linear) -> SpecError:
         "this rests on too many classes, groups and slices at once to be bounded in seconds"
     )
     hint = msg("bound one rate at a time, as in `recall >= 90% for each class at 95% confidence`")
-    return SpecError(error("no-confidence", message, hint, next(iter(quantity.parts)).span))
+    first = next(iter(quantity.parts))
+    if isinstance(first, terms.Fold) and is_mean_of_groups(quantity):
+        grouping, *others = first.each.groupings
+        if isinstance(grouping.key, AsLabel) and not others:
+            setting = f"subject = {quoted(grouping.name)}"  # code
+            hint = msg("if these groups are a sample, add `{setting}`", setting=setting)
+    return SpecError(error("no-confidence", message, hint, first.span))
 
 
 class BySubject(NamedTuple):

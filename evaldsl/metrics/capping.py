@@ -29,11 +29,11 @@ def capped_reading(
     if not over:
         return Reading(value, remark=msg("no row capped"))
     if not isinstance(over, int):  # a sum of weights
-        return Reading(value, remark=msg("{value} without the cap", value=format_number(uncapped)))
+        return Reading(value, remark=msg("{value} uncapped", value=format_number(uncapped)))
     remark = plural(
         over,
-        "{count:,} row capped, {value} without the cap",
-        "{count:,} rows capped, {value} without the cap",
+        "{count:,} row capped ({value} uncapped)",
+        "{count:,} rows capped ({value} uncapped)",
         value=format_number(uncapped),
     )
     return Reading(value, remark=remark)

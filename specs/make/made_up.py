@@ -84,12 +84,34 @@ def release() -> tuple[list[Row], list[Row]]:
     return candidate, production
 
 
+def deliveries() -> Iterator[Row]:
+    """Minutes to the door. A few parcels go astray, which neither model can foresee."""
+    draw = random.Random(8)
+    for number in range(1, 1501):
+        zone, usual = draw.choice(["city", "suburb"]), draw.uniform(20, 60)
+        actual = usual + draw.gauss(0, 4) + (draw.uniform(40, 90) if draw.random() < 0.01 else 0)
+        new, old = (usual + draw.gauss(0, noise) for noise in (2, 3.5))
+        yield f"d{number:04}", zone, round(actual), round(new, 1), round(old, 1)
+
+
+def scans() -> Iterator[Row]:
+    """The images of one patient are easy or hard together."""
+    draw = random.Random(9)
+    for number in range(1, 301):
+        is_ill, shared = draw.random() < 0.4, draw.gauss(0, 1.5)
+        for _ in range(draw.randint(1, 6)):
+            score = probability((2.8 if is_ill else -2.8) + shared + draw.gauss(0, 0.7))
+            yield f"p{number:03}", "lesion" if is_ill else "clear", score
+
+
 if __name__ == "__main__":
     write("night_shift.csv", "truth prediction light", night_shift())
     write("fraud_validation.csv", "id truth score amount channel", payments("v", seed=2))
     write("fraud_test.csv", "id truth score amount channel", payments("t", seed=3))
     write("temperatures.csv", "date station actual forecast", temperatures())
     write("llm_answers.csv", "id task passed judge_score latency_ms", llm_answers())
+    write("deliveries.csv", "id zone actual forecast old_forecast", deliveries())
+    write("scans.csv", "patient_id truth score", scans())
     new_model, old_model = release()
     write("spam_candidate.csv", "id truth score language", new_model)
     write("spam_production.csv", "id prediction", old_model)

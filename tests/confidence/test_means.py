@@ -140,7 +140,7 @@ def test_the_caution_is_given_only_where_the_cap_decides(tmp_path):
     assert "g = g31" in findings.diagnostics[0].message
     findings = run("require MAE(cap = 5) <= 1 at 95% confidence", data)
     assert (findings.verdict, codes(findings)) == ("approved", [])
-    assert "1 row capped, 0.699" in str(findings.models[0].results[0].working)
+    assert "1 row capped (0.699" in str(findings.models[0].results[0].working)
 
 
 def test_following_the_advice_settles_it(tmp_path):

@@ -216,3 +216,10 @@ def test_copies_of_a_row_do_not_move_a_chosen_threshold(tmp_path, constraint):
         return findings.models[0].threshold
 
     assert chosen(1, "") == chosen(9, 'subject = "who"') != chosen(9, "")
+
+
+def test_a_fold_over_very_many_groups_suggests_a_subject(tmp_path):
+    data = table(tmp_path, passed=["true", "false"] * 400, q=np.arange(800) // 2)
+    spec = "require mean(share(passed) for each q) >= 40% at 95% confidence"
+    assert 'subject = "q"' in refusal(spec, data).hint
+    assert statuses(run(f'subject = "q"; {spec}', data)) == ["pass"]

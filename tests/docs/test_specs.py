@@ -19,8 +19,10 @@ EXPECTED = {
     "inspection": ("approved", [["2", "26", "9/10", "28"]]),
     "llm_answers": ("approved", [["71/80", "69/80"]]),
     "night_shift": ("approved", [["2", "23/25"]]),
+    "patients": ("approved", [["381/416", "31/646"]]),
     "plants": ("rejected", [["11/15", "4/5", "7/10", "7/10", "3"]]),
     "regression": ("approved", [[None, None, "239/252"]]),
+    "regression_gate": ("approved", [[None, None, None, None, "743/750"]]),
     "release_gate": ("approved", [["71/73", "71/73", "4/167"]]),
     "two_models": (
         "rejected",

@@ -73,6 +73,14 @@ def test_the_same_report_to_the_last_digit(workers, parts):
     assert workers.scheduler.n_tasks >= before + 24
 
 
+def test_bounds_by_subject_are_the_same(workers, parts):
+    spec = 'subject = "camera"; threshold = 0.5; show recall, AUC, brier, MCC at 95% confidence'
+    words = "-e", f"{spec}; require recall >= 1% at 95% confidence", "parts"
+    here = check(*words)
+    assert here.json["models"][0]["results"][0]["subjects"] == 3
+    assert check(*words, on=workers) == here
+
+
 @pytest.mark.parametrize("last", ["1,oops\n1,2,3\n", '1,"0,75"\n'])
 def test_mistakes_and_second_readings_are_the_same(workers, last):
     rows = "truth,score\n1,1\n0,0\n"
