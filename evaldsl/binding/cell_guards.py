@@ -95,10 +95,9 @@ def present(schema: Schema, value: ir.AsLabel | ir.AsNumber | ir.AsList, role: s
     )
     if role == "prediction" and isinstance(value, ir.AsLabel):
         fix = msg(
-            "fill it in, count such rows as wrong with `{relabel}`, "
-            "or leave them out in the open with `{exclude}`",
-            relabel='relabel prediction missing as "no answer"',  # code
-            exclude="exclude prediction is missing",  # code
+            'fill it in, count such rows as wrong with `relabel prediction missing as "no answer"` '
+            "(for another model, in its braces), "
+            "or leave them out in the open with `exclude prediction is missing`"
         )
     return Guard(
         ir.IsMissing(value),

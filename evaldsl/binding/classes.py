@@ -108,9 +108,10 @@ class Classes:
         elif self.labels[1:]:
             # Declared beside another word for it, the class would have no rows and miss none.
             fix = msg(
-                "name one of them, or rename the one that means it with `{relabel}`; "
+                "name one of them, or rename the one that means it with "
+                '`relabel "LABEL" as {label}`; '
                 "only if no row is meant to have it, list it in `classes`",
-                relabel=f'relabel "LABEL" as {quoted(text)}',  # code
+                label=quoted(text),
             )
         else:
             line = declaration([*self.labels, text])

@@ -80,8 +80,8 @@ def same_models(spec: Spec, inputs: Inputs, files: Files) -> Iterator[Diagnostic
             cause = msg(
                 "the model {model} reads the candidate's own file and columns", model=model.name
             )
-            said = caution if key in _required_of(spec) else note
-            yield said("same-model", cause, msg("check its path"), model.span)
+            found = caution("same-model", cause, msg("check its path"), model.span)
+            yield found._replace(caution=key in _required_of(spec))
 
 
 def _required_of(spec: Spec) -> set[str | None]:
