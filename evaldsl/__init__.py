@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from evaldsl.api import Report, Result, Spec, check, load, parse
     from evaldsl.base.diagnostics import DataError, Error, SpecError
     from evaldsl.base.undefined import Undefined
+    from evaldsl.metrics.own import metric
     from evaldsl.session import Session
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Undefined",
     "check",
     "load",
+    "metric",
     "parse",
 ]
 
@@ -34,6 +36,7 @@ __all__ = [
 _MODULES = dict.fromkeys(__all__, "api") | {
     "DataError": "base.diagnostics",
     "Error": "base.diagnostics",
+    "metric": "metrics.own",
     "Session": "session",
     "SpecError": "base.diagnostics",
     "Undefined": "base.undefined",

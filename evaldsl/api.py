@@ -1,7 +1,7 @@
 """Judging from Python. `evaldsl.__all__` says which of these names are public."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from numbers import Number
@@ -16,8 +16,11 @@ from evaldsl.checker.overrides import Overrides
 from evaldsl.data.files import Files
 from evaldsl.engine.run import Engine, Request
 from evaldsl.messages import msg
+from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.render import json_report, render
 from evaldsl.syntax.document import Document, load_file, load_text
+
+Metrics = Iterable[Callable[..., object]]
 
 _IN_MEMORY = msg("a table in memory")
 
@@ -153,9 +156,9 @@ class Loaded(NamedTuple):
 class Spec:
     """A spec with no mistake that can be found without data. `load` and `parse` make one."""
 
-    def __init__(self, loaded: Loaded) -> None:
-        statements.check(loaded.document)
-        self._loaded = loaded
+    def __init__(self, loaded: Loaded, registry: Registry = BUILT_IN) -> None:
+        statements.check(loaded.document, registry=registry)
+        self._loaded, self._registry = loaded, registry
 
     @rendering_errors()
     def check(
@@ -173,20 +176,24 @@ class Spec:
         """
         given, tables = given_by(models or {}, params or {})
         judged = () if data is None else (data,)
-        return Report(run(Request(self._loaded.document, judged, given, tables, strict=strict)))
+        request = Request(self._loaded.document, judged, given, tables, strict=strict)
+        return Report(run(request._replace(registry=self._registry)))
 
     def __repr__(self) -> str:
         return f"<evaldsl.Spec {self._loaded.as_named.file or 'from text'}>"  # code
 
 
 @rendering_errors()
-def load(path: str | os.PathLike[str]) -> Spec:
-    """Reads a spec and its includes, but no data. Raises `SpecError` with every mistake."""
-    return Spec(Loaded.from_file(os.fspath(path)))
+def load(path: str | os.PathLike[str], *, metrics: Metrics = ()) -> Spec:
+    """Reads a spec and its includes, but no data. Raises `SpecError` with every mistake.
+
+    `metrics` are functions marked with `evaldsl.metric`, which this spec alone may use.
+    """
+    return Spec(Loaded.from_file(os.fspath(path)), registry_of(metrics))
 
 
 @rendering_errors()
-def parse(text: str) -> Spec:
+def parse(text: str, *, metrics: Metrics = ()) -> Spec:
     """As `load`, from text. Its paths are relative to the current folder."""
     if not isinstance(text, str):
         raise TypeError(f"parse takes a spec's text, not a {type(text).__name__}; see evaldsl.load")
@@ -195,7 +202,7 @@ def parse(text: str) -> Spec:
         hint = msg("write evaldsl.load({path})", path=quoted(text))
         raise SpecError(error("usage", message, hint))
     document = load_text(text)
-    return Spec(Loaded(document, document, os.getcwd()))
+    return Spec(Loaded(document, document, os.getcwd()), registry_of(metrics))
 
 
 def check(
@@ -205,9 +212,18 @@ def check(
     models: Mapping[str, object] | None = None,
     params: Mapping[str, object] | None = None,
     strict: bool = False,
+    metrics: Metrics = (),
 ) -> Report:
     """`parse(text).check(data, ...)` in one step."""
-    return parse(text).check(data, models=models, params=params, strict=strict)
+    return parse(text, metrics=metrics).check(data, models=models, params=params, strict=strict)
+
+
+def registry_of(metrics: Metrics) -> Registry:
+    if not metrics:
+        return BUILT_IN
+    from evaldsl.metrics.own import registry_with
+
+    return registry_with(metrics)
 
 
 def run(request: Request) -> Findings:

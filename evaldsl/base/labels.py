@@ -25,6 +25,10 @@ _SIGNED = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
 _DIGITS = re.compile(r"([0-9]{1,30})")
 
 
+def normalised(text: str) -> str:
+    return unicodedata.normalize("NFC", text.translate(_NARROW))
+
+
 def clean_label(text: str) -> str:
     """Trimmed and normalised, with `1.0` as `1`. Letter case, `007` and `1.10` are kept."""
     text = text.strip()

@@ -114,6 +114,10 @@ class Bindings:
 
     def _left_to(self, model: Model, value: ir.RowExpr) -> list[ir.RowExpr]:
         """The value, or, where it names a model for some columns, each of the others."""
+        if isinstance(value, ir.AsHeld):
+            from evaldsl.binding.held import role_held
+
+            return [] if role_held(value.column, model) else [value]
         owned = self.binder.rows.owned
         names, words = list(value.find(ir.ColumnName)), list(value.find(ir.Word))
         own: list[ir.RowExpr] = [ir.IsMissing(at) for at in names if owned(at, model)[0] is at]

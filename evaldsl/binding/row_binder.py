@@ -12,6 +12,7 @@ from evaldsl.binding.other_models import ROLES, Named, owner_of
 from evaldsl.binding.schema import Schema
 from evaldsl.binding.words import Words
 from evaldsl.ir import rows as ir
+from evaldsl.ir.queries import Query
 from evaldsl.messages import Message, msg
 
 _ANSWERS = {"true": YES, "false": NO}
@@ -70,6 +71,12 @@ class RowBinder:
                 return type(expr)(tuple(self.all_bound(parts, model)))
             case ir.Word():
                 return self.meaning(expr, model)[1]
+            case ir.AsHeld(name):
+                from evaldsl.binding.held import held
+
+                return held(name, model, self)
+            case ir.Size(name):
+                return self._size(name, model)
             case ir.AsLabel(ir.ColumnName() as name):
                 return self._label(name, model)
             case ir.AsNumber(ir.ColumnName() as name, dates, lenient):
@@ -141,6 +148,15 @@ class RowBinder:
         if role_of(name) == "prediction":
             return model.predicted_number()
         return model.score(self.schema.classes.positive)
+
+    def _size(self, name: ir.ColumnName, model: Model) -> ir.NumberExpr:
+        if (column := self.column(name, model)) is not None:
+            lists, counter = ir.AsList(ir.Column(column)), self.schema.counter
+            # Among answers in free text, one that looks like a list is text too.
+            is_text = ir.IsBad(lists)
+            if not counter.is_among_first(is_text) and not counter.count(Query(is_text)):
+                return ir.Length(lists)
+        return ir.Characters(self._label(name, model))
 
     def _are_dates(self, left: ir.ColumnName, right: ir.ColumnName, model: Model) -> bool:
         columns = [at for name in (left, right) if (at := self.column(name, model)) is not None]

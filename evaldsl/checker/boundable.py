@@ -79,6 +79,9 @@ def why_no_method(whole: Linear, sides: Sequence[Term], at: Span) -> Iterator[Di
     measures = [measure for side in sides for measure in bounded_measures(side)]
     if refusals := [found for measure in measures if (found := _refusal(measure, whole))]:
         yield from refusals
+    elif folds := [each for side in sides for each in _unbounded_folds(side)]:
+        cause = msg("`{name}` over groups has no confidence method", name=folds[0].name)
+        yield error("no-confidence", cause, msg("bound `mean`, `min` or `gap`"), folds[0].span)
     elif not measures:
         cause = msg("this does not depend on the data")
         yield error("no-confidence", cause, msg("remove the confidence"), at)
@@ -94,6 +97,10 @@ def why_no_method(whole: Linear, sides: Sequence[Term], at: Span) -> Iterator[Di
         )
         hint = msg("bound a rate, such as `{rate}`", rate=count.metric.rate)
         yield error("no-confidence", cause, hint, count.span)
+
+
+def _unbounded_folds(term: Term) -> Iterator[terms.Fold]:
+    return (fold for fold in term.find(terms.Fold) if fold.name in ("median", "std"))
 
 
 def _what_stands_apart(measure: terms.Measure, whole: Linear) -> Message | None:

@@ -8,10 +8,10 @@ from itertools import pairwise
 
 from evaldsl.base.diagnostics import Span
 from evaldsl.base.formatting import to_float
-from evaldsl.base.labels import clean_label
+from evaldsl.base.labels import clean_label, normalised
 from evaldsl.base.values import MIRRORED
 from evaldsl.checker.date_literals import Stretch, stretch_of
-from evaldsl.checker.names import FUNCTIONS, PERIODS, Names, check_arity, mistake
+from evaldsl.checker.names import CLOCKS, FUNCTIONS, OF_A_ROW, PERIODS, Names, check_arity, mistake
 from evaldsl.checker.row_errors import not_a_condition, not_a_date, not_a_number
 from evaldsl.ir import rows
 from evaldsl.messages import msg
@@ -49,6 +49,8 @@ class RowChecker:
                 case tree.Membership(inner=inner, among=among, negated=negated):
                     found = self._equals_any(inner, among.items, among.span)
                     return rows.Not(found) if negated else found
+                case tree.Contains(inner=inner, text=text):
+                    return rows.Contains(rows.AsLabel(self._column(inner)), _sought(text))
                 case tree.Missing(inner=inner, negated=negated):
                     missing = rows.IsMissing(
                         self._column(inner)
@@ -85,7 +87,7 @@ class RowChecker:
     def number(self, expr: tree.Expr) -> rows.NumberExpr:
         if isinstance(expr, tree.Number):
             return rows.Fixed(to_float(expr.value))
-        if self._is_constant(expr):
+        if self.is_constant(expr):
             return rows.Fixed(to_float(self._constant_of(expr) or 0))
         with self._names.nested(expr.span):
             match tree.unbracketed(expr):
@@ -100,7 +102,17 @@ class RowChecker:
                 case tree.Call(name=name, arguments=arguments, each=None) if name.key in FUNCTIONS:
                     check_arity(name, len(arguments))
                     return rows.calculate(name.key, *map(self.number, arguments))
+                case tree.Call(name=name, arguments=arguments, each=None) if name.key in OF_A_ROW:
+                    check_arity(name, len(arguments))
+                    return self._of_a_row(name.key, arguments[0])
             raise not_a_number(tree.unbracketed(expr), self._names.registry)
+
+    def _of_a_row(self, function: str, argument: tree.Expr) -> rows.NumberExpr:
+        if function in CLOCKS:
+            return rows.Clock(rows.AsNumber(self._column(argument), dates=True), function)
+        if function == "len":
+            return rows.Size(self._column(argument))
+        return rows.calculate(function, self.number(argument))
 
     def _arithmetic(
         self, operands: list[rows.NumberExpr], signs: tuple[str, ...]
@@ -126,8 +138,11 @@ class RowChecker:
                 name.key == "bins"
             ):
                 return self._bins(self.number(value), edges)
+            case tree.Call(name=name, arguments=(column,), each=None) if name.key in CLOCKS:
+                return rows.Period(rows.AsNumber(self._column(column), dates=True), name.key)
         hint = msg(
-            "write a column, bins(age, [18, 65]), or day, week, month or year of a date column"
+            "write a column, bins(age, [18, 65]), "
+            "or hour, weekday, day, week, month or year of a date column"
         )
         raise mistake(
             "type", msg("`{code}` does not make groups", code=expr.span.words), hint, expr.span
@@ -190,7 +205,7 @@ class RowChecker:
         parts: list[rows.Condition] = []
         for value in values:
             text = tree.label_in(value)
-            if text is not None and (not self._is_constant(value) or _is_code(text)):
+            if text is not None and (not self.is_constant(value) or _is_code(text)):
                 text = self._label(text, value.span)
                 if stretch := _spelled_date(text):
                     within = stretch.compared(rows.AsNumber(column, True, lenient=True), "==")
@@ -247,9 +262,9 @@ class RowChecker:
         return isinstance(tree.unbracketed(expr), tree.Name) and not self._is_literal(expr)
 
     def _is_literal(self, expr: tree.Expr) -> bool:
-        return tree.label_in(expr) is not None or self._is_constant(expr)
+        return tree.label_in(expr) is not None or self.is_constant(expr)
 
-    def _is_constant(self, expr: tree.Expr) -> bool:
+    def is_constant(self, expr: tree.Expr) -> bool:
         """Numbers, params, and lets of those. Any other name is a column here."""
         match expr:
             case tree.Number():
@@ -258,15 +273,22 @@ class RowChecker:
                 declared = self._names.declared.get(key)
                 if isinstance(declared, tree.Let) and not self._names.is_expanding(declared):
                     with self._names.expanding(declared, expr.span), self._names.nested(expr.span):
-                        return self._is_constant(declared.value)
+                        return self.is_constant(declared.value)
                 return isinstance(declared, tree.Param)
             case tree.Bracketed(inner=inner) | tree.Signed(inner=inner):
-                return self._is_constant(inner)
+                return self.is_constant(inner)
             case tree.Arithmetic(operands=operands):
-                return all(self._is_constant(operand) for operand in operands)
+                return all(self.is_constant(operand) for operand in operands)
             case tree.Call(name=name, arguments=arguments, each=None) if name.key in FUNCTIONS:
-                return all(self._is_constant(argument) for argument in arguments)
+                return all(self.is_constant(argument) for argument in arguments)
         return False
+
+
+def _sought(text: tree.String) -> str:
+    if not text.value:
+        cause = msg("every text contains the empty one")
+        raise mistake("type", cause, msg("write `is not missing`"), text.span)
+    return normalised(text.value)
 
 
 def _spelled_date(text: str) -> Stretch | None:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from evaldsl.base.diagnostics import Span
+from evaldsl.base.diagnostics import Span, note
 from evaldsl.base.formatting import to_float
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import ARITHMETIC, OPERATIONS, Value
@@ -16,9 +16,11 @@ from evaldsl.checker.conditions import RowChecker
 from evaldsl.checker.names import FOLDS, FUNCTIONS, Names, check_arity, mistake
 from evaldsl.checker.value_errors import not_a_value, unknown_name
 from evaldsl.ir import terms
+from evaldsl.ir.rows import AsHeld, ColumnName
 from evaldsl.ir.terms import Context, Term
 from evaldsl.messages import Message, msg
 from evaldsl.metrics import Metric
+from evaldsl.metrics.parameters import column_argument
 from evaldsl.syntax import tree
 
 
@@ -155,12 +157,25 @@ class ExpressionChecker:
         positive, arguments = self.arguments.check(
             found, name, call.arguments if call else (), lambda expr: self.number(expr, context)
         )
+        if isinstance(found, Metric) and found.columns:
+            arguments = self._columns_of(found, name)
         label = (name.span.to(span) if call else name.span).words
         label = f"{self._model_name(context.model)}.{label}" if context.model else label
         if context.rows:
             label += f"[{', '.join(row.span.words for row in context.rows)}]"
         kind = terms.Measure if isinstance(found, Metric) else terms.View
         return kind(span, found, arguments, positive, context, label)
+
+    def _columns_of(self, metric: Metric, name: tree.Name) -> tuple[tuple[str, object], ...]:
+        if self._names.registry.hides_a_built_in(metric.name):
+            cause = msg("`{name}` is the metric in Python, and not the built-in", name=metric.name)
+            self._names.report(
+                note("hides-builtin", cause, msg("rename it to use both"), name.span)
+            )
+        return tuple(
+            (column_argument(column), AsHeld(ColumnName(column, False, name.span)))
+            for column in metric.columns
+        )
 
     def _model_name(self, key: str) -> str:
         return declared.name.text if (declared := self._names.get(key, tree.Model)) else key
@@ -190,7 +205,7 @@ class ExpressionChecker:
     def _function(self, name: tree.Name, call: tree.Call, context: Context) -> Term | None:
         if call.each is not None:
             if name.key not in FOLDS:
-                hint = msg("groups fold with min, max, mean, gap or ratio")
+                hint = msg("groups fold with min, max, mean, median, std, gap or ratio")
                 raise mistake(
                     "type", msg("`{name}` takes no `for each`", name=name.text), hint, name.span
                 )
@@ -198,6 +213,8 @@ class ExpressionChecker:
             body = self.number(call.arguments[0], inside)
             self.check_classes_matter(body, each)
             return terms.Fold(call.span, name.key, body, each)
+        if name.key in ("min", "max") and self._is_of_a_column(call):
+            return None
         if name.key in FUNCTIONS:
             check_arity(name, len(call.arguments))
             operands = tuple([self.number(argument, context) for argument in call.arguments])
@@ -224,6 +241,10 @@ class ExpressionChecker:
             hint = msg("write {name}(recall for each camera)", name=name.key)
             raise mistake("type", msg("`{name}` compares groups", name=name.text), hint, call.span)
         return None
+
+    def _is_of_a_column(self, call: tree.Call) -> bool:
+        """`max(latency)`, as against `max(recall, precision)` or a mistaken `max(3)`."""
+        return len(call.arguments) == 1 and not self.rows.is_constant(call.arguments[0])
 
     def each(self, each: tree.Each, context: Context) -> tuple[terms.Each, Context]:
         """The groups, and the context inside them."""

@@ -61,7 +61,9 @@ def _fold(name: str, body: Inferred) -> Inferred:
     if name == "ratio":
         degree = None if body.degree is None else Fraction(0)
         return Inferred(Range(0, 1) if body.range.low >= 0 else ANY, degree, "share")
-    values = Range(0, combined("-", body.range, body.range).high) if name == "gap" else body.range
+    values = body.range
+    if name in ("gap", "std"):
+        values = Range(0, combined("-", body.range, body.range).high)
     return body._replace(range=values, is_constant=False)
 
 

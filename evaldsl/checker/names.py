@@ -19,8 +19,10 @@ FUNCTIONS = {
     "max": (2, None),
     "coalesce": (2, None),
 }
-FOLDS = ("min", "max", "mean", "gap", "ratio")
+FOLDS = ("min", "max", "mean", "median", "std", "gap", "ratio")
 PERIODS = ("day", "week", "month", "year")
+CLOCKS = ("hour", "weekday")
+OF_A_ROW = ("log", "len", *CLOCKS)
 
 
 def mistake(code: str, cause: Message, fix: Message | None, at: Span | None) -> SpecError:
@@ -32,7 +34,7 @@ def did_you_mean(close: list[str]) -> Message | None:
 
 
 def check_arity(name: tree.Name, given: int) -> None:
-    least, most = FUNCTIONS[name.key]
+    least, most = FUNCTIONS.get(name.key, (1, 1))
     if least <= given <= (most or given):
         return
     cause = msg("`{name}` takes two or more values", name=name.text)

@@ -1,7 +1,7 @@
 """Says why an expression cannot stand where one row is meant, and what to write instead."""
 
 from evaldsl.base.diagnostics import SpecError, nearest, quoted
-from evaldsl.checker.names import FUNCTIONS, PERIODS, did_you_mean, mistake
+from evaldsl.checker.names import FUNCTIONS, OF_A_ROW, PERIODS, did_you_mean, mistake
 from evaldsl.messages import listing, msg
 from evaldsl.metrics import Registry
 from evaldsl.syntax import tree
@@ -22,12 +22,12 @@ def not_a_condition(expr: tree.Expr) -> SpecError:
 
 
 def not_a_number(expr: tree.Expr, registry: Registry) -> SpecError:
-    text, known = expr.span.words, [*FUNCTIONS, *PERIODS]
+    text, known = expr.span.words, [*FUNCTIONS, *OF_A_ROW, *PERIODS]
     if isinstance(expr, tree.Call) and expr.name.key not in known:
         if not registry.find_metric(expr.name.key):
             cause = msg("there is no function `{name}`", name=expr.name.text)
             hint = did_you_mean(nearest(expr.name.text, known)) or msg(
-                "rows have {functions}", functions=listing(known, 10)
+                "rows have {functions}", functions=listing(known, 20)
             )
             return mistake("unknown-name", cause, hint, expr.name.span)
         cause = msg("`{code}` is about many rows, not one", code=text)
@@ -36,7 +36,9 @@ def not_a_number(expr: tree.Expr, registry: Registry) -> SpecError:
         )
         return mistake("type", cause, hint, expr.span)
     hint = msg("use a column or a number")
-    if isinstance(expr, tree.Comparison | tree.Logic | tree.Membership | tree.Missing):
+    if isinstance(
+        expr, tree.Comparison | tree.Logic | tree.Membership | tree.Missing | tree.Contains
+    ):
         hint = msg("to count the rows where it holds, write share({code}) or n[{code}]", code=text)
     elif isinstance(expr, tree.String):
         hint = msg("a column goes without quotes, or in backticks: `{name}`", name=expr.value)

@@ -46,6 +46,12 @@ MODEL = Argument(
     type=_pair,
     action="append",
 )
+METRICS = Argument(
+    "--metrics",
+    msg("run this Python file for its metrics; repeatable"),
+    metavar="FILE.py",
+    action="append",
+)
 # `main` reads these two from the words themselves, so that they hold for a call that is wrong.
 FORMAT = Argument("--format", msg("what goes to standard output"), choices=FORMATS)
 REPORT = Argument(

@@ -6,6 +6,7 @@ from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.checker.overrides import Overrides
 from evaldsl.cli.options import DATA_SUFFIXES
 from evaldsl.messages import msg
+from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.syntax.document import Document, load_file
 
 
@@ -17,6 +18,14 @@ def load_spec(path: str, looking: bool = False) -> Document:
         )
         raise SpecError(error("usage", message, hint))
     return load_file(path, looking=looking)
+
+
+def registry_for(options: Namespace) -> Registry:
+    if not options.metrics:
+        return BUILT_IN
+    from evaldsl.metrics.own import registry_from
+
+    return registry_from(options.metrics)
 
 
 def overrides(options: Namespace) -> Overrides:

@@ -42,14 +42,16 @@ class Maximising(Aggregate):
     is_arithmetic = True
 
     def state(self, rows: RowValues, times: Any) -> State:
-        return (rows.numbers(self.reducer.number).astype(float, copy=False),)
+        return (rows.numbers(self.reducer.number),)
 
     def reduce(self, codes: Codes, space: int, state: State) -> State:
         if space == 1:
-            return (state[0].max(initial=-np.inf, keepdims=True),)
-        largest = np.full(space, -np.inf)
-        np.maximum.at(largest, codes, state[0])
-        return (largest,)
+            largest = state[0].max(initial=-np.inf, keepdims=True)
+        else:
+            largest = np.full(space, -np.inf, state[0].dtype)
+            np.maximum.at(largest, codes, state[0])
+        # By way of its digits, so that a float32 0.7 is not 0.699999988.
+        return (largest.astype(str).astype(float) if largest.dtype == np.float32 else largest,)
 
 
 class Spreading(Aggregate):

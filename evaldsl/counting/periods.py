@@ -12,8 +12,17 @@ _UNITS = {"day": "D", "month": "M", "year": "Y"}
 _MOST_DENSE_DAYS = 1 << 16
 
 
+def on_the_clock(microseconds: NDArray[Any], unit: str) -> NDArray[Any]:
+    if unit == "hour":
+        return microseconds // (_DAY // 24) % 24
+    return (microseconds // _DAY + 3) % 7 + 1  # day 0 was a Thursday
+
+
 def period_labels(microseconds: NDArray[Any], unit: str) -> Labels:
     missing = np.isnan(microseconds)
+    if unit in ("hour", "weekday"):
+        places = np.where(missing, 24, on_the_clock(microseconds, unit)).astype(np.int8)
+        return Labels(places, [*map(str, range(24)), None])
     if missing.all():
         return Labels(np.zeros(len(microseconds), np.int8), [None])
     days = np.floor(np.where(missing, np.nanmin(microseconds), microseconds) / _DAY).astype(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from evaldsl.base.labels import Matching
 from evaldsl.base.nodes import Node, find_all
 from evaldsl.base.values import COMPARISONS
-from evaldsl.counting.periods import period_labels
+from evaldsl.counting.periods import on_the_clock, period_labels
 from evaldsl.data.cells.label_lists import are_among, are_missing, picked, without_lists_of_one
 from evaldsl.data.cells.lists import Lists
 from evaldsl.data.source import Form, Frame, Labels, MergedNumbers
@@ -35,6 +35,7 @@ _CALCULATIONS: dict[str, Callable[..., Any]] = {
     "abs": np.abs,
     "sqrt": np.sqrt,
     "log": np.log,
+    "log1p": np.log1p,
     "floor": np.floor,
 }
 
@@ -158,6 +159,10 @@ class RowValues:
             case ir.Length(cell):
                 lists = self.lists(cell)
                 return np.where(lists.missing | lists.bad, np.nan, lists.lengths)
+            case ir.Characters(label):
+                return _per_label(self.labels(label), lambda at: len(at) if at else np.nan, float)
+            case ir.Clock(date, unit):
+                return on_the_clock(self.numbers(date), unit)
             case ir.Whole(value):
                 return np.float64(value)
             case ir.Probability(number):
@@ -235,6 +240,10 @@ class RowValues:
                 return _three_valued(are_among(texts, keys, matching), are_missing(texts)).take(
                     codes
                 )
+            case ir.Contains(label, text):
+                codes, texts = self.labels(label)
+                has_it = np.array([text in (each or "") for each in texts], bool)
+                return _three_valued(has_it, are_missing(texts)).take(codes)
             case ir.SameLabel(left, right, matching):
                 sides = [without_lists_of_one(self.labels(side)) for side in (left, right)]
                 (a, b), _ = _shared_codes(sides, matching)
@@ -274,7 +283,7 @@ class RowValues:
 
 
 def _alone(operation: str, number: Any) -> Any:
-    is_function = operation in ("negative", "abs", "sqrt", "log", "floor")
+    is_function = operation in ("negative", "abs", "sqrt", "log", "log1p", "floor")
     return _CALCULATIONS[operation](number) if is_function else number
 
 

@@ -57,8 +57,30 @@ def _ratio(each: Sequence[Value]) -> Value:
     return values.provided(len(each) > 1, ratio, msg("a ratio needs two groups"))
 
 
+def _median(each: Sequence[Value]) -> Value:
+    if any(map(values.is_array, each)):
+        return np.median(np.broadcast_arrays(*map(values.as_floats, each)), axis=0)
+    if (undefined := values.first_undefined(each)) is not None:
+        return undefined
+    ordered, middle = sorted(each), len(each) // 2
+    return values.divide(values.add(ordered[middle], ordered[~middle]), 2)
+
+
+def _std(each: Sequence[Value]) -> Value:
+    if len(each) < 2:
+        return Undefined(msg("a standard deviation needs two groups"))
+    # From the first of them, so that equal values have none at all.
+    offsets = [values.subtract(value, each[0]) for value in each]
+    if (undefined := values.first_undefined(offsets)) is not None:
+        return undefined
+    spread = np.std(np.broadcast_arrays(*map(values.as_floats, offsets)), axis=0, ddof=1)
+    return spread if spread.ndim else float(spread)
+
+
 _COMBINATIONS: dict[str, Callable[[Sequence[Value]], Value]] = values.OPERATIONS | {
     "mean": lambda each: values.divide(values.total(each), len(each)),
+    "median": _median,
+    "std": _std,
     "gap": _gap,
     "ratio": _ratio,
 }

@@ -110,6 +110,15 @@ class Length(NumberExpr):
     lists: AsList
 
 
+class Characters(NumberExpr):
+    label: "LabelExpr"
+
+
+class Clock(NumberExpr):
+    date: NumberExpr
+    unit: str  # hour, from 0, or weekday, from 1 on Monday
+
+
 class Probability(NumberExpr):
     """The same number, read as a probability, which it must then be."""
 
@@ -200,7 +209,7 @@ class Bin(LabelExpr):
 
 class Period(LabelExpr):
     date: NumberExpr
-    unit: str  # day, week, month or year
+    unit: str  # day, week, month or year; or that of a `Clock`
 
 
 class Among(LabelExpr):
@@ -228,6 +237,11 @@ class Matches(Condition):
     label: LabelExpr
     keys: frozenset[str]
     matching: Matching = LOOSELY
+
+
+class Contains(Condition):
+    label: LabelExpr
+    text: str
 
 
 class SameLabel(Condition):
@@ -277,6 +291,18 @@ class ColumnName(RowExpr):
     name: str
     quoted: bool  # in backticks, so never a role or a param
     span: Span
+
+
+class AsHeld(RowExpr):
+    """A role or a column as labels, numbers or flags, whichever it holds."""
+
+    column: ColumnName
+
+
+class Size(NumberExpr):
+    """`len`: the characters of a text, or the items where the column holds lists."""
+
+    column: ColumnName
 
 
 class Word(Condition):

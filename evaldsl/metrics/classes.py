@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.values import Value, average, divide, present, provided, sqrt
 from evaldsl.ir.rows import Condition, all_of
 from evaldsl.messages import Message, msg
@@ -10,6 +11,7 @@ from evaldsl.metrics.bounding import (
     FROM_COUNTS,
 )
 from evaldsl.metrics.declaration import metric
+from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.listings import Outcome
 from evaldsl.metrics.matrix import Confusion, Marks, Matrix
 from evaldsl.metrics.parameters import Parameter
@@ -73,6 +75,28 @@ def kappa(m: Matrix) -> Value:
     return provided(
         classes >= 2, divide(m.correct * m.n - chance, m.n * m.n - chance, reason), reason
     )
+
+
+@metric("number", "higher", range=(-1, 1), confidence=FROM_COUNTS, reads="labels")
+def quadratic_kappa(rows: Rows) -> Value:
+    """Cohen's kappa for ordered classes: a mistake counts by the square of its distance.
+
+    The distance is in steps of `classes`, which it needs. Undefined where the truth has only one
+    class.
+    """
+    if "classes" not in rows.model.settings:
+        cause = msg("`quadratic_kappa` needs to know the order of the classes")
+        fix = msg("list them all, from lowest to highest: `classes = [1, 2, 3]`")
+        raise SpecError(error("missing-setting", cause, fix))
+    m, step = Matrix.of(rows), {label: at for at, label in enumerate(rows.model.labels)}
+    observed = sum(size * (step[a] - step[b]) ** 2 for (a, b), size in m.cells.items())
+    by_chance = sum(
+        truly * predicted * (step[a] - step[b]) ** 2
+        for a, truly in m.truly.items()
+        for b, predicted in m.predicted.items()
+    )
+    reason, classes = _one_true_class(m), sum(map(present, m.truly.values()))
+    return provided(classes >= 2, divide(by_chance - observed * m.n, by_chance, reason), reason)
 
 
 def _over_classes(

@@ -1,9 +1,10 @@
 """Any column"""
 
+import math
 from fractions import Fraction
 
 from evaldsl.base.undefined import Undefined
-from evaldsl.base.values import Value
+from evaldsl.base.values import Value, divide, multiply, sqrt
 from evaldsl.ir.rows import Condition, Not, NumberExpr
 from evaldsl.messages import msg
 from evaldsl.metrics import nouns, reasons
@@ -113,3 +114,48 @@ def quantile(rows: Rows, column: NumberExpr, share: Fraction) -> Value:
 def median(rows: Rows, column: NumberExpr) -> Value:
     """The middle value of a column, or the mean of the middle two. A missing cell is an error."""
     return median_of(rows, column)
+
+
+@metric(
+    "number",
+    name="min",
+    parameters=(Parameter("column", "quantity", "judge_score"),),
+    weighted=False,
+    on_arrays=True,
+    confidence=_UNBOUNDED,
+    behind=_most_extreme,
+)
+def least(rows: Rows, column: NumberExpr) -> Value:
+    """The lowest value of a column. A missing cell is an error, and weights never change it."""
+    return 0 - rows.largest(-column)
+
+
+@metric(
+    "number",
+    name="max",
+    parameters=(Parameter("column", "quantity", "latency_ms"),),
+    weighted=False,
+    on_arrays=True,
+    confidence=_UNBOUNDED,
+    behind=_most_extreme,
+)
+def greatest(rows: Rows, column: NumberExpr) -> Value:
+    """The highest value of a column. A missing cell is an error, and weights never change it."""
+    return rows.largest(column)
+
+
+@metric(
+    "number",
+    range=(0, math.inf),
+    parameters=(Parameter("column", "quantity", "latency_ms"),),
+    confidence=_UNBOUNDED,
+    behind=_most_extreme,
+)
+def std(rows: Rows, column: NumberExpr) -> Value:
+    """The standard deviation of a column, with n − 1. A missing cell is an error.
+
+    Weights are scaled to add up to n. Undefined on one row.
+    """
+    variance = divide(rows.spread(column), rows.counts().get((), 0), reasons.no_weight(rows.where))
+    one_row = msg("there is only one row{where}", where=rows.where)
+    return sqrt(multiply(variance, divide(rows.n, rows.n - 1, one_row)))

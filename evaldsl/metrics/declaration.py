@@ -48,6 +48,7 @@ class Metric:
     rate: str  # code for what to bound in place of a count
     behind: "Lister | tuple[Metric, ...] | None"
     averages: Averaged | None
+    columns: tuple[str, ...]  # the roles and columns that a metric in Python takes
     _counts: nouns.Noun | None
     _spares: nouns.Noun | None
     _picks: Picker | None
@@ -207,6 +208,7 @@ def metric(
     picks: Picker | None = None,
     behind: Lister | tuple[Metric, ...] | None = None,
     averages: Averaged | None = None,
+    columns: tuple[str, ...] = (),
 ) -> Callable[[Callable[..., Any]], Metric]:
     """Declares a metric, and registers nothing. docs/architecture.md explains each argument."""
 
@@ -229,6 +231,7 @@ def metric(
             rate=rate or (f"{called}(…) / n" if parameters else "share(…)"),
             behind=behind or (takes.behind if takes else None),
             averages=averages,
+            columns=columns,
             _counts=counts,
             _spares=spares,
             _picks=picks,

@@ -26,8 +26,8 @@ Key = tuple[Any, ...]
 Cells = Mapping[Key, Value]
 # "truth" needs nothing of the model. "labels" sets its predicted classes against the truth,
 # "scores" its scores, and "numbers" a regression's predictions. "columns" may read anything, and
-# "excluded" is about the rows that are not judged.
-Reads = Literal["truth", "labels", "scores", "numbers", "columns", "excluded"]
+# "excluded" is about the rows that are not judged. "arrays" are handed to a function in Python.
+Reads = Literal["truth", "labels", "scores", "numbers", "columns", "arrays", "excluded"]
 
 
 class Outputs(Protocol):

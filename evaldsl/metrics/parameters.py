@@ -22,10 +22,16 @@ THRESHOLD = Parameter("threshold", "number", "0.4", required=False)
 TOP = Parameter("top", "amount", "500", required=False)
 AT_SPECIFICITY = Parameter("specificity", "share", "90%", required=False)
 AT_RECALL = Parameter("recall", "share", "90%", required=False)
+AT_PRECISION = Parameter("precision", "share", "90%", required=False)
 CAP = Parameter("cap", "positive", "50", required=False)
 RANGE = Parameter("range", "range", "[1, 5]", required=False)
 # Each of these names a point on the score curve, so a metric takes at most one.
-POINTS = (THRESHOLD, TOP, AT_SPECIFICITY, AT_RECALL)
+POINTS = (THRESHOLD, TOP, AT_SPECIFICITY, AT_RECALL, AT_PRECISION)
+
+
+def column_argument(name: str) -> str:
+    """The argument that carries a column to a metric in Python, apart from those such as `top`."""
+    return name if name == WEIGHT.name else f"`{name}`"
 
 
 def point_of(use: Use) -> Parameter | None:

@@ -15,7 +15,7 @@ from evaldsl.ir.terms import Amount
 from evaldsl.metrics import reasons
 from evaldsl.metrics.inputs import Input, KeptRows, Rows
 from evaldsl.metrics.listings import most_misplaced
-from evaldsl.metrics.parameters import AT_RECALL, AT_SPECIFICITY
+from evaldsl.metrics.parameters import AT_PRECISION, AT_RECALL, AT_SPECIFICITY
 
 
 class Ranked:
@@ -81,6 +81,14 @@ def _reaches(parts: NDArray[Any], share: Fraction, whole: Value) -> NDArray[np.b
     return reached
 
 
+def _is_precise(caught: NDArray[Any], flagged: NDArray[Any], share: Fraction) -> NDArray[np.bool_]:
+    precise: NDArray[np.bool_] = caught >= (float(share) - FLOAT_TOLERANCE) * flagged
+    if caught.dtype.kind == "i":  # whole rows are settled exactly
+        close = np.flatnonzero(precise & (caught <= (float(share) + FLOAT_TOLERANCE) * flagged))
+        precise[close] = [int(caught[at]) >= share * int(flagged[at]) for at in close]
+    return precise & (flagged > 0)
+
+
 def plain_float(number: np.floating[Any]) -> float:
     """A float32 0.7 as 0.7, and not as 0.699999988."""
     return float(str(number)) if number.dtype == np.float32 else float(number)
@@ -117,7 +125,13 @@ class Ranking(Input):
                 return Undefined(self.no_positives)
             enough = _reaches(positives.at_least(scores), wanted, positives.total)
             return plain_float(scores[enough][-1])
-        if option == AT_SPECIFICITY.name:
+        if option == AT_PRECISION.name:
+            caught = positives.at_least(scores)
+            allowed = _is_precise(caught, caught + negatives.at_least(scores), wanted)
+            if allowed.any():  # lower thresholds that catch no more only add false alarms
+                allowed &= caught == caught[allowed][0]
+                allowed[: np.flatnonzero(allowed)[-1]] = False
+        elif option == AT_SPECIFICITY.name:
             if not negatives.total:
                 return Undefined(self.no_negatives)
             allowed = _reaches(

@@ -10,10 +10,20 @@ from evaldsl.metrics.views import FIRST_TO_LIST, ViewDeclaration
 class Registry:
     """It never changes, so what one spec adds no other can see."""
 
-    def __init__(self, declarations: Iterable[Metric | ViewDeclaration]) -> None:
+    def __init__(
+        self,
+        declarations: Iterable[Metric | ViewDeclaration],
+        own: Iterable[Metric] = (),
+        files: tuple[str, ...] = (),
+    ) -> None:
+        """A spec finds the user's `own` metrics first, so that a new built-in breaks none.
+
+        `files` are those that they came from.
+        """
         self._declarations = every = tuple(declarations)
+        self._own, self.files = {each.name.casefold(): each for each in own}, files
         self.metrics: Mapping[str, Metric] = MappingProxyType(
-            {each.name: each for each in every if isinstance(each, Metric)}
+            {each.name: each for each in (*self._own.values(), *every) if isinstance(each, Metric)}
         )
         self.views: Mapping[str, ViewDeclaration] = MappingProxyType(
             {each.name: each for each in every if isinstance(each, ViewDeclaration)}
@@ -25,11 +35,17 @@ class Registry:
                     raise ValueError(f"the name {word} is declared twice")
 
     def extended(self, *declarations: Metric | ViewDeclaration) -> "Registry":
-        return Registry((*self._declarations, *declarations))
+        return Registry((*self._declarations, *declarations), self._own.values(), self.files)
+
+    def with_own(self, own: Iterable[Metric], files: tuple[str, ...] = ()) -> "Registry":
+        return Registry(self._declarations, own, files)
+
+    def hides_a_built_in(self, name: str) -> bool:
+        return name.casefold() in self._own and name.casefold() in self._by_key
 
     def find(self, name: str) -> Metric | ViewDeclaration | None:
         """By name or alias, in any letter case."""
-        return self._by_key.get(name.casefold())
+        return self._own.get(name.casefold()) or self._by_key.get(name.casefold())
 
     def find_metric(self, name: str) -> Metric | None:
         found = self.find(name)

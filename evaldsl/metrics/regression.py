@@ -6,7 +6,7 @@ from functools import partial
 from typing import Self
 
 from evaldsl.base.values import Value, divide, provided, sqrt, subtract
-from evaldsl.ir.rows import NumberExpr, holds
+from evaldsl.ir.rows import NumberExpr, calculate, holds
 from evaldsl.messages import msg
 from evaldsl.metrics import nouns
 from evaldsl.metrics.bounding import (
@@ -35,7 +35,8 @@ class Errors:
 
     def __init__(self, model: Outputs) -> None:
         self.truth = model.true_number()
-        self.signed = model.predicted_number() - self.truth
+        self.predicted = model.predicted_number()
+        self.signed = self.predicted - self.truth
         self.size, self.square = abs(self.signed), self.signed * self.signed
         self.truth_size, self.relative = abs(self.truth), abs(self.signed / self.truth)
         self.nearness_to_zero = -self.truth_size
@@ -140,6 +141,33 @@ def WAPE(r: Residuals) -> Value:
     """
     reason = msg("every truth{where} is 0", where=r.rows.where)
     return divide(r.rows.total(r.error.size), r.rows.total(r.error.truth_size), reason)
+
+
+def _symmetric_error(rows: Rows) -> NumberExpr:
+    error = rows.prepared(Errors)
+    return calculate("coalesce", error.size / (error.truth_size + abs(error.predicted)) * 2, 0)
+
+
+@metric("share", "lower", range=(0, 2), on_arrays=True, confidence=OfMean(_symmetric_error))
+def sMAPE(r: Residuals) -> Value:
+    """The mean of each absolute error as a share of the mean size of truth and prediction.
+
+    It runs from 0 to 200%. A row on which both are 0 has no error.
+    """
+    return r.rows.mean(_symmetric_error(r.rows))
+
+
+@metric("number", "lower", range=(0, math.inf), on_arrays=True, confidence=_UNBOUNDED)
+def RMSLE(r: Residuals) -> Value:
+    """The root of the mean squared difference between log(1 + prediction) and log(1 + truth).
+
+    Undefined if either is −1 or less in any row.
+    """
+    both = r.error.predicted, r.error.truth
+    apart = calculate("log1p", both[0]) - calculate("log1p", both[1])
+    reason = msg("a truth or a prediction{where} is −1 or less", where=r.rows.where)
+    is_above = r.rows.largest(-calculate("min", *both)) < 1
+    return provided(is_above, sqrt(r.rows.mean(apart * apart)), reason)
 
 
 @metric("target", range=(-math.inf, math.inf), on_arrays=True, confidence=_UNBOUNDED)

@@ -8,7 +8,7 @@ import numpy as np
 from evaldsl.base.formatting import LAST_DIGITS
 from evaldsl.base.labels import natural_order
 from evaldsl.base.undefined import Undefined
-from evaldsl.base.values import Value, average, divide, present
+from evaldsl.base.values import Value, average, divide, present, subtract
 from evaldsl.ir.rows import Not, RankOf, holds
 from evaldsl.messages import msg
 from evaldsl.metrics import nouns, reasons
@@ -107,6 +107,20 @@ def AUC(r: Ranking) -> Value:
             ),
         )
     return area
+
+
+@metric("number", "higher", range=(0, 1), confidence=UNRELIABLE_ON_FEW_ROWS)
+def KS(r: Ranking) -> Value:
+    """The Kolmogorov–Smirnov statistic: the most by which recall exceeds FPR at any threshold.
+
+    It is one-sided, so a reversed score gets 0. Undefined without positives or without negatives.
+    """
+    positives, negatives, scores = r.positives, r.negatives, r.distinct()
+    if not (positives.total and negatives.total):
+        return Undefined(r.no_negatives if positives.total else r.no_positives)
+    leads = positives.at_least(scores) / positives.total
+    best = scores[np.argmax(leads - negatives.at_least(scores) / negatives.total)]
+    return subtract(*(divide(side.flagged(best), side.total) for side in (positives, negatives)))
 
 
 @metric("number", "higher", range=(0, 1), aliases=("AP",), confidence=UNRELIABLE_ON_FEW_ROWS)

@@ -19,12 +19,28 @@ from evaldsl.checker.statements import check
 from evaldsl.engine.run import Request
 from evaldsl.ir.spec import Rule
 from evaldsl.messages import msg
+from evaldsl.metrics import Registry
+from evaldsl.metrics.own import registry_from
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.escaping import safe_in_logs, visible
 from evaldsl.render.text import render_reading, render_requirement
 from evaldsl.render.wording import headline, model_heading, verdict_name
 
 _CAUTIONS = "cautions"
+_REGISTRY = pytest.StashKey[Registry]()
+
+
+def _registry_of(config: pytest.Config) -> Registry:
+    """The files are run once for all specs."""
+    if _REGISTRY not in config.stash:
+        home = config.inipath.parent if config.inipath else config.rootpath
+        given = config.getoption("evaldsl_metrics") or ()
+        files = [
+            *(home / file for file in config.getini("evaldsl_metrics")),
+            *(config.invocation_params.dir / file for file in given),
+        ]
+        config.stash[_REGISTRY] = registry_from(str(file.resolve()) for file in files)
+    return config.stash[_REGISTRY]
 
 
 class SpecFile(pytest.File):
@@ -32,7 +48,8 @@ class SpecFile(pytest.File):
         """Reads no data, so that listing tests stays quick."""
         try:
             self.loaded = api.Loaded.from_file(str(self.path).removeprefix(os.getcwd() + os.sep))
-            spec = check(self.loaded.as_named, Overrides())
+            self._registry = _registry_of(self.config)
+            spec = check(self.loaded.as_named, Overrides(), self._registry)
             rules = spec.rules
             if not any(rule.level == "require" for rule in rules):
                 message = msg(
@@ -58,7 +75,7 @@ class SpecFile(pytest.File):
     @cached_property
     def findings(self) -> Findings:
         try:
-            findings = api.run(Request(self.loaded.document))
+            findings = api.run(Request(self.loaded.document, registry=self._registry))
         except Error as problem:
             return Findings("error", diagnostics=problem.diagnostics)
         if findings.cautions or findings.accepted:

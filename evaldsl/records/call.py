@@ -11,6 +11,7 @@ from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.paths import base_depth, files_at
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
+from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.records.inputs import STDIN
 from evaldsl.syntax.document import load_file, load_text
 
@@ -22,6 +23,8 @@ class Call(NamedTuple):
     data: tuple[str, ...]
     given: Overrides
     strict: bool
+    metrics: tuple[str, ...] = ()  # the files of Python, which only the caller may have run
+    registry: Registry = BUILT_IN
 
     @classmethod
     def of(cls, request: Request) -> "Call":
@@ -30,7 +33,8 @@ class Call(NamedTuple):
             # A pipe cannot be read again, so its text stands in for it.
             folder, spec = os.path.dirname(spec), None
         data = tuple(map(str, request.data))
-        return cls(spec, request.document.text, folder, data, request.given, request.strict)
+        call = cls(spec, request.document.text, folder, data, request.given, request.strict)
+        return call._replace(metrics=request.registry.files, registry=request.registry)
 
     def request(self) -> Request:
         """Reads the spec as it is now."""
@@ -41,7 +45,7 @@ class Call(NamedTuple):
         else:
             document = load_text(self.text, os.path.join(self.folder, "-e"))
             document = document._replace(file=None, files=document.files[1:])
-        return Request(document, self.data, self.given, strict=self.strict)
+        return Request(document, self.data, self.given, strict=self.strict, registry=self.registry)
 
     def seen_from(self, home: str) -> "Call":
         """The same call for someone whose current folder is `home`."""
@@ -55,6 +59,7 @@ class Call(NamedTuple):
             folder=path_from(home, self.folder) if self.spec is None else ".",
             data=tuple(_data_from(home, each) for each in self.data),
             given=Overrides(values, models),
+            metrics=tuple(path_from(home, each) for each in self.metrics),
         )
 
 

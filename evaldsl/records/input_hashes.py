@@ -20,7 +20,7 @@ class InputHashes:
 
     def __init__(self, call: Call, request: Request) -> None:
         self.call, self._loaded = call, request.document
-        self._named = [*request.document.files, *data_named_by(request)]
+        self._named = [*request.document.files, *call.metrics, *data_named_by(request)]
         self._before = self._stamps()
         self._digests: dict[Location, str | None] = {}
         self._stdin_digest: str | None = None

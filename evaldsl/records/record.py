@@ -53,9 +53,8 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
     call = hashes.call.seen_from(home)
     # The files are found as `verify` will find them, so that the two cannot disagree.
     with chdir(home):
-        files = [
-            {"path": path, "sha256": hashes.digest(path)} for path in files_read(call.request())
-        ]
+        paths = dict.fromkeys([*files_read(call.request()), *call.metrics])
+        files = [{"path": path, "sha256": hashes.digest(path)} for path in paths]
     return {
         "version": __version__,
         "time": time,
@@ -65,6 +64,7 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
             "set": dict(call.given.values),
             "model": dict(call.given.models),
             "strict": call.strict,
+            **({"metrics": list(call.metrics)} if call.metrics else {}),
         },
         "files": files,
     }
@@ -102,7 +102,9 @@ def read_record(path: str) -> Record:
         raise _refusal(
             msg("{path} is a report without a record of the files that were judged", path=path)
         )
-    misfit = _misfit(report, _SHAPE, "")
+    misfit = _misfit(report, _SHAPE, "") or _misfit(
+        report["record"]["options"].get("metrics", []), [str], "record.options.metrics"
+    )
     if misfit or report["format"] < 1 or report["verdict"] not in _VERDICTS:
         misfit = misfit or ("format" if report["format"] < 1 else "verdict")
         raise _refusal(msg("{path} is damaged: `{key}` is missing or wrong", path=path, key=misfit))
@@ -115,6 +117,7 @@ def read_record(path: str) -> Record:
         tuple(options["data"]),
         Overrides(options["set"], options["model"]),
         options["strict"],
+        tuple(options.get("metrics", ())),
     )
     files = {each["path"]: each["sha256"] for each in record["files"]}
     return Record(report, record["version"], record["time"], call, files)

@@ -2,14 +2,14 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir
 
 from evaldsl.base.diagnostics import DataError, Diagnostic, Error, error, note
 from evaldsl.base.report import Findings
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
-from evaldsl.messages import Message, msg, plural
+from evaldsl.messages import Message, listing, msg, plural
 from evaldsl.records.compare import differences
 from evaldsl.records.input_hashes import InputHashes, differs_in_line_ends, sha256_of
 from evaldsl.records.inputs import STDIN
@@ -21,11 +21,19 @@ _MOST_NAMED = 50
 _CHECK_AGAIN = msg("run `evaldsl check` again, for a record of the files as they are now")
 
 
-def verify(path: str, judge: Callable[[Request], Findings]) -> Findings:
+def verify(
+    path: str, judge: Callable[[Request], Findings], metrics: Sequence[str] = ()
+) -> Findings:
     """The fresh findings if all is as recorded, else a rejection that names what differs."""
     record = read_record(path)
     _refuse_streams(record, path)
     home = os.path.dirname(os.path.realpath(path))
+    if metrics or record.call.metrics:
+        from evaldsl.metrics.own import registry_from
+
+        if others := _other_metrics(record, path, metrics):
+            return Findings("rejected", diagnostics=_as_errors(others, _CHECK_AGAIN))
+        record = record._replace(call=record.call._replace(registry=registry_from(metrics)))
     with chdir(home):
         findings, changes = _judged_again(record, judge)
         finds_a_file = any(Location.parse(file).kind() for file in record.files)
@@ -39,6 +47,26 @@ def verify(path: str, judge: Callable[[Request], Findings]) -> Findings:
         return Findings("rejected", diagnostics=_as_errors(changes, hint))
     outcome = _confirmation(record, path, approved=findings.verdict == "approved")
     return findings._replace(diagnostics=(*findings.diagnostics, outcome))
+
+
+def _other_metrics(record: Record, path: str, given: Sequence[str]) -> list[Message]:
+    """A record cannot have code run, and a given file is run only if its hash is recorded."""
+    recorded = {record.files.get(file): file for file in record.call.metrics}
+    digests = {sha256_of(Location(file)): file for file in given}
+    if others := [file for digest, file in digests.items() if not digest or digest not in recorded]:
+        return [
+            msg("{file} is not a file of metrics as {path} recorded it", file=file, path=path)
+            for file in others
+        ]
+    if lacking := [file for digest, file in recorded.items() if digest not in digests]:
+        cause = msg(
+            "{path} was judged with the Python in {files}, which `verify` does not run unasked",
+            path=path,
+            files=listing(lacking),
+        )
+        fix = msg("if you trust that code, give each file with `--metrics`")
+        raise DataError(error("usage", cause, fix))
+    return []
 
 
 def _confirmation(record: Record, path: str, *, approved: bool) -> Diagnostic:

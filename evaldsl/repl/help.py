@@ -10,9 +10,9 @@ from evaldsl.metrics import Registry
 from evaldsl.metrics.parameters import Parameter, signature
 from evaldsl.render.terminal import hanging, indented, labelled, paint, paragraphs
 from evaldsl.repl.reference import COMMANDS
-from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, STATEMENTS
+from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, ROW_FUNCTIONS, STATEMENTS
 
-_WORDS = {**STATEMENTS, **FUNCTIONS, **GROUPINGS, **CLAUSES}
+_WORDS = {**STATEMENTS, **FUNCTIONS, **GROUPINGS, **ROW_FUNCTIONS, **CLAUSES}
 _WORDS |= {"for": CLAUSES["for each"], "confidence": CLAUSES["at 95% confidence"]}
 _LISTS = {
     "metrics": msg("List all metrics."),

@@ -14,7 +14,7 @@ from evaldsl.data.storage import Location
 from evaldsl.messages import Text, msg, plural
 from evaldsl.metrics import Metric
 from evaldsl.repl.vocabulary import Vocabulary
-from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, Entry, Operand
+from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, ROW_FUNCTIONS, Entry, Operand
 
 # A column with more values than this holds ids or measurements, not groups.
 _MOST_BARE_VALUES = 50
@@ -131,6 +131,7 @@ def rows(known: Vocabulary) -> Iterator[Offer]:
             bare = value if as_written(value) == value and "." not in value else quoted(value)
             # A value of two columns would be ambiguous on its own.
             yield Offer(value, explicit if found[1:] else bare, explicit, is_value=True)
+    yield from entries(ROW_FUNCTIONS, "(")
     yield from clauses("not")
 
 

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Self
 
-from evaldsl.api import Report, rendering_errors
+from evaldsl.api import Metrics, Report, registry_of, rendering_errors
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.report import Findings, ShownValue
 from evaldsl.base.undefined import Undefined
@@ -21,8 +21,10 @@ class Session:
     """
 
     @rendering_errors()
-    def __init__(self, data: object | None = None, *, jobs: int | None = None) -> None:
-        self._workspace = Workspace(jobs=jobs)
+    def __init__(
+        self, data: object | None = None, *, jobs: int | None = None, metrics: Metrics = ()
+    ) -> None:
+        self._workspace = Workspace(jobs=jobs, registry=registry_of(metrics))
         try:
             self._workspace.start(data)
         except BaseException:

@@ -12,6 +12,7 @@ from evaldsl.syntax import limits, tree
 from evaldsl.syntax.tokens import without_marks
 
 _SIGNS = {"≤": "<=", "≥": ">=", "≠": "!="}
+_SHARES = {"%": 100, "‰": 1_000, "ppm": 1_000_000}
 
 
 class Builder:
@@ -110,6 +111,8 @@ class Builder:
                 return tree.Logic(span, tokens[0].type.lower(), tuple(parts))
             case "membership":
                 return tree.Membership(span, parts[0], parts[1], negated)
+            case "contains":
+                return tree.Contains(span, *parts)
             case "missing":
                 return tree.Missing(span, parts[0], negated)
             case "grouping":
@@ -155,7 +158,8 @@ def _unquoted(text: str) -> str:
 
 
 def _number(text: str, span: Span) -> tree.Number:
-    written = text.rstrip("% ").replace("_", "")
+    unit = next((each for each in _SHARES if text.lower().endswith(each)), "")
+    written = text[: len(text) - len(unit)].rstrip().replace("_", "")
     digits, _, exponent = written.lower().partition("e")
     if len(digits.replace(".", "")) > limits.MOST_DIGITS:
         message = msg("the number has more than {most} digits", most=limits.MOST_DIGITS)
@@ -164,6 +168,5 @@ def _number(text: str, span: Span) -> tree.Number:
     if len(power) > 3 or int(power) > limits.MOST_EXPONENT:
         message = msg("the exponent is beyond ±{most}", most=limits.MOST_EXPONENT)
         raise limits.TooLarge(message, msg("write the number that is meant"), span)
-    percent = text.endswith("%")
     value = Fraction(digits) * Fraction(10) ** (-int(power) if "-" in exponent else int(power))
-    return tree.Number(span, value / 100 if percent else value, percent, written)
+    return tree.Number(span, value / _SHARES.get(unit, 1), bool(unit), written)

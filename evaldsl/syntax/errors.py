@@ -36,6 +36,7 @@ _HABITS = {
     "^": msg("there are no powers; multiply, or use sqrt(…)"),
     ".": msg("remove the full stop; a model comes before its metric: baseline.recall[night]"),
     "%": msg("`%` only follows a number, as in 85%"),
+    "‰": msg("`‰` only follows a number, as in 0.5‰"),
     ":": msg('a title is in quotes and comes first: require "Few misses": FN <= 3'),
 }
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}

@@ -65,6 +65,7 @@ KEYWORDS = {
     **_spelled("not", "NOT", Layout.JOINS_BELOW),
     **_spelled("in", "IN", Layout.JOINS_BELOW | Layout.INFIX),
     **_spelled("is", "IS", Layout.INFIX),
+    **_spelled("contains", "CONTAINS"),
     **_spelled("missing", "MISSING"),
     **_spelled("< <= ≤ > >= ≥ == != ≠", "COMPARE", Layout.JOINS_BELOW),
     **_spelled("+ -", "PLUS_MINUS", Layout.JOINS_BELOW),

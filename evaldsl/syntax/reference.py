@@ -50,11 +50,11 @@ FUNCTIONS = {
     "sqrt": Entry("sqrt(precision * recall)", msg("The square root.")),
     "min": Entry(
         "min(recall for each camera)",  # code
-        msg("The least of some values, or among groups."),
+        msg("The least of some values, of a column, or among groups."),
     ),
     "max": Entry(
         "max(FPR for each camera)",  # code
-        msg("The greatest of some values, or among groups."),
+        msg("The greatest of some values, of a column, or among groups."),
     ),
     "gap": Entry("gap(FPR for each region)", msg("The greatest among groups minus the least.")),
     "ratio": Entry(
@@ -65,9 +65,18 @@ FUNCTIONS = {
     "overall": Entry("overall(recall)", msg("Inside a group, the value for all rows.")),
 }
 
+ROW_FUNCTIONS = {
+    "len": Entry("mean(len(answer))", msg("The characters of a text, or the items of a list.")),
+    "log": Entry("mean(log(amount))", msg("The natural logarithm of a row's number.")),
+    "hour": Entry("n[hour(time) >= 22]", msg("The hour of a date, from 0 to 23.")),
+    "weekday": Entry("n[weekday(time) >= 6]", msg("The day of the week, from 1 on Monday.")),
+}
+
 GROUPINGS = {
     "class": Entry("for each class", msg("Each class in turn as the positive one.")),
     "bins": Entry("for each bins(age, [18, 65])", msg("Ranges of a number.")),
+    "hour": Entry("for each hour(time)", ROW_FUNCTIONS["hour"].help),
+    "weekday": Entry("for each weekday(time)", ROW_FUNCTIONS["weekday"].help),
     "day": Entry("for each day(date)", msg("Each day.")),
     "week": Entry("for each week(date)", msg("Each ISO week.")),
     "month": Entry("for each month(date)", msg("Each month.")),
@@ -103,6 +112,11 @@ CLAUSES = {
         'accuracy[camera not in ["a"]]',  # code
         msg("None of these values."),
         ("row", "grouping"),
+    ),
+    "contains": Entry(
+        'n[answer contains "sorry"]',  # code
+        msg("The text has this in it, in the same letter case."),
+        ("row",),
     ),
     "is missing": Entry("n[region is missing]", msg("The cell is empty."), ("row",)),  # code
     "is not missing": Entry(

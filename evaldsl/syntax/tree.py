@@ -73,6 +73,11 @@ class Membership(Expr):
     negated: bool
 
 
+class Contains(Expr):
+    inner: Expr
+    text: String
+
+
 class Missing(Expr):
     inner: Expr
     negated: bool

@@ -4,10 +4,10 @@ from argparse import Namespace
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.report import Findings
-from evaldsl.cli.options import EXIT_STATUSES, FORMAT, JOBS, MODEL, REPORT, SCHEDULER, SET
+from evaldsl.cli.options import EXIT_STATUSES, FORMAT, JOBS, METRICS, MODEL, REPORT, SCHEDULER, SET
 from evaldsl.cli.parser import Argument
 from evaldsl.cli.running import run_request
-from evaldsl.cli.specs import load_spec, overrides
+from evaldsl.cli.specs import load_spec, overrides, registry_for
 from evaldsl.engine.run import Request
 from evaldsl.messages import msg
 from evaldsl.syntax.document import load_text
@@ -36,6 +36,7 @@ ARGUMENTS = (
     ),
     SET,
     MODEL,
+    METRICS,
     FORMAT,
     REPORT,
     JOBS,
@@ -63,4 +64,5 @@ def run(options: Namespace) -> Findings:
             path=quoted(second),
         )
         raise SpecError(error("usage", message, hint))
-    return run_request(Request(document, data, overrides(options), strict=options.strict), options)
+    request = Request(document, data, overrides(options), strict=options.strict)
+    return run_request(request._replace(registry=registry_for(options)), options)

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from evaldsl import repl
-from evaldsl.cli.options import JOBS, MODEL, SET
+from evaldsl.cli.options import JOBS, METRICS, MODEL, SET
 from evaldsl.cli.parser import Argument
-from evaldsl.cli.specs import overrides
+from evaldsl.cli.specs import overrides, registry_for
 from evaldsl.messages import msg
 
 ARGUMENTS = (
@@ -13,9 +13,12 @@ ARGUMENTS = (
     Argument("--spec", msg("a spec to start from"), metavar="SPEC"),
     SET,
     MODEL,
+    METRICS,
     JOBS,
 )
 
 
 def run(options: Namespace) -> int:
-    return repl.run(options.data, options.spec, overrides(options), options.jobs)
+    return repl.run(
+        options.data, options.spec, overrides(options), options.jobs, registry_for(options)
+    )

@@ -4,10 +4,10 @@ from argparse import Namespace
 
 from evaldsl.base.diagnostics import note
 from evaldsl.base.report import Findings
-from evaldsl.cli.options import FORMAT, JOBS, MODEL, REPORT, SCHEDULER, SET
+from evaldsl.cli.options import FORMAT, JOBS, METRICS, MODEL, REPORT, SCHEDULER, SET
 from evaldsl.cli.parser import Argument
 from evaldsl.cli.running import run_request
-from evaldsl.cli.specs import load_spec, overrides
+from evaldsl.cli.specs import load_spec, overrides, registry_for
 from evaldsl.engine.run import Request
 from evaldsl.messages import msg
 from evaldsl.syntax import tree
@@ -24,6 +24,7 @@ ARGUMENTS = (
     ),
     SET,
     MODEL,
+    METRICS,
     FORMAT,
     REPORT,
     JOBS,
@@ -44,7 +45,8 @@ def run(options: Namespace) -> Findings:
             mistakes=spec.mistakes + document.mistakes,
             files=spec.files + document.files,
         )
-    findings = run_request(Request(document, data, overrides(options), judging=False), options)
+    request = Request(document, data, overrides(options), judging=False)
+    findings = run_request(request._replace(registry=registry_for(options)), options)
     for each in document.statements:
         if isinstance(each, tree.Requirement) and each.span.file is None:
             message = msg("`show` gives no verdict on requirements")
