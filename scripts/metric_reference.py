@@ -28,6 +28,7 @@ for any one of the first four.
 |---|---|
 | `recall(threshold = 0.4)` | Flags the rows whose score is at least this. |
 | `precision(top = 500)`, `recall(top = 1%)` | Flags at most this many of the highest scores. Tied rows go in together or not at all. |
+| `recall(precision = 90%)` | Uses the threshold that catches the most at this precision or better, and flags no row if none reaches it. |
 | `recall(specificity = 90%)` | Uses the lowest threshold that keeps this specificity on the same rows. |
 | `precision(recall = 90%)` | Uses the highest threshold that reaches this recall on the same rows. |
 | `FN(weight = amount)` | Adds up this column where it would count rows. |"""  # noqa: E501

@@ -26,7 +26,7 @@ _DIGITS = re.compile(r"([0-9]{1,30})")
 
 
 def normalised(text: str) -> str:
-    return unicodedata.normalize("NFC", text.translate(_NARROW))
+    return unicodedata.normalize("NFC", text.translate(_PLAIN))
 
 
 def clean_label(text: str) -> str:
@@ -35,7 +35,7 @@ def clean_label(text: str) -> str:
     if "\0" in text:  # fixed-width exports pad with it
         text = text.strip("\0").strip()
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_PLAIN)).strip()
+        text = normalised(text).strip()
     if text.endswith("0") and (whole := _WHOLE.fullmatch(text)):
         return "0" if whole[1] == "-0" else whole[1]
     return text

@@ -44,9 +44,8 @@ def check_arity(name: tree.Name, given: int) -> None:
         hint = msg("write {code}", code=f"{name.key}(x)")
     elif name.key in FOLDS:
         hint = msg(
-            "write {name}(x, y), {name}(recall for each camera), or for a column {quantile}",
+            "write {name}(x, y), {name}(recall for each camera), or for a column {name}(x)",
             name=name.key,
-            quantile=f"quantile(x, {0 if name.key == 'min' else 100}%)",
         )
     raise mistake("type", cause, hint, name.span)
 

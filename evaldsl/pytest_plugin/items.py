@@ -33,10 +33,9 @@ _REGISTRY = pytest.StashKey[Registry]()
 def _registry_of(config: pytest.Config) -> Registry:
     """The files are run once for all specs."""
     if _REGISTRY not in config.stash:
-        home = config.inipath.parent if config.inipath else config.rootpath
         given = config.getoption("evaldsl_metrics") or ()
         files = [
-            *(home / file for file in config.getini("evaldsl_metrics")),
+            *(config.rootpath / file for file in config.getini("evaldsl_metrics")),
             *(config.invocation_params.dir / file for file in given),
         ]
         config.stash[_REGISTRY] = registry_from(str(file.resolve()) for file in files)

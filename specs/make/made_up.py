@@ -66,6 +66,15 @@ def llm_answers() -> Iterator[Row]:
             yield f"{task}-{number:02}", task, str(passed).lower(), mark, latency
 
 
+def llm_production() -> Iterator[Row]:
+    """Mostly the same questions are hard for it."""
+    draw = random.Random(7)
+    for question, _, passed, mark, _ in llm_answers():
+        if draw.random() < (0.08 if passed == "true" else 0.2):
+            passed, mark = ("false", 2) if passed == "true" else ("true", 4)
+        yield question, passed, mark
+
+
 def release() -> tuple[list[Row], list[Row]]:
     """Both models find the same mails hard, as two versions of one model would."""
     draw = random.Random(6)
@@ -112,6 +121,7 @@ if __name__ == "__main__":
     write("llm_answers.csv", "id task passed judge_score latency_ms", llm_answers())
     write("deliveries.csv", "id zone actual forecast old_forecast", deliveries())
     write("scans.csv", "patient_id truth score", scans())
+    write("llm_production.csv", "id passed judge_score", llm_production())
     new_model, old_model = release()
     write("spam_candidate.csv", "id truth score language", new_model)
     write("spam_production.csv", "id prediction", old_model)

@@ -18,6 +18,7 @@ EXPECTED = {
     "imbalance": ("rejected", [["99/100", "0", "99/100"]]),
     "inspection": ("approved", [["2", "26", "9/10", "28"]]),
     "llm_answers": ("approved", [["71/80", "69/80"]]),
+    "llm_regressions": ("approved", [["71/80"]]),
     "night_shift": ("approved", [["2", "23/25"]]),
     "patients": ("approved", [["381/416", "31/646"]]),
     "plants": ("rejected", [["11/15", "4/5", "7/10", "7/10", "3"]]),

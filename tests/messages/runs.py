@@ -35,6 +35,11 @@ RESULTS = {
         require min(recall for each camera) >= 1% at 95% confidence
         show brier at 95% confidence; show recall for each shift at 95% confidence
     """,
+    "samples": """
+        subject = "material"; require pass_at(k = 999) >= 1%; require std(score) <= 1
+        require pass_at(k = 2) >= 1% at 95% confidence; require KS >= 0.1
+        require std(recall for each camera where n < 0) <= 1%; show rows[camera contains "east"]
+    """,
     "means": """
         require mean(score, range = [0, 1]) >= 0.33 at 95% confidence
         require log_loss(cap = 0.1) <= 0.099 for each camera; max_weight = 1

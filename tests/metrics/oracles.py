@@ -110,6 +110,31 @@ def reaching_recall(rows, label):
     return flagged if positives else None
 
 
+def reaching_precision(rows, label):
+    def weights_from(lowest):
+        flagged = [row for row in rows if row.score(label) >= lowest]
+        return weight(flagged, lambda row: row.truth == label), weight(flagged)
+
+    points = [(*weights_from(row.score(label)), row.score(label)) for row in rows]
+    precise = [(caught, lowest) for caught, flagged, lowest in points if caught >= 0.75 * flagged]
+    return lambda row: bool(precise) and row.score(label) >= max(precise)[1]
+
+
+def ks(truly, scores, sample_weight):
+    fpr, tpr, _ = sk.roc_curve(truly, scores, sample_weight=sample_weight)
+    return max(tpr - fpr)
+
+
+def std(rows, _):
+    middle = mean(rows, lambda row: row.amount)
+    variance = mean(rows, lambda row: (row.amount - middle) ** 2)
+    return math.sqrt(variance * len(rows) / (len(rows) - 1)) if rows[1:] else None
+
+
+def symmetric_error(row):
+    return size(row) and 2 * size(row) / (abs(row.truth) + abs(row.prediction))
+
+
 def of_ranks(function, needs_negatives):
     def oracle(rows, label):
         truly = [row.truth == label for row in rows]
@@ -191,6 +216,9 @@ OF_ONE_CLASS = {
     "precision(top = 3)": of_counts(precision, top(3)),
     "recall(specificity = 75%)": of_counts(recall, keeping_specificity),
     "precision(recall = 75%)": of_counts(precision, reaching_recall),
+    "FN(precision = 75%)": of_counts(lambda tp, fn, fp, tn: fn, reaching_precision),
+    "FP(precision = 75%)": of_counts(lambda tp, fn, fp, tn: fp, reaching_precision),
+    "KS": of_ranks(ks, needs_negatives=True),
     "AUC": auc,
     "average_precision": of_ranks(sk.average_precision_score, needs_negatives=False),
 }
@@ -206,6 +234,9 @@ OF_ALL_CLASSES = {
     "median(amount)": lambda rows, _: np.median(
         [row.amount for row in rows for _ in range(round(row.w * 4))]
     ),
+    "min(amount)": lambda rows, _: min(row.amount for row in rows),
+    "max(amount)": lambda rows, _: max(row.amount for row in rows),
+    "std(amount)": std,
     "accuracy": lambda rows, _: mean(rows, is_right),
     "error_rate": lambda rows, _: mean(rows, lambda row: not is_right(row)),
     "balanced_accuracy": by_sklearn(
@@ -215,6 +246,12 @@ OF_ALL_CLASSES = {
         sk.matthews_corrcoef, defined=lambda r: min(len(truths(r)), len(predictions(r))) > 1
     ),
     "kappa": by_sklearn(sk.cohen_kappa_score, defined=lambda rows: len(truths(rows)) > 1),
+    "quadratic_kappa": by_sklearn(
+        sk.cohen_kappa_score,
+        defined=lambda rows: len(truths(rows)) > 1,
+        weights="quadratic",
+        labels=CLASSES,
+    ),
     "macro_precision": averaged(sk.precision_score, "macro", needs_predictions=True),
     "macro_recall": macro_recall,
     "macro_F1": averaged(sk.f1_score, "macro"),
@@ -242,6 +279,10 @@ OF_NUMBERS = {
     "R2": by_sklearn(sk.r2_score, defined=lambda rows: len(truths(rows)) > 1),
     "MAPE": by_sklearn(sk.mean_absolute_percentage_error, defined=lambda r: 0 not in truths(r)),
     "WAPE": lambda rows, _: over(mean(rows, size), mean(rows, lambda row: abs(row.truth))),
+    "sMAPE": lambda rows, _: mean(rows, symmetric_error),
+    "RMSLE": by_sklearn(
+        sk.root_mean_squared_log_error, defined=lambda r: min(truths(r) | predictions(r)) > -1
+    ),
     "bias": lambda rows, _: mean(rows, lambda row: row.prediction - row.truth),
     "median_error": median,
     "max_error": lambda rows, _: max(map(size, rows)),

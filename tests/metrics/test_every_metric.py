@@ -73,6 +73,7 @@ def alike(cells):
 
 def test_every_metric_has_an_oracle():
     tested = {name.partition("(")[0] for _, _, oracles, _ in KINDS.values() for name in oracles}
+    tested.add("pass_at")  # in tests/binding/test_pass_fail.py
     assert tested == set(BUILT_IN.metrics)
 
 

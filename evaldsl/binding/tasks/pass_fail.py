@@ -50,7 +50,7 @@ class PassFail(Task):
         yield Guard(
             ir.Not(ir.Matches(self._mark, _PASSED | _FAILED)),
             column,
-            "unknown-label",
+            "unknown-class",
             lambda at: msg(
                 "{column} holds {cell} {rows}, which is neither a pass nor a fail",
                 column=self.schema.described(column),

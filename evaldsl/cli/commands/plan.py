@@ -9,9 +9,9 @@ from fractions import Fraction
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.report import Findings
 from evaldsl.checker.statements import check
-from evaldsl.cli.options import MODEL, SET
+from evaldsl.cli.options import METRICS, MODEL, SET
 from evaldsl.cli.parser import Argument
-from evaldsl.cli.specs import load_spec, overrides
+from evaldsl.cli.specs import load_spec, overrides, registry_for
 from evaldsl.confidence.planning import sample_sizes
 from evaldsl.messages import msg
 from evaldsl.output import console
@@ -53,6 +53,7 @@ ARGUMENTS = (
     ),
     SET,
     MODEL,
+    METRICS,
     Argument("--format", msg("what goes to standard output"), choices=("text", "json")),
 )
 
@@ -63,7 +64,8 @@ def run(options: Namespace) -> Findings | int:
         raise SpecError(error("usage", msg("`plan` takes one spec, and no data"), hint))
     document = load_text("\n".join(options.text)) if options.text else load_spec(options.path)
     with room_to_recurse():
-        plan = sample_sizes(check(document, overrides(options)), options.expected or ())
+        spec = check(document, overrides(options), registry_for(options))
+        plan = sample_sizes(spec, options.expected or ())
     if options.format == "json":
         return 0 if console.write(sys.stdout, sizes_json(plan)) else console.MISTAKE
     colour, width = console.has_colour(sys.stdout), console.width_of(sys.stdout)
