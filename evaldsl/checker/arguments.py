@@ -8,10 +8,11 @@ from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label
 from evaldsl.checker.conditions import ConstantOf, RowChecker
 from evaldsl.checker.names import Names, did_you_mean, mistake
+from evaldsl.ir.rows import ColumnName
 from evaldsl.ir.terms import Amount, ClassName, Measure, ModelName, Term
 from evaldsl.messages import SEMICOLON, Message, joined, listing, msg
 from evaldsl.metrics import Metric, ViewDeclaration
-from evaldsl.metrics.parameters import CAP, POINTS, Parameter, signature
+from evaldsl.metrics.parameters import CAP, POINTS, THRESHOLD, Parameter, point_of, signature
 from evaldsl.syntax import tree
 
 _MOST_BINS = 10_000
@@ -121,6 +122,11 @@ class ArgumentChecker:
             case "numbers":
                 items = expr.items if isinstance(expr, tree.List) else (expr,)
                 return tuple(to_float(self._constant_of(item) or 0) for item in items)
+            case "columns":
+                items = expr.items if isinstance(expr, tree.List) else (expr,)
+                return tuple(map(self._column, items))
+            case "metric":
+                return _of_single_rows(term_of(expr), expr, metric)
             case "range":
                 return self._range(expr)
             case "cell":
@@ -138,6 +144,14 @@ class ArgumentChecker:
                     expr.span,
                 )
         return self._number(parameter, expr)
+
+    def _column(self, expr: tree.Expr) -> ColumnName:
+        if isinstance(expr, tree.String):
+            return ColumnName(clean_label(expr.value), True, expr.span)
+        if isinstance(expr, tree.Name):
+            return ColumnName(expr.text, expr.quoted, expr.span)
+        cause = msg("`{code}` is not a column", code=expr.span.words)
+        raise mistake("type", cause, msg("name one"), expr.span)
 
     def _range(self, expr: tree.Expr) -> tuple[Fraction, Fraction]:
         hint = msg("write {code}", code="range = [1, 5]")  # code
@@ -183,6 +197,20 @@ class ArgumentChecker:
 
 def use_brackets(name: str, rows: str) -> Message:
     return msg("to pick rows, use square brackets: {code}", code=f"{name}[{rows}]")
+
+
+def _of_single_rows(term: Term, expr: tree.Expr, view: str) -> Measure:
+    if not (isinstance(term, Measure) and term.metric.blames_rows):
+        cause = msg(
+            "`{code}` is not a count, a proportion or an error of rows", code=expr.span.words
+        )
+        hint = msg("name one that is, as in {code}", code=f"{view}(FNR)")
+        raise mistake("type", cause, hint, expr.span)
+    if point_of(term) not in (None, THRESHOLD):
+        cause = msg("`{code}` has another threshold in every slice", code=expr.span.words)
+        hint = msg("give the threshold, as in {code}", code=f"{view}(FNR(threshold = 0.4))")  # code
+        raise mistake("type", cause, hint, expr.span)
+    return term
 
 
 def _out_of_range(parameter: Parameter) -> Message:

@@ -161,6 +161,13 @@ class Metric:
         is_of_cells = self.cells is not None and self.cells.bottom is not None
         return isinstance(self.confidence, FromCounts) and (counts_a_share or is_of_cells)
 
+    @property
+    def blames_rows(self) -> bool:
+        """Whether single rows count against it, as they do not against a rank or a mean of rates."""
+        return not self.is_size and bool(
+            self.is_proportion or self.picks or self.reads == "numbers"
+        )
+
     def is_binomial(self, reading: Reading) -> bool:
         """Whether each row of the denominator is known to count once in the numerator, or not."""
         return reading.shape == "proportion" and (reading.of_all_rows or self.cells is not None)

@@ -12,11 +12,11 @@ from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.ir.spec import Show
 from evaldsl.ir.terms import View
 from evaldsl.messages import Message, msg, plural
-from evaldsl.session import tracing
 from evaldsl.session.rows_behind import rows_behind, view_like
 from evaldsl.session.runner import Runner
 from evaldsl.session.state import Answer
-from evaldsl.session.tracing import Lead
+from evaldsl.verdict import tracing
+from evaldsl.verdict.tracing import Lead
 from evaldsl.views.dispatch import draw_unplanned, plan_show, shown
 
 _EVERY_ROW = 1 << 62

@@ -13,7 +13,7 @@ from evaldsl.messages import Text, msg
 from evaldsl.metrics import Metric, cells
 from evaldsl.metrics.behind import counts_behind
 from evaldsl.metrics.parameters import POINTS
-from evaldsl.session.tracing import Lead
+from evaldsl.verdict.tracing import Lead
 from evaldsl.views.dispatch import draw_unplanned
 from evaldsl.views.row_tables import PickedRows, row_tables
 

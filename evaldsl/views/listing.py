@@ -104,12 +104,11 @@ class _AtPoint(BoundView):
         return _of_count(self.counted, self.metric, self.most, lowest)
 
 
-def _of_count(
-    rows: ViewRows, metric: Metric, most: int, lowest_flagged: float | None = None
-) -> _Listing:
-    model, arguments = rows.model, rows.binding.arguments
+def outcome_of(rows: ViewRows, metric: Metric, lowest_flagged: float | None = None) -> Outcome:
+    """How each row fares, for the class and at the threshold that the metric is about."""
+    model = rows.model
     if model.task and not metric.one_class and rows.option("point") is None:
-        return _of_task(rows, model.task, metric, most)
+        return Outcome(model, None, model.task.right(), None)
     about = rows.positive if metric.one_class or flags_one_class(model) else None
     if lowest_flagged is not None:
         reached = ir.holds(model.score(rows.positive), ">=", lowest_flagged)
@@ -120,10 +119,19 @@ def _of_count(
         predicted = model.predicted_label(about)
     if about is None:
         right = ir.SameLabel(model.true_label(), predicted, model.matching)
-        outcome = Outcome(model, predicted, right, None)
-    else:
-        flagged = model.is_label(predicted, about)
-        outcome = Outcome(model, predicted, _right_about(model, predicted, about), flagged)
+        return Outcome(model, predicted, right, None)
+    flagged = model.is_label(predicted, about)
+    return Outcome(model, predicted, _right_about(model, predicted, about), flagged)
+
+
+def _of_count(
+    rows: ViewRows, metric: Metric, most: int, lowest_flagged: float | None = None
+) -> _Listing:
+    model, arguments = rows.model, rows.binding.arguments
+    outcome = outcome_of(rows, metric, lowest_flagged)
+    if (predicted := outcome.predicted) is None:
+        assert model.task
+        return _of_task(rows, model.task, metric, most)
     assert metric.picks
     picked, doubt = metric.picks(outcome, *arguments), _doubt(model)
     others = (each for each in arguments if isinstance(each, Model))
