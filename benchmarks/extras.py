@@ -33,6 +33,15 @@ def _cases(rows):
             "recall >= 88% for each device, region"
         ),
         "1,000 groups, F1 with confidence": with_confidence("F1 >= 0.75 for each device, region"),
+        "a mean with confidence": with_confidence("mean(score, range = [0, 1]) <= 0.5"),
+        "a tenth as many subjects as rows": [
+            evaldsl(
+                "check",
+                f"{_SET}{subject}require recall >= 80% at 95% confidence",
+                sample("subjects.parquet", rows),
+            )
+            for subject in ('subject = "patient"\n', "")
+        ],
         "choosing a threshold among scores of six decimals": [
             at_threshold(choice),
             at_threshold(0.5),

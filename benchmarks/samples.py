@@ -72,6 +72,8 @@ def _write(form, rows, path):
         table = table.with_columns(
             label=truth, prediction=truth.zip_with(right, drawn("class", 1000))
         )
+    elif kind == "subjects":
+        table = table.with_columns(patient=drawn("P", rows // 10))
     elif kind == "groups":
         table = table.with_columns(region=drawn("shop", 100_000))
     elif kind in ("shuffled", "baseline"):

@@ -11,6 +11,7 @@ from evaldsl.confidence.method import Method
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
 from evaldsl.evaluate.screening import FEWEST_ROWS
+from evaldsl.ir import rows as ir
 from evaldsl.ir.linear import Linear
 from evaldsl.ir.terms import Fold
 from evaldsl.messages import msg
@@ -53,9 +54,12 @@ def fixed_groups(evaluator: Evaluator, fold: Fold, group: Group) -> Iterator[Dia
             "it says nothing of new ones",
             code=fold.span.words,
         )
-        fix = msg(
-            "if they are a sample, add `{setting}`; if they are all there are, add `{accept}`",
-            setting=f"subject = {quoted(columns[0].name)}",  # code
-            accept='accept "fixed-groups" because "REASON"',  # code
-        )
+        accept = 'accept "fixed-groups" because "REASON"'  # code
+        fix = msg("if they are all there are, add `{accept}`", accept=accept)
+        if isinstance(columns[0].key, ir.AsLabel):
+            fix = msg(
+                "if they are a sample, set `{setting}`; if they are all there are, add `{accept}`",
+                setting=f"subject = {quoted(columns[0].name)}",  # code
+                accept=accept,
+            )
         yield caution("fixed-groups", cause, fix, fold.span)

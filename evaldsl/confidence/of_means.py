@@ -52,10 +52,8 @@ class Means(Average):
     def _powers(self) -> list[list[Query]]:
         """From each end by itself, since sums of cubes lose the digits of a far origin."""
         number, (low, high) = self._of_row
-        sides = (
-            (distance * (1 / (high - low)))
-            for distance in (number - low if low else number, high - number)
-        )
+        distances = number - low if low else number, high - number
+        sides = (distance * (1 / (high - low)) for distance in distances)
         return [
             [self.uses[0].query(reducer=Sum(power)) for power in (y, y * y, y * y * y)]
             for y in sides

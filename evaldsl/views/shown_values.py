@@ -46,7 +46,10 @@ def _interval(evaluator: Evaluator, term: Term, level: Fraction, group: Group) -
     quantity, looks = linear(term), evaluator.bindings.spec.looks
     found, shift = bounds_for_looks(evaluator, quantity, group), float(quantity.constant)
     # No approval rests on it, so what would be a caution is only a note.
-    evaluator.tallies.notes.update((each._replace(caution=False), None) for each in found.cautions)
+    notes = evaluator.tallies.notes
+    notes.update(
+        (each._replace(caution=False), None) for each in found.cautions if each not in notes
+    )
     low, high = interval(found.bounds, quantity, looks.alpha(level) / 2)
     return confidence_of(found, level, looks, (low + shift, high + shift))
 

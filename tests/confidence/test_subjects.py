@@ -223,3 +223,15 @@ def test_a_fold_over_very_many_groups_suggests_a_subject(tmp_path):
     spec = "require mean(share(passed) for each q) >= 40% at 95% confidence"
     assert 'subject = "q"' in refusal(spec, data).hint
     assert statuses(run(f'subject = "q"; {spec}', data)) == ["pass"]
+
+
+def test_a_fail_on_subjects_must_survive_holm(tmp_path):
+    def outcome(sites):
+        passed = np.repeat([1] * 14 + [0] * 6 + [1] * 50 * (sites - 1), 3)
+        who = np.arange(len(passed)) // 3
+        data = table(tmp_path, passed=passed, who=who, site=(who + 30) // 50)
+        claim = "require share(passed) >= 88% for each site at 95% confidence"
+        return results(f'subject = "who"; {claim}', data)[0]
+
+    assert (outcome(1).status, outcome(6).status) == ("fail", "inconclusive")
+    assert "Holm" in str(outcome(6).reason)
