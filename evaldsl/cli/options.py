@@ -49,7 +49,7 @@ MODEL = Argument(
 METRICS = Argument(
     "--metrics",
     msg("run this Python file for its metrics; repeatable"),
-    metavar="FILE.py",
+    metavar="FILE",
     action="append",
 )
 # `main` reads these two from the words themselves, so that they hold for a call that is wrong.

@@ -14,8 +14,8 @@ _MOST_DENSE_DAYS = 1 << 16
 
 def on_the_clock(microseconds: NDArray[Any], unit: str) -> NDArray[Any]:
     if unit == "hour":
-        return microseconds // (_DAY // 24) % 24
-    return (microseconds // _DAY + 3) % 7 + 1  # day 0 was a Thursday
+        return np.asarray(microseconds // (_DAY // 24) % 24)
+    return np.asarray((microseconds // _DAY + 3) % 7 + 1)  # day 0 was a Thursday
 
 
 def period_labels(microseconds: NDArray[Any], unit: str) -> Labels:

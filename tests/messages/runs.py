@@ -38,7 +38,7 @@ RESULTS = {
     "samples": """
         subject = "material"; require pass_at(k = 999) >= 1%; require std(score) <= 1
         require pass_at(k = 2) >= 1% at 95% confidence; require KS >= 0.1
-        require std(recall for each camera where n < 0) <= 1%; show rows[camera contains "east"]
+        require std(recall for each camera in ["east"]) <= 1%; show rows[camera contains "east"]
     """,
     "means": """
         require mean(score, range = [0, 1]) >= 0.33 at 95% confidence

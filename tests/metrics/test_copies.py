@@ -22,10 +22,11 @@ PREFIX = "my_"
 ARGUMENTS = {
     "share": "(cost > 10)", "sum": "(cost)", "mean": "(cost)", "quantile": "(cost, 50%)",
     "Fbeta": "(beta = 2)", "confused": "(1, 0)", "top_k_accuracy": "(k = 1)",
-    "median": "(cost)",
+    "median": "(cost)", "min": "(cost)", "max": "(cost)", "std": "(cost)", "pass_at": "(k = 1)",
     "error_quantile": "(50%)", "within": "(0.5)", "broke": "(old)", "fixed": "(old)",
     "agreement": "(old)",
 }  # fmt: skip
+NEEDS = {"quadratic_kappa": "; classes = [0, 1]", "pass_at": '; subject = "cost"'}
 
 
 def copy_of(family):
@@ -87,7 +88,7 @@ def answers(name, texts, why=False):
         workspace.start(table(of_numbers))
         if not of_numbers:
             workspace.run('positive = 1; score = "score"; threshold = 0.5')
-        workspace.run(f"model old {{ {old} }}; exclude cost == 24")
+        workspace.run(f"model old {{ {old} }}; exclude cost == 24" + NEEDS.get(name, ""))
         start, own = workspace.state, []
         for text in texts:
             try:
@@ -136,7 +137,9 @@ def test_what_the_checker_knows_of_it(name):
     assert copy == original
 
 
-@pytest.mark.parametrize("name", [n for n, m in BUILT_IN.metrics.items() if m.reads == "labels"])
+@pytest.mark.parametrize(
+    "name", [n for n, m in BUILT_IN.metrics.items() if m.reads == "labels" and m.on_arrays]
+)
 def test_threshold_choice(name, tmp_path):
     path = tmp_path / "validation.csv"
     pyarrow.csv.write_csv(pa.table(table(seed=1)), path)

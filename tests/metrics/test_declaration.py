@@ -33,7 +33,7 @@ def having(trait):
 def test_traits_of_the_built_ins():
     assert having("is_monotone") == {"recall", "FNR", "specificity", "FPR", "alert_rate"}
     assert having("is_size") == {"n", "positives", "negatives"}
-    assert having("is_percentage") == {"MAPE", "WAPE"}
+    assert having("is_percentage") == {"MAPE", "WAPE", "sMAPE"}
     assert having("confusion_cells") == having("is_size") | {"TP", "FN", "FP", "TN", "alerts"}
     assert " ".join(BUILT_IN.listed) == "TP FP FN TN errors correct alerts confused broke fixed"
 

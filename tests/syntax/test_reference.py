@@ -13,6 +13,6 @@ def test_every_keyword_is_explained():
 
 
 def test_every_function_is_explained():
-    # `mean` has its help as a metric.
-    assert {*names.FUNCTIONS, *names.FOLDS} - {"mean"} <= set(FUNCTIONS)
+    # The others have their help as metrics.
+    assert {*names.FUNCTIONS, *names.FOLDS} - {"mean", "median", "std"} <= set(FUNCTIONS)
     assert set(names.PERIODS) <= set(GROUPINGS)
