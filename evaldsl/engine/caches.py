@@ -1,10 +1,10 @@
 """What an engine may be given, to carry its work from one run to the next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from evaldsl.counting.counter import Counter
-from evaldsl.ir.spec import Spec
+from evaldsl.ir.spec import Setting, Spec
 
 if TYPE_CHECKING:
     from evaldsl.engine.validation_run import Chosen
@@ -31,7 +31,11 @@ class Caches(NamedTuple):
 def declarations(spec: Spec) -> tuple[object, ...]:
     """All that a chosen threshold can depend on besides its own terms and the data."""
     models = tuple(
-        each._replace(settings=tuple(each.settings.items()))  # type: ignore[arg-type]
+        each._replace(settings=_frozen(each.settings))  # type: ignore[arg-type]
         for each in spec.models.values()
     )
-    return tuple(spec.settings.items()), models, spec.exclusions
+    return _frozen(spec.settings), models, spec.exclusions
+
+
+def _frozen(settings: Mapping[str, Setting]) -> tuple[object, ...]:
+    return tuple((key, each.value, each.span, _frozen(each.own)) for key, each in settings.items())
