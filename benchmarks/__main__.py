@@ -7,9 +7,16 @@ import platform
 from pathlib import Path
 
 import evaldsl
-from benchmarks import cliffs, extras, growth, lists, race
+from benchmarks import cliffs, extras, growth, labels, lists, race
 
-PARTS = {"race": race, "growth": growth, "cliffs": cliffs, "extras": extras, "lists": lists}
+PARTS = {
+    "race": race,
+    "growth": growth,
+    "cliffs": cliffs,
+    "extras": extras,
+    "lists": lists,
+    "labels": labels,
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="|".join(PARTS))

@@ -84,6 +84,8 @@ class Bindings:
 
     def _bind(self, use: Use) -> BoundMetric:
         model = self.model(use.context.model)
+        if model.task:
+            model.task.admit(use)
         rows, keys = self.rows_of(use.context), self.keys_of(use.context.groups)
         named = use.positive
         positive = self.schema.classes.named(named.text, named.span) if named else None

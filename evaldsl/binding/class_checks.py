@@ -26,7 +26,7 @@ def of_truth(classes: Classes, column: Message) -> Iterator[Diagnostic]:
         return
     if "positive" in classes.settings:
         yield from _damaged_positives(classes, column)
-    yield from _differing_in_case(classes, classes.truth)
+    yield from differing_in_case(classes, classes.truth)
     yield from _unlisted(classes, classes.truth, column)
 
 
@@ -34,7 +34,7 @@ def of_predictions(classes: Classes, predicted: Tallied, column: Message) -> Ite
     if not classes.declared and (lost := list(lost_in_a_pipe(predicted, column))):
         yield from lost
         return
-    yield from _differing_in_case(classes, [*classes.truth, *predicted])
+    yield from differing_in_case(classes, [*classes.truth, *predicted])
     yield from _unlisted(classes, predicted, column)
     key = classes.matching.key
     true_keys = set(map(key, classes.rows))
@@ -133,7 +133,7 @@ def lost_in_a_pipe(labels: Iterable[str], column: Message) -> Iterator[Diagnosti
         yield error("bad-file", cause, fix)
 
 
-def _differing_in_case(classes: Classes, labels: Iterable[str]) -> Iterator[Diagnostic]:
+def differing_in_case(classes: Classes, labels: Iterable[str]) -> Iterator[Diagnostic]:
     if "case" in classes.settings or classes.matching.booleans:
         return
     seen: dict[str, str] = {}

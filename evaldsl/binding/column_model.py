@@ -33,7 +33,7 @@ class ColumnModel(Model):
         """Without `by_name` it has only the columns that it sets; the rest are the candidate's."""
         super().__init__(name, schema, settings, threshold)
         self.file, self.finds_by_name = file, by_name
-        self._braces = name if declared else None
+        self.braces = name if declared else None
         self.scored: str | None = None  # the class that its only score was taken for
 
     @property
@@ -77,7 +77,7 @@ class ColumnModel(Model):
             names.append(self.settings.value("truth"))
         return {at for name in names if (at := self.file.find(name, None)) is not None}
 
-    def _required(self, role: str) -> int:
+    def required(self, role: str) -> int:
         if (column := self.column(role)) is not None:
             return column
         if not self.finds_by_name:
@@ -91,7 +91,7 @@ class ColumnModel(Model):
                 role=role,
             )
             raise HeaderError(error("missing-column", cause, fix))
-        (problem,) = self.file.lacks(role, self._braces).diagnostics
+        (problem,) = self.file.lacks(role, self.braces).diagnostics
         if all(map(self.file.has, "01")):
             fix = msg(
                 '{fix}; if "0", "1", … hold the scores, add `scores = "{{class}}"`', fix=problem.fix
@@ -102,7 +102,7 @@ class ColumnModel(Model):
             fix = msg(
                 "if {name} holds a score for each class, {fix}",
                 name=quoted(name),
-                fix=add_setting(f"scores = {line}", self._braces),
+                fix=add_setting(f"scores = {line}", self.braces),
             )
             problem = problem._replace(fix=fix)
         # No `HeaderError`: columns named after the classes could supply it, and rows add classes.
@@ -164,7 +164,7 @@ class ColumnModel(Model):
 
     def predicted_number(self) -> ir.NumberExpr:
         self._refuse_borrowed_prediction()
-        return ir.AsNumber(ir.Column(self._required("prediction")))
+        return ir.AsNumber(ir.Column(self.required("prediction")))
 
     def _own_label(self, about: str | None) -> ir.LabelExpr:
         if self.column("prediction") is None:
@@ -179,7 +179,7 @@ class ColumnModel(Model):
                     file=self.file.name,
                 )
                 raise SpecError(error("missing-setting", cause, self._how_to_predict()))
-        return class_cell(self._required("prediction"), self.settings, "prediction")
+        return class_cell(self.required("prediction"), self.settings, "prediction")
 
     def _refuse_borrowed_prediction(self) -> None:
         taken = self.file.named_like("prediction")
@@ -193,7 +193,7 @@ class ColumnModel(Model):
                 file=self.file.name,
                 model=self.name,
             )
-            fix = add_setting('prediction = "COLUMN"', self._braces)
+            fix = add_setting('prediction = "COLUMN"', self.braces)
             raise SpecError(error("missing-column", cause, fix))
 
     def _how_to_predict(self) -> Message:
@@ -204,11 +204,11 @@ class ColumnModel(Model):
                 return msg(
                     "{name} holds only 0 and 1; if those are predictions, {fix}",
                     name=name,
-                    fix=add_setting(f"prediction = {name}", self._braces),
+                    fix=add_setting(f"prediction = {name}", self.braces),
                 )
         return msg(
             '{fix}, or choose one: `threshold = maximize F1 on "validation.csv"`',
-            fix=add_setting("threshold = 0.5", self._braces),
+            fix=add_setting("threshold = 0.5", self.braces),
         )
 
     # Scores
@@ -216,6 +216,8 @@ class ColumnModel(Model):
     @cached_property
     def _class_columns(self) -> ScoreColumns | None:
         schema, settings = self.schema, self.settings
+        if self.sets:
+            return self.sets.score_columns()
         if "scores" not in settings and (not self.finds_by_name or "score" in settings):
             return None
         taken = {schema.truth_column, *self._not_outputs(), *schema.set_outputs(self.file)}
@@ -237,7 +239,7 @@ class ColumnModel(Model):
             numbers = self._class_columns.numbers
             scored = label if label in numbers else next(iter(numbers))
             return scored, numbers[scored]
-        column = self._required("score")
+        column = self.required("score")
         # With no `positive`, the score is for the one class that the spec asks about.
         is_only = not classes.has_positive and self.scored in (None, label)
         self.scored = label if is_only else classes.positive

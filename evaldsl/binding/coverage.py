@@ -24,7 +24,8 @@ def rows_about(binding: BoundMetric) -> ir.Condition:
     cells = use.metric.about
     if isinstance(truth := binding.options.get("truth"), str):
         return model.truly(truth)
-    if cells not in (POSITIVES, NEGATIVES, FLAGGED):
+    # Any row can hold a false entity, also one that has a true one.
+    if cells not in (POSITIVES, NEGATIVES, FLAGGED) or (cells == NEGATIVES and model.sets):
         return ir.ALWAYS
     with suppress(SpecError):
         positive = binding.positive or binding.schema.classes.positive
@@ -44,8 +45,9 @@ def absent_classes(binding: BoundMetric) -> Checks:
     absent = [label for label in schema.classes.labels if not schema.classes.rows.get(label)]
     predicted = {}
     if absent and use.metric.averages == "occurring" and binding.options["point"] is None:
-        said = model.predicted_label()
-        predicted = {label: schema.query(model.is_label(said, label)) for label in absent}
+        for label in absent:
+            said = model.predicted_label(label if model.sets else None)
+            predicted[label] = schema.query(model.is_label(said, label))
 
     def verify() -> Iterator[Diagnostic]:
         counted = {label for label, query in predicted.items() if schema.counter.total(query)}

@@ -43,7 +43,7 @@ def _single_classes(
     found: dict[tuple[Model, str | None], bool] = {}
     for need in needs:
         binding = need.binding
-        if not binding.use.declared.one_class:
+        if binding.model.task or not binding.use.declared.one_class:
             continue
         with suppress(SpecError):
             classes, each = binding.schema.classes, binding.use.context.classes

@@ -51,5 +51,8 @@ def _of_column(binding: BoundMetric, use: Measure, at: int, example: str) -> Dia
         example=shown,
         metric=use.metric.name,
     )
-    fix = msg("use `accuracy` for exact matches; if each list is one class, list them in `classes`")
+    fix = msg(
+        'add `multilabel = true` for labels, or `entities = "BIO"` for tags; '
+        "use `accuracy` for exact matches; if each list is one class, list them in `classes`"
+    )
     return error("missing-setting", cause, fix, use.span)

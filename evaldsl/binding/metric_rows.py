@@ -12,6 +12,7 @@ from evaldsl.base.values import Value, divide
 from evaldsl.binding.bound_metrics import BoundMetric
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Collect, Count, Keep, Largest, Query, Reducer, Spread, Sum
+from evaldsl.ir.sets import CountItems, OfItem
 from evaldsl.ir.terms import Measure
 from evaldsl.messages import Message, msg
 from evaldsl.metrics.inputs import Cells, Coded, KeptRows
@@ -82,6 +83,9 @@ class MetricRows(ABC):
         if self.weight is None:
             return self._cells(self._query(keys, Count))
         return self._cells(self._query(keys, Sum, self.weight))
+
+    def items(self, *keys: OfItem) -> Cells:
+        return self._cells(self._query(keys, CountItems, keys[0].overlap, self.weight))
 
     def sums(self, number: ir.NumberExpr, *keys: ir.RowExpr) -> Cells:
         return self._cells(self._query(keys, Sum, number, self.weight))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, wraps
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.labels import Matching
@@ -12,6 +12,9 @@ from evaldsl.binding.tasks import Task, task_of
 from evaldsl.ir import rows as ir
 from evaldsl.ir.spec import Settings
 from evaldsl.messages import Message, listing, msg
+
+if TYPE_CHECKING:
+    from evaldsl.binding.tasks.sets import SetTask
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Output = Literal["classes", "numbers", "scores"]
@@ -60,6 +63,11 @@ class Model:
         """None where each row has one class or one number."""
         return task_of(self)
 
+    @cached_property
+    def sets(self) -> "SetTask | None":
+        """Its task, if each row has several labels or entities."""
+        return cast("SetTask", self.task) if self.settings.has_sets else None
+
     @cached
     def right(self) -> ir.Condition:
         if self.task:
@@ -91,12 +99,14 @@ class Model:
         return self.schema.classes.other_than(label)
 
     def true_label(self) -> ir.LabelExpr:
+        if self.sets:
+            raise self.sets.no_one_class()
         _ = self.schema.classes
         return self.schema.true_label
 
     @cached
     def truly(self, label: str) -> ir.Condition:
-        return self.is_label(self.true_label(), label)
+        return self.sets.truly(label) if self.sets else self.is_label(self.true_label(), label)
 
     def is_label(self, value: ir.LabelExpr, label: str) -> ir.Condition:
         return ir.Matches(value, frozenset({self.matching.key(label)}), self.matching)
@@ -105,6 +115,10 @@ class Model:
     def predicted_label(
         self, about: str | None = None, at: ir.NumberExpr | None = None
     ) -> ir.LabelExpr:
+        if self.sets:
+            if about is None:
+                raise self.sets.no_one_class()
+            return ir.Either(self.sets.flagged(about, at), about, self.other_than(about))
         if (threshold := at or self.threshold) is None:
             return self._own_label(about)
         classes = self.schema.classes
@@ -136,6 +150,8 @@ class Model:
     # Numbers
 
     def true_number(self) -> ir.NumberExpr:
+        if self.sets:
+            raise self.sets.no_one_class()
         return ir.AsNumber(ir.Column(self.schema.truth_column))
 
     def predicted_number(self) -> ir.NumberExpr:
@@ -225,49 +241,52 @@ class Combination(Model):
         members: Sequence[Model],
     ) -> None:
         super().__init__(name, schema, settings, threshold if how == "average" else None)
-        self._how, self._members = how, members
+        self.how, self.members = how, members
         self.written = f"{how}({', '.join(member.name for member in members)})"
 
     def family(self) -> Iterator[Model]:
         yield self
-        for member in self._members:
+        for member in self.members:
             yield from member.family()
 
     def output_columns(self) -> set[int]:
-        return set().union(*(member.output_columns() for member in self._members))
+        return set().union(*(member.output_columns() for member in self.members))
 
     def _own_label(self, about: str | None) -> ir.LabelExpr:
-        if self._how == "vote":
-            votes = tuple(member.predicted_label(about) for member in self._members)
+        if self.how == "vote":
+            votes = tuple(member.predicted_label(about) for member in self.members)
             return ir.Vote(votes, self.matching)
-        if self._how == "average":
+        if self.how == "average":
             if scores := self.class_scores():
                 return ir.Highest(tuple(scores.values()), tuple(scores))
-            cause = msg("the model {model} has no `threshold`", model=self.name)
-            line = f"model {self.name} = {self.written} {{ threshold = 0.5 }}"
-            raise SpecError(error("missing-setting", cause, msg("give it one: {line}", line=line)))
+            raise self.no_threshold()
         positive = self.schema.classes.positive
         flags = [
-            self.is_label(member.predicted_label(positive), positive) for member in self._members
+            self.is_label(member.predicted_label(positive), positive) for member in self.members
         ]
         return self.flag(
-            ir.any_of(flags) if self._how == "any" else ir.all_of(flags), positive, about
+            ir.any_of(flags) if self.how == "any" else ir.all_of(flags), positive, about
         )
 
+    def no_threshold(self) -> SpecError:
+        cause = msg("the model {model} has no `threshold`", model=self.name)
+        line = f"model {self.name} = {self.written} {{ threshold = 0.5 }}"
+        return SpecError(error("missing-setting", cause, msg("give it one: {line}", line=line)))
+
     def _mean(self, of_member: Callable[[Model], ir.NumberExpr], output: Output) -> ir.NumberExpr:
-        if self._how != "average":
+        if self.how != "average":
             fix = msg("`average` combines numbers; the others combine classes")
             raise self._has_no(output, fix)
-        return ir.calculate("+", *map(of_member, self._members)) / len(self._members)
+        return ir.calculate("+", *map(of_member, self.members)) / len(self.members)
 
     def predicted_number(self) -> ir.NumberExpr:
         return self._mean(lambda member: member.predicted_number(), "numbers")
 
     @cached
     def class_scores(self) -> Mapping[str, ir.NumberExpr] | None:
-        if self._how != "average" or not all(member.class_scores() for member in self._members):
+        if self.how != "average" or not all(member.class_scores() for member in self.members):
             return None
-        return {label: self.lone_score(label)[1] for label in self._members[0].scores()}
+        return {label: self.lone_score(label)[1] for label in self.members[0].scores()}
 
     def lone_score(self, label: str) -> tuple[str, ir.NumberExpr]:
         return label, self._mean(lambda member: member.score(label), "scores")

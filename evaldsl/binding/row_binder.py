@@ -1,7 +1,7 @@
 """Gives the names in an expression on rows their columns."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evaldsl.base.diagnostics import SpecError, error, placed, quoted
 from evaldsl.base.labels import NO, YES
@@ -14,6 +14,10 @@ from evaldsl.binding.words import Words
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.messages import Message, msg
+
+if TYPE_CHECKING:
+    from evaldsl.binding.tasks.sets import SetTask
+    from evaldsl.ir.sets import ItemSet
 
 _ANSWERS = {"true": YES, "false": NO}
 _MOST_COMPARED_IN_TURN = 16
@@ -75,6 +79,12 @@ class RowBinder:
                 from evaldsl.binding.held import held
 
                 return held(name, model, self)
+            case ir.Contains(ir.AsLabel(ir.ColumnName() as name), text) if found := self._set(
+                name, model
+            ):
+                return found[0].holds(found[1], self.schema.classes.named(text, name.span))
+            case ir.Size(name) if found := self._set(name, model):
+                return found[0].size(found[1])
             case ir.Size(name):
                 return self._size(name, model)
             case ir.AsLabel(ir.ColumnName() as name):
@@ -101,6 +111,15 @@ class RowBinder:
             ) if self._are_dates(left, right, model):
                 return ir.Compare(sign, *(self._number(at, model, True) for at in (left, right)))
         return expr.rebuilt(lambda part: self.bound(part, model))
+
+    def _set(self, name: ir.RowExpr, model: Model) -> "tuple[SetTask, ItemSet] | None":
+        """What `truth` or `prediction` means where each row has several labels or entities."""
+        if not isinstance(name, ir.ColumnName):
+            return None
+        name, model = self.owned(name, model)
+        if not model.sets or (role := role_of(name)) not in ("truth", "prediction"):
+            return None
+        return model.sets, model.sets.of_role(role)
 
     def owned(self, name: Named, model: Model) -> tuple[Named, Model]:
         return owner_of(name, model, self._model_named)
@@ -169,6 +188,10 @@ class RowBinder:
     def _label(self, name: ir.ColumnName, model: Model) -> ir.LabelExpr:
         name, model = self.owned(name, model)
         role = role_of(name)
+        if model.sets and role in ("truth", "prediction"):
+            cause = msg("`{role}` is a set here, and not one label", role=role)
+            fix = msg('write `{role} contains "LABEL"`, or use `for each class`', role=role)
+            raise HeaderError(error("type", cause, fix, name.span))
         if (column := self.column(name, model)) is not None:
             if relabelled := self._relabelled(column, model):
                 return relabelled
@@ -195,6 +218,8 @@ class RowBinder:
 
     def _is_missing(self, name: ir.ColumnName, model: Model) -> ir.Condition:
         name, model = self.owned(name, model)
+        if model.sets and (role := role_of(name)) in ("truth", "prediction"):
+            return model.sets.is_missing(role)
         column = self.column(name, model)
         if column is not None and column in self._numbers:
             return ir.IsMissing(self._numbers[column])
@@ -204,6 +229,8 @@ class RowBinder:
         return ir.any_of(map(ir.IsMissing, scores))
 
     def _same(self, left: ir.ColumnName, right: ir.ColumnName, model: Model) -> ir.Condition:
+        if (one := self._set(left, model)) and (other := self._set(right, model)):
+            return one[0].same(one[1], other[1])
         ours = self._label(left, model)
         try:
             theirs = self._label(right, model)

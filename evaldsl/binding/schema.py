@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
 from evaldsl.base.labels import LOOSELY, Matching
@@ -15,6 +16,9 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, MOST_KEYS, Census, Query, Reducer
 from evaldsl.ir.spec import Spec
 from evaldsl.messages import Message, msg
+
+if TYPE_CHECKING:
+    from evaldsl.binding.set_columns import SetColumns
 
 
 class Schema:
@@ -132,7 +136,15 @@ class Schema:
         return any("relabel" in settings for settings in owners)
 
     @cached_property
+    def set_columns(self) -> "SetColumns":
+        from evaldsl.binding.set_columns import SetColumns
+
+        return SetColumns(self)
+
+    @cached_property
     def classes(self) -> Classes:
+        if self.settings.has_sets:
+            return self.set_columns.classes
         self.counter.fetch([self.values_query(self.true_label)])
         if not (rows := self.rows_by_value(self.true_label)):
             raise SpecError(self.no_rows())

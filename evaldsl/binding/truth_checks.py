@@ -22,7 +22,7 @@ def of_true_labels(schema: Schema) -> Checks:
         yield Check((), lambda: class_checks.of_truth(classes, schema.described(column)))
         for other, settings in other_truths(schema.spec, schema.inputs, column).items():
             theirs = class_cell(other, settings, "truth").replace(is_class=False)
-            yield _same_truth(schema, other, ir.SameLabel(label, theirs, classes.matching))
+            yield same_truth(schema, other, ir.SameLabel(label, theirs, classes.matching))
 
 
 def of_true_numbers(schema: Schema, truth: ir.AsNumber) -> Checks:
@@ -32,10 +32,10 @@ def of_true_numbers(schema: Schema, truth: ir.AsNumber) -> Checks:
         theirs = ir.AsNumber(ir.Column(other))
         yield cell_guards.readable(schema, theirs)
         # One file may hold float32 and the other its decimal text.
-        yield _same_truth(schema, other, ir.holds(abs(theirs - truth), "<=", abs(truth) * 1e-6))
+        yield same_truth(schema, other, ir.holds(abs(theirs - truth), "<=", abs(truth) * 1e-6))
 
 
-def _same_truth(schema: Schema, other: int, same: ir.Condition) -> Guard:
+def same_truth(schema: Schema, other: int, same: ir.Condition) -> Guard:
     theirs: Text = schema.inputs.file_of(other).name
     ours: Text = schema.truth_file.name
     if theirs == ours:

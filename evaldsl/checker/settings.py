@@ -30,6 +30,7 @@ Holds = Literal[
     "whole",
     "positive",
     "flag",
+    "separator",
 ]
 _MOST_WHOLE = 1_000_000_000
 _OF_LOGITS = {"softmax": ("scores",), "sigmoid": ("score", "scores")}
@@ -119,6 +120,12 @@ SETTINGS = {
     "classes": _shared(
         "labels", '["甲", "乙", "丙"]', msg("The allowed classes, in display order.")
     ),
+    "multilabel": _shared(
+        "separator", "true", msg("A row has several labels: in a list, or joined by this text.")
+    ),
+    "entities": _shared(
+        "text", '"BIO"', msg("A row has entities, as tags or as spans."), choices=("bio", "spans")
+    ),
     "threshold": _own("threshold", "0.5", msg("Predict positive from this score up.")),
     "unit": _own("text", '"°C"', msg("The unit of a regression's truth.")),
     "missing": _of_a_file(
@@ -195,6 +202,8 @@ def value_of(
         return _whole(setting, expressions)
     if declared.holds == "positive":
         return _positive(setting, expressions)
+    if declared.holds == "separator":
+        return _separator(setting)
     if declared.holds == "flag":
         return _flag(setting)
     if isinstance(expr, tree.Call) and expr.name.key in _OF_LOGITS:
@@ -253,6 +262,16 @@ def _flag(setting: tree.Setting) -> bool:
     return word == "true"
 
 
+def _separator(setting: tree.Setting) -> bool | str:
+    text = setting.value.value if isinstance(setting.value, tree.String) else ""
+    if (tree.label_in(setting.value) or "").lower() in ("true", "false"):
+        return _flag(setting)
+    if not text or text.isalnum():
+        cause = msg('`multilabel` takes `true`, or a separator such as "|"')
+        raise _wrong(setting, setting.value, cause)
+    return "\t" if text == "\\t" else text
+
+
 def _check_logits(setting: tree.Setting, call: tree.Call) -> None:
     fits = setting.name.key in _OF_LOGITS[call.name.key] and not call.each
     if not fits or len(call.arguments) != 1 or call.arguments[0].has(tree.Call):
@@ -291,6 +310,15 @@ def check_braces(setting: tree.Setting) -> None:
 
 
 def check_together(found: Settings) -> None:
+    if found.has_sets:
+        task = "multilabel" if found.value("multilabel") else "entities"
+        for other in ("entities", "correct", "query", "retrieved", "score", "matrix"):
+            if other != task and other in found:
+                cause = msg("`{setting}` does not go with `{other}`", setting=other, other=task)
+                fix = msg("remove one of them")
+                if other == "score":
+                    fix = msg('name a score for each label: `scores = "prob_{{class}}"`')
+                raise mistake("duplicate", cause, fix, found.span(other))
     for key in ("truth", "prediction", "threshold") if "correct" in found else ():
         if key in found:
             cause = msg("`correct` and `{setting}` each decide which rows are right", setting=key)

@@ -55,6 +55,11 @@ def _kind_of(bindings: Bindings, quantity: Linear, label: str | None) -> type[Me
             return FoldOverSubjects
         if refusals := list(why_no_method(quantity, list(quantity.parts), first.span)):
             raise SpecError(*refusals)
+    if bindings.spec.settings.has_sets:
+        from evaldsl.confidence.of_items import ItemRates, counts_items
+
+        if counts_items(Formula(bindings, quantity, label, 0)):
+            return ItemRates
     if not isinstance(first, Measure):
         return Formula
     metric, method = first.metric, first.metric.confidence

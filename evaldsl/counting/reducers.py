@@ -20,6 +20,7 @@ from evaldsl.data.source import Form, Labels
 from evaldsl.ir import queries
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
+from evaldsl.ir.sets import CountItems, KeepItems
 
 Found = frozenset[tuple[int, str]]
 
@@ -149,6 +150,12 @@ REDUCTIONS: dict[type[queries.Reducer], type[Reduction[Any]]] = {
 
 
 def reduction_of(query: Query) -> Reduction[Any]:
+    if isinstance(query.reducer, CountItems | KeepItems):
+        from evaldsl.counting.set_values import ItemCounting, ItemKeeping
+
+        return (ItemKeeping if isinstance(query.reducer, KeepItems) else ItemCounting)(
+            query.reducer
+        )
     return REDUCTIONS[type(query.reducer)](query.reducer)
 
 

@@ -107,6 +107,11 @@ class RowValues:
         assert frame is not None
         return self._once(expr, lambda _: frame.lists(ir.column_of(expr)))  # type: ignore[no-any-return]
 
+    def of_sets(self, expr: ir.OfSets) -> Any:
+        from evaldsl.counting.set_values import worked_out
+
+        return self._once(expr, partial(worked_out, self))
+
     def matrix(self, numbers: tuple[ir.NumberExpr, ...]) -> Floats:
         """A row for each of the numbers, such as the scores of all classes. It is shared."""
         return self._once(numbers, lambda _: np.stack(list(map(self.numbers, numbers))))  # type: ignore[no-any-return]
@@ -144,6 +149,8 @@ class RowValues:
 
     def _numbers(self, expr: ir.NumberExpr) -> Any:
         match expr:
+            case ir.OfSets():
+                return self.of_sets(expr)
             case ir.AsNumber(lenient=lenient):
                 values, bad = self._cells(expr)
                 if lenient and len(bad):
@@ -187,6 +194,8 @@ class RowValues:
 
     def _labels(self, expr: ir.LabelExpr) -> Labels:
         match expr:
+            case ir.OfSets():
+                return self.of_sets(expr)  # type: ignore[no-any-return]
             case ir.AsLabel(renaming=ir.Renaming() as renaming):
                 codes, texts = self.labels(expr.replace(renaming=None))
                 return Labels(codes, renaming.applied(texts))
@@ -225,6 +234,8 @@ class RowValues:
 
     def _truth(self, expr: ir.Condition) -> Any:
         match expr:
+            case ir.OfSets():
+                return self.of_sets(expr)
             case ir.And(parts) | ir.Or(parts) if not parts:
                 return np.full(self.size, TRUE if isinstance(expr, ir.And) else FALSE, np.int8)
             case ir.And(parts):

@@ -65,7 +65,7 @@ class Aggregate(KeyedReduction[Tally]):
         return Tally(self, numbering.keys_of(used), counts[used].astype(np.int64), reduced)
 
     def partial(self, job: Query, batch: Batch) -> Tally:
-        times = None if job.times is None else _usable(batch.values.numbers(job.times))
+        times = None if job.times is None else usable_times(batch.values.numbers(job.times))
         with np.errstate(all="ignore"):
             state = self.state(batch.values, times)
         return self.tally(batch.numbering(job.keys), times, state)
@@ -86,7 +86,7 @@ class Aggregate(KeyedReduction[Tally]):
 COUNTING = Aggregate(COUNT)
 
 
-def _usable(times: Any) -> Any:
+def usable_times(times: Any) -> Any:
     """A count that is no count is taken as one row, so that its guard can find the row."""
     is_count = (times >= 0) & (times < 2**53) & (times == np.rint(times))
     return np.where(is_count, times, 1).astype(float)

@@ -84,7 +84,8 @@ class JudgedModel:
 
     def _plan_trivial_model(self) -> Bindings | None:
         is_other = self._model.name != MAJORITY and MAJORITY not in self._spec.models
-        if not is_other or self._model.task or _first_prediction(self._required) is None:
+        has_none = self._model.task and not self._model.sets
+        if not is_other or has_none or _first_prediction(self._required) is None:
             return None
         planner = Planner(Bindings(self._binder, self._binder.new_model(MAJORITY)), Mistakes())
         for rule in self._required:
@@ -155,14 +156,18 @@ class JudgedModel:
         evaluator = Evaluator(self._trivial, tallies)
         with suppress(SpecError):
             if all(RuleJudge(evaluator, rule).passes() for rule in self._required):
-                cause = msg(
-                    "a model that always predicts {label} would meet every requirement too",
-                    label=self._schema.classes.majority,
-                )
-                fix = msg(
-                    "add one that it cannot meet, such as a floor on recall, F1 or "
-                    "balanced_accuracy"
-                )
+                if self._model.sets:
+                    cause = msg("a model that predicts nothing would meet every requirement too")
+                    fix = msg("add one that it cannot meet, such as a floor on micro_recall")
+                else:
+                    cause = msg(
+                        "a model that always predicts {label} would meet every requirement too",
+                        label=self._schema.classes.majority,
+                    )
+                    fix = msg(
+                        "add one that it cannot meet, such as a floor on recall, F1 or "
+                        "balanced_accuracy"
+                    )
                 yield caution("trivial-model-passes", cause, fix)
 
     def _facts(self, plan: Plan) -> Iterator[Fact]:

@@ -28,6 +28,7 @@ from evaldsl.thresholds.sweep import at_threshold, scores_query
 from evaldsl.verdict.judging import plan_rule
 from evaldsl.views.bound import cell
 
+_OF_ALL_LABELS = ("n", "micro_precision", "micro_recall")
 _ALWAYS_SHOWN = ("n", "TP", "FP", "FN", "TN", "precision", "recall")
 
 
@@ -50,9 +51,10 @@ def compared_terms(bindings: Bindings, choice: Choice) -> dict[str, Term]:
 
     written = (choice.objective, *(rule.condition for rule in choice.constraints))
     metrics = bindings.spec.registry.metrics
+    is_of_all = bindings.judged.sets and not bindings.schema.classes.has_positive
     usual = {
         name: terms.Measure(choice.span, metrics[name], (), None, terms.Context(), name)
-        for name in _ALWAYS_SHOWN
+        for name in (_OF_ALL_LABELS if is_of_all else _ALWAYS_SHOWN)
     }
     return {side.span.words: side for term in written for side in sides(term)} | usual
 

@@ -23,6 +23,12 @@ class AsList(RowExpr):
     column: RowExpr
 
 
+class OfSets(RowExpr):
+    """Worked out from the sets of items in the rows. `ir/sets.py` has the kinds."""
+
+    is_class = False
+
+
 class ScoreMatrix(RowExpr):
     """A score for each class, from a column each."""
 
@@ -346,7 +352,7 @@ def column_of(cell: AsLabel | AsNumber | AsList) -> int:
 
 def is_class(label: RowExpr) -> bool:
     """Whether its values are true or predicted classes."""
-    if isinstance(label, AsLabel):
+    if isinstance(label, AsLabel | OfSets):
         return label.is_class
     return isinstance(label, FixedLabel | Either | Highest | Vote)
 

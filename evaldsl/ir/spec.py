@@ -86,6 +86,11 @@ class Settings(dict[str, Setting]):
     def value(self, name: str, default: Any = None) -> Any:
         return self[name].value if name in self else default
 
+    @property
+    def has_sets(self) -> bool:
+        """Whether each row has several labels, or entities."""
+        return bool(self.value("multilabel") or self.value("entities"))
+
     def span(self, name: str) -> Span | None:
         return self[name].span if name in self else None
 

@@ -13,7 +13,7 @@ from evaldsl.metrics.bounding import (
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.listings import Outcome
-from evaldsl.metrics.matrix import Confusion, Marks, Matrix
+from evaldsl.metrics.matrix import ByClass, Confusion, Marks, Matrix
 from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.rates import F1, precision, recall
 from evaldsl.metrics.readings import Reading, count, proportion
@@ -100,13 +100,13 @@ def quadratic_kappa(rows: Rows) -> Value:
 
 
 def _over_classes(
-    m: Matrix, rate: Callable[[Confusion], Reading], weight: Callable[[Confusion], Value]
+    m: ByClass, rate: Callable[[Confusion], Reading], weight: Callable[[Confusion], Value]
 ) -> Value:
     return average(((rate(c).value, weight(c) * alike) for c, alike in m.each_class()), m.no_weight)
 
 
 @metric("share", "higher", confidence=FROM_COUNTS, averages="occurring")
-def macro_precision(m: Matrix) -> Value:
+def macro_precision(m: ByClass) -> Value:
     """The mean precision of the classes that occur as truth or prediction.
 
     Undefined if one of them is never predicted.
@@ -115,19 +115,19 @@ def macro_precision(m: Matrix) -> Value:
 
 
 @metric("share", "higher", confidence=FROM_COUNTS, averages="true")
-def macro_recall(m: Matrix) -> Value:
+def macro_recall(m: ByClass) -> Value:
     """The mean recall of the true classes."""
     return _over_classes(m, recall, lambda c: present(c.positives))
 
 
 @metric("share", "higher", confidence=FROM_COUNTS, averages="occurring")
-def macro_F1(m: Matrix) -> Value:
+def macro_F1(m: ByClass) -> Value:
     """The mean F1 of the classes that occur as truth or prediction."""
     return _over_classes(m, F1, lambda c: present(c.positives + c.fp))
 
 
 @metric("share", "higher", confidence=FROM_COUNTS)
-def weighted_precision(m: Matrix) -> Value:
+def weighted_precision(m: ByClass) -> Value:
     """Each class's precision, weighted by its true rows.
 
     Undefined if a true class is never predicted.
@@ -136,13 +136,13 @@ def weighted_precision(m: Matrix) -> Value:
 
 
 @metric("share", "higher", confidence=FROM_COUNTS)
-def weighted_recall(m: Matrix) -> Value:
-    """Each class's recall, weighted by its true rows. It equals accuracy."""
+def weighted_recall(m: ByClass) -> Value:
+    """Each class's recall, weighted by its true rows. With one class a row it is accuracy."""
     return _over_classes(m, recall, lambda c: c.positives)
 
 
 @metric("share", "higher", confidence=FROM_COUNTS)
-def weighted_F1(m: Matrix) -> Value:
+def weighted_F1(m: ByClass) -> Value:
     """Each class's F1, weighted by its true rows."""
     return _over_classes(m, F1, lambda c: c.positives)
 

@@ -29,7 +29,7 @@ def FP(c: Confusion) -> Reading:
 
     A limit on it is undefined where there are no negatives.
     """
-    return count(c.fp, at_most=c.negatives, untested=c.no_negatives)
+    return count(c.fp, c.negatives, c.no_negatives) if c.has_negatives else count(c.fp)
 
 
 @metric("count", "higher", confidence=FROM_COUNTS, rate="specificity")
@@ -41,4 +41,4 @@ def TN(c: Confusion) -> Reading:
 @metric("count", confidence=FROM_COUNTS, rate="alert_rate")
 def alerts(c: Confusion) -> Reading:
     """Rows that the model flagged: TP + FP."""
-    return count(c.tp + c.fp, at_most=c.n)
+    return count(c.tp + c.fp, at_most=c.n if c.has_negatives else None)

@@ -65,6 +65,8 @@ class Metric:
         reading = self(given, *arguments)
         if isinstance(reading.value, float) and math.isnan(reading.value):
             return Reading(Undefined(INFINITE))
+        if isinstance(given, Input) and given.of_items and reading.rows is not None:
+            return reading._replace(of_items=True)
         if isinstance(given, Input) and given.remark is not None and reading.remark is None:
             return reading._replace(remark=given.remark)
         return reading

@@ -13,6 +13,7 @@ from evaldsl.base.labels import Matching
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
 from evaldsl.ir.rows import ALWAYS, Condition, LabelExpr, NumberExpr, RowExpr
+from evaldsl.ir.sets import ClassOf, OfItem, Overlap
 from evaldsl.messages import Message
 from evaldsl.metrics.cells import CellSet
 from evaldsl.metrics.parameters import Parameter
@@ -28,6 +29,29 @@ Cells = Mapping[Key, Value]
 # "scores" its scores, and "numbers" a regression's predictions. "columns" may read anything, and
 # "excluded" is about the rows that are not judged. "arrays" are handed to a function in Python.
 Reads = Literal["truth", "labels", "scores", "numbers", "columns", "arrays", "excluded"]
+
+
+class Sets(Protocol):
+    """A model's part in a task where each row has a set of items. `at` is another threshold."""
+
+    are_entities: bool
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether the spec asks for any confidence."""
+
+    @property
+    def true_classes(self) -> ClassOf: ...
+
+    def overlap(self, at: NumberExpr | None) -> Overlap: ...
+
+    def truly(self, label: str) -> Condition: ...
+
+    def flagged(self, label: str, at: NumberExpr | None) -> Condition: ...
+
+    def right(self, at: NumberExpr | None) -> Condition: ...
+
+    def counts_rows(self, at: NumberExpr | None) -> bool: ...
 
 
 class Outputs(Protocol):
@@ -49,6 +73,9 @@ class Outputs(Protocol):
     @property
     def task(self) -> object | None:
         """None where each row has one class or one number."""
+
+    @property
+    def sets(self) -> Sets | None: ...
 
     def right(self) -> Condition: ...
 
@@ -124,6 +151,9 @@ class Rows(RowsOfModel, Protocol):
 
     def counts(self, *keys: RowExpr) -> Cells: ...
 
+    def items(self, *keys: OfItem) -> Cells:
+        """As `counts`, but of the labels or entities in the rows."""
+
     def sums(self, number: NumberExpr, *keys: RowExpr) -> Cells: ...
 
     def total(self, number: NumberExpr) -> float: ...
@@ -158,6 +188,7 @@ class Input:
     # If it is made of counts alone, the cells that each of them holds.
     parts: ClassVar[tuple[CellSet, ...]] = ()
     remark: Message | None = None
+    of_items: ClassVar[bool] = False  # it counts labels or entities, and not rows
 
     @classmethod
     def of(cls, rows: Rows) -> Self:

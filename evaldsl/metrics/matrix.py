@@ -28,6 +28,7 @@ class Confusion(Input):
     one_class = True
     options = POINTS
     parts = (CAUGHT, MISSED, FALSE_ALARMS, RIGHTLY_CLEARED)
+    has_negatives = True
 
     def __init__(self, four: Sequence[Value], positive: str, where: Message) -> None:
         self.tp, self.fn, self.fp, self.tn = four
@@ -39,6 +40,10 @@ class Confusion(Input):
 
     @classmethod
     def of(cls, rows: Rows) -> "Confusion":
+        if (task := rows.model.sets) and not _is_on_curve(rows):
+            from evaldsl.metrics.set_counts import confusion_of
+
+            return confusion_of(rows, task)
         positive = rows.positive
         cells, remark = _outcomes(rows, positive)
         if len(cells) > _FEW_CELLS and rows.option("point") is None:
@@ -72,11 +77,33 @@ class Confusion(Input):
         return reasons.all_truly(self.where, self.positive)
 
 
-class Matrix(Input):
-    """Rows by true and predicted class, with the totals."""
+class ByClass(Input):
+    """Each class against the rest, for the averages over classes."""
 
     reads = "labels"
     options = POINTS
+    where: Message
+
+    @classmethod
+    def of(cls, rows: Rows) -> "ByClass":
+        if (task := rows.model.sets) and not _is_on_curve(rows):
+            from evaldsl.metrics.set_counts import ItemsByClass
+
+            return ItemsByClass(rows, task)
+        return Matrix.of(rows)
+
+    @property
+    def no_weight(self) -> Message:
+        return reasons.no_weight(self.where)
+
+    def each_class(self) -> Iterator[tuple[Confusion, int]]:
+        """With how many classes it stands for, since those with equal counts need only one."""
+        raise NotImplementedError
+
+
+class Matrix(ByClass):
+    """Rows by true and predicted class, with the totals."""
+
     parts = tuple(RIGHT if truth == said else WRONG for truth, said in _OF_THREE_CLASSES)
 
     def __init__(self, cells: Cells, where: Message, remark: Message | None = None) -> None:
@@ -112,10 +139,6 @@ class Matrix(Input):
         matrix: Matrix = rows.remember((cls, id(cells)), lambda: cls(cells, rows.where))
         return matrix
 
-    @property
-    def no_weight(self) -> Message:
-        return reasons.no_weight(self.where)
-
     def against_rest(self, label: str) -> Confusion:
         tp = self.cells.get((label, label), 0)
         fn, fp = self.truly.get(label, 0) - tp, self.predicted.get(label, 0) - tp
@@ -125,7 +148,6 @@ class Matrix(Input):
         return Confusion([tp, fn, fp, tn], label, self.where)
 
     def each_class(self) -> Iterator[tuple[Confusion, int]]:
-        """With how many classes it stands for, since those with equal counts need only one."""
         alike: dict[object, list[str]] = {}
         for label in sorted(self.truly.keys() | self.predicted.keys()):
             caught = self.cells.get((label, label))
@@ -146,8 +168,11 @@ class Marks(Input):
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        if rows.model.task and rows.option("point") is None:
-            cells = rows.counts(rows.model.right())
+        model = rows.model
+        if (model.task and rows.option("point") is None) or (model.sets and not _is_on_curve(rows)):
+            cells = rows.counts(
+                model.sets.right(threshold_of(rows)) if model.sets else model.right()
+            )
             right, wrong = cells.get((True,), 0), cells.get((False,), 0)
             return cls(right, wrong, right + wrong, rows.where)
         matrix = Matrix.of(rows)
@@ -162,6 +187,17 @@ class Marks(Input):
     @property
     def no_weight(self) -> Message:
         return reasons.no_weight(self.where)
+
+
+def threshold_of(rows: Rows) -> Fixed | None:
+    """The one that this use names, in place of the model's own."""
+    given = rows.option(THRESHOLD.name)
+    return None if given is None else Fixed(float(given))
+
+
+def _is_on_curve(rows: Rows) -> bool:
+    """Whether the threshold is picked from the scores, as by `top = 500`."""
+    return rows.option("point") is not None and threshold_of(rows) is None
 
 
 def _labels_of_every_class(model: Outputs) -> tuple[LabelExpr, LabelExpr] | None:

@@ -14,6 +14,7 @@ class Reading(NamedTuple):
     rows: Value = None  # the rows it rests on, where that is not all of them
     untested: Message | None = None  # why a limit on it would test nothing if `bottom` is 0
     remark: Message | None = None
+    of_items: bool = False  # its `rows` are labels or entities, of which a row can have several
     of_all_rows: bool = False  # a proportion made by `share`, so its denominator is fixed
 
 

@@ -38,7 +38,11 @@ class Truth(Input):
         self.positives, self.negatives, self.where = positives, negatives, where
 
     @classmethod
-    def of(cls, rows: Rows) -> Self:
+    def of(cls, rows: Rows) -> "Truth":
+        if task := rows.model.sets:
+            from evaldsl.metrics.set_counts import truth_of
+
+            return truth_of(rows, task)
         classes = rows.counts(rows.model.true_label())
         inside = classes.get((rows.positive,), 0)
         if not classes:

@@ -185,7 +185,7 @@ class _Place:
             return offers.clauses("maximize", "minimize") if is_first else self._of_expression()
         if self._keys[-1] not in ("=", "[", ","):
             return ()
-        if declared.holds == "flag":
+        if declared.holds in ("flag", "separator"):
             return [Offer(word, word) for word in ("true", "false")]
         if declared.holds == "path":
             return offers.paths(self.typed, True)

@@ -94,7 +94,13 @@ def _try_all(evaluator: Evaluator, new: Sequence[tree.Statement]) -> None:
 
 def _try_setting(model: Model, key: str) -> None:
     schema, settings = model.schema, model.settings
-    if key == "positive":
+    if model.sets and key in ("truth", "prediction", "threshold", "classes"):
+        # A pattern needs `classes`, which may be the next line to be typed.
+        if key == "threshold":
+            model.scores()
+        elif "classes" in settings and "truth" in settings:
+            _ = model.sets.overlap() if key == "prediction" else schema.classes
+    elif key == "positive":
         _ = schema.classes.positive
     elif key == "classes":
         doubts = class_checks.of_truth(schema.classes, schema.described(schema.truth_column))

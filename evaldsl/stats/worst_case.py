@@ -79,7 +79,7 @@ def worst_case_bounds(
         for split in (*_splits(harms=-effects), *_splits(harms=effects)):
             place_row(split)
     method = msg("worst-case subject") if clusters else msg("worst-case row")
-    return _DrawnBounds(method, lowest, highest)
+    return DrawnBounds(method, lowest, highest)
 
 
 def _splits(harms: Floats) -> Iterator[Sequence[int]]:
@@ -100,7 +100,7 @@ def _finite_mean(draws: Floats) -> float:
     return float(finite.mean()) if len(finite) else 0.0
 
 
-class _DrawnBounds:
+class DrawnBounds:
     exact = False
 
     def __init__(self, method: Message, lowest: Floats, highest: Floats) -> None:

@@ -115,7 +115,8 @@ def _keys(
 def fingerprint_queries(model: Model) -> list[Query]:
     """Sums that the same rows share, in whatever order and format they are saved."""
     schema = model.schema
-    score, truly = model.score(schema.classes.positive), model.truly(schema.classes.positive)
+    label = schema.classes.labels[0] if model.sets else schema.classes.positive
+    score, truly = model.score(label), model.truly(label)
     powers = (ir.Fixed(1.0), score, score * score)
     return [
         schema.query(where, (), Sum(power)) for where in (truly, ir.Not(truly)) for power in powers

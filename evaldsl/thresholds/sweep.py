@@ -12,6 +12,7 @@ from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
+from evaldsl.ir import sets
 from evaldsl.ir.queries import Count, Keep, Query, Sum
 from evaldsl.messages import msg
 from evaldsl.metrics.inputs import Cells, KeptRows, Key
@@ -35,12 +36,17 @@ def _flag_in(query: Query) -> ir.Compare | None:
         flags and (query.reducer.has(ir.Pending) or not isinstance(query.reducer, Count | Sum))
     ):
         cause = msg("this cannot be worked out for every threshold at once")
-        raise SpecError(error("type", cause, msg("use counts and rates of the positive class")))
+        fix = msg("use counts and rates of the positive class")
+        if query.has(sets.Overlap):
+            fix = msg("use the counts and rates of a label, or their micro or macro average")
+        raise SpecError(error("type", cause, fix))
     return flags[0] if flags else None
 
 
 def scannable(query: Query) -> Query:
     """The query itself, or one that keeps the scores under both outcomes of the threshold."""
+    if isinstance(query.reducer, sets.CountItems) and (kept_items := _of_items(query)):
+        return kept_items
     if (flag := _flag_in(query)) is None:
         return query
 
@@ -55,6 +61,31 @@ def scannable(query: Query) -> Query:
     factors = (reducer.number, reducer.weight) if isinstance(reducer, Sum) else ()
     kept = Keep((flag.left, *(each for each in (query.times, *factors) if each)))
     return Query(ir.any_of([flagged[0], cleared[0]]), (*flagged, *cleared), kept, query.times)
+
+
+def _every_label(overlap: sets.Overlap) -> sets.ScoreOf | None:
+    """The score of each label in each row, if those from an open threshold up are predicted."""
+    said = overlap.prediction
+    if not (isinstance(said, sets.Flagged) and said.has(ir.Pending)):
+        return None
+    scores = tuple(each.left for each in said.conditions if isinstance(each, ir.Compare))
+    every = overlap.replace(prediction=said.replace(conditions=(ir.ALWAYS,) * len(scores)))
+    return sets.ScoreOf(every, said.labels, scores)
+
+
+def _of_items(query: Query) -> Query | None:
+    """As `scannable`, where each label of a row is flagged or cleared by itself."""
+    reducer = query.reducer
+    assert isinstance(reducer, sets.CountItems)
+    if (score := _every_label(reducer.overlap)) is None:
+        return None
+    every = score.overlap
+    flagged = [k.replace(overlap=every) if isinstance(k, sets.OfItem) else k for k in query.keys]
+    missed = sets.IfCleared(every)
+    cleared = [missed if isinstance(key, sets.OutcomeOf) else key for key in flagged]
+    kept = sets.KeepItems((score, *filter(None, [query.times, reducer.weight])), every)
+    found = Query(query.where, (ir.ALWAYS, *flagged, missed, *cleared), kept, query.times)
+    return None if found.has(ir.Pending) else found
 
 
 class Swept(Tallies):
@@ -110,7 +141,7 @@ class Swept(Tallies):
         for key in self._inner.spans(kept):
             scores, *factors = self._inner.kept(kept, key)
             weights = np.prod(factors, axis=0, dtype=float) if factors else None
-            if weights is not None and isinstance(query.reducer, Count):
+            if weights is not None and len(factors) == 1 and query.times:
                 weights = weights.astype(np.int64)
             flagged, cleared = (
                 side[1 + depth :] if side[0] else None for side in (key[:half], key[half:])
@@ -121,7 +152,9 @@ class Swept(Tallies):
 
 
 def scores_query(bindings: Bindings) -> Query:
-    schema = bindings.schema
+    schema, task = bindings.schema, bindings.judged.sets
+    if task and (of_labels := _every_label(task.overlap(ir.Pending()))):
+        return schema.query(reducer=sets.KeepItems((of_labels,), of_labels.overlap))
     score = bindings.judged.score(schema.classes.positive)
     return schema.query(reducer=Keep((score, *filter(None, [schema.times]))))
 

@@ -67,6 +67,13 @@ class Cautions:
                 metric=_named(smallest),
                 points=format_number(Fraction(round(1000 / rows), 10)),
             )
+            if smallest.reading.of_items:
+                cause = plural(
+                    rows,
+                    "{metric} rests on {count:,} label or entity, and so proves little",
+                    "{metric} rests on {count:,} labels or entities, and so proves little",
+                    metric=_named(smallest),
+                )
             if others := self._small.other_groups:
                 too = plural(
                     others,

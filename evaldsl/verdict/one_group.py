@@ -75,7 +75,7 @@ class GroupJudge:
             holds, sides = evaluator.compared(condition, group)
         else:
             holds = evaluator.value(condition, group)
-        sizes = {each.reading.rows for each in evaluator.seen}
+        sizes = {_rows_of(evaluator, each) for each in evaluator.seen}
         rows = sizes.pop() if len(sizes) == 1 and not self._folds else None
         if isinstance(holds, Undefined):
             hint = way_out(evaluator, evaluator.seen)
@@ -89,10 +89,12 @@ class GroupJudge:
             return Judgement(result, None, small, safe)
         room, safe = None, ()
         if not self.rule.confidence and (lone := self._lone(condition, sides, group)):
-            (measure, _, reading, _), own = lone
+            seen, own = lone
+            measure, reading = seen.measure, seen.reading
             if evaluator.bindings[measure].weight is None:
                 room = margin(measure, reading, own)
-            rows, safe = reading.rows, lone[:1] if holds and cannot_fail(reading, own) else ()
+            rows = _rows_of(evaluator, seen)
+            safe = lone[:1] if holds and cannot_fail(reading, own) else ()
         main = main_side(condition)
         value = None if isinstance(sides[main], Undefined) else sides[main]
         limits = _limits(condition, sides, main) if shows_limits(condition) else ()
@@ -204,3 +206,9 @@ def _limits(condition: terms.Comparison, sides: Sequence[Value], at: int) -> tup
     if at + 1 < len(sides):
         limits.append(Limit(condition.signs[at], sides[at + 1]))
     return () if Undefined in map(type, sides) else tuple(limits)
+
+
+def _rows_of(evaluator: Evaluator, seen: Seen) -> Value:
+    return (
+        evaluator.scope(seen.measure, seen.group).n if seen.reading.of_items else seen.reading.rows
+    )

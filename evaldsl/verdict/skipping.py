@@ -14,6 +14,7 @@ from evaldsl.evaluate.groups import Groups
 from evaldsl.ir import rows as ir
 from evaldsl.ir import terms
 from evaldsl.ir.queries import Query
+from evaldsl.ir.sets import CountItems
 from evaldsl.ir.spec import Rule
 from evaldsl.ir.terms import Each, Measure, Term
 from evaldsl.messages import Message, msg
@@ -101,9 +102,13 @@ def _query(bindings: Bindings, each: Each, measure: Measure) -> Query:
     """The metric's rows by group. Those of a class are the rows that are truly of it."""
     binding = bindings[measure]
     keys: tuple[ir.RowExpr, ...] = bindings.keys_of((*each.around.groups, *each.groupings))
+    where = ir.all_of([binding.slice, rows_about(binding)])
+    if _is_by_class(each) and (task := binding.model.sets):
+        classes = task.true_classes
+        return bindings.schema.query(where, (*keys, classes), CountItems(classes.overlap))
     if _is_by_class(each):
         keys += (binding.model.true_label(),)
-    return bindings.schema.query(ir.all_of([binding.slice, rows_about(binding)]), keys)
+    return bindings.schema.query(where, keys)
 
 
 def _is_by_class(each: Each) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.report import Table
@@ -12,13 +12,18 @@ from evaldsl.binding.models import Model
 from evaldsl.binding.tasks import Task
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Pick, Query
+from evaldsl.ir.sets import OUTCOMES, Described, Number
 from evaldsl.messages import Message, msg
 from evaldsl.metrics.declaration import Metric
 from evaldsl.metrics.listings import Outcome
 from evaldsl.metrics.ranking import Ranking
+from evaldsl.metrics.set_counts import no_negatives
 from evaldsl.views.bound import BoundView, Drawing, ViewRows
 from evaldsl.views.first_rows import is_regression
 from evaldsl.views.row_tables import PickedRows, columns_of, row_tables
+
+if TYPE_CHECKING:
+    from evaldsl.binding.tasks.sets import SetTask
 
 _USUAL_LIMIT = 20
 
@@ -109,6 +114,8 @@ def outcome_of(rows: ViewRows, metric: Metric, lowest_flagged: float | None = No
     model = rows.model
     if model.task and not metric.one_class and rows.option("point") is None:
         return Outcome(model, None, model.task.right(), None)
+    if model.sets and model.sets.are_entities:  # one row can be caught, missed and false at once
+        raise model.sets.no_one_class()
     about = rows.positive if metric.one_class or flags_one_class(model) else None
     if lowest_flagged is not None:
         reached = ir.holds(model.score(rows.positive), ">=", lowest_flagged)
@@ -128,6 +135,8 @@ def _of_count(
     rows: ViewRows, metric: Metric, most: int, lowest_flagged: float | None = None
 ) -> _Listing:
     model, arguments = rows.model, rows.binding.arguments
+    if model.sets and lowest_flagged is None:
+        return _of_sets(rows, model.sets, metric, most)
     outcome = outcome_of(rows, metric, lowest_flagged)
     if (predicted := outcome.predicted) is None:
         assert model.task
@@ -152,6 +161,32 @@ def _of_task(rows: ViewRows, task: Task, metric: Metric, most: int) -> _Listing:
     by, order = task.worst_first() or (None, msg("in file order"))
     query = _pick(rows, picked, Pick(most, by))
     return _Listing(queries=(query,), rows=rows, order=order, derived={})
+
+
+def _of_sets(rows: ViewRows, task: "SetTask", metric: Metric, most: int) -> _Listing:
+    """With the items that each row misses, and those that it has too many."""
+    assert metric.picks
+    given = rows.option("threshold")
+    at = None if given is None else ir.Fixed(float(given))
+    overlap, cells = task.overlap(at), metric.confusion_cells
+    picked: ir.Condition
+    if "tn" in cells and task.are_entities:
+        no_negatives()
+    elif "tn" in cells:
+        label = rows.positive
+        picked = ir.Not(ir.any_of([task.truly(label), task.flagged(label, at)]))
+    elif cells:
+        numbers = (Number(overlap, each, rows.positive) for each in OUTCOMES if each in cells)
+        picked = ir.any_of(ir.holds(number, ">", 0) for number in numbers)
+    else:
+        outcome = Outcome(rows.model, None, task.right(at), None)
+        picked = metric.picks(outcome, *rows.binding.arguments)
+    return _Listing(
+        queries=(_pick(rows, picked, Pick(most, task.wrong_items(at))),),
+        rows=rows,
+        order=msg("those with the most mistakes first"),
+        derived={"FN": Described(overlap, "fn"), "FP": Described(overlap, "fp")},
+    )
 
 
 def _pick(rows: ViewRows, only: ir.Condition, pick: Pick) -> Query:

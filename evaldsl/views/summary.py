@@ -15,8 +15,10 @@ from evaldsl.checker.expressions import ExpressionChecker
 from evaldsl.checker.names import Names
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
+from evaldsl.ir.sets import OUTCOMES, ClassOf, CountItems, OutcomeOf
 from evaldsl.ir.terms import MAJORITY, Measure
 from evaldsl.messages import Message, listing, msg
+from evaldsl.metrics.set_counts import ItemConfusion
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import load_text
 from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, cell, table_of
@@ -25,6 +27,7 @@ from evaldsl.views.first_rows import KIND_NAMES, MOST_COLUMNS, glances, is_regre
 _OF_CLASSES = ("n", "accuracy", "balanced_accuracy", "macro_F1", "MCC")
 _OF_POSITIVE = ("TP", "FN", "FP", "TN", "precision", "recall", "F1", "AUC", "average_precision")
 _OF_NUMBERS = ("n", "MAE", "RMSE", "bias", "R2", "WAPE", "max_error")
+_RATES = ("precision", "recall", "F1")
 _MOST_CLASSES = 50
 _IMBALANCED = 3
 
@@ -44,8 +47,10 @@ class _Statistic(NamedTuple):
 def summary(rows: ViewRows) -> BoundView:
     model = rows.model
     if model.task:
+        items = _items_query(rows)
         return _WithTruth(
-            queries=(model.schema.query(),),
+            queries=(model.schema.query(), *filter(None, [items])),
+            items=items,
             optional_measures=tuple((_written(rows, code),) for code in model.task.summary()),
             classes=None,
             roles=_roles(rows),
@@ -74,6 +79,17 @@ def summary(rows: ViewRows) -> BoundView:
         classes=classes,
         roles=_roles(rows),
     )
+
+
+def _items_query(rows: ViewRows) -> Query | None:
+    if (task := rows.model.sets) is None:
+        return None
+    try:
+        overlap = task.overlap()
+    except SpecError:  # the metrics say what is lacking
+        return None
+    reducer = CountItems(overlap, rows.binding.schema.weight)
+    return rows.query(ClassOf(overlap), OutcomeOf(overlap), reducer=reducer)
 
 
 def _written(rows: ViewRows, code: str) -> Measure:
@@ -131,9 +147,11 @@ def _roles(rows: ViewRows) -> Mapping[int, str] | None:
 class _WithTruth(BoundView):
     classes: Query | None  # None for a regression, or another task
     roles: Mapping[int, str] | None
+    items: Query | None = None  # of several labels or entities, by class and outcome
 
     def draw(self, at: Drawing) -> list[Table]:
         classes = [_classes(at, self.classes)] if self.classes else []
+        classes += [_items_by_class(at, self.items)] if self.items else []
         return [self._metrics(at), *classes, *_columns(at, self.roles)]
 
     def _metrics(self, at: Drawing) -> Table:
@@ -226,6 +244,19 @@ def _classes(at: Drawing, query: Query) -> Table:
         *remarks,
         more=len(rows[_MOST_CLASSES:]),
     )
+
+
+def _items_by_class(at: Drawing, query: Query) -> Table:
+    cells, rows = at.cells(query), []
+    for label in at.rows.binding.schema.classes.ordered(label for label, _ in cells):
+        tp, fn, fp = (cells.get((label, outcome), 0) for outcome in OUTCOMES)
+        counts = ItemConfusion(tp, fn, fp, label, at.rows.binding.where)
+        rows.append((label, tp, fn, fp, *(at.rows.metric(name)(counts).value for name in _RATES)))
+    headings: list[Heading] = [(msg("class"), "text")]
+    headings += ((name, "number") for name in ("TP", "FN", "FP"))
+    headings += ((name, "share") for name in _RATES)
+    title = msg("{view}: classes", view=at.name)
+    return table_of(title, headings, rows[:_MOST_CLASSES], more=len(rows[_MOST_CLASSES:]))
 
 
 def _columns(at: Drawing, roles: Mapping[int, str] | None) -> Iterator[Table]:

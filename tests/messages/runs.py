@@ -40,6 +40,10 @@ RESULTS = {
         require pass_at(k = 2) >= 1% at 95% confidence; require KS >= 0.1
         require std(recall for each camera in ["east"]) <= 1%; show rows[camera contains "east"]
     """,
+    "sets": """
+        multilabel = "|"; require micro_F1 >= 50% at 95% confidence; require hamming_loss <= 90%
+        require micro_recall >= 1% for each id; show summary, mistakes
+    """,
     "means": """
         require mean(score, range = [0, 1]) >= 0.33 at 95% confidence
         require log_loss(cap = 0.1) <= 0.099 for each camera; max_weight = 1

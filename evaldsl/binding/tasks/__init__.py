@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from evaldsl.binding.checks import Checks
 from evaldsl.ir import rows as ir
+from evaldsl.ir.terms import Use
 from evaldsl.messages import Message, Text
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 # The setting that turns each task on, and its module and class here, imported only when used.
 _TASKS: dict[str, tuple[str, str]] = {
     "correct": ("pass_fail", "PassFail"),
+    "multilabel": ("sets", "SetTask"),
+    "entities": ("sets", "SetTask"),
 }
 
 
@@ -25,6 +28,9 @@ class Task(ABC):
 
     def __init__(self, model: "Model") -> None:
         self.model, self.schema = model, model.schema
+
+    def admit(self, use: Use) -> None:  # noqa: B027
+        """Raises if that metric or view would mislead in this task."""
 
     @abstractmethod
     def right(self) -> ir.Condition:
