@@ -123,10 +123,11 @@ class _Derivation:
         self._numbers.update((each, None) for each in bound.find(ir.AsNumber) if not each.lenient)
         for test in written.find(ir.IsMissing):
             self._tested.update(at.index for at in binder.rows.bound(test, model).find(ir.Column))
-        if model.sets and bound.has(ir.OfSets):  # an unread cell would pass for an empty set
+        if model.sets and bound.has(ir.OfSets):
             nodes = [*bound.find(ir.RowExpr)]
             tasks = (each.sets for each in binder.usable_models() if each.sets)
-            self.checks += (check for task in tasks for check in task.checks(nodes))
+            every = (check for task in tasks for check in task.checks(nodes))
+            self.checks += (check for check in every if isinstance(check, Guard))
         for word in written.find(ir.Word):
             meaning = binder.rows.meaning(word, model)[0]
             self._facts.setdefault(None, {})[f"[{word.text}]"] = meaning

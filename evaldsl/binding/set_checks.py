@@ -1,8 +1,9 @@
 """What the cells of labels, indicators, tags and spans must hold."""
 
 from collections.abc import Iterator
+from itertools import product
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note, quoted
 from evaldsl.binding import cell_guards, class_checks
 from evaldsl.binding.checks import Check, Checks, Guard, queries_of, verified
 from evaldsl.binding.classes import Classes, Tallied, in_words
@@ -12,6 +13,8 @@ from evaldsl.binding.set_columns import columns_in, is_mark
 from evaldsl.ir import rows as ir
 from evaldsl.ir import sets
 from evaldsl.messages import Message, msg, plural
+
+_SEPARATORS = "|,;，；、｜"
 
 
 def of_cells(schema: Schema, items: sets.ItemSet, role: str) -> Checks:
@@ -138,6 +141,26 @@ def why_no_class(schema: Schema, truth: sets.ItemSet) -> SpecError:
     )
     fix = msg("check the column; if that is right, list the classes: `classes = […]`")
     return SpecError(error("missing-setting", cause, fix))
+
+
+def joined_otherwise(classes: Classes, column: Message) -> Iterator[Diagnostic]:
+    """Under the wrong separator a row would lack both its labels, and missing them be right."""
+    known = set(map(classes.matching.key, classes.rows))
+    for label, separator in product(() if classes.declared else classes.labels, _SEPARATORS):
+        parts = [classes.matching.key(part.strip()) for part in label.split(separator)]
+        if parts[1:] and not known.isdisjoint(parts):
+            cause = msg(
+                "{column} holds {label}, which looks like several labels joined by {separator}",
+                column=column,
+                label=quoted(label),
+                separator=quoted(separator),
+            )
+            fix = msg(
+                "use one separator, and name it in `multilabel`; "
+                "if this is one label, list every class in `classes`"
+            )
+            yield error("labels-differ", cause, fix)
+            return
 
 
 def of_predicted(classes: Classes, said: Tallied, column: Message) -> Iterator[Diagnostic]:

@@ -13,7 +13,7 @@ from evaldsl.counting.item_sets import Items
 from evaldsl.counting.numbering import Codes, Numbering, taken
 from evaldsl.counting.reducers import Keeping
 from evaldsl.counting.reduction import Batch
-from evaldsl.counting.row_values import TRUE, RowValues
+from evaldsl.counting.row_values import TRUE, UNKNOWN, RowValues
 from evaldsl.counting.runs import Runs, runs_of
 from evaldsl.counting.tally import State, Tally, usable_times
 from evaldsl.data.source import Labels
@@ -40,13 +40,16 @@ def worked_out(rows: RowValues, expr: OfSets) -> Any:
         case sets.Holds(items, label, matching):
             found, held = rows.of_sets(items), np.zeros(rows.size, np.int8)
             held[found.owners[_are_of(found.classes, label, matching)]] = TRUE
+            held[_unread(rows, items)] = UNKNOWN
             return held
         case sets.Number(overlap, outcome, label):
             found, outcomes = rows.of_sets(overlap)
             counted = outcomes == sets.OUTCOMES.index(outcome)
             if label is not None:
                 counted &= _are_of(found.classes, label, overlap.matching)
-            return np.bincount(found.owners[counted], minlength=rows.size).astype(float)
+            numbers = np.bincount(found.owners[counted], minlength=rows.size)
+            unread = _unread(rows, overlap.truth) | _unread(rows, overlap.prediction)
+            return np.where(unread, np.nan, numbers)
         case sets.Described(overlap, outcome):
             found, outcomes = rows.of_sets(overlap)
             texts = _Texts(found.only(outcomes == sets.OUTCOMES.index(outcome)))
@@ -86,6 +89,14 @@ def _items(rows: RowValues, expr: sets.ItemSet) -> Items:
             votes = sum(holders >> bit & 1 for bit in range(len(members)))
             return items.only(votes >= least)
     raise AssertionError(f"{expr!r} has no items")
+
+
+def _unread(rows: RowValues, expr: sets.ItemSet) -> Any:
+    """Such rows must not pass for empty sets, which an `exclude` might then drop."""
+    faulty = rows.of_sets(expr).faulty
+    if isinstance(expr, sets.InList):
+        return faulty | rows.lists(expr.cell).missing | rows.lists(expr.cell).bad
+    return faulty
 
 
 def _are_of(classes: Labels, label: str, matching: Matching) -> Any:

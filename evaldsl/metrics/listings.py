@@ -58,6 +58,9 @@ def in_file_order(rows: Rows, floor: bool, *arguments: object) -> Listing:
 def least_sure_of_truth(rows: Rows, floor: bool, *arguments: object) -> Listing:
     model = rows.model
     scores = model.scores()
+    if model.sets:
+        off = (abs(score - ir.Indicator(model.truly(label))) for label, score in scores.items())
+        return Listing(msg("the scores furthest from the truth first"), by=ir.calculate("+", *off))
     keys = tuple(map(model.matching.key, scores))
     of_truth = ir.NumberOf(model.true_label(), keys, tuple(scores.values()), model.matching)
     return Listing(msg("the lowest score for the true class first"), by=-of_truth)

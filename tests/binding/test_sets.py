@@ -337,3 +337,21 @@ def test_a_fold_over_classes_has_no_bound():
 def test_a_result_tells_its_rows_and_not_its_labels():
     (result,) = run("multilabel = true; require micro_recall > 0.5", TABLE).models[0].results
     assert result.rows == 5
+
+
+def test_an_unread_cell_is_no_empty_set():
+    table = {"truth": ['["a"]', '["a"', "[]"], "prediction": ['["a"]'] * 3}
+    spec = "multilabel = true; exclude len(truth) == 0; require micro_F1 > 0.1"
+    assert codes(run(spec, table)) == ["bad-row"]
+
+
+def test_rows_of_an_unlisted_label_can_be_excluded():
+    spec = 'multilabel = true; classes = ["a", "c"]; exclude truth contains "b"; micro_recall'
+    assert shown(spec, TABLE) == [0.5]
+
+
+def test_another_separator_is_noticed():
+    spec = 'multilabel = "|"; require recall("a") > 0.9'
+    table = {"truth": ["a", "a,b", "c"], "prediction": ["a", "", "c"]}
+    assert codes(run(spec, table)) == ["labels-differ"]
+    assert statuses(run(spec, table | {"truth": ["a", "x, y", "c"]})) == ["pass"]

@@ -275,6 +275,7 @@ class SetTask(Task):
         with suppress(SpecError):
             classes, column = schema.classes, self._described("truth", truth)
             found.append(Check((), lambda: class_checks.of_truth(classes, column)))
+            found.append(Check((), lambda: set_checks.joined_otherwise(classes, column)))
             for other in self._other_truths():
                 same = self.same(truth, other)
                 found.append(truth_checks.same_truth(schema, columns_in(other)[0], same))
