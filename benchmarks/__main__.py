@@ -7,7 +7,7 @@ import platform
 from pathlib import Path
 
 import evaldsl
-from benchmarks import cliffs, extras, growth, labels, lists, race
+from benchmarks import cliffs, extras, growth, labels, lists, race, ranking
 
 PARTS = {
     "race": race,
@@ -16,6 +16,7 @@ PARTS = {
     "extras": extras,
     "lists": lists,
     "labels": labels,
+    "ranking": ranking,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

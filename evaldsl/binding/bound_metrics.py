@@ -92,6 +92,7 @@ class Bindings:
         options = {name: self._argument(use, model, name, value) for name, value in use.arguments}
         points = ((each.name, options[each.name]) for each in POINTS if each.name in options)
         options["point"] = next(points, None)
+        options["is_baseline"] = model is not self.judged
         weight = None
         if WEIGHT in use.declared.options:
             weight = options.get("weight") or self.schema.weight

@@ -74,7 +74,10 @@ def slice_picks_rows(
     if not isinstance(use, Measure):
         return
     outputs = binding.model.output_columns()
-    if use.metric.is_of_true_class and not outputs.isdisjoint(_columns(part)):
+    of_ranking = binding.schema.inputs.by_query and use.metric.reads in ("scores", "labels")
+    if (
+        use.metric.is_of_true_class or (of_ranking and use.metric.unit != "count")
+    ) and not outputs.isdisjoint(_columns(part)):
         cause = msg(
             "`{slice}` reads the model's output, so the model chooses the rows that `{metric}` "
             "is tested on",
@@ -82,6 +85,7 @@ def slice_picks_rows(
             metric=use.metric.name,
         )
         fix = msg("slice by the truth or the inputs; to judge at another score, set `threshold`")
+        fix = msg("slice by a column that describes the query") if of_ranking else fix
         yield caution("model-picks-rows", cause, fix, written)
     elif blank := _blanks_tested(binding.schema, part, measured_columns(binding)):
         cause = msg(

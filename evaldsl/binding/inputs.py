@@ -13,12 +13,14 @@ from evaldsl.data.files import Files
 from evaldsl.data.source import ReadOptions, Source
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import AsLabel, Column, IsTrue, Not, SameLabel, all_of
-from evaldsl.ir.spec import ModelSpec, Setting, Settings, Spec
+from evaldsl.ir.spec import ModelSpec, Setting, Settings, Spec, ranks_items
 from evaldsl.messages import Text, listing, msg, plural
 
-OUTPUTS = ("prediction", "score", "scores")
+OUTPUTS = ("prediction", "score", "scores", "retrieved")
 # Where the table is in its file. Models' files are laid out like the data, and `labels` is not.
 _LAYOUT = ("records", "columns", "header")
+_TREC_RUN = ("query", "iteration", "id", "rank", "score", "run")
+_TREC_GRADES = ("query", "iteration", "id", "grade")
 
 
 class Inputs(NamedTuple):
@@ -30,6 +32,7 @@ class Inputs(NamedTuple):
     facts: tuple[Fact, ...]
     peers: tuple[File, ...] = ()  # the other judged files, whose exclusions hold here too
     joined_by_id: bool = False  # the join has then shown that no id repeats
+    by_query: bool = False  # the files are rankings, and each row is one of their queries
 
     @property
     def files(self) -> list[File]:
@@ -72,7 +75,7 @@ def read_options(settings: Settings) -> ReadOptions:
     )
 
 
-def _described(source: Source) -> Text:
+def described(source: Source) -> Text:
     return msg("{name} ({description})", name=source.name, description=source.description)
 
 
@@ -89,11 +92,18 @@ class Opener:
         self._spec, self._files, self._executor, self._tables = spec, files, executor, tables
 
     def open(
-        self, data: object, settings: Settings, at: Span | None = None, name: str | None = None
+        self,
+        data: object,
+        settings: Settings,
+        at: Span | None = None,
+        name: str | None = None,
+        trec: tuple[str, ...] = _TREC_RUN,
     ) -> Source:
-        """`name` is for data in memory, which has no path to go by."""
+        """`name` is for data in memory, which has no path. `trec` has that layout's columns."""
+        options = read_options(settings)
+        options = options._replace(columns=trec) if options.layout == "trec" else options
         try:
-            return self._files.open(data, read_options(settings), name, self._spec.column_names)
+            return self._files.open(data, options, name, self._spec.column_names)
         except DataError as problem:
             first = problem.diagnostics[0]
             if first.code == "file-not-found" and at is not None:
@@ -101,7 +111,7 @@ class Opener:
             raise
 
     def alone(self, source: Source) -> Inputs:
-        facts = (Fact("data", _described(source)),)
+        facts = (Fact("data", described(source)),)
         return Inputs(source, File(source), None, None, {}, facts)
 
     def inputs(
@@ -129,6 +139,8 @@ class Opener:
         else:
             fix = msg('name the prediction file after the spec, or add `data = "predictions.csv"`')
             raise SpecError(error("missing-setting", msg("there is no data to read"), fix))
+        if ranks_items(spec.settings):
+            return self._of_queries(main, settings, opened, companion, peers)
         sides = {main: _Side(File(main), settings)}
 
         def beside(source: Source, own: Settings) -> File:
@@ -159,11 +171,31 @@ class Opener:
             any(self._ids(first_side, other)[0] for other in others),
         )
 
+    def _of_queries(
+        self,
+        main: Source,
+        settings: Settings,
+        models: Mapping[str, Source],
+        companion: object | None,
+        peers: Sequence[object],
+    ) -> Inputs:
+        from evaldsl.binding.query_inputs import Opened, query_inputs
+
+        spec, labels = self._spec, None
+        if "labels" in spec.settings:
+            own = settings_of_labels(spec)
+            source = self.open(own.value("labels"), own, own.span("labels"), trec=_TREC_GRADES)
+            labels = Opened(source, own)
+        lender = None if companion is None else self.open(companion, spec.settings)
+        beside = [self.open(each, spec.settings) for each in peers]
+        run = Opened(main, settings)
+        return query_inputs(spec, self._files, self._executor, run, labels, models, lender, beside)
+
     def can_pair(self, first: object, second: object) -> bool:
         """Whether two files say which of their rows go together."""
         settings = self._spec.settings
         main, side = (_Side(File(self.open(each, settings)), settings) for each in (first, second))
-        if "id" in settings or "pair" in settings:
+        if settings.keys() & {"id", "pair", "query", "layout"}:
             return True
         try:
             return not self._only_numbered(main, side, *self._ids(main, side))
@@ -183,7 +215,7 @@ class Opener:
             sides.append(
                 Side(other.file.source, ours, tuple(at - other.file.first for at in theirs))
             )
-            file, ids = _described(other.file.source), listed(map(other.file.name_of, theirs))
+            file, ids = described(other.file.source), listed(map(other.file.name_of, theirs))
             how = (
                 msg("{file}, joined by {ids}", file=file, ids=ids)
                 if theirs

@@ -74,6 +74,9 @@ class Model:
             return self.task.right()
         return ir.SameLabel(self.true_label(), self.predicted_label(), self.matching)
 
+    def right_as_baseline(self) -> ir.Condition:
+        return self.task.right_as_baseline() if self.task else self.right()
+
     def predicted_cell(self) -> ir.AsLabel | None:
         """Its column of predicted classes, whether or not a threshold overrules that."""
         return None

@@ -110,6 +110,11 @@ class Words:
         elif close := nearest(text, names, 3):
             spelled = (each if each.isidentifier() else quoted(each) for each in close)
             fix = msg("did you mean {name}?", name=listing(spelled, last="or"))
+        elif self._schema.inputs.by_query:
+            fix = msg(
+                "a slice picks whole queries, so only columns that are the same "
+                "in all rows of a query are searched"
+            )
         else:
             fix = msg('declare it, as in `slice {name} = COLUMN == "VALUE"`', name=as_written(text))
             if values:

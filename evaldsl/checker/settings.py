@@ -97,6 +97,31 @@ SETTINGS = {
         "column", '"passed"', msg("A yes/no column that says whether the row is right.")
     ),
     "id": _of_a_file("columns", '"sample_id"', msg("The column, or columns, that name a row.")),
+    "query": _of_a_file("column", '"query_id"', msg("The column that names a ranking's queries.")),
+    "retrieved": _own(
+        "column", '"retrieved"', msg("A column with the list of each query's items, best first.")
+    ),
+    "relevant": _shared(
+        "column", '"relevant"', msg("A column with each query's relevant items, or their grades.")
+    ),
+    "layout": _of_a_file(
+        "text",
+        '"trec"',
+        msg("Whether a ranking's files are a TREC run and its qrels, or tables."),
+        choices=("trec", "table"),
+    ),
+    "ties": _shared(
+        "text", '"trec"', msg("The order of items with equal scores."), choices=("worst", "trec")
+    ),
+    "empty_queries": _shared(
+        "text",
+        '"skip"',
+        msg("What a query with nothing relevant counts as."),
+        choices=("skip", "zero"),
+    ),
+    "missing_queries": _shared(
+        "text", '"zero"', msg("What a judged query that a run lacks counts as."), choices=("zero",)
+    ),
     "count": _shared(
         "column", '"rows"', msg("A column that says how many rows each line stands for.")
     ),

@@ -12,6 +12,7 @@ from evaldsl.checker.boundable import why_unbounded
 from evaldsl.checker.expressions import ExpressionChecker, follows_class
 from evaldsl.checker.names import Names, mistake, where_is
 from evaldsl.checker.overrides import Overrides
+from evaldsl.checker.retrieval import check_ranking
 from evaldsl.checker.vacuous import VacuityCheck
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Choice, ModelSpec, Rule, Setting, Settings, Show, Spec
@@ -74,6 +75,8 @@ class _Checker:
         for model in models.values() if "correct" in own else ():
             with self.names.reporting():
                 settings.check_together(Settings({"correct": own["correct"], **model.settings}))
+        with self.names.reporting():
+            check_ranking(own, models.values())
         spec = Spec(
             own,
             models,

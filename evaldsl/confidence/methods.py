@@ -16,19 +16,19 @@ from evaldsl.confidence.method import Method
 from evaldsl.confidence.of_counts import Formula, PairedRates, Rate
 from evaldsl.confidence.of_means import Means
 from evaldsl.confidence.of_ranks import AsDeclared, Quantile
-from evaldsl.confidence.of_units import FoldOverSubjects, MeanOverQueries
+from evaldsl.confidence.of_units import FoldOverSubjects, MeanOverSubjects
 from evaldsl.confidence.subjects import Subjects, all_are_named, is_over_subjects, subjects_of
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
 from evaldsl.ir.linear import Linear
 from evaldsl.ir.terms import Each, Fold, Measure
 from evaldsl.messages import Message, msg, plural
-from evaldsl.metrics.bounding import FromCounts, FromOrder, OfMean, OfQueries, OwnMethod
+from evaldsl.metrics.bounding import FromCounts, FromOrder, OfMean, OfSubjects, OwnMethod
 from evaldsl.metrics.readings import Reading
 
 _AS_DECLARED: dict[type, type[Method]] = {
     OfMean: Means,
-    OfQueries: MeanOverQueries,
+    OfSubjects: MeanOverSubjects,
     OwnMethod: AsDeclared,
     FromOrder: Quantile,
 }

@@ -78,7 +78,10 @@ class Means(Average):
         assumes = msg("assuming independent rows, each from {low} to {high}", low=low, high=high)
         if self.measures[1:] or self.measures[0].argument("cap"):
             assumes = msg("assuming independent rows")
-        return Bounded(self.converted(mean_bounds(above, below, limits)), (assumes,))
+        bounds = self.converted(mean_bounds(above, below, limits))
+        if self.schema.inputs.by_query:
+            return Bounded(bounds, (msg("assuming independent queries"),), "query")
+        return Bounded(bounds, (assumes,))
 
     def averaged(self, evaluator: Evaluator, group: Group, subject: Subject) -> Averaged:
         self.insist_on_same_rows()

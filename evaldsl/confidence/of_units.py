@@ -14,7 +14,7 @@ from evaldsl.evaluate.groups import Group, Groups
 from evaldsl.evaluate.screening import Screening
 from evaldsl.ir.terms import Fold
 from evaldsl.messages import Message, msg
-from evaldsl.metrics.bounding import OfQueries
+from evaldsl.metrics.bounding import OfSubjects
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.means import bounds_of_values
 
@@ -57,28 +57,15 @@ def _values(evaluator: Evaluator, fold: Fold, kept: Groups) -> Array:
     return of_each
 
 
-class MeanOverQueries(_OfValues):
-    """A metric that declares `OfQueries`, alone or against another model's."""
+class MeanOverSubjects(_OfValues):
+    """A metric that declares `OfSubjects`, alone or against another model's."""
 
     takes_subjects = False
 
-    @property
-    def _are_subjects(self) -> bool:
-        method = self.measures[0].metric.confidence
-        return isinstance(method, OfQueries) and method.are_subjects
-
     def plan(self, planner: Planner) -> None:
-        if "subject" in self.schema.settings and not self._are_subjects:
-            cause = msg(
-                "`{label}` is bounded over its queries, and those of one subject "
-                "are not independent",
-                label=self.measures[0].label,
-            )
-            code = f"mean({self.measures[0].span.words} for each SUBJECT)"  # code
-            raise self.refusal(cause, msg("write {code}", code=code))
         for measure, use in zip(self.measures, self.uses, strict=True):
             method = measure.metric.confidence
-            assert isinstance(method, OfQueries)
+            assert isinstance(method, OfSubjects)
             method.of_each(trace := Trace(use, self.label), *use.arguments)
             planner.add(trace)
 
@@ -87,9 +74,6 @@ class MeanOverQueries(_OfValues):
         values = []
         for measure, use in zip(self.measures, self.uses, strict=True):
             method = measure.metric.confidence
-            assert isinstance(method, OfQueries)
+            assert isinstance(method, OfSubjects)
             values.append(method.of_each(evaluator.scope(measure, group), *use.arguments))
-        if self._are_subjects:
-            return self.of_subjects_values(values)
-        bounds = self.bounds(values, msg("mean with a worst-case query"))
-        return Bounded(bounds, (msg("assuming independent queries"),), "query")
+        return self.of_subjects_values(values)

@@ -92,7 +92,9 @@ def is_over_subjects(schema: Schema, fold: Fold, keys: tuple[ir.RowExpr, ...]) -
         return False
     if (declared := schema.setting_column("subject")) is not None:
         return _columns(keys) == {declared}
-    return _columns(keys) in ({schema.setting_column("query")}, {*RepeatedIds(schema).columns})
+    if schema.inputs.by_query:
+        return _columns(keys) == {*schema.inputs.data.ids(schema.settings)}
+    return _columns(keys) == {*RepeatedIds(schema).columns}
 
 
 def _columns(keys: tuple[ir.RowExpr, ...]) -> set[int]:

@@ -16,49 +16,16 @@ from evaldsl.counting.reduction import Batch, Reduction
 from evaldsl.counting.row_values import TRUE
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Mask
+from evaldsl.data.hashing import Hashes, hashes_of, stirred
 from evaldsl.data.source import Form, Labels
 from evaldsl.ir import queries
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import ALWAYS
 
-Hashes = NDArray[np.uint64]
-
 SAMPLE_SIZE = 1 << 20
 _FEW_ROWS = 4096
 _ROW_BITS = 40
 _MIXED = 0  # in place of the hash of a truth, for an id that has several
-_ODD = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)  # SplitMix64's
-_LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
-
-
-def _stirred(hashes: Hashes) -> Hashes:
-    """In place, and one to one."""
-    for odd in _ODD:
-        hashes *= odd
-        hashes ^= hashes >> np.uint64(31)
-    return hashes
-
-
-def hashes_of(texts: Array) -> Hashes:
-    """Of each text, eight bytes at a time. The empty text has the hash 0."""
-    offsets, data = arrays.text_buffers(texts)
-    padded = np.concatenate([data, np.zeros(8, np.uint8)])
-    words: Hashes = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
-    starts, left = offsets[:-1].astype(np.intp), np.diff(offsets)
-    hashes = left.astype(np.uint64) * _ODD[1]
-    rows: Any = slice(None)
-    while len(left):
-        word = words[starts]
-        if left.min() < 8:
-            word &= _LOW_BYTES.take(left, mode="clip")
-        word ^= hashes[rows]
-        hashes[rows] = _stirred(word)
-        if not (longer := left > 8).all():
-            kept = longer.nonzero()[0]
-            rows = kept if isinstance(rows, slice) else rows[kept]
-            starts, left = starts[kept], left[kept]
-        starts, left = starts + 8, left - 8
-    return hashes
 
 
 def _of_labels(labels: Labels, matching: Matching = LOOSELY) -> Hashes:
@@ -72,7 +39,7 @@ def hashes_of_ids(parts: Sequence[Array]) -> tuple[Hashes, Mask]:
     named = hashes != 0
     for other in others:
         named &= other != 0
-        hashes = _stirred(hashes) ^ other
+        hashes = stirred(hashes) ^ other
     return hashes, named
 
 
@@ -175,7 +142,7 @@ class IdSampling(_OfIds, Reduction[IdSample]):
         values, truth = batch.values, self.reducer.truth
         hashes, named = hashes_of_ids(self._cells(batch))
         for key in job.keys:
-            hashes = _stirred(hashes) ^ _of_labels(values.key(key))
+            hashes = stirred(hashes) ^ _of_labels(values.key(key))
         rows = np.flatnonzero(named & (values.truth(job.where) == TRUE))
         truths = np.ones(len(rows), np.uint64)
         if truth is not None:

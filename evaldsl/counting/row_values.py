@@ -170,6 +170,10 @@ class RowValues:
                 return _per_label(self.labels(label), lambda at: len(at) if at else np.nan, float)
             case ir.Clock(date, unit):
                 return on_the_clock(self.numbers(date), unit)
+            case ir.OfQuery(hits=hits, ideal=ideal):
+                from evaldsl.counting.per_query import of_queries
+
+                return of_queries(expr, self.lists(hits), self.lists(ideal))
             case ir.Whole(value):
                 return np.float64(value)
             case ir.Probability(number):

@@ -50,6 +50,7 @@ class Files:
         self._partition_bytes = max(1, partition_bytes)
         self._opened: dict[Hashable, _Opened] = {}
         self._joins: dict[tuple[Source, tuple[Side, ...]], Source] = {}
+        self._derived: dict[Hashable, tuple[Sequence[Source], Any]] = {}
         self._settled: dict[Hashable, dict[Hashable, Any]] = {}
         self._own_fields: dict[Hashable, set[str]] = {}  # of JSON objects that hold a table
         self._streams: dict[Location, Location] = {}
@@ -107,6 +108,17 @@ class Files:
             self._joins[key] = self._cached(Join(main, sides, self._executor))
         return self._joins.get(key, main)
 
+    def derived(
+        self, behind: Sequence[Source], how: Hashable, make: Callable[[ReadContext], Outcome]
+    ) -> Outcome:
+        """What `make` works out from these sources, kept for as long as they are."""
+        if how not in self._derived:
+            settled = dict(self._settled.get(how, {}))
+            context = ReadContext(how, _BY_THE_FILE, self._partition_bytes, settled)
+            self._derived[how] = behind, make(context)
+        made: Outcome = self._derived[how][1]
+        return made
+
     def attempt(self, job: Callable[[], Outcome]) -> Outcome:
         """Run a job that opens its sources here, again for each guess that the data contradicts."""
         heard = set()
@@ -159,6 +171,9 @@ class Files:
             if joined is source:
                 behind = [main, *(side.source for side in sides)]
                 return list(dict.fromkeys(file for one in behind for file in self.locations(one)))
+        for sources, made in self._derived.values():
+            if made is source:
+                return [file for one in sources for file in self.locations(one)]
         found = [opened for opened in self._opened.values() if opened.source is source]
         return [file.absolute() for opened in found for file in opened.stamps]
 
@@ -177,6 +192,7 @@ class Files:
     def close(self) -> None:
         self._opened.clear()
         self._joins.clear()
+        self._derived.clear()
         self._streams.clear()
         self._spool.clear()
 
@@ -186,8 +202,13 @@ class Files:
     def _forget(self, subject: Hashable) -> None:
         if opened := self._opened.pop(subject, None):
             self._forget_joins(opened.source)
+        if derived := self._derived.pop(subject, None):
+            self._forget_joins(derived[1])
 
     def _forget_joins(self, stale: Source) -> None:
+        for how, (behind, _) in list(self._derived.items()):
+            if stale in behind:
+                self._forget(how)
         for main, sides in list(self._joins):
             involved = main is stale or any(side.source is stale for side in sides)
             if involved and (joined := self._joins.pop((main, sides), None)):

@@ -28,6 +28,13 @@ ROLE_NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
         ("index", "序号"),
     ),
 }  # fmt: skip
+# These have a role only in a ranking.
+RANKING_NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
+    "query": (("query_id", "qid", "topic_id", "查询编号"), ("query", "topic", "查询")),
+    "item": (("doc_id", "document_id", "docno", "item_id", "corpus_id", "passage_id", "pid",
+              "文档编号"),),
+    "grade": (("relevance", "relevant", "is_relevant", "rel", "grade", "相关度", "相关性"),),
+}  # fmt: skip
 # These usually hold the probability of whichever class was predicted.
 CONFIDENCE_NAMES = ("confidence", "prediction_score", "置信度")
 # These usually hold the scores of all classes, in one cell.
@@ -47,7 +54,7 @@ def squeezed(name: str) -> str:
 
 def named_like(role: str, columns: Sequence[str]) -> list[int]:
     squeezed_columns = [squeezed(column) for column in columns]
-    for rank in ROLE_NAMES[role]:
+    for rank in RANKING_NAMES.get(role) or ROLE_NAMES[role]:
         names = set(map(squeezed, rank))
         found = [at for at, column in enumerate(squeezed_columns) if column in names]
         if found := [at for at in found if not _is_one_of_a_family(columns[at], columns)]:

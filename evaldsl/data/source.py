@@ -34,6 +34,7 @@ class ReadOptions(NamedTuple):
     escape: str | None = None
     records: str | None = None  # where the rows are in a JSON object
     matrix: str | None = None
+    layout: str | None = None
 
 
 class Labels(NamedTuple):

@@ -1,6 +1,7 @@
 """Values of one row: a label, a number or a three-valued condition."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from evaldsl.base.diagnostics import Span
 from evaldsl.base.labels import LOOSELY, Matching
@@ -123,6 +124,19 @@ class Characters(NumberExpr):
 class Clock(NumberExpr):
     date: NumberExpr
     unit: str  # hour, from 0, or weekday, from 1 on Monday
+
+
+QueryMeasure = Literal["NDCG", "average_precision", "reciprocal_rank", "recall", "found", "graded"]
+
+
+class OfQuery(NumberExpr):
+    """A measure of the row's ranking, down to the rank `k`. "found" and "graded" count items."""
+
+    measure: QueryMeasure
+    k: int | None
+    at_best: bool  # ties take the best order, and not the worst
+    hits: AsList
+    ideal: AsList
 
 
 class Probability(NumberExpr):

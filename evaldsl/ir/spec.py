@@ -95,6 +95,11 @@ class Settings(dict[str, Setting]):
         return self[name].span if name in self else None
 
 
+def ranks_items(settings: Settings) -> bool:
+    """Whether the task is a ranking, which is judged query by query."""
+    return "query" in settings or "retrieved" in settings or settings.value("layout") == "trec"
+
+
 class ModelSpec(NamedTuple):
     name: str
     span: Span

@@ -35,13 +35,12 @@ class OfMean(NamedTuple):
     root_of: "Metric | None" = None  # set if it is the square root of that mean
 
 
-class OfQueries(NamedTuple):
-    """The mean of one value for each query, within the metric's range. They are the sample."""
+class OfSubjects(NamedTuple):
+    """The mean of one value for each subject, within the metric's range. They are the sample."""
 
-    # Takes what `of_row` does, and lists the same queries in the same order for any model. Like a
+    # Takes what `of_row` does, and lists the same subjects in the same order for any model. Like a
     # formula, it is first run on no rows.
     of_each: Callable[..., NDArray[Any]]
-    are_subjects: bool = False  # the values are those of the declared subjects instead
 
 
 class Ranks(NamedTuple):
@@ -74,7 +73,7 @@ class Refusal(NamedTuple):
         return msg("`{label}` cannot be bounded honestly: {why}", label=label, why=self.why)
 
 
-ConfidenceMethod = FromCounts | OfMean | OfQueries | OwnMethod | FromOrder | Refusal
+ConfidenceMethod = FromCounts | OfMean | OfSubjects | OwnMethod | FromOrder | Refusal
 
 FROM_COUNTS = FromCounts()
 NO_METHOD = Refusal(msg("it has no confidence method"), msg("bound a share(…) of the rows instead"))

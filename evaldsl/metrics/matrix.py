@@ -170,9 +170,8 @@ class Marks(Input):
     def of(cls, rows: Rows) -> Self:
         model = rows.model
         if (model.task and rows.option("point") is None) or (model.sets and not _is_on_curve(rows)):
-            cells = rows.counts(
-                model.sets.right(threshold_of(rows)) if model.sets else model.right()
-            )
+            is_right = model.right_as_baseline if rows.option("is_baseline") else model.right
+            cells = rows.counts(model.sets.right(threshold_of(rows)) if model.sets else is_right())
             right, wrong = cells.get((True,), 0), cells.get((False,), 0)
             return cls(right, wrong, right + wrong, rows.where)
         matrix = Matrix.of(rows)

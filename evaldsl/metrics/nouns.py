@@ -159,6 +159,13 @@ AGREEING_ROW = Noun(
     ),
     msg("no agreeing row to spare"),
 )
+QUERY_WITH_HIT = Noun(
+    lambda n: plural(n, "{count:,} query with a hit", "{count:,} queries with a hit"),
+    lambda n: plural(n, "{count:,} query to spare", "{count:,} queries to spare"),
+    lambda n: plural(n, "{count:,} query too many", "{count:,} queries too many"),
+    lambda n: plural(n, "{count:,} more query needed", "{count:,} more queries needed"),
+    msg("no query to spare"),
+)
 
 OF_CELLS: Mapping[cells.CellSet, Noun] = {
     cells.CAUGHT: CAUGHT_POSITIVE,

@@ -1,6 +1,6 @@
 """Against a model"""
 
-from evaldsl.ir.rows import Not, SameLabel, all_of
+from evaldsl.ir.rows import Condition, Not, SameLabel, all_of
 from evaldsl.metrics import nouns
 from evaldsl.metrics.bounding import (
     FROM_COUNTS,
@@ -14,8 +14,12 @@ from evaldsl.metrics.readings import Reading, count
 _OTHER = (Parameter("model", "model", "baseline"),)
 
 
+def _right(other: Outputs, this: Outputs) -> Condition:
+    return other.right() if other is this else other.right_as_baseline()
+
+
 def _other_then_this(rows: Rows, other: Outputs) -> Cells:
-    return rows.counts(other.right(), rows.model.right())
+    return rows.counts(_right(other, rows.model), rows.model.right())
 
 
 @metric(
@@ -25,7 +29,7 @@ def _other_then_this(rows: Rows, other: Outputs) -> Cells:
     confidence=FROM_COUNTS,
     reads="labels",
     counts=nouns.BROKEN_ROW,
-    picks=lambda row, other: all_of([other.right(), Not(row.right)]),
+    picks=lambda row, other: all_of([_right(other, row.model), Not(row.right)]),
 )
 def broke(rows: Rows, other: Outputs) -> Reading:
     """Rows that the other model has right and this one has wrong."""
@@ -41,7 +45,7 @@ def broke(rows: Rows, other: Outputs) -> Reading:
     confidence=FROM_COUNTS,
     reads="labels",
     counts=nouns.FIXED_ROW,
-    picks=lambda row, other: all_of([Not(other.right()), row.right]),
+    picks=lambda row, other: all_of([Not(_right(other, row.model)), row.right]),
 )
 def fixed(rows: Rows, other: Outputs) -> Reading:
     """Rows that the other model has wrong and this one has right."""

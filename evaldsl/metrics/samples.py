@@ -12,7 +12,7 @@ from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value, divide
 from evaldsl.messages import plural
 from evaldsl.metrics import reasons
-from evaldsl.metrics.bounding import OfQueries
+from evaldsl.metrics.bounding import OfSubjects
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.parameters import Parameter
@@ -53,7 +53,7 @@ def _of_each(rows: Rows, k: int) -> NDArray[Any]:
     parameters=(Parameter("k", "whole", "3"),),
     weighted=False,
     reads="labels",
-    confidence=OfQueries(_of_each, are_subjects=True),
+    confidence=OfSubjects(_of_each),
 )
 def pass_at(rows: Rows, k: int) -> Value:
     """The chance that one of k samples of a `subject` is right, averaged over the subjects.

@@ -94,6 +94,8 @@ def _try_all(evaluator: Evaluator, new: Sequence[tree.Statement]) -> None:
 
 def _try_setting(model: Model, key: str) -> None:
     schema, settings = model.schema, model.settings
+    if schema.inputs.by_query and key not in ("weight", "subject"):
+        return  # opening the files has found the columns of a ranking
     if model.sets and key in ("truth", "prediction", "threshold", "classes"):
         # A pattern needs `classes`, which may be the next line to be typed.
         if key == "threshold":

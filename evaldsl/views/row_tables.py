@@ -73,6 +73,15 @@ def _caption(model: Model, listing: PickedRows) -> Message:
     total, file = listing.picks.total, model.files[0].name
     if not total:
         return msg("There is no such row.")
+    if model.schema.inputs.by_query:
+        # Translators: {order} is a phrase such as "lowest first".
+        return plural(
+            total,
+            "{count:,} query of {file}, {order}.",
+            "{count:,} queries of {file}, {order}.",
+            file=file,
+            order=listing.order,
+        )
     if model.schema.times:
         # Translators: {order} is a phrase such as "in file order".
         return plural(

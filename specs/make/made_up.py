@@ -113,7 +113,25 @@ def scans() -> Iterator[Row]:
             yield f"p{number:03}", "lesion" if is_ill else "clear", score
 
 
+def search() -> tuple[list[Row], list[Row]]:
+    """A run with the scores of two systems, and its grades. The run lacks some relevant items."""
+    draw, run, grades = random.Random(12), list[Row](), list[Row]()
+    for number in range(1, 121):
+        query, language = f"q{number:03}", "zh" if number % 3 == 0 else "en"
+        for place, document in enumerate(draw.sample(range(1000), 13)):
+            grade = draw.choice([0, 0, 0, 0, 0, 0, 1, 2]) if place else 2
+            if grade or draw.random() < 0.7:
+                grades.append((query, f"d{document:03}", grade, language))
+            noises = (0.9 if language == "zh" else 0.6, 1.6)
+            scores = [round(grade + draw.gauss(0, noise), 3) for noise in noises]
+            run += [(query, f"d{document:03}", *scores)] if place < 12 else []
+    return run, grades
+
+
 if __name__ == "__main__":
+    ranked, graded = search()
+    write("search_run.csv", "query_id doc_id score bm25", ranked)
+    write("search_grades.csv", "query_id doc_id grade language", graded)
     write("night_shift.csv", "truth prediction light", night_shift())
     write("fraud_validation.csv", "id truth score amount channel", payments("v", seed=2))
     write("fraud_test.csv", "id truth score amount channel", payments("t", seed=3))

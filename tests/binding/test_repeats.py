@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaldsl.counting import id_samples
+from evaldsl.data.hashing import hashes_of
 from tests.helpers import codes, run, write
 
 GATE = "require accuracy >= 10%"
@@ -27,7 +28,7 @@ def said(spec, *data, **options):
 
 @given(st.lists(st.text("ab\0缺", max_size=30), min_size=1))
 def test_hashes_are_equal_only_for_equal_texts(texts):
-    hashes = id_samples.hashes_of(pa.array(["skipped", *texts])[1:]).tolist()
+    hashes = hashes_of(pa.array(["skipped", *texts])[1:]).tolist()
     assert len(set(zip(texts, hashes, strict=True))) == len(set(texts)) == len(set(hashes))
 
 

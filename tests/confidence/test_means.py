@@ -4,12 +4,6 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from evaldsl.ir.rows import NumberExpr
-from evaldsl.metrics import BUILT_IN
-from evaldsl.metrics.bounding import OfQueries
-from evaldsl.metrics.declaration import metric
-from evaldsl.metrics.inputs import Rows
-from evaldsl.metrics.parameters import Parameter
 from tests.confidence.oracles import bounds, of_rows, of_subjects, refusal, results, table
 from tests.helpers import codes, run, shown, statuses, write
 
@@ -149,18 +143,3 @@ def test_following_the_advice_settles_it(tmp_path):
     rows = int(re.search(r"(\d+) rows", str(result.margin))[1])
     assert result.status == "inconclusive"
     assert statuses(run(spec, table(tmp_path, x=[3, 5] * rows, k="aa" * rows))) == ["pass"]
-
-
-def test_a_metric_can_name_queries_as_its_sample(data):
-    def of_each(rows: Rows, column: NumberExpr):
-        return rows.kept(column).columns[0] / 5
-
-    parameters = (Parameter("column", "quantity", "x"),)
-
-    @metric("share", parameters=parameters, weighted=False, confidence=OfQueries(of_each))
-    def gain(rows: Rows, column: NumberExpr):
-        """A stand-in in which each row is a query."""
-        return float(of_each(rows, column).sum()) / max(rows.n, 1)
-
-    found = bounds("require gain(x) >= 30%", data, registry=BUILT_IN.extended(gain))
-    assert found == approx(of_rows((CAPPED + 1) / 5, 0, 1))

@@ -25,6 +25,7 @@ EXPECTED = {
     "regression": ("approved", [[None, None, "239/252"]]),
     "regression_gate": ("approved", [[None, None, None, None, "743/750"]]),
     "release_gate": ("approved", [["71/73", "71/73", "4/167"]]),
+    "search": ("approved", [[None]]),
     "two_models": (
         "rejected",
         [["2", "36", "4/5"], ["4", "22", "9/10"], ["1", "40", "39/50"], ["5", "18", "23/25"]],

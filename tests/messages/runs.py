@@ -94,7 +94,15 @@ _ANY = "require accuracy >= 50%"
 _HEAD = "truth,prediction\n"
 _JOINED = f'labels = "乙.csv"; {_ANY}'
 # A spec and its files, of which the first is the data.
+_RANKED, _ITEMS = 'query = "甲"; require MRR >= 0.5', "甲,id,truth,score\n1,乙,1,2\n"
 BAD_DATA = {
+    "item twice": (_RANKED, {"甲.csv": _ITEMS + "1,乙,0,1\n"}),
+    "no grade": (_RANKED, {"甲.csv": _ITEMS + "1,丙,高,1\n"}),
+    "split query": (f"{_RANKED} for each id", {"甲.csv": _ITEMS + "1,丙,0,1\n"}),
+    "dropped query": (
+        f'labels = "乙.csv"; {_RANKED}',
+        {"甲.csv": _ITEMS, "乙.csv": _ITEMS + "2,乙,1,2\n"},
+    ),
     "no file": (_ANY, {}),
     "empty": (_ANY, {"甲.csv": ""}),
     "no rows": (_ANY, {"甲.csv": _HEAD}),

@@ -12,7 +12,7 @@ import pytest
 
 from evaldsl.base.diagnostics import Diagnostic, Error
 from evaldsl.messages import Message
-from evaldsl.metrics import BUILT_IN, FAMILIES, declared_in, metric
+from evaldsl.metrics import BUILT_IN, FAMILIES, declared_in, metric, retrieval
 from evaldsl.metrics.bounding import FROM_COUNTS
 from evaldsl.metrics.regression import Residuals
 from evaldsl.session.workspace import Workspace
@@ -25,6 +25,7 @@ ARGUMENTS = {
     "median": "(cost)", "min": "(cost)", "max": "(cost)", "std": "(cost)", "pass_at": "(k = 1)",
     "error_quantile": "(50%)", "within": "(0.5)", "broke": "(old)", "fixed": "(old)",
     "agreement": "(old)",
+    **dict.fromkeys(["precision_at", "recall_at", "hit_rate", "judged"], "(k = 1)"),
 }  # fmt: skip
 NEEDS = {"quadratic_kappa": "; classes = [0, 1]", "pass_at": '; subject = "cost"'}
 
@@ -86,7 +87,10 @@ def answers(name, texts, why=False):
     for called in (name, PREFIX + name):
         workspace = Workspace(jobs=1, registry=REGISTRY)
         workspace.start(table(of_numbers))
-        if not of_numbers:
+        if BUILT_IN.metrics[name] in declared_in(retrieval):
+            workspace.run('query = "cost"; empty_queries = "zero"')
+            old = 'score = "old_score"'
+        elif not of_numbers:
             workspace.run('positive = 1; score = "score"; threshold = 0.5')
         workspace.run(f"model old {{ {old} }}; exclude cost == 24" + NEEDS.get(name, ""))
         start, own = workspace.state, []

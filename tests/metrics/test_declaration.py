@@ -32,9 +32,15 @@ def having(trait):
 
 def test_traits_of_the_built_ins():
     assert having("is_monotone") == {"recall", "FNR", "specificity", "FPR", "alert_rate"}
-    assert having("is_size") == {"n", "positives", "negatives"}
+    assert having("is_size") == {"n", "positives", "negatives", "queries"}
     assert having("is_percentage") == {"MAPE", "WAPE", "sMAPE"}
-    assert having("confusion_cells") == having("is_size") | {"TP", "FN", "FP", "TN", "alerts"}
+    assert having("confusion_cells") == having("is_size") - {"queries"} | {
+        "TP",
+        "FN",
+        "FP",
+        "TN",
+        "alerts",
+    }
     assert " ".join(BUILT_IN.listed) == "TP FP FN TN errors correct alerts confused broke fixed"
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaldsl.metrics import BUILT_IN, declared_in, sets
+from evaldsl.metrics import BUILT_IN, declared_in, retrieval, sets
 from tests.helpers import run, shown
 from tests.metrics.oracles import CLASSES, OF_ALL_CLASSES, OF_NUMBERS, OF_ONE_CLASS, Row
 
@@ -75,6 +75,7 @@ def test_every_metric_has_an_oracle():
     tested = {name.partition("(")[0] for _, _, oracles, _ in KINDS.values() for name in oracles}
     tested.add("pass_at")  # in tests/binding/test_pass_fail.py
     tested |= {each.name for each in declared_in(sets)}  # in tests/binding/test_sets.py
+    tested.update(each.name for each in declared_in(retrieval))  # in test_retrieval.py
     assert tested == set(BUILT_IN.metrics)
 
 

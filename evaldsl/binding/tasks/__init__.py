@@ -18,6 +18,7 @@ _TASKS: dict[str, tuple[str, str]] = {
     "correct": ("pass_fail", "PassFail"),
     "multilabel": ("sets", "SetTask"),
     "entities": ("sets", "SetTask"),
+    "query": ("retrieval", "Retrieval"),
 }
 
 
@@ -35,6 +36,10 @@ class Task(ABC):
     @abstractmethod
     def right(self) -> ir.Condition:
         """Whether a row is right. The others are what views list, and what `broke` counts."""
+
+    def right_as_baseline(self) -> ir.Condition:
+        """With any doubt settled in its favour, so that no rival looks better than it is."""
+        return self.right()
 
     def worst_first(self) -> tuple[ir.NumberExpr, Message] | None:
         """What is highest for the worst mistakes, and that order in words. None: file order."""
@@ -64,7 +69,7 @@ class Task(ABC):
 
 def task_of(model: "Model") -> Task | None:
     for setting, (module, name) in _TASKS.items():
-        if model.settings.value(setting):
+        if model.schema.inputs.by_query if setting == "query" else model.settings.value(setting):
             task: Task = getattr(import_module(f"{__name__}.{module}"), name)(model)
             return task
     return None

@@ -56,6 +56,10 @@ def _as_plain_csv(
         file = file.rewritten(rewriting.single_returns)
     if options.escape:
         file = file.rewritten(rewriting.doubled_quotes)
+    if options.layout == "trec":  # any white space parts its cells, and none is quoted
+        quoting, options = False, options._replace(delimiter=" " if b" " in head else "\t")
+        if b" " in head and b"\t" in head:
+            file = file.rewritten(rewriting.tabs_as_blanks)
     dialect = find_dialect(file, start, encoding, options, quoting)
     if dialect and dialect.delimiter == b" ":
         aligned = file.rewritten(rewriting.single_blanks)
@@ -90,7 +94,9 @@ class Delimited(NamedTuple):
         words: list[Text] = ["TSV" if delimiter == "\t" else "CSV"]
         words += [self.file.compression] if self.file.compression else []
         words += [encoding_name(self.encoding.name)] if self.encoding.name != "utf-8" else []
-        if rewriting.single_blanks in self.file.rewrites:
+        if self.context.options.layout == "trec":
+            words[0] = "TREC"
+        elif rewriting.single_blanks in self.file.rewrites:
             words.append(msg("separated by runs of blanks"))
         elif delimiter not in ",\t":
             words.append(msg("separated by {delimiter}", delimiter=quoted(delimiter)))
@@ -99,7 +105,7 @@ class Delimited(NamedTuple):
     @property
     def notes(self) -> Sequence[Diagnostic]:
         notes = [*self.encoding.notes, *self.dialect.notes, *doubts.doubts(self._text)]
-        if not self.dialect.quoting:
+        if not self.dialect.quoting and self.context.options.layout != "trec":
             cause = msg(
                 "quotes in {file} were read as plain text, or they would swallow rows",
                 file=self.name,

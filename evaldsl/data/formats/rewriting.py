@@ -59,6 +59,10 @@ def doubled_quotes(lines: bytes, is_open: bool) -> tuple[bytes, bool]:
     return np.delete(data, dropped).tobytes(), is_open != (len(edges) % 2 == 1)
 
 
+def tabs_as_blanks(lines: bytes, is_open: bool) -> tuple[bytes, bool]:
+    return lines.replace(b"\t", b" "), is_open
+
+
 def single_blanks(lines: bytes, is_open: bool) -> tuple[bytes, bool]:
     """Outside quotes, one blank is left of each run between cells, and none at a line's ends."""
     mark = BOM_UTF8 if lines.startswith(BOM_UTF8) else b""

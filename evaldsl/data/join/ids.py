@@ -16,7 +16,7 @@ from evaldsl.data.problems import shortened
 from evaldsl.data.source import Partition, Place, Source
 from evaldsl.messages import Message, joined
 
-_BETWEEN_PARTS = "\x1f"
+BETWEEN_PARTS = "\x1f"
 _MOST_EXAMPLES = 3
 _BUCKETS = 128
 _FEW_IDS = 2_000
@@ -35,7 +35,7 @@ class Ids(NamedTuple):
 
     def examples(self, rows: Rows) -> list[str]:
         chosen = arrays.take(self.values, rows[:_MOST_EXAMPLES]).to_pylist()
-        return [shortened(value.replace(_BETWEEN_PARTS, ", ")) for value in chosen]
+        return [shortened(value.replace(BETWEEN_PARTS, ", ")) for value in chosen]
 
     def quoted_examples(self, rows: Rows) -> Message:
         return joined([*map(quoted, self.examples(rows)), *["…"] * (len(rows) > _MOST_EXAMPLES)])
@@ -56,19 +56,19 @@ def _by_partition(
     read = source.reader(dict.fromkeys(columns, frozenset({"text"})))
 
     def ids_in(partition: Partition) -> list[Array]:
-        return [_composite(frame, columns) for frame in read(partition)]
+        return [composite(frame, columns) for frame in read(partition)]
 
     return executor.map(ids_in, source.partitions())
 
 
-def _composite(frame: Any, columns: Sequence[int]) -> Array:
+def composite(frame: Any, columns: Sequence[int]) -> Array:
     parts = []
     for column in columns:
         offsets, data = arrays.text_buffers(frame.ids(column))
         parts.append(arrays.from_buffers(offsets.astype(np.int64), data, np.diff(offsets) == 0))
     if len(parts) < 2:
         return parts[0] if parts else pa.nulls(frame.rows)
-    return compute().binary_join_element_wise(*parts, arrays.from_strings([_BETWEEN_PARTS])[0])
+    return compute().binary_join_element_wise(*parts, arrays.from_strings([BETWEEN_PARTS])[0])
 
 
 def number_ids(first: Array, second: Array, executor: Executor) -> tuple[Rows, Rows, int]:
@@ -136,7 +136,7 @@ def counts_up_in_each_part(source: Source, column: int) -> bool:
     """As `counts_up`, where every file or sheet starts again."""
     read = source.reader({column: frozenset({"text"})})
     return all(
-        _rows_numbered(_composite(frame, [column]) for each in pieces for frame in read(each))
+        _rows_numbered(composite(frame, [column]) for each in pieces for frame in read(each))
         is not None
         for _, pieces in groupby(source.partitions(), lambda each: id(each.part))
     )
