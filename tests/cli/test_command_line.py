@@ -55,7 +55,7 @@ def test_exit_status(words, status, verdict):
 def test_results_and_diagnostics_take_different_streams():
     judged = evaldsl_process("check", "gate.eval", "data.csv")
     assert judged.out.startswith("APPROVED")
-    assert "note[small-group]" in judged.err
+    assert "caution[small-group]" in judged.err
     assert "note[" not in judged.out
     assert "\x1b" not in judged.out + judged.err
     mistaken = evaldsl("check", "-e", "require acuracy >= 1", "data.csv")

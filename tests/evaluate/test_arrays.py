@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from evaldsl.base.report import LazyResults
 from evaldsl.evaluate import columns
-from evaldsl.metrics import BUILT_IN
+from evaldsl.metrics import BUILT_IN, sets
 from evaldsl.render.html import render_html
 from evaldsl.render.json_report import render_json
 from evaldsl.render.markdown import render_markdown
@@ -126,10 +126,16 @@ def test_every_report_is_the_same_either_way(spec, groups, copies):
 def test_a_metric_that_is_declared_for_arrays_works_on_them(name):
     metric = BUILT_IN.metrics[name]
     examples = {"class": "1", "model": "majority", "condition": "cost > 1", "quantity": "cost"}
-    arguments = ", ".join(examples.get(each.kind, "1") for each in metric.parameters)
+    arguments = ", ".join(
+        examples.get(each.kind, "1") for each in metric.parameters if each.required
+    )
     use = f"{name}({arguments})" if arguments else name
     table = table_of([(3, 7, 2, 8), (0, 0, 2, 1), (4, 0, 0, 0), (1, 2, 3, 4), (3, 7, 2, 8)] * 2)
-    spec = f"require n > 1; show {use} for each site; show gap({use} for each site where TP > 0)"
+    spec = f"require n > 1; show {use} for each site; show gap({use} for each site where n > 4)"
+    if name == "quadratic_kappa":
+        spec += "; classes = [0, 1]"
+    if metric.formula.__module__ == sets.__name__:
+        spec += '; multilabel = "|"'
     if name == "top_k_accuracy":
         table |= {"p_0": [1 - each for each in table["score"]], "p_1": table.pop("score")}
     assert reports(spec, table, 1) == reports(spec, table, 10**9)

@@ -49,7 +49,7 @@ def code_words():
     declared = [*BUILT_IN.metrics.values(), *BUILT_IN.views.values()]
     tables = (reference.STATEMENTS, reference.FUNCTIONS, reference.GROUPINGS, reference.CLAUSES)
     code = [_SAME_IN_EVERY_LANGUAGE, *KEYWORDS, *SETTINGS, *PURPOSES, *COMMANDS, *FORMATS]
-    code += (name for table in tables for name in table)
+    code += (name for table in (*tables, reference.ROW_FUNCTIONS) for name in table)
     code += (choice for setting in SETTINGS.values() for choice in setting.choices)
     code += (each.name for each in declared)
     code += (alias for metric in BUILT_IN.metrics.values() for alias in metric.aliases)
