@@ -14,6 +14,7 @@ Level = Literal["require", "warn"]
 # None is an undefined number, or a missing value in a text column.
 Cell = Text | Number | None
 
+FEWEST_ROWS = 30  # a rate of fewer proves little
 STATUSES_WORST_FIRST: tuple[Status, ...] = ("fail", "undefined", "inconclusive", "pass", "skipped")
 _VERDICTS_WORST_FIRST: tuple[Verdict, ...] = ("rejected", "undecided", "approved")
 
@@ -121,6 +122,28 @@ class Plot(NamedTuple):
     guide: tuple[tuple[float, float], tuple[float, float]] | None = None  # a reference line
 
 
+class Ratio(NamedTuple):
+    """The counts behind a rate."""
+
+    top: Number
+    bottom: Number
+    is_small: bool = False  # it rests on too few rows to prove much
+
+
+class ImageFile(NamedTuple):
+    """The image of a listed row. The name comes from the data, so it may lead anywhere."""
+
+    folder: str
+    name: str | None  # None where a cell of the pattern is blank
+
+
+class Focus(NamedTuple):
+    """Which columns of a listing matter, where there is no room for all."""
+
+    kept: tuple[int, ...]  # never hidden
+    others: tuple[int, ...]  # the most telling first
+
+
 class Table(NamedTuple):
     """A table of groups, or a view.
 
@@ -136,6 +159,10 @@ class Table(NamedTuple):
     remarks: tuple[Message, ...] = ()  # sentences that belong under it
     more: int = 0  # rows that exist but are not listed
     plot: Plot | None = None
+    positive: str | None = None  # of a matrix of two classes, whose cells then have names
+    counts: tuple[tuple[Ratio | None, ...], ...] = ()  # none, or one for each cell
+    focus: Focus | None = None
+    images: tuple[ImageFile, ...] = ()  # none, or one for each row
 
 
 class Fact(NamedTuple):

@@ -132,6 +132,7 @@ class Binder:
         """A misspelt setting is a mistake even where no metric comes to use it."""
         for key in ("weight", "subject"):
             self.schema.setting_column(key)
+        _ = self.schema.image_columns
         if not self._inputs.files[1:] and not self.spec.judged and "id" in self.spec.settings:
             self._inputs.data.ids(self.spec.settings)
 

@@ -33,6 +33,7 @@ class Inputs(NamedTuple):
     peers: tuple[File, ...] = ()  # the other judged files, whose exclusions hold here too
     joined_by_id: bool = False  # the join has then shown that no id repeats
     by_query: bool = False  # the files are rankings, and each row is one of their queries
+    of_views: Mapping[str, Counter] = {}  # by path, the files that are compared and not joined
 
     @property
     def files(self) -> list[File]:
@@ -116,6 +117,16 @@ class Opener:
 
     def inputs(
         self, data: object | None, companion: object | None = None, peers: Sequence[object] = ()
+    ) -> Inputs:
+        judged, settings = self._judged(data, companion, peers), self._spec.settings
+        of_views = {
+            file.path: Counter(self.open(file.path, settings, file.span), self._executor)
+            for file in self._spec.files_of_views
+        }
+        return judged._replace(of_views=of_views)
+
+    def _judged(
+        self, data: object | None, companion: object | None, peers: Sequence[object]
     ) -> Inputs:
         spec = self._spec
         with_files = {key: model for key, model in spec.models.items() if model.file is not None}

@@ -47,6 +47,11 @@ class Schema:
             return None
         return column_in(self.inputs.shared, self.settings.value(key), self.settings.span(key))
 
+    @cached_property
+    def image_columns(self) -> list[int]:
+        names = self.settings.value("images").columns if "images" in self.settings else ()
+        return [column_in(self.inputs.shared, name, self.settings.span("images")) for name in names]
+
     def census(self, columns: Sequence[int], dates: bool = False) -> Query:
         numbers = tuple(ir.AsNumber(ir.Column(column), dates) for column in columns)
         return Query(reducer=Census(numbers))

@@ -9,11 +9,12 @@ from evaldsl.base.labels import clean_label
 from evaldsl.checker.conditions import ConstantOf, RowChecker
 from evaldsl.checker.names import Names, did_you_mean, mistake
 from evaldsl.ir.rows import ColumnName
-from evaldsl.ir.terms import Amount, ClassName, Measure, ModelName, Term
+from evaldsl.ir.terms import Amount, ClassName, FileName, Measure, ModelName, Term
 from evaldsl.messages import SEMICOLON, Message, joined, listing, msg
 from evaldsl.metrics import Metric, ViewDeclaration
 from evaldsl.metrics.parameters import CAP, POINTS, THRESHOLD, Parameter, point_of, signature
 from evaldsl.syntax import tree
+from evaldsl.syntax.document import path_in
 
 _MOST_BINS = 10_000
 _WIDEST = Fraction(10**300)
@@ -119,6 +120,12 @@ class ArgumentChecker:
                 if isinstance(expr, tree.String):
                     expr = tree.Name(expr.span, clean_label(expr.value), quoted=True)
                 return self._rows.number(expr)
+            case "file":
+                if not isinstance(expr, tree.String) or not expr.value:
+                    cause = msg("`{name}` takes the name of a file, in quotes", name=metric)
+                    hint = msg("write {code}", code=f"{metric}({parameter.example})")
+                    raise mistake("type", cause, hint, expr.span)
+                return FileName(path_in(expr), expr.span)
             case "numbers":
                 items = expr.items if isinstance(expr, tree.List) else (expr,)
                 return tuple(to_float(self._constant_of(item) or 0) for item in items)

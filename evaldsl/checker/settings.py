@@ -11,6 +11,7 @@ from evaldsl.base.diagnostics import SpecError, nearest, quoted
 from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label
 from evaldsl.checker.expressions import ExpressionChecker
+from evaldsl.checker.images import image_pattern
 from evaldsl.checker.names import did_you_mean, mistake
 from evaldsl.ir.spec import Logits, Settings
 from evaldsl.messages import Message, listing, msg
@@ -153,6 +154,9 @@ SETTINGS = {
     ),
     "threshold": _own("threshold", "0.5", msg("Predict positive from this score up.")),
     "unit": _own("text", '"°C"', msg("The unit of a regression's truth.")),
+    "images": _shared(
+        "path", '"photos/{filename}"', msg("Each row's image, for listings in the HTML report.")
+    ),
     "missing": _of_a_file(
         "labels", '["NA"]', msg("Texts that stand for a missing cell."), may_be_empty=True
     ),
@@ -246,7 +250,7 @@ def value_of(
         return texts
     text = _text(setting, expr)
     if declared.holds == "path" and isinstance(expr, tree.String):
-        return path_in(expr)
+        return image_pattern(expr) if key == "images" else path_in(expr)
     if declared.choices and text.lower() not in declared.choices:
         cause = msg("`{setting}` cannot be {text}", setting=key, text=quoted(text))
         hint = msg("write {code}", code=listing(map(quoted, declared.choices), last="or"))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from evaldsl.base.diagnostics import Diagnostic, caution, quoted
+from evaldsl.base.report import FEWEST_ROWS
 from evaldsl.binding.groupings import groups_query
 from evaldsl.confidence.bounded import Bounded
 from evaldsl.confidence.method import Method
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
-from evaldsl.evaluate.screening import FEWEST_ROWS
 from evaldsl.ir import rows as ir
 from evaldsl.ir.linear import Linear
 from evaldsl.ir.terms import Fold

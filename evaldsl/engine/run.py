@@ -32,6 +32,7 @@ from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.syntax.document import Document, load_text
 from evaldsl.syntax.limits import room_to_recurse
 from evaldsl.verdict.weighing import weighed
+from evaldsl.views.shown_values import constants
 
 if TYPE_CHECKING:
     from evaldsl.engine.validation_run import Chosen
@@ -148,7 +149,8 @@ class Engine:
     def _counter(self, inputs: Inputs) -> Counter:
         executor = self._cluster if self._cluster and not inputs.source.local_because else None
         executor = executor or self._executor
-        self.paths.update(dict.fromkeys(map(_as_named, self._files.locations(inputs.source))))
+        for source in (inputs.source, *(each.source for each in inputs.of_views.values())):
+            self.paths.update(dict.fromkeys(map(_as_named, self._files.locations(source))))
         new = partial(Counter, inputs.source, executor, self._progress)
         self.counters.append(self._caches.counters(inputs.source, new))
         return self.counters[-1]
@@ -157,6 +159,9 @@ class Engine:
         self, spec: Spec, request: Request
     ) -> tuple[list[ModelReport], list[Diagnostic]]:
         self.counters, self.paths = [], {}
+        has_data = request.data or "data" in spec.settings or spec.judged
+        if not request.judging and not has_data and (values := constants(spec.shows)):
+            return [ModelReport(CANDIDATE, None, 0, shown=values)], []
         opener = Opener(spec, self._files, self._executor, request.tables)
         if not request.data[1:]:
             return self._judge(spec, request, opener, opener.inputs(request.first), CANDIDATE)

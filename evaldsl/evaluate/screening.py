@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evaldsl.base.formatting import FLOAT_TOLERANCE
+from evaldsl.base.report import FEWEST_ROWS
 from evaldsl.base.values import as_floats
 from evaldsl.evaluate import columns, intervals
 from evaldsl.evaluate.columns import Column, column_of
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from evaldsl.evaluate.evaluator import Evaluator
 
 # A proportion of fewer rows gets a caution, which names their number.
-FEWEST_ROWS = 30
 
 
 class Screening:

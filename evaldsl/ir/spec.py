@@ -9,7 +9,7 @@ from evaldsl.base.nodes import Node, find_all
 from evaldsl.base.report import Fact, Level
 from evaldsl.ir.looks import Looks
 from evaldsl.ir.rows import ColumnName, Written
-from evaldsl.ir.terms import CANDIDATE, Each, Term
+from evaldsl.ir.terms import CANDIDATE, Each, FileName, Term
 
 if TYPE_CHECKING:
     from evaldsl.metrics import Registry
@@ -65,6 +65,14 @@ class Logits(str):
 
 def function_of(setting: object) -> str | None:
     return setting.function if isinstance(setting, Logits) else None
+
+
+class ImagePattern(NamedTuple):
+    """`"photos/{line}/{id}.jpg"` has the folder `photos`, and the texts "", "/" and ".jpg"."""
+
+    folder: str
+    texts: tuple[str, ...]  # around the columns
+    columns: tuple[str, ...]
 
 
 class Relabel(NamedTuple):
@@ -131,6 +139,10 @@ class Spec(NamedTuple):
         names = {each.name for each in find_all([*self.rules, *self.shows], ColumnName)}
         parts = (name.partition(".") for name in names)
         return names | {rest for model, _, rest in parts if model.casefold() in self.models} - {""}
+
+    @property
+    def files_of_views(self) -> list[FileName]:
+        return list(find_all(self.shows, FileName))
 
     @property
     def choices(self) -> dict[Choice, str]:

@@ -55,6 +55,13 @@ class ModelName(Node):
     key: str  # case-folded
 
 
+class FileName(Node):
+    """A file that a view reads beside the data."""
+
+    path: str
+    span: Span
+
+
 class Amount(Node):
     """A number that may be a count or a share, as in `top = 500` and `top = 1%`."""
 

@@ -6,7 +6,7 @@ from evaldsl.ir.terms import Use
 
 Kind = Literal[
     "class", "model", "condition", "quantity", "number", "positive", "whole", "share", "amount",
-    "distance", "numbers", "text", "cell", "range", "columns", "metric",
+    "distance", "numbers", "text", "cell", "range", "columns", "metric", "file",
 ]  # fmt: skip
 
 

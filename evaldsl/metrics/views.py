@@ -7,6 +7,7 @@ from evaldsl.metrics.calibration import BINS
 from evaldsl.metrics.parameters import THRESHOLD, WEIGHT, Parameter
 
 _MOST = Parameter("limit", "whole", "50", required=False)
+_OF_LISTINGS = (_MOST, Parameter("with", "columns", "[camera, remark]", required=False), THRESHOLD)
 
 
 class ViewDeclaration(NamedTuple):
@@ -29,6 +30,7 @@ ALL = (
         "confusion",
         msg("The matrix of true classes (down) against predicted ones (across)."),
         options=(THRESHOLD, WEIGHT),
+        one_class=True,
         behind="mistakes",
     ),
     ViewDeclaration(
@@ -55,14 +57,25 @@ ALL = (
         "residuals", msg("A regression's errors by predicted value."), behind="mistakes"
     ),
     ViewDeclaration(
-        "mistakes", msg("The wrong rows, worst first."), options=(_MOST,), behind="itself"
+        "mistakes", msg("The wrong rows, worst first."), options=_OF_LISTINGS, behind="itself"
     ),
     ViewDeclaration(
         "rows",
         msg("Any rows, as in rows[night], or those behind a count such as FN, worst first."),
         (Parameter("count", "cell", "FN", required=False),),
-        (_MOST,),
+        _OF_LISTINGS,
         behind="itself",
+    ),
+    ViewDeclaration(
+        "suspect_labels",
+        msg("Rows whose truth is probably wrong, by the scores, with the likelier class."),
+        options=_OF_LISTINGS,
+        behind="itself",
+    ),
+    ViewDeclaration(
+        "unfamiliar",
+        msg("Values that the training file lacks, with their errors; and the ids that it shares."),
+        (Parameter("file", "file", '"train.csv"'),),
     ),
     ViewDeclaration(
         "weak_spots", msg("Slices where the model does significantly worse."), options=(_MOST,)

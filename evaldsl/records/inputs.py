@@ -23,6 +23,7 @@ def data_named_by(request: Request, *, overridden: bool = False) -> list[str]:
         spec.settings.value("labels"),
         *(model.file for model in spec.models.values()),
         *(choice.file for choice in spec.choices),
+        *(file.path for file in spec.files_of_views),
     ]
     return list(dict.fromkeys(each for each in named if isinstance(each, str)))
 

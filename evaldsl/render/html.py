@@ -13,8 +13,10 @@ from evaldsl.messages import Text, listing, msg, plural
 from evaldsl.render import explaining, folding, html_figures, tables, wording
 from evaldsl.render.diagnostics import excerpt_parts
 from evaldsl.render.escaping import safe_in_logs, shortened, visible
+from evaldsl.render.thumbnails import Thumbnails
 from evaldsl.version import __version__
 
+_MOST_BYTES = 9_500_000
 _SLOT = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 
@@ -38,7 +40,13 @@ def render_fragment(item: Findings | ShownValue | Table) -> str:
 
 
 def _rendered(template: str, **context: object) -> str:
-    return safe_in_logs(_environment().get_template(template).render(context).strip() + "\n")
+    def page(thumbnails: Thumbnails) -> str:
+        text = _environment().get_template(template).render(context, thumbnail=thumbnails.of)
+        return safe_in_logs(text.strip() + "\n")
+
+    # The images get the room that the page leaves when it has only placeholders.
+    bare = page(none := Thumbnails(room=0))
+    return page(Thumbnails(_MOST_BYTES - len(bare.encode()))) if none.were_asked_for else bare
 
 
 @cache

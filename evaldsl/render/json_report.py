@@ -125,6 +125,11 @@ def _table(table: Table) -> dict[str, Any]:
         ],
         "remarks": list(map(str, table.remarks)),
         "more": table.more,
+        "positive": table.positive,
+        "counts": [
+            [each and [_number(each.top), _number(each.bottom)] for each in row]
+            for row in table.counts
+        ],
     }
 
 

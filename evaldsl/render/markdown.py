@@ -163,7 +163,11 @@ def _shown(items: Sequence[ShownValue | Table]) -> Iterator[Text]:
         else:
             sheet = tables.sheet_of(table, _MOST_ROWS).first_columns(_MOST_COLUMNS)
         header, *rows = (
-            [_text(cell, _LONGEST_CELL) for cell in row] for row in (sheet.header, *sheet.rows)
+            [
+                _text(cell.strip(" "), tables.LONGEST_KEPT if at in sheet.kept else _LONGEST_CELL)
+                for at, cell in enumerate(row)
+            ]
+            for row in (sheet.header, *sheet.rows)
         )
         yield f"#### {_text(table.name)}"
         yield _table(header, rows, sheet.numeric)

@@ -1,11 +1,11 @@
 """Tables as strings, cut to size and saying what was cut. They hold users' text unescaped."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evaldsl.base.formatting import TEXT_STYLES, Number, Style
-from evaldsl.base.report import Cell, Table
-from evaldsl.messages import Message, Text, listing, msg, plural
+from evaldsl.base.report import FEWEST_ROWS, Cell, Focus, ImageFile, Ratio, Table
+from evaldsl.messages import Message, Text, joined, listing, msg, plural
 from evaldsl.render.escaping import shortened
 from evaldsl.render.explaining import number_text
 from evaldsl.render.wording import MISSING
@@ -14,6 +14,10 @@ TRUE_AXIS = msg("true class")
 PREDICTED_AXIS = msg("predicted class")
 OTHERS = msg("(others)")
 TOTAL = msg("total")
+LONGEST_KEPT = 2_000  # characters of a cell that is never hidden
+_SMALL = "*"
+# By whether the row is truly positive, and whether it is predicted so.
+_CELL_NAMES = {(True, True): "TP", (True, False): "FN", (False, True): "FP", (False, False): "TN"}
 
 
 class Sheet(NamedTuple):
@@ -22,20 +26,41 @@ class Sheet(NamedTuple):
     numeric: list[bool]  # by column
     remarks: list[Message]
     unclipped: frozenset[int] = frozenset()
+    focus: Focus | None = None
+    images: Sequence[ImageFile] = ()
+
+    @property
+    def kept(self) -> tuple[int, ...]:
+        return self.focus.kept if self.focus else ()
 
     def first_columns(self, most: int) -> "Sheet":
-        dropped = [shortened(name, 30) for name in self.header[most:]]
+        """Of a listing, those that matter most."""
+        order = [*self.focus.kept, *self.focus.others] if self.focus else range(len(self.header))
+        return self.only(order[: max(most, len(self.kept))])
+
+    def only(self, columns: Iterable[int]) -> "Sheet":
+        shown = sorted(columns)
+        dropped = [shortened(name, 30) for at, name in enumerate(self.header) if at not in shown]
         if not dropped:
             return self
-        remark = plural(
-            len(dropped),
-            "{count:,} more column not shown: {names}.",
-            "{count:,} more columns not shown: {names}.",
-            names=listing(dropped),
+        remarks = [
+            plural(
+                len(dropped),
+                "{count:,} more column not shown: {names}.",
+                "{count:,} more columns not shown: {names}.",
+                names=listing(dropped),
+            )
+        ]
+        if self.focus:
+            hint = msg("A listing's `with = […]` picks columns.")
+            remarks = [joined([*remarks, hint], " ")]
+        return self._replace(
+            header=[self.header[at] for at in shown],
+            rows=[[row[at] for at in shown] for row in self.rows],
+            numeric=[self.numeric[at] for at in shown],
+            remarks=[*remarks, *self.remarks],
+            focus=self.focus and Focus(tuple(map(shown.index, self.kept)), ()),
         )
-        rows = [row[:most] for row in self.rows]
-        remarks = [remark, *self.remarks]
-        return Sheet(self.header[:most], rows, self.numeric[:most], remarks, self.unclipped)
 
 
 class Matrix(NamedTuple):
@@ -46,6 +71,14 @@ class Matrix(NamedTuple):
     counts: list[list[Number]]
     lumped: bool  # the last row and column each stand for all the other classes
     remarks: list[Message]
+    positive: str | None = None
+
+    def name_of(self, down: int, across: int) -> str:
+        """Empty unless one class stands against another."""
+        if self.positive is None:
+            return ""
+        truly, flagged = self.true[down], self.predicted[across]
+        return _CELL_NAMES[truly == self.positive, flagged == self.positive]
 
     @property
     def true_totals(self) -> list[Number]:
@@ -61,11 +94,16 @@ class Matrix(NamedTuple):
             [name, *(number_text(count, "number") for count in (*row, sum(row)))]
             for name, row in zip([*self.true, str(TOTAL)], body, strict=True)
         ]
+        for across in range(len(self.predicted) if self.positive is not None else 0):
+            size = max(len(row[across + 1]) for row in rows)
+            for down, row in enumerate(rows[:-1]):
+                row[across + 1] = f"{self.name_of(down, across)} {row[across + 1]:>{size}}"
         header = [str(TRUE_AXIS), *self.predicted, str(TOTAL)]
         return Sheet(header, rows, [at > 0 for at in range(len(header))], self.remarks)
 
 
-def sheet_of(table: Table, most_rows: int) -> Sheet:
+def sheet_of(table: Table, most_rows: int, with_counts: bool = True) -> Sheet:
+    """Small groups are marked even without the counts."""
     rows = table.rows[:most_rows]
     if table.plot and len(table.rows) > most_rows:
         # The start of a curve says little about the rest of it.
@@ -87,13 +125,37 @@ def sheet_of(table: Table, most_rows: int) -> Sheet:
     columns = [
         _column([row[at] for row in rows], style, blank) for at, style in enumerate(table.styles)
     ]
+    counts = table.counts[:most_rows]
+    for at, ratios in enumerate(zip(*counts, strict=True)):
+        columns[at] = _counted(columns[at], ratios, with_counts)
+    if any(each and each.is_small for row in counts for each in row):
+        small = msg(
+            "{mark} rests on fewer than {rows} rows, so it proves little.",
+            mark=_SMALL,
+            rows=FEWEST_ROWS,
+        )
+        remarks.append(small)
     return Sheet(
         list(map(str, table.columns)),
         [list(row) for row in zip(*columns, strict=True)],
         [style not in TEXT_STYLES for style in table.styles],
         [*remarks, *table.remarks],
         frozenset(at for at, style in enumerate(table.styles) if style == "code"),
+        table.focus,
+        table.images[:most_rows],
     )
+
+
+def _counted(rates: list[str], ratios: Sequence[Ratio | None], with_counts: bool) -> list[str]:
+    """`98.7% (76/77)`, padded so that the rates still line up."""
+
+    def tail(ratio: Ratio) -> str:
+        top, bottom = (number_text(each, "number") for each in (ratio.top, ratio.bottom))
+        return f" ({top}/{bottom})" * with_counts + _SMALL * ratio.is_small
+
+    tails = [tail(each) if each else "" for each in ratios]
+    size = max(map(len, tails))
+    return [rate + each.ljust(size) for rate, each in zip(rates, tails, strict=True)]
 
 
 def _left_out(rows: int) -> list[Message]:
@@ -126,7 +188,8 @@ def matrix_of(table: Table, most_classes: int) -> Matrix:
         [0 if cell is None or isinstance(cell, Text) else cell for cell in row[1:]]
         for row in table.rows
     ]
-    whole = Matrix(true, predicted, counts, False, [*_left_out(table.more), *table.remarks])
+    remarks = [*_left_out(table.more), *table.remarks]
+    whole = Matrix(true, predicted, counts, False, remarks, table.positive)
     if max(len(true), len(predicted)) <= most_classes:
         return whole
     mistakes = _mistakes_by_class(whole)

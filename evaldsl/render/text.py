@@ -42,7 +42,7 @@ def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -
         if any(model.requirements for model in findings.models):
             blocks.append(comparison_lines(findings.models, findings.strict, width))
         blocks += [_model_lines(model, findings, width) for model in findings.models]
-    if findings.models:
+    if any(model.rows or model.reading for model in findings.models):
         blocks.append(_reading_lines(findings, width))
     return finished(paragraphs(blocks), colour)
 

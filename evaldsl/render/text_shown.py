@@ -20,6 +20,7 @@ from evaldsl.render.terminal import (
     paragraphs,
     width_of,
 )
+from evaldsl.render.text_listing import listing_lines
 from evaldsl.render.text_plot import plot_lines
 
 _MOST_ROWS = 50
@@ -48,8 +49,14 @@ def table_lines(table: Table, width: int) -> list[str]:
     elif table.plot:
         sheet = tables.sheet_of(table, _MOST_PLOTTED_ROWS)
         body = paragraphs([plot_lines(table.plot, inner), _sheet_lines(sheet, inner)])
+    elif table.focus and table.rows:
+        lines, sheet = listing_lines(tables.sheet_of(table, _MOST_ROWS), inner)
+        body = lines + _remark_lines(sheet, inner)
     else:
-        body = _sheet_lines(tables.sheet_of(table, _MOST_ROWS), inner)
+        sheet = tables.sheet_of(table, _MOST_ROWS)
+        if table.counts and len(_widths(sheet, inner)) < len(sheet.header):
+            sheet = tables.sheet_of(table, _MOST_ROWS, with_counts=False)
+        body = _sheet_lines(sheet, inner)
     return hanging("", table.name, width, "bold") + indented(body)
 
 
@@ -57,9 +64,7 @@ def _sheet_lines(sheet: Sheet, width: int) -> list[str]:
     if not sheet.rows:
         return _remark_lines(sheet, width)
     sheet = sheet._replace(rows=_points_aligned(sheet))
-    natural = [[clipped(cell, width) for cell in row] for row in (sheet.header, *sheet.rows)]
-    whole = [numeric or at in sheet.unclipped for at, numeric in enumerate(sheet.numeric)]
-    widths = _shrunk(column_widths(natural), natural[1:], whole, width)
+    widths = _widths(sheet, width)
     sheet = sheet.first_columns(len(widths))
     header, *rows = (
         [clipped(cell, size) for cell, size in zip(row, widths, strict=True)]
@@ -68,6 +73,12 @@ def _sheet_lines(sheet: Sheet, width: int) -> list[str]:
     rule = [paint("─" * size, "dim") for size in widths]
     right = [at for at, numeric in enumerate(sheet.numeric) if numeric]
     return aligned([header, rule, *rows], right) + _remark_lines(sheet, width)
+
+
+def _widths(sheet: Sheet, width: int) -> list[int]:
+    natural = [[clipped(cell, width) for cell in row] for row in (sheet.header, *sheet.rows)]
+    whole = [numeric or at in sheet.unclipped for at, numeric in enumerate(sheet.numeric)]
+    return _shrunk(column_widths(natural), natural[1:], whole, width)
 
 
 def _shrunk(natural: list[int], rows: list[list[str]], kept: list[bool], room: int) -> list[int]:

@@ -23,6 +23,7 @@ from evaldsl.syntax.tokens import Token, half_typed
 
 _MOST = 200
 _COMMAND = re.compile(r"\s*[:：](\S*)(?:\s+(.*))?")
+_NUMBER = re.compile(r"[\d.]+")
 _OPENERS = {KEYWORDS[name.split()[-1]] for name, each in CLAUSES.items() if each.opens}
 # In all their spellings, the keywords that an expression follows.
 _JOINTS = tuple(word for word, keyword in KEYWORDS.items() if keyword in _OPENERS)
@@ -39,9 +40,11 @@ def complete(text: str, known: Vocabulary) -> list[Suggestion]:
         return _for_command(command[1], command[2], known)
     tokens = half_typed(text)
     last = tokens[-1] if tokens and tokens[-1].end == len(text) else None
-    if last and last.kind in ("comment", "number", "string"):
+    if last and last.kind in ("comment", "string"):
         return []
-    typed = tokens.pop().text if last and last.kind in ("name", "open") else ""
+    typed = tokens.pop().text if last and last.kind in ("name", "number", "open") else ""
+    if last and last.kind == "name" and tokens and _runs_into(tokens[-1], last):
+        typed = tokens.pop().text + typed
     head = text[: len(text) - len(typed)]
     # The word in hand decides whether a new line goes on with the statement before it.
     start = max(
@@ -53,10 +56,18 @@ def complete(text: str, known: Vocabulary) -> list[Suggestion]:
     found: Iterable[Offer] = place.offers()
     if is_open:
         found = _in_quotes(found, typed[0], known)
+    elif last and last.kind == "number":
+        found = (each for each in found if each.text[0] in '"`' or each.is_value)
+        found = (each for each in found if not _NUMBER.fullmatch(each.word))
     elif "." in typed and place.is_model(typed.rpartition(".")[0]):
         typed = typed.rpartition(".")[2]
         return _matching(offers.metrics(known, views=place.is_look), typed, len(typed))
     return _matching(found, place.typed, len(typed))
+
+
+def _runs_into(first: Token, second: Token) -> bool:
+    """`3号线` is a number and a name to the tokenizer, and one value to whoever types it."""
+    return first.kind == "number" and first.end == second.start
 
 
 def _for_command(name: str, argument: str | None, known: Vocabulary) -> list[Suggestion]:
@@ -211,6 +222,8 @@ class _Place:
             return ()
         if self._ends_a_value():
             return self._after_a_value()
+        if self._takes_columns(inner - 2 if bracket == "[" else len(keys) - 2):
+            return offers.columns(known)
         if bracket == "[" and owner == "in":
             return offers.values_in(known, self._key(inner - 2 - (self._key(inner - 2) == "not")))
         if self._clause() == "each":
@@ -237,6 +250,8 @@ class _Place:
             return [*offers.columns(known), *(offers.values(known, False) if name in FOLDS else ())]
         if declared is None or "condition" in takes:
             return None
+        if "file" in takes and last == "(":
+            return offers.paths(self.typed, True)
         if last not in ("(", ","):
             return offers.columns(known) if self._keys[-2:] == ["weight", "="] else ()
         found: list[Offer] = []
@@ -258,6 +273,12 @@ class _Place:
                 )
             )
         return found
+
+    def _takes_columns(self, at: int) -> bool:
+        """Whether an argument such as `with =` starts there."""
+        options = (each for view in self._known.registry.views.values() for each in view.options)
+        names = {each.name for each in options if each.kind == "columns"}
+        return self._key(at) in names and self._key(at + 1) == "=" and self._key(at - 1) in "(,"
 
     def _kinds_taken_by(self, name: str) -> set[Kind]:
         declared = self._known.registry.find(name.rpartition(".")[2])

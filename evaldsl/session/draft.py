@@ -13,7 +13,7 @@ from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.syntax import tree
-from evaldsl.syntax.document import Document, path_in
+from evaldsl.syntax.document import Document, files_of_views, path_in
 
 
 class Draft(NamedTuple):
@@ -53,6 +53,7 @@ class Draft(NamedTuple):
         of_files = [key for key, each in SETTINGS.items() if each.holds == "path"]
         for statement in self.statements:
             yield from (path_in(choice.file) for choice in statement.find(tree.Choice))
+            yield from map(path_in, files_of_views(statement))
             names_a_file = isinstance(statement, tree.Model) or is_setting(statement, *of_files)
             if names_a_file and isinstance(value := getattr(statement, "value", None), tree.String):
                 yield path_in(value)

@@ -9,7 +9,7 @@ from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.storage import Location
 from evaldsl.session.draft import Draft
 from evaldsl.syntax import tree
-from evaldsl.syntax.document import load_file, path_in
+from evaldsl.syntax.document import files_of_views, load_file, path_in
 
 _LINE_START = re.compile(r"\n[ \t]*(?=\S)")
 _SECTIONS: tuple[tuple[type[tree.Statement], ...], ...] = (
@@ -75,7 +75,11 @@ def _spelled(statement: tree.Statement, folder: str) -> str:
             text = f"model {name.span.words}"
             text += f" = {_rebased(value, folder, is_path=True)}" if value else ""
             return text + _braces(settings, folder)
-    return statement.span.text
+    span, pieces = statement.span, list[str]()
+    for file in sorted(files_of_views(statement), key=lambda each: each.span.start):
+        pieces += span._replace(end=file.span.start).text, _seen_from(folder, path_in(file))
+        span = span._replace(start=file.span.end)
+    return "".join([*pieces, span.text])
 
 
 def _braces(settings: tuple[tree.Statement, ...], folder: str) -> str:

@@ -9,7 +9,7 @@ from evaldsl.base.report import Findings, Table
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
 from evaldsl.counting.counter import Progress
-from evaldsl.messages import msg
+from evaldsl.messages import Message, msg
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.session import follow_up
 from evaldsl.session.draft import Draft, is_setting
@@ -21,6 +21,7 @@ from evaldsl.session.validate import Validation, is_within, validate
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import Document, load_file, load_text, path_in
 from evaldsl.syntax.parser import parse
+from evaldsl.views.shown_values import constants
 
 
 class Workspace:
@@ -178,7 +179,9 @@ class Workspace:
         judging = bool(draft.requirements) and (is_moved or bool(asked))
         findings, judged = Findings(None), before.judged if draft.requirements else None
         if not draft.has_data:
-            if (asked or shows) and not can_wait:
+            if shows and not asked and constants(spec.shows[-len(shows) :]):
+                findings = self._runner.run(draft.request(shows))
+            elif (asked or shows) and not can_wait:
                 fix = msg('name it with `data = "predictions.csv"`')
                 raise SpecError(error("missing-setting", msg("there is no data to read"), fix))
             judged = None
@@ -193,7 +196,7 @@ class Workspace:
             draft,
             tuple(asked),
             tuple(shows),
-            tuple(tried.remarks),
+            (*_confirmations(declared), *tried.remarks),
             tuple(tried.choices),
             moved_results(before, State(draft, judged), asked),
         )
@@ -221,6 +224,15 @@ def _with_document(draft: Draft, document: Document) -> tuple[Draft, list[tree.S
         files=tuple(dict.fromkeys([*draft.files, *document.files])),
     )
     return draft, list(document.statements)
+
+
+def _confirmations(declared: Iterable[tree.Statement]) -> Iterator[Message]:
+    """New data and a chosen threshold speak for themselves."""
+    for each in declared:
+        if isinstance(each, tree.Setting) and each.span.file is None:
+            setting, value = each.name.key, each.value
+            if setting != "data" and not isinstance(value, tree.Choice):
+                yield msg("{setting} is now {value}.", setting=setting, value=value.span.words)
 
 
 def _shows(statements: Iterable[tree.Statement]) -> list[tree.Show]:

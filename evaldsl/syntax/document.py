@@ -1,6 +1,7 @@
 """Reads spec files and puts each `include` in its place."""
 
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from evaldsl.base.addresses import scheme_of
@@ -70,6 +71,13 @@ def path_in(string: tree.String) -> str:
     if "\\" in path and os.sep == "/" and not os.path.lexists(joined):
         return joined.replace("\\", "/")
     return joined
+
+
+def files_of_views(statement: tree.Statement) -> Iterator[tree.String]:
+    """As they are written, for what must know them before the spec is checked."""
+    for call in statement.find(tree.Call):
+        if call.name.key.rpartition(".")[2] == "unfamiliar":
+            yield from call.find(tree.String)
 
 
 def _cycle(files: list[str], statement: tree.Include) -> SpecError:

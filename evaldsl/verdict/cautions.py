@@ -5,9 +5,9 @@ from fractions import Fraction
 
 from evaldsl.base.diagnostics import Diagnostic, caution
 from evaldsl.base.formatting import format_number
+from evaldsl.base.report import FEWEST_ROWS
 from evaldsl.evaluate.evaluator import Seen
 from evaldsl.evaluate.groups import EVERYTHING, Group, Groups
-from evaldsl.evaluate.screening import FEWEST_ROWS
 from evaldsl.ir.spec import Rule
 from evaldsl.ir.terms import Term
 from evaldsl.messages import SEMICOLON, Message, joined, msg, plural, verbatim

@@ -110,6 +110,7 @@ class BoundView:
     queries: tuple[Query, ...] = ()
     reads: tuple[ir.RowExpr, ...] = ()  # the truth and outputs that it reads in a later scan
     may_read: tuple[ir.RowExpr, ...] = ()  # likewise, where a blank does no harm
+    needs_class: bool = True  # False: it takes a class, and shows all of them without one
     measures: tuple[Measure, ...] = ()
     # Each series stops at the first measure for which the file lacks something. A wrong setting is
     # still a mistake.

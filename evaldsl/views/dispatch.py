@@ -21,7 +21,7 @@ _MODULES = {
     "summary": "summary", "confusion": "matrices", "top_confusions": "matrices", "sweep": "sweep",
     "roc": "curves", "pr_curve": "curves", "calibration": "fits", "residuals": "fits",
     "mistakes": "listing", "rows": "listing", "weak_spots": "weak_spots",
-    "explanation": "explanation",
+    "explanation": "explanation", "suspect_labels": "suspect_labels", "unfamiliar": "unfamiliar",
 }  # fmt: skip
 _MOST_GROUPS = 100
 
@@ -37,7 +37,8 @@ def plan_view(planner: Planner, view: View, label: str | None) -> None:
     """Hands the planner all that `draw` will read, or raises the view's mistakes."""
     rows = ViewRows(planner.bindings, view, label)
     bound = bind_view(rows)
-    asks_positive = view.declared.one_class and not (view.positive or view.context.classes)
+    is_named = view.positive or view.context.classes
+    asks_positive = view.declared.one_class and bound.needs_class and not is_named
     queries = (*bound.queries, rows.query())
     planner.needs.append(Need(rows.binding, queries, asks_positive, bound.reads, bound.may_read))
     for measure in bound.measures:

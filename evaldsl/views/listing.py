@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from evaldsl.base.diagnostics import SpecError
@@ -13,52 +13,64 @@ from evaldsl.binding.tasks import Task
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Pick, Query
 from evaldsl.ir.sets import OUTCOMES, Described, Number
-from evaldsl.messages import Message, msg
+from evaldsl.messages import Message, Text, msg
 from evaldsl.metrics.declaration import Metric
 from evaldsl.metrics.listings import Outcome
 from evaldsl.metrics.ranking import Ranking
 from evaldsl.metrics.set_counts import no_negatives
 from evaldsl.views.bound import BoundView, Drawing, ViewRows
 from evaldsl.views.first_rows import is_regression
-from evaldsl.views.row_tables import PickedRows, columns_of, row_tables
+from evaldsl.views.listing_options import (
+    asked_columns,
+    count_at_threshold,
+    prediction_at_threshold,
+    refuse_threshold,
+)
+from evaldsl.views.row_tables import Column, PickedRows, columns_of, row_tables
 
 if TYPE_CHECKING:
     from evaldsl.binding.tasks.sets import SetTask
 
-_USUAL_LIMIT = 20
+USUAL_LIMIT = 20
 
 
 def mistakes(rows: ViewRows) -> BoundView:
-    model, most = rows.model, rows.option("limit") or _USUAL_LIMIT
+    model, most = rows.model, rows.option("limit") or USUAL_LIMIT
+    if model.task and not model.sets:
+        refuse_threshold(rows)
     if not is_regression(model):
-        return _of_count(rows, rows.metric("errors"), most)
+        return _of_count(rows, rows, rows.metric("errors"), most)
+    refuse_threshold(rows)
     size = abs(model.predicted_number() - model.true_number())
-    query = _pick(rows, ir.holds(size, ">", 0), Pick(most, size))
-    return _Listing(queries=(query,), rows=rows, order=msg("the largest error first"), derived={})
+    query = pick_query(rows, ir.holds(size, ">", 0), Pick(most, size))
+    return listing_of(rows, query, msg("the largest error first"))
 
 
 def rows(view: ViewRows) -> BoundView:
-    count, most = view.option("count"), view.option("limit") or _USUAL_LIMIT
+    count, most = view.option("count"), view.option("limit") or USUAL_LIMIT
     if count is None:
-        query = _pick(view, ir.ALWAYS, Pick(most))
-        return _Listing(queries=(query,), rows=view, order=msg("in file order"), derived={})
-    counted, metric = view._replace(use=count), count.metric
+        query = pick_query(view, ir.ALWAYS, Pick(most))
+        derived = prediction_at_threshold(view)
+        listing = listing_of(view, query, msg("in file order"), derived)
+        return replace(listing, may_read=tuple(derived.values()))
+    counted, metric = view._replace(use=count_at_threshold(view, count)), count.metric
     if counted.option("point") is None or counted.option("threshold") is not None:
-        return _of_count(counted, metric, most)
-    _of_count(counted, metric, most, lowest_flagged=math.inf)  # raises what any threshold would
+        return _of_count(view, counted, metric, most)
+    _of_count(view, counted, metric, most, math.inf)  # raises what any threshold would
     ranking = counted.measure("AUC", "weight")
-    return _AtPoint(measures=(ranking,), counted=counted, metric=metric, most=most)
+    return _AtPoint(measures=(ranking,), view=view, counted=counted, metric=metric, most=most)
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Listing(BoundView):
+class Listing(BoundView):
     """Its one query picks the rows of every group."""
 
     rows: ViewRows
     order: Message
-    derived: Mapping[str, ir.LabelExpr]  # columns that are worked out, by their names in a spec
+    derived: Mapping[Text, ir.LabelExpr]  # columns that are worked out, by their names in a spec
+    asked: Mapping[str, Column] | None  # those of `with`
 
-    def of_other_models(self) -> dict[str, ir.LabelExpr]:
+    def of_other_models(self) -> dict[Text, ir.LabelExpr]:
         """The columns of their files that pick the rows."""
         model = self.rows.model
         schema, read = model.schema, list(self.queries[0].where.find(ir.Column))
@@ -72,16 +84,22 @@ class _Listing(BoundView):
 
     @classmethod
     def draw_all(cls, groups: Sequence[tuple[Self, Drawing]]) -> list[list[Table]]:
-        listings = [
-            PickedRows(
-                at.name,
-                at.evaluator.tallies.picks(view.queries[0], view.rows.key_of(at.group)),
-                columns_of(view.rows.model, {**view.derived, **view.of_other_models()}),
-                view.order,
-            )
-            for view, at in groups
-        ]
+        listings = [view.picked(at) for view, at in groups]
         return [[table] for table in row_tables(groups[0][0].rows.model, listings)]
+
+    def picked(self, at: Drawing) -> PickedRows:
+        picks = at.evaluator.tallies.picks(self.queries[0], self.rows.key_of(at.group))
+        derived = {**self.derived, **self.of_other_models()}
+        columns, kept = columns_of(self.rows.model, derived, self.asked)
+        return PickedRows(at.name, picks, columns, self.order, kept)
+
+
+def listing_of(
+    view: ViewRows, query: Query, order: Message, derived: Mapping[Text, ir.LabelExpr] = {}
+) -> Listing:
+    return Listing(
+        queries=(query,), rows=view, order=order, derived=derived, asked=asked_columns(view)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +109,7 @@ class _AtPoint(BoundView):
     Its one measure is there for the ranking that it is taken of.
     """
 
+    view: ViewRows
     counted: ViewRows
     metric: Metric
     most: int
@@ -100,13 +119,13 @@ class _AtPoint(BoundView):
         listings = [(view.at_own_threshold(at), at) for view, at in groups]
         counter = groups[0][1].rows.binding.schema.counter
         counter.fetch(query for listing, _ in listings for query in listing.queries)
-        return _Listing.draw_all(listings)
+        return Listing.draw_all(listings)
 
-    def at_own_threshold(self, at: Drawing) -> _Listing:
+    def at_own_threshold(self, at: Drawing) -> Listing:
         ranking = Ranking.of(at.evaluator.scope(self.measures[0], at.group))
         threshold = ranking.threshold_for(*self.counted.option("point"))
         lowest = threshold if isinstance(threshold, float) else math.inf
-        return _of_count(self.counted, self.metric, self.most, lowest)
+        return _of_count(self.view, self.counted, self.metric, self.most, lowest)
 
 
 def outcome_of(rows: ViewRows, metric: Metric, lowest_flagged: float | None = None) -> Outcome:
@@ -132,38 +151,41 @@ def outcome_of(rows: ViewRows, metric: Metric, lowest_flagged: float | None = No
 
 
 def _of_count(
-    rows: ViewRows, metric: Metric, most: int, lowest_flagged: float | None = None
-) -> _Listing:
+    view: ViewRows, rows: ViewRows, metric: Metric, most: int, lowest_flagged: float | None = None
+) -> Listing:
+    """`rows` are those of the count, which may have a slice and a model of its own."""
     model, arguments = rows.model, rows.binding.arguments
     if model.sets and lowest_flagged is None:
-        return _of_sets(rows, model.sets, metric, most)
+        return _of_sets(view, rows, model.sets, metric, most)
     outcome = outcome_of(rows, metric, lowest_flagged)
     if (predicted := outcome.predicted) is None:
         assert model.task
-        return _of_task(rows, model.task, metric, most)
+        return _of_task(view, rows, model.task, metric, most)
     assert metric.picks
     picked, doubt = metric.picks(outcome, *arguments), _doubt(model)
     others = (each for each in arguments if isinstance(each, Model))
-    return _Listing(
-        queries=(_pick(rows, picked, Pick(most, doubt)),),
+    derived: dict[Text, ir.LabelExpr] = {"prediction": predicted}
+    derived.update((f"{other.name}.prediction", other.predicted_label()) for other in others)
+    return Listing(
+        queries=(pick_query(rows, picked, Pick(most, doubt)),),
+        asked=asked_columns(view),
         rows=rows,
         order=msg("in file order")
         if doubt is None
         else msg("the lowest score for the true class first"),
-        derived={"prediction": predicted}
-        | {f"{other.name}.prediction": other.predicted_label() for other in others},
+        derived=derived,
     )
 
 
-def _of_task(rows: ViewRows, task: Task, metric: Metric, most: int) -> _Listing:
+def _of_task(view: ViewRows, rows: ViewRows, task: Task, metric: Metric, most: int) -> Listing:
     assert metric.picks
     picked = metric.picks(Outcome(rows.model, None, task.right(), None), *rows.binding.arguments)
     by, order = task.worst_first() or (None, msg("in file order"))
-    query = _pick(rows, picked, Pick(most, by))
-    return _Listing(queries=(query,), rows=rows, order=order, derived={})
+    query = pick_query(rows, picked, Pick(most, by))
+    return Listing(queries=(query,), rows=rows, order=order, derived={}, asked=asked_columns(view))
 
 
-def _of_sets(rows: ViewRows, task: "SetTask", metric: Metric, most: int) -> _Listing:
+def _of_sets(view: ViewRows, rows: ViewRows, task: "SetTask", metric: Metric, most: int) -> Listing:
     """With the items that each row misses, and those that it has too many."""
     assert metric.picks
     given = rows.option("threshold")
@@ -181,15 +203,16 @@ def _of_sets(rows: ViewRows, task: "SetTask", metric: Metric, most: int) -> _Lis
     else:
         outcome = Outcome(rows.model, None, task.right(at), None)
         picked = metric.picks(outcome, *rows.binding.arguments)
-    return _Listing(
-        queries=(_pick(rows, picked, Pick(most, task.wrong_items(at))),),
+    return Listing(
+        asked=asked_columns(view),
+        queries=(pick_query(rows, picked, Pick(most, task.wrong_items(at))),),
         rows=rows,
         order=msg("those with the most mistakes first"),
         derived={"FN": Described(overlap, "fn"), "FP": Described(overlap, "fp")},
     )
 
 
-def _pick(rows: ViewRows, only: ir.Condition, pick: Pick) -> Query:
+def pick_query(rows: ViewRows, only: ir.Condition, pick: Pick) -> Query:
     """It counts lines, however many rows each stands for."""
     return rows.query(reducer=pick, only=only).replace(times=None)
 

@@ -1,5 +1,6 @@
 """The views `confusion` and `top_confusions`."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 
@@ -21,7 +22,7 @@ _USUAL_LIMIT = 20
 
 @dataclass(frozen=True, kw_only=True)
 class _OfMatrix(BoundView):
-    flagged: str | None  # set where the model only tells this class from the rest
+    flagged: str | None  # set where only this class is told from the rest
 
     def matrix(self, at: Drawing) -> tuple[Matrix, list[str]]:
         binding, counted = at.rows.binding, at.cells(self.queries[0])
@@ -49,7 +50,12 @@ class _Confusion(_OfMatrix):
             (truth, *[matrix.cells.get((truth, label), 0) for label in labels]) for truth in labels
         )
         styles: list[Style] = ["number"] * len(labels)
-        return [Table(at.name, (msg("truth"), *labels), rows, ("text", *styles), "matrix")]
+        table = Table(at.name, (msg("truth"), *labels), rows, ("text", *styles), "matrix")
+        classes, positive = at.rows.binding.schema.classes, self.flagged
+        with suppress(SpecError):
+            if positive is None and len(labels) == 2 and classes.has_positive:
+                positive = classes.positive
+        return [table._replace(positive=positive)]
 
 
 class _TopConfusions(_OfMatrix):
@@ -77,7 +83,9 @@ class _TopConfusions(_OfMatrix):
 def _outcomes(rows: ViewRows) -> tuple[Query, str | None]:
     model, threshold = rows.model, rows.option("threshold")
     at = None if threshold is None else Fixed(float(threshold))
-    truth = model.true_label()
+    truth, use = model.true_label(), rows.use
+    if use.positive or (use.context.classes and use.declared.one_class):
+        return rows.counts(truth, model.predicted_label(rows.positive, at)), rows.positive
     try:
         return rows.counts(truth, model.predicted_label(None, at)), None
     except SpecError as problem:
@@ -89,7 +97,7 @@ def _outcomes(rows: ViewRows) -> tuple[Query, str | None]:
 
 def confusion(rows: ViewRows) -> BoundView:
     query, flagged = _outcomes(rows)
-    return _Confusion(queries=(query,), flagged=flagged)
+    return _Confusion(queries=(query,), flagged=flagged, needs_class=False)
 
 
 def top_confusions(rows: ViewRows) -> BoundView:

@@ -1,23 +1,28 @@
 """Picked rows as tables, with their lines and their cells as the file has them."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from os.path import basename
 from typing import NamedTuple
 
 from evaldsl.base.diagnostics import SpecError
-from evaldsl.base.report import Table
+from evaldsl.base.report import ImageFile, Table
 from evaldsl.binding.columns import column_key
 from evaldsl.binding.models import Model
+from evaldsl.binding.schema import Schema
 from evaldsl.counting.picks import Picks
 from evaldsl.data.source import Place
 from evaldsl.ir import rows as ir
+from evaldsl.ir.spec import ImagePattern
 from evaldsl.messages import Message, Text, msg, plural
 from evaldsl.views.bound import Heading, table_of
+from evaldsl.views.focus import focus_of
 
 Column = int | ir.LabelExpr  # a position in the file, or a label that is worked out
 
 _MOST_COLUMNS = 100
+_MOST_KEPT_OUTPUTS = 2  # a score for each class would crowd out all else
 
 
 class PickedRows(NamedTuple):
@@ -25,13 +30,15 @@ class PickedRows(NamedTuple):
     picks: Picks
     columns: Mapping[Text, Column]
     order: Message  # a phrase such as "in file order"
+    kept: frozenset[Column] = frozenset()  # the columns that are never hidden
 
 
 def row_tables(model: Model, listings: Sequence[PickedRows]) -> list[Table]:
     """The cells of them all are fetched together, so no part of the file is read for each."""
     counter = model.schema.counter
     picked = list(dict.fromkeys(row for each in listings for row in each.picks.places))
-    columns = list(dict.fromkeys(column for each in listings for column in _shown(each).values()))
+    shown = (column for each in listings for column in _shown(each).values())
+    columns = list(dict.fromkeys([*shown, *model.schema.image_columns]))
     places = counter.locate(picked, model.files[0].first)
     cells = (dict(zip(columns, row, strict=True)) for row in counter.cells(picked, columns))
     found = dict(zip(picked, zip(places, cells, strict=True), strict=True))
@@ -39,7 +46,11 @@ def row_tables(model: Model, listings: Sequence[PickedRows]) -> list[Table]:
 
 
 def _shown(listing: PickedRows) -> dict[Text, Column]:
-    return dict(list(listing.columns.items())[:_MOST_COLUMNS])
+    return {
+        name: column
+        for at, (name, column) in enumerate(listing.columns.items())
+        if at < _MOST_COLUMNS or column in listing.kept
+    }
 
 
 def _table(
@@ -66,7 +77,17 @@ def _table(
                 columns=len(listing.columns),
             )
         )
-    return table_of(listing.name, headings, cells, *remarks, more=listing.picks.total - len(rows))
+    table = table_of(listing.name, headings, cells, *remarks, more=listing.picks.total - len(rows))
+    kept = [True] * len(taken) + [column in listing.kept for column in shown.values()]
+    images = (_image(model.schema, row) for _, row in rows if model.schema.image_columns)
+    return table._replace(focus=focus_of(table, kept), images=tuple(images))
+
+
+def _image(schema: Schema, row: Mapping[Column, str | None]) -> ImageFile:
+    pattern: ImagePattern = schema.settings.value("images")
+    cells = [(row[column] or "").strip() for column in schema.image_columns]
+    name = "".join(map(operator.add, pattern.texts, [*cells, ""]))
+    return ImageFile(pattern.folder, name if all(cells) else None)
 
 
 def _caption(model: Model, listing: PickedRows) -> Message:
@@ -101,8 +122,13 @@ def _caption(model: Model, listing: PickedRows) -> Message:
     )
 
 
-def columns_of(model: Model, derived: Mapping[str, ir.LabelExpr]) -> dict[Text, Column]:
-    """Ids first, then truth and outputs, then the rest. A shared column comes once."""
+def columns_of(
+    model: Model, derived: Mapping[Text, ir.LabelExpr], asked: Mapping[str, Column] | None = None
+) -> tuple[dict[Text, Column], frozenset[Column]]:
+    """Ids, truth and outputs, then those `asked` for or else the rest; and which are never hidden.
+
+    A shared column comes once.
+    """
     schema = model.schema
     ids: tuple[int, ...] = ()
     with suppress(SpecError):
@@ -125,17 +151,29 @@ def columns_of(model: Model, derived: Mapping[str, ir.LabelExpr]) -> dict[Text, 
     with suppress(SpecError):
         add(schema.name_of(schema.truth_column), _as_judged(schema.true_label), msg("truth"))
     for name, label in derived.items():
-        if isinstance(label, ir.AsLabel) and isinstance(label.column, ir.Column):
+        if isinstance(name, Message):
+            columns[name] = label
+        elif isinstance(label, ir.AsLabel) and isinstance(label.column, ir.Column):
             own = schema.name_of(label.column.index) if name == "prediction" else name
             add(own, _as_judged(label), msg("prediction"))
         else:
             # Translators: marks a prediction that the spec works out, beside the file's own.
             add(name, label, msg("by the spec"))
-    for column in sorted(model.output_columns()):
+    kept, outputs = frozenset(columns.values()), sorted(model.output_columns())
+    # Where several columns could be the id, a person can still use the first.
+    names = [] if ids else model.files[0].named_like("id")[:1]
+    is_few = len(outputs) <= _MOST_KEPT_OUTPUTS
+    for column in outputs if is_few or asked is None else ():
         add(schema.name_of(column), column)
+    if asked is not None:
+        for column in names:
+            add(schema.name_of(column), column)
+        for name, each in asked.items():
+            add(name, each, msg("column"))
+        return columns, frozenset(columns.values())
     for column in (at for file in model.files for at in file.positions[: _MOST_COLUMNS + 1]):
         add(schema.name_of(column), column)
-    return columns
+    return columns, kept.union(names, outputs if is_few else ())
 
 
 def _as_judged(cell: ir.AsLabel) -> Column:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from evaldsl.base.formatting import Style, format_number
-from evaldsl.base.report import Cell, Confidence, ShownValue, Table
+from evaldsl.base.report import FEWEST_ROWS, Cell, Confidence, Ratio, ShownValue, Table
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
 from evaldsl.binding.planner import Planner
@@ -14,8 +14,8 @@ from evaldsl.evaluate.partition import Partition
 from evaldsl.evaluate.screening import Screening
 from evaldsl.ir.linear import linear
 from evaldsl.ir.spec import Show
-from evaldsl.ir.terms import Term, is_condition
-from evaldsl.messages import Message, Text, listing, msg, plural
+from evaldsl.ir.terms import Constant, Measure, Term, is_condition
+from evaldsl.messages import Message, Text, joined, listing, msg, plural
 from evaldsl.verdict.working import style_of, unit_of, working, working_under_name
 
 _MOST_REASONS = 3
@@ -66,6 +66,27 @@ def shown_value(evaluator: Evaluator, name: str, term: Term, level: Fraction | N
     return ShownValue(name, value, None, text, style, confidence)
 
 
+def constants(shows: Sequence[Show]) -> tuple[ShownValue, ...]:
+    """Their values if all are arithmetic on numbers, which needs no data, and otherwise none."""
+    values = []
+    for show in shows:
+        for name, term in show.items:
+            if not isinstance(term, Constant) or show.each or show.confidence:
+                return ()
+            text = joined([format_number(term.value, style := style_of(term))])
+            values.append(ShownValue(name, term.value, None, text, style))
+    return tuple(values)
+
+
+def _ratio(evaluator: Evaluator, term: Term, group: Group) -> Ratio | None:
+    if not isinstance(term, Measure):
+        return None
+    reading = evaluator.reading(term, group)
+    if reading.shape != "proportion" or isinstance(reading.value, Undefined):
+        return None
+    return Ratio(reading.top, reading.bottom, reading.rows < FEWEST_ROWS)
+
+
 def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Term]]) -> Table:
     assert show.each
     members = evaluator.members(show.each, EVERYTHING)
@@ -91,6 +112,11 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
     def row(group: Group) -> tuple[Cell, ...]:
         return tuple(cell for item in items for cell in cells(*item, group))
 
+    def ratios(group: Group) -> tuple[Ratio | None, ...]:
+        bounds = [None] * (2 if show.confidence else 0)
+        found = (each for _, term in items for each in (_ratio(evaluator, term, group), *bounds))
+        return (*[None] * len(group.names), *found)
+
     kept = members.kept
     # Bounds on several metrics rest on how their rows overlap, which no reading tells.
     if show.confidence:
@@ -98,6 +124,7 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
     else:
         kinds = Screening(evaluator, kept).by_counts([term for _, term in items])
     numbers = [row(group) for group in kept.taken(kinds.firsts)]
+    counts = [ratios(group) for group in kept.taken(kinds.firsts)]
     rows = tuple(
         (*[value for _, value in group.names], *numbers[kind])
         for group, kind in zip(kept, kinds.of.tolist(), strict=True)
@@ -137,4 +164,7 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
     title = show.written.words
     if len(items) < len(show.items):  # the views among them get tables of their own
         title = f"{', '.join(name for name, _ in items)} for each {', '.join(names)}"  # code
-    return Table(title, tuple(columns), rows, tuple(styles), "groups", tuple(remarks))
+    table = Table(title, tuple(columns), rows, tuple(styles), "groups", tuple(remarks))
+    if not any(map(any, counts)):
+        return table
+    return table._replace(counts=tuple(counts[kind] for kind in kinds.of.tolist()))

@@ -81,6 +81,11 @@ RESULTS = {
 
 # Any other view is shown bare, on line_audit.csv.
 VIEWS = {
+    "listings": (
+        "line_audit.csv",
+        'positive = "defect"; show suspect_labels(with = [camera]), confusion("ok")\n'
+        "show recall for each camera, shift, material",
+    ),
     "residuals": ("temperatures.csv", 'unit = "°C"; show residuals, summary, mistakes, weak_spots'),
     "rows": ("line_audit.csv", 'positive = "defect"; show rows(FN), rows(TN, limit = 2)'),
     "explanation": (

@@ -32,6 +32,15 @@ KNOWN = Vocabulary(
 )
 
 
+def test_a_value_that_starts_with_a_digit_gets_its_quotes():
+    known = Vocabulary(columns=(Column("线", "", "text", ("3号线", "30", "4号线")),))
+    for head in ("recall[", "recall[线 == ", "recall[线 in ["):
+        for typed in ("3", "3号", "3号线"):
+            (found,) = complete(head + typed, known)
+            assert (found.text, found.replaces) == ('"3号线"', len(typed))
+    assert not complete("require FN <= 3", known)
+
+
 def completed(text):
     return [text[: len(text) - each.replaces] + each.text for each in complete(text, KNOWN)]
 
@@ -67,6 +76,7 @@ def completed(text):
         ("recall[west a", "recall[west and "),
         ("recall[west and\n  eld", "recall[west and\n  elderly"),
         ("recall(", 'recall("需要检查"'),
+        ("mistakes(with = [site, cam", "mistakes(with = [site, camera"),
         ("recall(thr", "recall(threshold = "),
         ("FN(weight = ag", "FN(weight = `age group`"),
         ('confused("正常", 需', 'confused("正常", "需要检查"'),

@@ -9,7 +9,7 @@ import evaldsl
 from evaldsl import Session, Undefined
 from evaldsl.data.dataset import Dataset
 from evaldsl.engine import validation_run
-from evaldsl.session import preload
+from evaldsl.session import Workspace, preload
 
 ROWS = """id,truth,prediction,score,light,age,note
 a,bad,bad,0.9,day,30,fine
@@ -42,6 +42,20 @@ def test_values(session):
 def test_value_takes_one_expression(session, text):
     with pytest.raises(evaldsl.SpecError):
         session.value(text)
+
+
+def test_a_setting_is_confirmed_and_arithmetic_needs_no_data():
+    workspace = Workspace()
+    assert list(map(str, workspace.run('positive = "NG"').remarks)) == ['positive is now "NG".']
+    answer = workspace.run("1 / 4")
+    assert not answer.remarks and answer.findings.models[0].shown[0].value == Fraction(1, 4)
+
+
+def test_a_saved_spec_finds_its_training_file_and_images(session):
+    workspace = Workspace()
+    workspace.run('data = "rows.csv"; images = "photos/{id}.png"; show unfamiliar("val.csv")')
+    text = workspace.spec_text("specs")
+    assert '"../photos/{id}.png"' in text and 'unfamiliar("../val.csv")' in text
 
 
 def test_a_table_in_memory():

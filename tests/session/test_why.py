@@ -102,7 +102,7 @@ def test_it_says_why_there_are_none(text):
     assert not found.tables
 
 
-@pytest.mark.parametrize("name", [*METRICS, *sorted(VIEWS.keys() - {"explanation"})])
+@pytest.mark.parametrize("name", [*METRICS, *sorted(VIEWS.keys() - {"explanation", "unfamiliar"})])
 def test_every_metric_and_view_has_an_answer(name):
     found = asked(name + ARGUMENTS.get(name, ""), rows_for(name))
     assert found.tables if name in METRICS else found.tables or found.remarks

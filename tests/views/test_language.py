@@ -7,7 +7,7 @@ import pytest
 
 from evaldsl.messages import Message, speaking
 from evaldsl.metrics import BUILT_IN
-from tests.helpers import run
+from tests.helpers import run, write
 from tests.messages.pseudo import language
 
 CODE = {*BUILT_IN.metrics, *BUILT_IN.views, "majority", "candidate", "require", "p", "and", "not"}
@@ -31,7 +31,9 @@ def english(table):
 
 
 @pytest.mark.parametrize("each", ["", "for each 灯"])
-@pytest.mark.parametrize("view", [name for name in BUILT_IN.views if name != "residuals"])
+@pytest.mark.parametrize(
+    "view", [name for name in BUILT_IN.views if name not in ("residuals", "unfamiliar")]
+)
 def test_views_of_a_classifier(view, each):
     spec = f"{SETTINGS}; show {'rows(FP)' if view == 'rows' else view} {each}"
     (model,) = run(spec, scored(), judging=False).models
@@ -39,10 +41,17 @@ def test_views_of_a_classifier(view, each):
     allowed = {
         "summary": {"truth", "score"},
         "mistakes": {"prediction", "the", "table"},
+        "suspect_labels": {"the", "table"},
         "rows": {"prediction", "the", "table"},
     }.get(view, set())
     assert model.shown
     assert set().union(*map(english, model.shown)) <= allowed
+
+
+def test_unfamiliar(project):
+    write("旧.csv", "地\n东\n")
+    (model,) = run(f'{SETTINGS}; show unfamiliar("旧.csv")', scored(), judging=False).models
+    assert model.shown[0].rows and english(model.shown[0]) <= {"csv", "id"}
 
 
 def test_residuals():

@@ -20,7 +20,7 @@ def tables(spec, table):
     return list(map(in_english, findings.models[0].shown))
 
 
-@pytest.mark.parametrize("name", BUILT_IN.views)
+@pytest.mark.parametrize("name", [name for name in BUILT_IN.views if name != "unfamiliar"])
 def test_a_view_of_an_empty_slice_says_so(name):
     head, table = ("", MEASURED) if name == "residuals" else ("threshold = 0.5", SCORED)
     (view,) = tables(f"{head}\nshow {'rows(FN)' if name == 'rows' else name}[x, y]", table)
