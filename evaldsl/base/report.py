@@ -81,6 +81,13 @@ class LazyResults(Sequence[Result]):
         """Of results with one status: at least one with each reason and working."""
 
 
+class Cause(NamedTuple):
+    """What the wrong rows behind one result share."""
+
+    group: Mapping[str, str | None] | None  # of that result
+    finding: Message
+
+
 class Requirement(NamedTuple):
     """A `require` or `warn` statement with its results, one per group."""
 
@@ -90,11 +97,15 @@ class Requirement(NamedTuple):
     file: str | None
     line: int
     results: Sequence[Result]
+    cause: Cause | None = None
 
     @property
     def status(self) -> Status:
         judged = (status for status in STATUSES_WORST_FIRST[:-1] if self.having(status))
         return next(judged, "undefined")
+
+    def cause_of(self, result: Result) -> Message | None:
+        return self.cause.finding if self.cause and self.cause.group == result.group else None
 
     def having(self, status: Status) -> Sequence[Result]:
         if isinstance(self.results, LazyResults):

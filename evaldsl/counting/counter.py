@@ -130,6 +130,12 @@ class Counter:
         )
         return RowValues(frame.rows, frame)
 
+    def first_cells(self, columns: Sequence[int], most: int) -> list[list[str | None]]:
+        """For each column, the text of at most so many of the first rows, evenly spread."""
+        frame = self._first.frame(dict.fromkeys(columns, frozenset({"text"})))
+        step = -(-frame.rows // most)
+        return [frame.text(at, range(0, frame.rows, step)) for at in columns]
+
     def is_among_first(self, condition: Condition) -> bool:
         """Whether an early row meets it, which spares a scan the search for one."""
         return bool((self.first_values([condition]).truth(condition) == TRUE).any())

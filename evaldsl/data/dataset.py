@@ -45,6 +45,10 @@ class _Slice(NamedTuple):
     origins: Sequence[int | str | None]
     twins: Sequence[tuple[int, int]]  # a column, and where the part has another of its name
 
+    @property
+    def is_streamed(self) -> bool:
+        return getattr(self.piece, "is_streamed", False)
+
 
 class _Reader(NamedTuple):
     wanted: Wanted

@@ -119,6 +119,10 @@ class Partition(Protocol):
     def progress(self) -> float:
         """The share of the source that is done once this piece is."""
 
+    @property
+    def is_streamed(self) -> bool:
+        """Whether all before it had to be read to find it, as in a compressed file."""
+
 
 class Place(NamedTuple):
     """Where a cell is: the physical line of a text file, else the row. Both count from 1."""

@@ -140,6 +140,14 @@ class JudgedModel:
         )
         return report, notes
 
+    def with_causes(self, report: ModelReport, tallies: Tallies, rivals: int) -> ModelReport:
+        if report.verdict != "rejected":
+            return report
+        from evaldsl.views.common_cause import with_causes
+
+        evaluator = Evaluator(self.bindings, tallies)
+        return report._replace(requirements=with_causes(evaluator, report.requirements, rivals))
+
     def _choice(self, evaluator: Evaluator) -> Table | None:
         if not self._chosen:
             return None

@@ -190,7 +190,13 @@ class Engine:
             report, own = model.report(plan, tallies, request.strict, shared)
             reports.append(report)
             notes += (_of_model(report.name, each) if models[1:] else each for each in own)
-        return reports, [*shared, *plan.notes, *tallies.notes, *notes]
+        notes = [*shared, *plan.notes, *tallies.notes, *notes]
+        # Last of all, so that nothing that the search binds or notes can reach a verdict.
+        rivals = len(models) * max(len(request.data), 1)
+        return [
+            model.with_causes(report, tallies, rivals)
+            for model, report in zip(models, reports, strict=True)
+        ], notes
 
     def _count(
         self, spec: Spec, request: Request, opener: Opener, inputs: Inputs, name: str

@@ -165,10 +165,9 @@ class Metric:
 
     @property
     def blames_rows(self) -> bool:
-        """Whether single rows count against it, as they do not against a rank or a mean of rates."""
-        return not self.is_size and bool(
-            self.is_proportion or self.picks or self.reads == "numbers"
-        )
+        """Whether it is a count, a proportion or an error of single rows, unlike F1 or AUC."""
+        is_of_rows = self.is_proportion or self.picks is not None or self.reads == "numbers"
+        return is_of_rows and self.reads not in ("truth", "excluded")
 
     def is_binomial(self, reading: Reading) -> bool:
         """Whether each row of the denominator is known to count once in the numerator, or not."""

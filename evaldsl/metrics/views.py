@@ -9,6 +9,11 @@ from evaldsl.metrics.parameters import THRESHOLD, WEIGHT, Parameter
 _MOST = Parameter("limit", "whole", "50", required=False)
 _OF_LISTINGS = (_MOST, Parameter("with", "columns", "[camera, remark]", required=False), THRESHOLD)
 
+_FEATURES = (
+    Parameter("among", "columns", "[camera, shift]", required=False),
+    Parameter("except", "columns", "[remarks]", required=False),
+)
+
 
 class ViewDeclaration(NamedTuple):
     name: str
@@ -78,12 +83,16 @@ ALL = (
         (Parameter("file", "file", '"train.csv"'),),
     ),
     ViewDeclaration(
-        "weak_spots", msg("Slices where the model does significantly worse."), options=(_MOST,)
+        "weak_spots",
+        msg("Slices where the model does significantly worse, overall or by a metric such as FNR."),
+        (Parameter("metric", "metric", "FNR", required=False),),
+        (_MOST, *_FEATURES),
     ),
     ViewDeclaration(
         "explanation",
         msg("What the model's output follows, overall or for one row."),
         (Parameter("id", "text", '"A17"', required=False),),
+        _FEATURES,
     ),
 )
 # Where `rows(…)` offers the counts that it takes, the most wanted come first.

@@ -139,6 +139,8 @@ def summary_lines(requirement: Requirement, most: int) -> list[Text]:
     groups = groups_of(requirement)
     single = requirement.results if groups is None else groups.ungrouped
     lines = [line for result in single for line in explaining.explanation(result, requirement.text)]
+    if requirement.cause:
+        lines.insert(0, requirement.cause.finding)
     if groups is None:
         return lines
     lines.append(groups.tally())

@@ -9,7 +9,16 @@ from typing import Any
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.formatting import Number, to_float
-from evaldsl.base.report import Confidence, Fact, Findings, ModelReport, Result, ShownValue, Table
+from evaldsl.base.report import (
+    Confidence,
+    Fact,
+    Findings,
+    ModelReport,
+    Requirement,
+    Result,
+    ShownValue,
+    Table,
+)
 from evaldsl.messages import Text
 from evaldsl.render.escaping import LOG_COMMAND, UNSAFE
 
@@ -72,7 +81,7 @@ def _model(model: ModelReport) -> dict[str, Any]:
         "rows": _number(model.rows),
         "threshold": _number(model.threshold),
         "results": [
-            _result(result, requirement.file)
+            _result(result, requirement)
             for requirement in model.requirements
             for result in requirement.results
         ],
@@ -84,11 +93,11 @@ def _model(model: ModelReport) -> dict[str, Any]:
     }
 
 
-def _result(result: Result, file: str | None) -> dict[str, Any]:
+def _result(result: Result, requirement: Requirement) -> dict[str, Any]:
     return {
         "name": result.name,
         "level": result.level,
-        "file": file,
+        "file": requirement.file,
         "line": result.line,
         "group": None if result.group is None else dict(result.group),
         "status": result.status,
@@ -102,6 +111,7 @@ def _result(result: Result, file: str | None) -> dict[str, Any]:
         "working": _text(result.working),
         "rows": _number(result.rows),
         "margin": _text(result.margin),
+        "cause": _text(requirement.cause_of(result)),
     }
 
 

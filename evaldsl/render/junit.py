@@ -78,7 +78,8 @@ def _result_case(result: Result, requirement: Requirement, strict: bool) -> _Cas
     if result.status == "pass" and result.group:
         # Without their working, 100,000 groups stay under the 30 MB that GitLab reads.
         return case
-    details = wording.joined(explaining.explanation(result, requirement.text))
+    cause = requirement.cause_of(result) or ""
+    details = wording.joined([cause, *explaining.explanation(result, requirement.text)])
     remark = wording.level_remark(requirement, strict)
     summary = wording.joined([wording.with_aside(result.status, remark), details], wording.COLON)
     failed = result.status != "pass" and wording.counts(requirement, strict)

@@ -69,6 +69,8 @@ def _body(requirement: Requirement, strict: bool, spec_file: str | None, width: 
             lines += hanging("", f"({aside})", width, "dim")
     if requirement.text != requirement.name:
         lines += hanging("", requirement.text, width)
+    if requirement.cause:
+        lines += hanging("", requirement.cause.finding, width)
     groups = folding.groups_of(requirement)
     for result in requirement.results if groups is None else groups.ungrouped:
         for line in explaining.explanation(result, requirement.text):

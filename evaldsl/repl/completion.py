@@ -261,6 +261,8 @@ class _Place:
             found += offers.models(known)
         if "cell" in takes and last == "(":
             found += offers.listed_counts(known)
+        if "metric" in takes and last == "(":
+            found += offers.blaming_metrics(known)
         by_name = [
             each
             for each in declared.parameters

@@ -67,6 +67,12 @@ def listed_counts(known: Vocabulary) -> Iterator[Offer]:
         yield from _names_of(known.registry.metrics[name])
 
 
+def blaming_metrics(known: Vocabulary) -> Iterator[Offer]:
+    """What `weak_spots(…)` takes."""
+    for metric in known.registry.metrics.values():
+        yield from _names_of(metric) if metric.blames_rows else ()
+
+
 def _names_of(metric: Metric) -> Iterator[Offer]:
     opening = "(" * any(each.required for each in metric.parameters)
     yield Offer(metric.name, metric.name + opening, metric.help)

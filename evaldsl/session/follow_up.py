@@ -17,7 +17,9 @@ from evaldsl.session.runner import Runner
 from evaldsl.session.state import Answer
 from evaldsl.verdict import tracing
 from evaldsl.verdict.tracing import Lead
+from evaldsl.views.bound import ViewRows
 from evaldsl.views.dispatch import draw_unplanned, plan_show, shown
+from evaldsl.views.first_rows import is_regression
 
 _EVERY_ROW = 1 << 62
 _USUAL_ROWS = 20
@@ -147,13 +149,24 @@ def _of_show(evaluator: Evaluator, most: int) -> Why:
         return Why((remark,))
     listing = view_like(evaluator, view, "mistakes", (("limit", most),))
     title = msg("{rows} behind {result}", rows=listing.name, result=view.label)
-    return Why((), tuple(draw_unplanned(evaluator, title, listing, EVERYTHING)))
+    tables = tuple(draw_unplanned(evaluator, title, listing, EVERYTHING))
+    name = "MAE" if is_regression(evaluator.bindings[view].model) else "errors"
+    wrong = ViewRows(evaluator.bindings, view, None).measure(name)
+    return Why(tuple(_shared_by(evaluator, Lead(wrong, EVERYTHING, floor=False))), tables)
+
+
+def _shared_by(evaluator: Evaluator, lead: Lead) -> list[Message]:
+    from evaldsl.views.common_cause import common_causes
+
+    (finding,) = common_causes(evaluator, [lead])
+    # Translators: this ends a sentence such as "6 of the 8 misses have …, against 15% of all …".
+    return [msg("{finding}.", finding=finding)] if finding else []
 
 
 def _following(evaluator: Evaluator, leads: list[Lead], most: int, is_limit: bool) -> Why:
     if not leads:
         return Why((msg("No rows lie behind it: no metric of it has a value."),))
-    remarks: list[Message] = []
+    remarks = _shared_by(evaluator, leads[0])
     tables: dict[object, Table] = {}
     for lead in leads[:_MOST_LEADS]:
         value = evaluator.value(lead.measure, lead.group)

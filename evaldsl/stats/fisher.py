@@ -1,9 +1,13 @@
 """Fisher's exact test, one-sided, for many slices at once."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+
+_LOG_FACTORIALS = np.array([math.lgamma(n + 1) for n in range(256)])
 
 
 def fisher_p(
@@ -24,11 +28,18 @@ def fisher_p(
 
 def log_table_chance(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     """The log chance of exactly the table [[a, b], [c, d]], given its margins."""
-    from scipy.special import gammaln
+    margins = sum(map(_log_factorial, (a + b, c + d, a + c, b + d)))
+    return np.asarray(margins - sum(map(_log_factorial, (a, b, c, d, a + b + c + d))))
 
-    margins = gammaln(a + b + 1) + gammaln(c + d + 1) + gammaln(a + c + 1) + gammaln(b + d + 1)
-    cells = gammaln(a + 1) + gammaln(b + 1) + gammaln(c + 1) + gammaln(d + 1)
-    return np.asarray(margins - cells - gammaln(a + b + c + d + 1))
+
+def _log_factorial(n: Floats) -> Floats:
+    """A table, then Stirling's series. Importing SciPy would double the time of a failing run."""
+    x = n + 1.0
+    series = (
+        (x - 0.5) * np.log(x) - x + math.log(2 * math.pi) / 2 + (1 - 1 / (30 * x * x)) / (12 * x)
+    )
+    small = _LOG_FACTORIALS[np.minimum(n, len(_LOG_FACTORIALS) - 1).astype(np.intp)]
+    return np.where(n < len(_LOG_FACTORIALS), small, series)
 
 
 def _tail_ratio(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:

@@ -21,7 +21,6 @@ from evaldsl.stats.features import (
 
 Counts = NDArray[np.int64]
 
-FEWEST_ROWS = 30
 _MOST_VALUES_IN_PAIRS = 80
 _CUT_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 # How far each cut may move, as a share of the rows, to land on a round number.
@@ -60,6 +59,11 @@ class Slices(NamedTuple):
         return Slices(self.tests[kept], levels, self.starts[kept], self.stops[kept], self.paired)
 
 
+def fewest_rows(rows: int) -> int:
+    """The smallest slice to try. Among a few hundred positives, 30 would hide a real fault."""
+    return min(max(rows // 20, 5), 30)
+
+
 def slices_of(feature: Feature) -> Slices | None:
     """The slices of a column, or None if it has none to try."""
     if is_identifier(feature):
@@ -80,7 +84,7 @@ def joint_counts(first: Slices, second: Slices) -> Counts:
 
 
 def _by_value(feature: Categories) -> Slices:
-    codes = commonest_codes(feature, FEWEST_ROWS)
+    codes = commonest_codes(feature, fewest_rows(len(feature.codes)))
     level_of = np.full(len(feature.values), len(codes), dtype=np.min_scalar_type(len(codes)))
     level_of[codes] = np.arange(len(codes))
     tests = [value_test(feature.name, feature.values[code]) for code in codes]

@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.stats.features import Categories, Feature, Test, commonest_codes, value_test
+from evaldsl.stats.features import (
+    Categories,
+    Feature,
+    Quantities,
+    Test,
+    commonest_codes,
+    passes,
+    value_test,
+)
 
 FEWEST_ROWS_IN_A_RULE = 5
 _MOST_VALUES_PER_COLUMN = 30
@@ -37,12 +45,41 @@ def inputs_of(feature: Feature) -> Iterator[Input]:
         yield Input(feature.name, Test(feature.name, missing=True))
 
 
+class Scale(NamedTuple):
+    """The finite range, mean and standard deviation of an input."""
+
+    low: float = 0.0
+    high: float = 0.0
+    mean: float = 0.0
+    deviation: float = 1.0
+
+    @classmethod
+    def of(cls, values: NDArray[np.floating]) -> "Scale":
+        finite = values[np.isfinite(values)].astype(np.float64)
+        if not len(finite) or finite.min() == finite.max():
+            return cls()
+        low, high, peak = float(finite.min()), float(finite.max()), float(np.abs(finite).max())
+        # Scaling first keeps the squares of huge values finite.
+        scaled = np.clip(values.astype(np.float64), low, high) / peak
+        return cls(low, high, float(np.nanmean(scaled)) * peak, float(np.nanstd(scaled)) * peak)
+
+    def standardised(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
+        """Missing becomes the mean, and infinite the nearest finite value."""
+        values = np.nan_to_num(
+            values.astype(np.float64), nan=self.mean, posinf=self.high, neginf=self.low
+        )
+        if self.low == self.high:
+            return np.zeros(len(values))
+        return np.asarray(values / self.deviation - self.mean / self.deviation)
+
+
 def standardised(values: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Mean 0 and deviation 1. Missing becomes the mean, and infinite the nearest finite value."""
-    values = np.asarray(values, dtype=np.float64)
-    finite = values[np.isfinite(values)]
-    if not len(finite) or finite.min() == finite.max():
-        return np.zeros(len(values))
-    # Scaling first keeps the squares of huge values finite.
-    scaled = np.clip(values, finite.min(), finite.max()) / np.abs(finite).max()
-    return np.asarray(np.nan_to_num((scaled - np.nanmean(scaled)) / np.nanstd(scaled)))
+    """Mean 0 and deviation 1."""
+    return Scale.of(values).standardised(values)
+
+
+def numbers_of(each: Input, column: Feature) -> NDArray[np.floating]:
+    if each.test is not None:
+        return passes(each.test, column).astype(np.float64)
+    assert isinstance(column, Quantities)
+    return column.values

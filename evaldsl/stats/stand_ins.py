@@ -1,6 +1,5 @@
 """Simple models fitted to a model's output, to show what that output follows."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,7 +15,8 @@ from evaldsl.stats.features import (
     passes,
     take,
 )
-from evaldsl.stats.stand_in_inputs import Input, inputs_of, standardised
+from evaldsl.stats.stand_in_inputs import inputs_of
+from evaldsl.stats.stand_in_linear import WeightedSum, fit_sum
 from evaldsl.stats.stand_in_tree import Leaf, fit_leaves
 
 Floats = NDArray[np.float64]
@@ -28,7 +28,6 @@ _FEWEST_ROWS = 50
 _MOST_CLASSES = 50
 _SMALLEST_SAMPLE, _LARGEST_SAMPLE = 2_000, 50_000
 _MOST_MATRIX_CELLS = 5_000_000
-_MOST_WEIGHTS = 8
 
 
 class Fidelity(NamedTuple):
@@ -42,9 +41,12 @@ class Fidelity(NamedTuple):
     r2: float | None = None
 
     @property
+    def score(self) -> float:
+        return (self.r2 if self.agreement is None else self.kappa) or 0.0
+
+    @property
     def faithful(self) -> bool:
-        score = self.r2 if self.agreement is None else self.kappa
-        return score is not None and score >= LEAST_FIDELITY
+        return self.score >= LEAST_FIDELITY
 
 
 class Rule(NamedTuple):
@@ -57,18 +59,6 @@ class Rule(NamedTuple):
     output: str | float
     rows: int
     purity: float | None
-
-
-class Weight(NamedTuple):
-    """The pull towards the class `output` of one standard deviation of a column, or of a `test`.
-
-    It is in log odds; for numbers `output` is None, and it is in standard deviations.
-    """
-
-    column: str
-    test: Test | None
-    output: str | None
-    weight: float
 
 
 class Tree(NamedTuple):
@@ -85,7 +75,7 @@ class Tree(NamedTuple):
 
 class Linear(NamedTuple):
     fidelity: Fidelity
-    weights: tuple[Weight, ...]
+    sum: WeightedSum
 
 
 class StandIns(NamedTuple):
@@ -126,9 +116,10 @@ def fit_stand_ins(features: Sequence[Feature], output: Feature) -> StandIns:
         return StandIns(cannot=msg("the model gives nearly every row the same output"))
 
     leaves = fit_leaves(inputs, _columns_at(usable, fitted), target[fitted], numeric=not classes)
+    summed, answers = fit_sum(inputs, _columns_at(usable, rows), target[rows], classes, len(fitted))
     return StandIns(
         _tree(leaves, usable, target, classes, held_out),
-        _linear(inputs, _columns_at(usable, rows), target[rows], classes, len(fitted)),
+        Linear(_fidelity(target[held_out], answers, len(classes)), summed),
         len(held_out),
     )
 
@@ -179,48 +170,6 @@ def _tree(
         else:
             rules.append(Rule(tests, answer, rows, None))
     return Tree(_fidelity(target[held_out], answers, len(classes)), tuple(rules))
-
-
-def _linear(
-    inputs: Sequence[Input],
-    columns: Mapping[str, Feature],
-    target: Floats,
-    classes: Sequence[str],
-    fitted: int,
-) -> Linear:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression, Ridge
-
-    matrix = np.empty((len(target), len(inputs)))
-    for index, each in enumerate(inputs):
-        matrix[:, index] = standardised(_linear_input(each, columns[each.column]))
-    model = LogisticRegression(max_iter=200) if classes else Ridge()
-    target = target if classes else standardised(target)
-    with warnings.catch_warnings():
-        # A fit that stopped early is judged like any other, on the held-out rows.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        model.fit(matrix[:fitted], target[:fitted])
-
-    coefficients = np.atleast_2d(model.coef_)
-    outputs: list[str | None] = [None]
-    if classes:
-        # Two classes have one row of weights, for the second.
-        outputs = [classes[int(index)] for index in model.classes_[-len(coefficients) :]]
-    weights = [
-        Weight(each.column, each.test, output, float(weight))
-        for output, row in zip(outputs, coefficients, strict=True)
-        for each, weight in zip(inputs, row, strict=True)
-    ]
-    weights.sort(key=lambda each: -abs(each.weight))
-    fidelity = _fidelity(target[fitted:], model.predict(matrix[fitted:]), len(classes))
-    return Linear(fidelity, tuple(weights[:_MOST_WEIGHTS]))
-
-
-def _linear_input(each: Input, column: Feature) -> NDArray[np.floating]:
-    if each.test is not None:
-        return passes(each.test, column).astype(np.float64)
-    assert isinstance(column, Quantities)
-    return column.values
 
 
 def _fidelity(outputs: Floats, answers: Floats, classes: int) -> Fidelity:

@@ -1,7 +1,7 @@
 """Find the slices in which a model makes significantly more errors than elsewhere."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from evaldsl.stats.features import Feature, Test
 from evaldsl.stats.fisher import fisher_p, log_table_chance
 from evaldsl.stats.holm import holm_adjusted
 from evaldsl.stats.overlap import Suspect, distinct_suspects, packed
-from evaldsl.stats.slices import FEWEST_ROWS, Counts, Slices, joint_counts, slices_of
+from evaldsl.stats.slices import Counts, Slices, fewest_rows, joint_counts, slices_of
 
 ALPHA = 0.05
 MOST_SPOTS = 10
@@ -34,9 +34,14 @@ class WeakSpot(NamedTuple):
     p_value: float
 
 
-def weak_spots(features: Sequence[Feature], wrong: NDArray[np.bool_]) -> tuple[list[WeakSpot], int]:
+def weak_spots(
+    features: Sequence[Feature],
+    wrong: NDArray[np.bool_],
+    alpha: float = ALPHA,
+    most_paired: int = _MOST_COLUMNS_IN_PAIRS,
+) -> tuple[list[WeakSpot], int]:
     """Up to ten spots, those with the most excess errors first, and how many slices were tried."""
-    search = _Search(features, np.asarray(wrong, dtype=bool))
+    search = _Search(features, np.asarray(wrong, dtype=bool), alpha, most_paired)
     return sorted(search.spots(), key=lambda spot: -spot.excess), search.tried
 
 
@@ -57,41 +62,67 @@ class _Candidate(NamedTuple):
     errors: int
 
 
+class _Hopeful(NamedTuple):
+    """The slices of a table that may be significant. Each has a row in `tests`."""
+
+    columns: tuple[int, ...]
+    tests: Counts
+    rows: Counts
+    errors: Counts
+    log_chance: NDArray[np.float64]
+
+    def only(self, kept: NDArray[np.bool_]) -> "_Hopeful":
+        _, tests, rows, errors, log_chance = self
+        return _Hopeful(self.columns, tests[kept], rows[kept], errors[kept], log_chance[kept])
+
+    def strongest(self) -> Iterator[_Candidate]:
+        for i in np.argsort(self.log_chance, kind="stable")[:_SHORTLIST_PER_TABLE]:
+            tests, rows, errors = self.tests[i].tolist(), int(self.rows[i]), int(self.errors[i])
+            yield _Candidate(self.log_chance[i], self.columns, tuple(tests), rows, errors)
+
+
 class _Search:
-    def __init__(self, features: Sequence[Feature], wrong: NDArray[np.bool_]) -> None:
-        self._wrong = wrong
+    def __init__(
+        self, features: Sequence[Feature], wrong: NDArray[np.bool_], alpha: float, most_paired: int
+    ) -> None:
+        self._wrong, self._alpha = wrong, alpha
         self._rows, self._errors = len(wrong), int(np.count_nonzero(wrong))
         self._columns = [found for found in map(slices_of, features) if found is not None]
         self._singles = [
             _Table((index,), column.counts(), column.within(wrong).counts())
             for index, column in enumerate(self._columns)
         ]
-        paired = self._columns_to_pair()
+        paired = self._columns_to_pair(most_paired)
         self._tables = [*self._singles, *self._pair_tables(paired)]
         self.tried = sum(int(self._is_tried(table).sum()) for table in self._tables)
         # Columns are picked for pairing by their errors, so the pairs passed over count as tests.
         passed_over = _pair_count(self._columns) - _pair_count([self._columns[i] for i in paired])
         self._tests = self.tried + passed_over
 
-    def spots(self) -> Iterator[WeakSpot]:
-        shortlist = sorted(found for table in self._tables for found in self._shortlist(table))
+    def spots(self) -> list[WeakSpot]:
+        hopeful = [found for table in self._tables if len((found := self._hopeful(table)).rows)]
+        # Parents that are not significant themselves must not silence a pair that is.
+        return [*self._among(map(self._improving, hopeful))] or [*self._among(hopeful)]
+
+    def _among(self, tables: Iterable[_Hopeful]) -> Iterator[WeakSpot]:
+        shortlist = sorted(found for table in tables for found in table.strongest())
         del shortlist[_SHORTLIST:]
         if not shortlist:
             return
         rows, errors = [each.rows for each in shortlist], [each.errors for each in shortlist]
         p_values = holm_adjusted(fisher_p(errors, rows, self._errors, self._rows), self._tests)
-        significant = np.flatnonzero(p_values <= ALPHA)
+        significant = np.flatnonzero(p_values <= self._alpha)
         suspects = (self._suspect(int(index), shortlist[index]) for index in significant)
-        for kept in distinct_suspects(suspects, self._wrong, ALPHA / self._tests, MOST_SPOTS):
+        for kept in distinct_suspects(suspects, self._wrong, self._alpha / self._tests, MOST_SPOTS):
             yield self._spot(shortlist[kept.key], float(p_values[kept.key]))
 
     def _is_tried(self, table: _Table) -> NDArray[np.bool_]:
-        return (table.rows >= FEWEST_ROWS) & (table.rows < self._rows)
+        return (table.rows >= fewest_rows(self._rows)) & (table.rows < self._rows)
 
-    def _columns_to_pair(self) -> list[int]:
+    def _columns_to_pair(self, most_paired: int) -> list[int]:
         """All columns, or where there are too many, those with the weakest slices of their own."""
         affordable = math.isqrt(2 * _ROW_VISITS_FOR_PAIRS // max(self._rows, 1))
-        most = min(max(affordable, _FEWEST_COLUMNS_IN_PAIRS), _MOST_COLUMNS_IN_PAIRS)
+        most = min(max(affordable, _FEWEST_COLUMNS_IN_PAIRS), most_paired)
         rate = self._errors / max(self._rows, 1)
 
         def weakness(index: int) -> float:
@@ -108,36 +139,31 @@ class _Search:
                 (a, b), joint_counts(every[a], every[b]), joint_counts(erring[a], erring[b])
             )
 
-    def _shortlist(self, table: _Table) -> Iterator[_Candidate]:
-        """The table's strongest slices. Leaving the others at p = 1 only makes Holm stricter."""
+    def _hopeful(self, table: _Table) -> _Hopeful:
+        """Leaving the table's other slices at p = 1 only makes Holm stricter."""
         worse = table.errors * self._rows > table.rows * self._errors
         tests = np.array(np.nonzero(self._is_tried(table) & worse))
         rows, errors = table.rows[tuple(tests)], table.errors[tuple(tests)]
         log_chance = _log_chance(errors, rows, self._errors, self._rows)
         # A table's own chance is less than its p-value, and much quicker to find.
-        hopeful = log_chance <= math.log(ALPHA / max(self._tests - _SHORTLIST, 1))
+        limit = math.log(self._alpha / max(self._tests - _SHORTLIST, 1))
+        return _Hopeful(table.columns, tests.T, rows, errors, log_chance).only(log_chance <= limit)
 
-        # A pair must beat the rest of each parent, allowing for all the ways to split a parent.
-        level = ALPHA / sum(len(column.tests) for column in self._columns)
-        parents = []
-        if len(table.columns) > 1:
-            for column, own_tests in zip(table.columns, tests, strict=True):
-                single = self._singles[column]
-                parents.append((single.errors[own_tests], single.rows[own_tests]))
-        for parent_errors, parent_rows in parents:
-            counts = (each[hopeful] for each in (errors, rows, parent_errors, parent_rows))
-            hopeful[hopeful] = _log_chance(*counts) <= math.log(level)
-        best = np.flatnonzero(hopeful)
-        for parent_errors, parent_rows in parents:
-            best = best[errors[best] * parent_rows[best] > rows[best] * parent_errors[best]]
-        best = best[np.argsort(log_chance[best], kind="stable")[:_SHORTLIST_PER_TABLE]]
-        for parent_errors, parent_rows in parents:
-            p_values = fisher_p(errors[best], rows[best], parent_errors[best], parent_rows[best])
-            best = best[p_values <= level]
-
-        for i in best:
-            indices = tuple(tests[:, i].tolist())
-            yield _Candidate(log_chance[i], table.columns, indices, int(rows[i]), int(errors[i]))
+    def _improving(self, found: _Hopeful) -> _Hopeful:
+        """Of pairs, those that say more than each of their parents."""
+        level = self._alpha / sum(len(column.tests) for column in self._columns)
+        for side in (0, 1) if found.columns[1:] else ():
+            parent, own = self._singles[found.columns[side]], found.tests[:, side]
+            errors, rows = parent.errors[own], parent.rows[own]
+            # The best of the other column's ways to split a parent gains this much by luck.
+            luck = math.log(len(self._columns[found.columns[1 - side]].tests))
+            kept = found.log_chance < _log_chance(errors, rows, self._errors, self._rows) - luck
+            # A weaker pair may be a fault inside a fault, if it beats the rest of its parent.
+            inside = np.array([found.errors, found.rows, errors, rows])
+            rest = np.flatnonzero(~kept & (_log_chance(*inside) <= math.log(level)))
+            kept[rest] = fisher_p(*inside[:, rest]) <= level
+            found = found.only(kept)
+        return found
 
     def _suspect(self, key: int, candidate: _Candidate) -> Suspect:
         parts = zip(candidate.columns, candidate.tests, strict=True)

@@ -12,12 +12,16 @@ from evaldsl.base.report import Table
 from evaldsl.binding.models import Model
 from evaldsl.ir import rows as ir
 from evaldsl.messages import Message, Text, listing, msg, plural
-from evaldsl.stats.features import Categories, Feature
+from evaldsl.stats.features import Categories, Feature, take
+from evaldsl.stats.restating import is_filled_by
 from evaldsl.stats.stand_ins import LEAST_FIDELITY, Fidelity, StandIns, fit_stand_ins
 from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, table_of
-from evaldsl.views.features import FeatureView, as_condition, feature, find_scores, kind_queries
+from evaldsl.views.feature_columns import answers_of, find_scores, kind_queries
+from evaldsl.views.features import FeatureView, as_condition, feature, left_out_remarks
 from evaldsl.views.first_rows import is_regression
 
+_MOST_PARTS = 8
+_NEGLIGIBLE = 1e-4  # as a share of the strongest pull
 _CAVEAT = msg("This is an approximation. It shows what the output goes with, not what causes it.")
 
 
@@ -25,7 +29,7 @@ def explanation(rows: ViewRows) -> BoundView:
     model, wanted = rows.model, rows.option("id")
     find_scores(model)
     output = _output(model)
-    targets = (output, *([_is_row(model, wanted)] if wanted else []))
+    targets = (output, _is_row(model, wanted) if wanted else ir.NEVER, *answers_of(model))
     return _Explanation(queries=kind_queries(rows), targets=targets, may_read=(output,))
 
 
@@ -73,6 +77,18 @@ class _Explanation(FeatureView):
             raise SpecError(
                 error("unknown-value", cause, msg("`mistakes` lists rows with their ids"))
             )
+        # A column that decides the output is the very explanation, unless the output fills it in.
+        answers = [feature("", each) for each in targets[2:] if at.rows.option("among") is None]
+        labels = [each for each in answers if isinstance(each, Categories)]
+        left_out = [each.name for each in features if any(is_filled_by(each, x) for x in labels)]
+        features = [each for each in features if each.name not in left_out]
+        row = int(np.argmax(targets[1])) if wanted else None
+        first, *others = self._tables(at, features, output, row)
+        return [first._replace(remarks=(*first.remarks, *left_out_remarks(left_out))), *others]
+
+    def _tables(
+        self, at: Drawing, features: list[Feature], output: Feature, row: int | None
+    ) -> list[Table]:
         try:
             fitted = fit_stand_ins(features, output)
         except ImportError:
@@ -86,9 +102,11 @@ class _Explanation(FeatureView):
         if fitted.tree is None or fitted.linear is None:
             remark = msg("There is no explanation: {reason}.", reason=fitted.cannot)
             return [table_of(at.name, [(msg("rule"), "text")], [], remark)]
-        if wanted and fitted.tree.fidelity.faithful:
-            return [_path(at.name, fitted, features, output, int(np.argmax(targets[1])))]
-        return list(_overall(at.name, fitted, with_weights=not wanted))
+        tree, linear = fitted.tree.fidelity, fitted.linear.fidelity
+        if row is None or not (tree.faithful or linear.faithful):
+            return list(_overall(at.name, fitted))
+        of_row = _parts if linear.score > tree.score else _path
+        return [of_row(at.name, fitted, features, output, row)]
 
 
 def _fidelity(stand_in: Message, fidelity: Fidelity, fitted: StandIns) -> Message:
@@ -115,12 +133,12 @@ def _fidelity(stand_in: Message, fidelity: Fidelity, fitted: StandIns) -> Messag
     )
 
 
-def _overall(name: Text, fitted: StandIns, with_weights: bool) -> Iterator[Table]:
+def _overall(name: Text, fitted: StandIns) -> Iterator[Table]:
     tree, linear = fitted.tree, fitted.linear
     assert tree and linear
     of_tree = _fidelity(msg("the tree"), tree.fidelity, fitted)
     of_linear = _fidelity(msg("the linear model"), linear.fidelity, fitted)
-    weights_shown = with_weights and linear.fidelity.faithful
+    weights_shown = linear.fidelity.faithful
     is_label = tree.fidelity.agreement is not None
     headings: list[Heading] = [
         (msg("rule"), "code"),
@@ -150,26 +168,78 @@ def _overall(name: Text, fitted: StandIns, with_weights: bool) -> Iterator[Table
         yield _weights(name, fitted, is_label, of_linear)
 
 
+def _rounded(number: float) -> float:
+    """To significant digits, since the data's units may be of any size."""
+    return float(f"{number:.4g}")
+
+
 def _weights(name: Text, fitted: StandIns, is_label: bool, fidelity: Message) -> Table:
     assert fitted.linear
+    weights = fitted.linear.sum.weights
     rows = [
         (
             as_condition([each.test]) if each.test else each.column,
             *([each.output] if is_label else []),
-            round(each.weight, 3),
+            _rounded(each.weight),
+            _rounded(each.pull),
         )
-        for each in fitted.linear.weights
+        for each in weights
+        if abs(each.pull) > _NEGLIGIBLE * abs(weights[0].pull)
     ]
-    headings: list[Heading] = [(msg("feature"), "text"), (msg("weight"), "number")]
-    scale = msg("Each weight is the pull of one standard deviation of the feature.")
+    headings: list[Heading] = [
+        (msg("feature"), "text"),
+        (msg("weight"), "number"),
+        (msg("per standard deviation"), "number"),
+    ]
+    scale = msg("A weight is what one unit of the column, or meeting the condition, adds.")
     if is_label:
         # Translators: a heading, over the class that a feature pulls towards.
         headings.insert(1, (msg("towards"), "text"))
         scale = msg(
-            "Each weight is the pull of one standard deviation of the feature; "
-            "a negative one pulls away from that class."
+            "A weight is what one unit of the column, or meeting the condition, adds to the "
+            "log odds of that class."
         )
     return table_of(msg("{view}: linear", view=name), headings, rows, fidelity, scale, _CAVEAT)
+
+
+def _parts(
+    name: Text, fitted: StandIns, features: list[Feature], output: Feature, row: int
+) -> Table:
+    assert fitted.linear
+    cells = {each.name: take(each, np.array([row])) for each in features}
+    label, average, parts = fitted.linear.sum.parts(cells)
+    ranked = sorted(parts, key=lambda column: -abs(parts[column]))
+    rows: list[tuple[Text, Text, float]] = [(msg("an average row"), "", _rounded(average))]
+    rows += [(at, _value_at(cells[at], 0), _rounded(parts[at])) for at in ranked[:_MOST_PARTS]]
+    if rest := ranked[_MOST_PARTS:]:
+        rows.append((msg("the other columns"), "", _rounded(sum(parts[at] for at in rest))))
+    total, actual = format_number(average + sum(parts.values())), _value_at(output, row)
+    if label is None:
+        outcome = msg(
+            "These add up to {total}; the model gives {model}.", total=total, model=actual
+        )
+    elif label == actual:
+        outcome = msg(
+            "These add up to log odds of {total} for {label}, which the model gives too.",
+            total=total,
+            label=label,
+        )
+    else:
+        outcome = msg(
+            "These add up to log odds of {total} for {label}, but the model gives {model}, "
+            "so they do not explain this row.",
+            total=total,
+            label=label,
+            model=actual,
+        )
+    fidelity = _fidelity(msg("the linear model"), fitted.linear.fidelity, fitted)
+    headings: list[Heading] = [
+        (msg("feature"), "text"),
+        (msg("this row"), "text"),
+        # Translators: a heading, over what each column adds to the output for one row.
+        (msg("adds"), "number"),
+    ]
+    return table_of(name, headings, rows, outcome, fidelity, _CAVEAT)
 
 
 def _value_at(column: Feature, row: int) -> Text:

@@ -1,82 +1,29 @@
-"""The columns that may explain a model's errors, and conditions on them as spec text."""
+"""Whole columns as features, and conditions on them as spec text."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.formatting import in_full
 from evaldsl.base.report import Table
 from evaldsl.binding.classes import matching_for, usual_spellings
-from evaldsl.binding.columns import as_written, column_key
-from evaldsl.binding.models import Model
 from evaldsl.binding.schema import Schema
 from evaldsl.counting.numbering import taken
 from evaldsl.data.cells.label_lists import joined
 from evaldsl.data.source import Labels
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Collect, Query
-from evaldsl.messages import msg
+from evaldsl.messages import Message, listing, msg, plural
 from evaldsl.stats.features import Categories, Feature, Quantities, Test
-from evaldsl.views.bound import BoundView, Drawing, ViewRows
-from evaldsl.views.first_rows import is_regression
+from evaldsl.stats.restating import restates
+from evaldsl.views.bound import BoundView, Drawing
+from evaldsl.views.feature_columns import ROLES, described, named
 
-_MOST_COLUMNS = 200
 _MOST_EXPANDED_ROWS = 20_000_000
-_FEW_VALUES = 6
-_ROLES = ("truth", "prediction", "score")
-
-
-def _named(column: str) -> str:
-    return f"`{column}`" if column.casefold() in _ROLES else as_written(column)
-
-
-def _candidates(rows: ViewRows) -> list[int]:
-    columns: dict[str, int] = {}
-    for file in rows.model.files:
-        keys = [column_key(name) for name in file.source.columns]
-        for at, key in zip(file.positions, keys, strict=True):
-            if key and len(columns) < _MOST_COLUMNS and keys.count(key) == 1:
-                columns.setdefault(key, at)
-    return [at for at in columns.values() if at not in rows.bindings.binder.role_columns]
-
-
-def kind_queries(rows: ViewRows) -> tuple[Query, ...]:
-    """They tell which columns hold numbers, and which dates."""
-    columns = _candidates(rows)
-    return tuple(rows.binding.schema.census(columns, dates) for dates in (False, True) if columns)
-
-
-def _described(rows: ViewRows) -> dict[str, ir.RowExpr]:
-    """Each usable column by the text that names it in a spec."""
-    schema, outputs = rows.binding.schema, rows.bindings.binder.output_columns()
-    labels = {at: ir.AsLabel(ir.Column(at)) for at in _candidates(rows)}
-    first = schema.counter.first_values(list(labels.values()))
-    # One cell that is no number makes a column text, since a feature needs every row.
-    counts = (schema.counter[query] for query in kind_queries(rows))
-    kinds = [(readable > 0) & (unreadable == 0) for readable, unreadable in counts]
-    found: dict[str, ir.RowExpr] = {}
-    for (at, label), numeric, dated in zip(labels.items(), *kinds, strict=True):
-        if at in outputs:
-            continue
-        name, distinct = _named(schema.name_of(at)), len(set(first.labels(label).values))
-        if numeric and distinct > _FEW_VALUES:
-            found[name] = ir.AsNumber(label.column)
-        elif dated and not numeric and distinct > 31:
-            found[f"month({name})"] = ir.Period(ir.AsNumber(label.column, dates=True), "month")
-        elif distinct <= max(first.size / 2, _FEW_VALUES):
-            found[name] = label
-    return found
-
-
-def find_scores(model: Model) -> None:
-    """Score columns are outputs, so they must be found before the features are."""
-    with suppress(SpecError):
-        if not is_regression(model):
-            model.class_scores()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,19 +43,19 @@ class FeatureView(BoundView):
     @classmethod
     def draw_all(cls, groups: Sequence[tuple[Self, Drawing]]) -> list[list[Table]]:
         rows = groups[0][1].rows
-        schema, described = rows.binding.schema, _described(rows)
+        schema, cells = rows.binding.schema, described(rows)
         conditions = [at.evaluator.scope(rows.use, at.group).condition for _, at in groups]
         times = (schema.times,) if schema.times else ()
         queries = [
-            Query(condition, reducer=Collect((*described.values(), *view.targets, *times)))
+            Query(condition, reducer=Collect((*cells.values(), *view.targets, *times)))
             for (view, _), condition in zip(groups, conditions, strict=True)
         ]
         schema.counter.fetch(queries)
         drawn = []
         for (view, at), query in zip(groups, queries, strict=True):
             columns = _one_entry_per_row(schema, schema.counter[query])
-            features = list(map(feature, described, columns))
-            drawn.append(view.draw_from(at, features, columns[len(described) :]))
+            features = list(map(feature, cells, columns))
+            drawn.append(view.draw_from(at, features, columns[len(cells) :]))
         return drawn
 
 
@@ -128,6 +75,8 @@ def _one_entry_per_row(schema: Schema, columns: Sequence[Any]) -> Sequence[Any]:
 
 def feature(name: str, column: Any) -> Feature:
     if not isinstance(column, Labels):
+        if column.dtype == bool:
+            return Categories(name, column.view(np.int8), ("false", "true"))  # code
         return Quantities(name, column)
     sizes = np.bincount(column.codes, minlength=len(column.values)).tolist()
     rows = {
@@ -139,6 +88,34 @@ def feature(name: str, column: Any) -> Feature:
         [Labels(column.codes, [label and usual[matching.key(label)] for label in column.values])]
     )
     return Categories(name, merged.codes, merged.values)
+
+
+def without_restating(
+    features: Sequence[Feature], answers: Sequence[Feature], among: NDArray[np.bool_]
+) -> tuple[list[Feature], list[str]]:
+    """With the names of those that are left out.
+
+    Among the positives alone, the type of a defect no longer restates the truth, and so it stays.
+    """
+    varying = [
+        each
+        for each in answers
+        if isinstance(each, Categories) and np.count_nonzero(np.bincount(each.codes[among])) > 1
+    ]
+    left_out = [each.name for each in features if any(restates(each, one) for one in varying)]
+    return [each for each in features if each.name not in left_out], left_out
+
+
+def left_out_remarks(names: Sequence[str]) -> list[Message]:
+    remark = plural(
+        len(names),
+        "The column {names} is left out, since it only restates the truth or the output. "
+        "Name it in `among` to use it.",
+        "The columns {names} are left out, since they only restate the truth or the output. "
+        "Name them in `among` to use them.",
+        names=listing(names),
+    )
+    return [remark] if names else []
 
 
 def as_condition(tests: Sequence[Test]) -> str:
@@ -153,7 +130,7 @@ def rows_of(at: Drawing) -> list[str]:
     for grouping, key in zip(context.groups, binding.keys, strict=True):
         value = names[grouping.name]
         column = next(key.find(ir.Column), None)
-        name = _named(binding.schema.name_of(column.index)) if column else grouping.name
+        name = named(binding.schema.name_of(column.index)) if column else grouping.name
         if value is None:
             test = Test(name, missing=True)
         elif isinstance(key, ir.Bin):
@@ -162,7 +139,7 @@ def rows_of(at: Drawing) -> list[str]:
         elif isinstance(key, ir.Period):
             test = Test(f"{key.unit}({name})", value)
         else:
-            test = Test(grouping.name if grouping.name.casefold() in _ROLES else name, value)
+            test = Test(grouping.name if grouping.name.casefold() in ROLES else name, value)
         conditions.append(_as_text(test))
     return conditions
 

@@ -6,17 +6,29 @@ from typing import Any
 
 import numpy as np
 
+from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.formatting import format_number
 from evaldsl.base.report import Table
 from evaldsl.base.values import divide
 from evaldsl.ir import rows as ir
+from evaldsl.ir.terms import Measure
 from evaldsl.messages import Message, msg, plural
-from evaldsl.stats.features import Feature
+from evaldsl.stats.features import Feature, take
+from evaldsl.stats.slices import fewest_rows
 from evaldsl.stats.weak_spots import weak_spots as find_weak_spots
 from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, table_of
-from evaldsl.views.features import FeatureView, as_condition, find_scores, kind_queries, rows_of
+from evaldsl.views.feature_columns import answers_of, find_scores, kind_queries
+from evaldsl.views.features import (
+    FeatureView,
+    as_condition,
+    feature,
+    left_out_remarks,
+    rows_of,
+    without_restating,
+)
 from evaldsl.views.first_rows import is_regression
-from evaldsl.views.listing import flags_one_class, wrong_rows
+from evaldsl.views.listing import flags_one_class
+from evaldsl.views.trouble import any_error, as_wrong, trouble_of
 
 _HEADINGS: list[Heading] = [
     (msg("slice"), "code"),
@@ -31,23 +43,43 @@ _HEADINGS: list[Heading] = [
 
 
 def weak_spots(rows: ViewRows) -> BoundView:
-    model = rows.model
-    find_scores(model)
-    if is_regression(model):
-        wrong: ir.RowExpr = abs(model.predicted_number() - model.true_number())
+    measure: Measure | None = rows.option("metric")
+    if measure:
+        # The metric's own slice and model are the view's: `weak_spots(baseline.FNR[night])`.
+        own = rows._replace(use=measure)
+        found = trouble_of(own, too_low=measure.metric.better == "higher")
+        if found is None:
+            cause = msg("no single rows count against `{metric}`", metric=measure.label)
+            hint = msg("name a count or a proportion, as in {code}", code="weak_spots(FNR)")
+            raise SpecError(error("type", cause, hint, measure.span))
+        trouble = found._replace(among=ir.all_of([own.binding.slice, found.among]))
     else:
-        wrong = wrong_rows(model)
-    return _WeakSpots(queries=kind_queries(rows), targets=(wrong,), reads=(wrong,))
+        own, trouble = rows, any_error(rows.model)
+    find_scores(own.model)
+    answers = answers_of(own.model)
+    return _WeakSpots(
+        queries=kind_queries(rows),
+        targets=(trouble.among, trouble.wrong, *answers),
+        reads=() if measure else (trouble.wrong,),
+        measures=(measure,) if measure else (),
+    )
 
 
 class _WeakSpots(FeatureView):
     def draw_from(
         self, at: Drawing, features: list[Feature], targets: Sequence[Any]
     ) -> list[Table]:
-        (wrong,), regression, remarks = targets, is_regression(at.rows.model), []
-        if regression and len(wrong):
-            large = float(np.quantile(wrong, 0.9, method="inverted_cdf"))
-            wrong = wrong > large
+        among, values, *answers = targets
+        measure: Measure | None = at.rows.option("metric")
+        left_out: list[str] = []
+        if at.rows.option("among") is None:
+            told = [feature("", each) for each in answers]
+            features, left_out = without_restating(features, told, among)
+        if not among.all():
+            features = [take(each, np.flatnonzero(among)) for each in features]
+        wrong, large = as_wrong(values[among])
+        remarks = left_out_remarks(left_out)
+        if large is not None:
             remarks.append(
                 msg(
                     "A row counts as an error if it is off by more than {distance}, "
@@ -55,12 +87,23 @@ class _WeakSpots(FeatureView):
                     distance=format_number(large),
                 )
             )
-        spots, tried = (
-            find_weak_spots(features, wrong.astype(bool)) if features and len(wrong) else ([], 0)
-        )
+        elif measure:
+            remarks.append(
+                plural(
+                    len(wrong),
+                    "`{metric}` is about {count:,} row. Errors are those that count against it: "
+                    "{errors:,} in all.",
+                    "`{metric}` is about {count:,} rows. Errors are those that count against it: "
+                    "{errors:,} in all.",
+                    metric=measure.label,
+                    errors=int(wrong.sum()),
+                )
+            )
+        spots, tried = find_weak_spots(features, wrong) if features and len(wrong) else ([], 0)
         if spots:
             first = ", ".join([*rows_of(at), as_condition(spots[0].tests)])
-            gate = f"require {_gated(at.rows, regression)}[{first}] <= …"  # code
+            sign = ">=" if measure and measure.metric.better == "higher" else "<="
+            gate = f"require {_gated(at.rows)}[{first}] {sign} …"  # code
             remarks += [
                 plural(
                     tried,
@@ -72,7 +115,7 @@ class _WeakSpots(FeatureView):
                 msg("To gate on one: {requirement}", requirement=gate),
             ]
         else:
-            remarks.append(_why_none(features, tried))
+            remarks.append(_why_none(features, tried, fewest_rows(len(wrong))))
         rows = [
             (
                 as_condition(each.tests),
@@ -88,22 +131,34 @@ class _WeakSpots(FeatureView):
         return [table_of(at.name, _HEADINGS, rows, *remarks, more=len(spots) - len(rows))]
 
 
-def _why_none(features: list[Feature], tried: int) -> Message:
+def _why_none(features: list[Feature], tried: int, fewest: int) -> Message:
     if not features:
         return msg("The file has no other columns to slice by.")
     if not tried:
-        return msg("There are too few rows: a slice needs 30, and others to compare with.")
+        return msg(
+            "There are too few rows: a slice needs {fewest}, and others to compare with.",
+            fewest=fewest,
+        )
     return plural(
         tried,
-        "None of the {count:,} slice of 30 rows or more is significantly worse than the rest.",
-        "None of the {count:,} slices of 30 rows or more is significantly worse than the rest.",
+        "None of the {count:,} slice of {fewest} rows or more "
+        "is significantly worse than the rest.",
+        "None of the {count:,} slices of {fewest} rows or more "
+        "is significantly worse than the rest.",
+        fewest=fewest,
     )
 
 
-def _gated(rows: ViewRows, regression: bool) -> str:
+def _gated(rows: ViewRows) -> str:
     """The share or size of the errors, as spec text."""
+    if measure := rows.option("metric"):
+        # Its label ends with the view's own slices, which the gate spells out anyway.
+        inner = [row for row in measure.context.rows if row not in rows.use.context.rows]
+        every = ", ".join(row.span.words for row in measure.context.rows)
+        name: str = measure.label.removesuffix(f"[{every}]")
+        return name + "".join(f"[{row.span.words}]" for row in inner)
     owner = f"{rows.model.name}." if rows.use.context.model else ""
-    if regression:
+    if is_regression(rows.model):
         return f"{owner}MAE"
     if rows.model.task:
         return owner + rows.model.task.error_rate

@@ -88,6 +88,7 @@ VIEWS = {
     ),
     "residuals": ("temperatures.csv", 'unit = "°C"; show residuals, summary, mistakes, weak_spots'),
     "rows": ("line_audit.csv", 'positive = "defect"; show rows(FN), rows(TN, limit = 2)'),
+    "weak_spots": ("line_audit.csv", 'positive = "defect"; show weak_spots, weak_spots(FNR)'),
     "explanation": (
         "line_audit.csv",
         'positive = "defect"; show explanation, explanation("P0002")',

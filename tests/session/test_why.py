@@ -83,6 +83,16 @@ def test_the_rows(text, expected):
     assert ids(asked(text)) == expected
 
 
+@pytest.mark.parametrize("text", ["require recall >= 99%", "FN", "confusion"])
+def test_it_begins_with_what_the_wrong_rows_share(text):
+    rows = [
+        (f"r{at}", 1, int(at >= 8), 0.5, 1, "x" if at < 10 else "y", 1) for at in range(100)
+    ] + ROWS[2:3]
+    (remark,) = asked(text, rows).remarks
+    assert str(remark).startswith("8 of the 8")
+    assert 'have site == "x"' in str(remark)
+
+
 def test_a_ranking_starts_with_the_most_misplaced():
     assert ids(asked("AUC")).startswith("de")
 

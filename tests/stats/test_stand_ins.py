@@ -46,7 +46,7 @@ def test_a_known_rule_is_recovered(features):
     assert set(rule.tests) == {Is("light", "night"), Is("age", low=65)}
     assert (rule.rows, rule.purity) == (flagged.sum(), 1)
     assert result.tree.rule_for(features, int(flagged.argmax())) == rule
-    strongest = result.linear.weights[:2]
+    strongest = result.linear.sum.weights[:2]
     assert {(each.column, each.test) for each in strongest} == {
         ("age", None),
         ("light", Is("light", "night")),
@@ -71,7 +71,7 @@ def test_a_linear_score_is_recovered(features, random):
     score = 1e9 - 3 * features[1].values + random.normal(size=ROWS)
     result = fit_stand_ins(features, Quantities("score", score))
     assert result.linear.fidelity.r2 > 0.99
-    assert result.linear.weights[0] == ("age", None, None, approx(-1, abs=0.01))
+    assert result.linear.sum.weights[0][:4] == ("age", None, None, approx(-3, abs=0.01))
     assert result.tree.fidelity.faithful
     assert result.tree.rule_for(features, 0).output == approx(score[0], abs=25)
 
@@ -128,7 +128,8 @@ def test_large_and_infinite_values(random):
 
 def test_it_is_reproducible(features, random):
     output = flags(features[1].values + random.normal(0, 10, ROWS) > 50)
-    assert fit_stand_ins(features, output) == fit_stand_ins(features, output)
+    one, other = fit_stand_ins(features, output), fit_stand_ins(features, output)
+    assert (one.tree, one.linear.sum.weights) == (other.tree, other.linear.sum.weights)
 
 
 @pytest.mark.parametrize(

@@ -109,3 +109,43 @@ def test_random_output_is_not_explained():
     (view,) = views("show explanation", erring(lambda t: False))
     assert not view.rows
     assert view.remarks[0].startswith("The columns do not explain the model")
+
+
+def linear_model():
+    random = np.random.default_rng(0)
+    table = {
+        "id": [f"A{row}" for row in range(ROWS)],
+        "length": random.normal(10, 1, ROWS),
+        "grams": random.normal(5000, 900, ROWS),
+        "site": random.choice(["a", "b"], ROWS, p=[0.7, 0.3]),
+    }
+    output = 3 * table["length"] - 0.002 * table["grams"] + 4 * (table["site"] == "b") + 7
+    return table | {"truth": output + random.normal(size=ROWS), "prediction": output}
+
+
+def test_weights_are_in_the_units_of_the_data():
+    table = linear_model()
+    weights = shown("show explanation", table)[-1]
+    assert {name: weight for name, weight, _ in weights} == pytest.approx(
+        {"length": 3, "grams": -0.002, 'site == "b"': 4}
+    )
+    assert weights[0][2] == pytest.approx(3 * table["length"].std(), rel=1e-3)
+    assert len(shown("show explanation(except = [site])", table)[-1]) == 2
+
+
+def test_the_parts_of_one_row_add_up_to_its_output():
+    table = linear_model()
+    (rows,) = shown('show explanation(id = "A17")', table)
+    parts = {name: part for name, _, part in rows}
+    length = table["length"]
+    assert parts["length"] == pytest.approx(3 * (length[17] - length.mean()), rel=1e-3)
+    assert sum(parts.values()) == pytest.approx(table["prediction"][17], rel=1e-3)
+
+
+@pytest.mark.parametrize("row", range(4))
+def test_the_parts_of_a_class_are_towards_the_rows_own(row):
+    table = linear_model()
+    table["truth"] = table["prediction"] = np.where(table["prediction"] > 28, "high", "low")
+    (view,) = views(f'show explanation(id = "A{row}")', table)
+    assert sum(part for *_, part in view.rows) > 0
+    assert f"for {table['prediction'][row]}, which the model gives too" in view.remarks[0]

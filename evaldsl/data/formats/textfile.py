@@ -25,6 +25,7 @@ class Block(NamedTuple):
     content: bytes | None = None
     # Raised by the reader and not by the cutter, so that an error in an earlier row comes first.
     failure: DataError | None = None
+    is_streamed: bool = False  # it was found by reading all before it
 
 
 def last_line_end(content: bytes) -> int:
@@ -126,7 +127,8 @@ class TextFile(NamedTuple):
         yield self._block(start, b"".join(pending), held, last=True), 1.0
 
     def _block(self, start: int, content: bytes, size: int, last: bool) -> Block:
-        return Block(start, start + size, last, None if self.seekable else content[:size])
+        carried = None if self.seekable else content[:size]
+        return Block(start, start + size, last, carried, is_streamed=True)
 
     def start_of(self, line: int, start: int) -> int | None:
         """The position of a physical line, where the one at `start` is the first."""

@@ -1,0 +1,64 @@
+"""Columns that say the truth or the output over again, such as the type of a defect."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaldsl.stats.features import Categories, Feature
+
+Codes = NDArray[np.integer]
+
+# Below 1, since people leave a cell empty now and then.
+_LEAST_LAMBDA = 0.9
+_MOST_ROWS = 50_000
+
+
+def restates(feature: Feature, answer: Categories) -> bool:
+    """Whether the column gives the answer away, or is filled according to it."""
+    rows = _spread(len(answer.codes))
+    return is_filled_by(feature, answer) or any(
+        _tells(levels, answer.codes[rows]) for levels in _levels(feature, answer, rows)
+    )
+
+
+def is_filled_by(feature: Feature, answer: Categories) -> bool:
+    """Whether the answer decides if the cell is blank."""
+    rows = _spread(len(answer.codes))
+    if isinstance(feature, Categories):
+        blank = np.array([value is None for value in feature.values], bool)[feature.codes[rows]]
+    else:
+        blank = np.isnan(feature.values[rows])
+    return _tells(answer.codes[rows], blank.astype(np.int8))
+
+
+def _spread(rows: int) -> slice | NDArray[np.intp]:
+    return (
+        slice(None)
+        if rows <= _MOST_ROWS
+        else np.random.default_rng(0).integers(0, rows, _MOST_ROWS)
+    )
+
+
+def _levels(feature: Feature, answer: Categories, rows: slice | NDArray[np.intp]) -> list[Codes]:
+    """A score under another name parts two classes at the rank where one of them runs out."""
+    if isinstance(feature, Categories):
+        return [feature.codes[rows]]
+    values, sizes = feature.values[rows], np.bincount(answer.codes[rows])
+    if np.count_nonzero(sizes) != 2:
+        return []
+    ranks = sizes[sizes > 0]
+    return [(values >= cut).astype(np.int8) for cut in np.partition(values, ranks)[ranks]]
+
+
+def _tells(given: Codes, wanted: Codes) -> bool:
+    """Goodman and Kruskal's lambda: the share of wrong guesses that knowing `given` spares.
+
+    The first row of each value is not credited, or a column of ids would tell everything.
+    """
+    guessed = int(np.bincount(wanted, minlength=1).max()) - 1
+    if guessed + 1 == len(wanted):
+        return False
+    width = int(wanted.max()) + 1
+    pairs, sizes = np.unique(given.astype(np.int64) * width + wanted, return_counts=True)
+    firsts = np.flatnonzero(np.diff(pairs // width, prepend=-1))
+    told = int(np.maximum.reduceat(sizes, firsts).sum()) - len(firsts)
+    return told - guessed >= _LEAST_LAMBDA * (len(wanted) - 1 - guessed) - 1 and told > guessed
