@@ -89,6 +89,14 @@ def test_mistakes_and_second_readings_are_the_same(workers, last):
     assert check(*words, on=workers) == check(*words)
 
 
+def test_sets_of_labels_are_the_same(workers):
+    rows = "truth,prediction\na|b,a\n,c\n"
+    write({"parts/1.csv": rows, "parts/2.csv": rows + "c,c\n"})
+    words = "-e", 'multilabel = "|"; show summary, mistakes; require micro_F1 > 0.4', "parts"
+    here = check(*words)
+    assert here.status == 0 and check(*words, on=workers) == here
+
+
 def test_a_join_says_that_it_stays_here(workers):
     write({"old.csv": ROWS})
     words = ["-e", 'model old = "old.csv"; require accuracy >= old.accuracy', "data.csv"]
