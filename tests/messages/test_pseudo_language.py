@@ -27,7 +27,7 @@ _WORD = re.compile(r"(?<![\w…])[A-Za-z]{2,}(?![\w…])")
 _SAME_IN_EVERY_LANGUAGE = """
     pass fail undefined inconclusive skipped  error note caution  evaldsl candidate majority
     any all vote average  clopper pearson
-    html md xml csv tsv json jsonl parquet arrow xlsx eval utf gb sha
+    html md xml csv tsv json jsonl lines parquet arrow xlsx eval utf gb sha
 """
 # An option, the code of a diagnostic, or a group of `bins`, whose name is part of a result's.
 _CODE = re.compile(r"(?<![\w-])--?[a-z][a-z-]*|(?:error|note|caution)\[[a-z-]+\]|\d to \\?<")
