@@ -17,8 +17,7 @@ from evaldsl.ir.queries import Query
 from evaldsl.ir.terms import Measure
 from evaldsl.messages import Message, msg, verbatim
 from evaldsl.metrics.matrix import Confusion, threshold_of
-from evaldsl.metrics.set_counts import ItemConfusion
-from evaldsl.metrics.sets import Pooled
+from evaldsl.metrics.set_counts import ItemConfusion, Pooled
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.means import ratio_bounds
 from evaldsl.stats.ratios import ratio_sum_bounds

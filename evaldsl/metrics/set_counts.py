@@ -1,15 +1,16 @@
 """The inputs of formulas, where each row has a set of items: several labels, or entities."""
 
 from collections.abc import Iterator
-from typing import NoReturn
+from typing import NoReturn, Self
 
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.formatting import FLOAT_TOLERANCE
 from evaldsl.base.values import Value
 from evaldsl.ir import sets
 from evaldsl.messages import Message, msg
-from evaldsl.metrics.inputs import Cells, Rows, Sets
+from evaldsl.metrics.inputs import Cells, Input, Rows, Sets
 from evaldsl.metrics.matrix import ByClass, Confusion, threshold_of
+from evaldsl.metrics.parameters import THRESHOLD
 from evaldsl.metrics.sizes import Truth
 
 
@@ -17,6 +18,33 @@ def no_negatives() -> NoReturn:
     cause = msg("entities have no true negatives, since any stretch of a text could be one")
     fix = msg("use precision, recall or F1, or count FP")
     raise SpecError(error("type", cause, fix))
+
+
+def task_of(rows: Rows) -> Sets:
+    if rows.model.sets is None:
+        cause = msg("this is for rows that have several labels, or entities")
+        fix = msg(
+            'add `multilabel = true` or `entities = "BIO"`; with one class a row, use `accuracy`'
+        )
+        raise SpecError(error("missing-setting", cause, fix))
+    return rows.model.sets
+
+
+class Pooled(Input):
+    """The items of all classes together."""
+
+    reads = "labels"
+    options = (THRESHOLD,)
+    of_items = True
+
+    def __init__(self, tp: Value, fn: Value, fp: Value, where: Message) -> None:
+        self.tp, self.fn, self.fp, self.where = tp, fn, fp, where
+
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        cells = rows.items(sets.OutcomeOf(task_of(rows).overlap(threshold_of(rows))))
+        tp, fn, fp = (cells.get((outcome,), 0) for outcome in sets.OUTCOMES)
+        return cls(tp, fn, fp, rows.where)
 
 
 class ItemConfusion(Confusion):

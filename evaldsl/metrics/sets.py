@@ -1,45 +1,15 @@
 """Several labels, or entities"""
 
-from typing import Self
-
-from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.values import Value, divide
 from evaldsl.ir import sets
 from evaldsl.ir.rows import NumberExpr, calculate
-from evaldsl.messages import Message, msg
+from evaldsl.messages import msg
 from evaldsl.metrics.bounding import FROM_COUNTS, OfMean
 from evaldsl.metrics.declaration import metric
-from evaldsl.metrics.inputs import Input, Rows, Sets
-from evaldsl.metrics.matrix import Marks, threshold_of
-from evaldsl.metrics.parameters import THRESHOLD
+from evaldsl.metrics.inputs import Rows
+from evaldsl.metrics.matrix import Marks
 from evaldsl.metrics.readings import Reading, proportion
-
-
-def _task(rows: Rows) -> Sets:
-    if rows.model.sets is None:
-        cause = msg("this is for rows that have several labels, or entities")
-        fix = msg(
-            'add `multilabel = true` or `entities = "BIO"`; with one class a row, use `accuracy`'
-        )
-        raise SpecError(error("missing-setting", cause, fix))
-    return rows.model.sets
-
-
-class Pooled(Input):
-    """The items of all classes together."""
-
-    reads = "labels"
-    options = (THRESHOLD,)
-    of_items = True
-
-    def __init__(self, tp: Value, fn: Value, fp: Value, where: Message) -> None:
-        self.tp, self.fn, self.fp, self.where = tp, fn, fp, where
-
-    @classmethod
-    def of(cls, rows: Rows) -> Self:
-        cells = rows.items(sets.OutcomeOf(_task(rows).overlap(threshold_of(rows))))
-        tp, fn, fp = (cells.get((outcome,), 0) for outcome in sets.OUTCOMES)
-        return cls(tp, fn, fp, rows.where)
+from evaldsl.metrics.set_counts import Pooled, no_negatives, task_of
 
 
 @metric("share", "higher", confidence=FROM_COUNTS)
@@ -72,7 +42,7 @@ def micro_F1(p: Pooled) -> Reading:
 
 
 def _right_and_wrong(rows: Rows) -> tuple[NumberExpr, NumberExpr]:
-    overlap = _task(rows).overlap(None)
+    overlap = task_of(rows).overlap(None)
     return sets.Number(overlap, "tp"), sets.Number(overlap, "fn") + sets.Number(overlap, "fp")
 
 
@@ -87,9 +57,7 @@ def _row_jaccard(rows: Rows) -> NumberExpr:
 
 
 def _row_loss(rows: Rows) -> NumberExpr:
-    if _task(rows).are_entities:
-        from evaldsl.metrics.set_counts import no_negatives
-
+    if task_of(rows).are_entities:
         no_negatives()
     return calculate("min", _right_and_wrong(rows)[1] / len(rows.model.labels), 1)
 

@@ -12,7 +12,7 @@ import pytest
 
 from evaldsl.base.diagnostics import Diagnostic, Error
 from evaldsl.messages import Message
-from evaldsl.metrics import BUILT_IN, FAMILIES, declared_in, metric, retrieval
+from evaldsl.metrics import BUILT_IN, FAMILIES, declared_in, metric, retrieval, sets
 from evaldsl.metrics.bounding import FROM_COUNTS
 from evaldsl.metrics.regression import Residuals
 from evaldsl.session.workspace import Workspace
@@ -50,6 +50,7 @@ def copy_of(family):
 
 
 REGISTRY = BUILT_IN.extended(*(each for family in FAMILIES for each in copy_of(family)))
+OF_SETS = {each.name for each in declared_in(sets)}
 every_metric = pytest.mark.parametrize("name", BUILT_IN.metrics)
 
 
@@ -63,6 +64,12 @@ def table(of_numbers=False, seed=0):
     if of_numbers:
         return columns | {"truth": truth + 0.5, "prediction": score * 2, "old": old_score * 2}
     return columns | {"truth": truth, "score": score, "old_score": old_score}
+
+
+def with_sets(columns):
+    """Two labels that have a score each."""
+    new, old = columns.pop("score"), columns.pop("old_score")
+    return columns | {"p1": new, "p0": 1 - old, "old1": old, "old0": 1 - new}
 
 
 def plain(value):
@@ -86,10 +93,14 @@ def answers(name, texts, why=False):
     found = []
     for called in (name, PREFIX + name):
         workspace = Workspace(jobs=1, registry=REGISTRY)
-        workspace.start(table(of_numbers))
+        workspace.start(with_sets(table()) if name in OF_SETS else table(of_numbers))
         if BUILT_IN.metrics[name] in declared_in(retrieval):
             workspace.run('query = "cost"; empty_queries = "zero"')
             old = 'score = "old_score"'
+        elif name in OF_SETS:
+            workspace.run('multilabel = "|"; classes = [0, 1]; scores = "p{class}"')
+            workspace.run("positive = 1; threshold = 0.5")
+            old = 'scores = "old{class}"; threshold = 0.5'
         elif not of_numbers:
             workspace.run('positive = 1; score = "score"; threshold = 0.5')
         workspace.run(f"model old {{ {old} }}; exclude cost == 24" + NEEDS.get(name, ""))
@@ -145,8 +156,8 @@ def test_what_the_checker_knows_of_it(name):
     "name", [n for n, m in BUILT_IN.metrics.items() if m.reads == "labels" and m.on_arrays]
 )
 def test_threshold_choice(name, tmp_path):
-    path = tmp_path / "validation.csv"
-    pyarrow.csv.write_csv(pa.table(table(seed=1)), path)
+    path, columns = tmp_path / "validation.csv", table(seed=1)
+    pyarrow.csv.write_csv(pa.table(with_sets(columns) if name in OF_SETS else columns), path)
     texts = [f"threshold = maximize <M> on '{path}'; require n >= 1"]
     if BUILT_IN.metrics[name].unit == "share":
         sign = "<=" if BUILT_IN.metrics[name].better == "lower" else ">="
@@ -154,7 +165,10 @@ def test_threshold_choice(name, tmp_path):
         texts.append(f"threshold = maximize F1 on '{path}' {such_that}; require n >= 1")
     original, copy = answers(name, [text.replace("'", '"') for text in texts])
     assert copy == original
-    assert original[0][2], "no threshold was chosen"
+    if name in OF_SETS and not name.startswith("micro_"):
+        assert original[0][0][0] == "type"  # a whole row depends on several scores
+    else:
+        assert original[0][2], "no threshold was chosen"
 
 
 @pytest.mark.parametrize("declared", [{}, {"confidence": FROM_COUNTS}])
