@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from evaldsl.metrics import BUILT_IN
+from evaldsl.metrics import BUILT_IN, declared_in, sets
 from evaldsl.session import Workspace
 
 METRICS, VIEWS = BUILT_IN.metrics, BUILT_IN.views
@@ -16,6 +16,7 @@ ROWS = [
     ("e", 0, 1, 0.7, 0, "y", 50),
     ("f", 0, 0, 0.2, 0, None, 60),
 ]
+OF_SETS = [(row[0], f"{row[1]}|2", f"2|{row[2]}", *row[3:]) for row in ROWS]
 NAMES = ("id", "truth", "prediction", "score", "old", "site", "cost")
 ARGUMENTS = {
     "share": "(cost > 10)", "sum": "(cost)", "mean": "(cost)", "quantile": "(cost, 50%)",
@@ -30,10 +31,14 @@ def asked(text, rows=ROWS, registry=BUILT_IN):
     workspace = Workspace(registry=registry)
     workspace.start([dict(zip(NAMES, row, strict=True)) for row in rows])
     workspace.run('model old { prediction = "old" }')
+    if rows is OF_SETS:
+        workspace.run('multilabel = "|"')
     return workspace.why(workspace.run(text))
 
 
 def rows_for(name):
+    if METRICS.get(name) in declared_in(sets):
+        return OF_SETS
     of_numbers = name == "residuals" or (name in METRICS and METRICS[name].reads == "numbers")
     return [(row[0], row[3] + 1, *row[2:]) for row in ROWS] if of_numbers else ROWS
 
