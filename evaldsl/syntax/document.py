@@ -25,14 +25,31 @@ class Document(NamedTuple):
     files: tuple[str, ...] = ()
 
 
-def load_file(path: str, *, looking: bool = False) -> Document:
-    return load_text(_read(path, None), path, looking=looking)
+class Store:
+    """Where specs are read from: the disk, unless a subclass says otherwise."""
+
+    def resolved(self, path: str) -> str:
+        """One name for all the paths that lead to a file."""
+        return os.path.realpath(path)
+
+    def content(self, path: str, most: int) -> bytes:
+        with open(path, "rb") as file:
+            return file.read(most)
 
 
-def load_text(text: str, file: str | None = None, *, looking: bool = False) -> Document:
+DISK = Store()
+
+
+def load_file(path: str, *, looking: bool = False, store: Store = DISK) -> Document:
+    return load_text(_read(path, None, store), path, looking=looking, store=store)
+
+
+def load_text(
+    text: str, file: str | None = None, *, looking: bool = False, store: Store = DISK
+) -> Document:
     statements: list[tree.Statement] = []
     mistakes: list[Diagnostic] = []
-    files = {os.path.realpath(file): file} if file else {}
+    files = {store.resolved(file): file} if file else {}
 
     def take(text: str, file: str | None, chain: tuple[str, ...]) -> None:
         parsed, found = parse(text, file, looking=looking and len(chain) == len(outermost))
@@ -43,7 +60,7 @@ def load_text(text: str, file: str | None = None, *, looking: bool = False) -> D
                 continue
             path = path_in(statement.file)
             try:
-                real = os.path.realpath(path.replace("\0", ""))
+                real = store.resolved(path.replace("\0", ""))
                 if real in chain:
                     raise _cycle([files[each] for each in chain[chain.index(real) :]], statement)
                 if len(chain) > limits.MOST_DEPTH:
@@ -51,7 +68,7 @@ def load_text(text: str, file: str | None = None, *, looking: bool = False) -> D
                     raise limits.too_deep(cause, statement.span)
                 if real not in files:
                     files[real] = path
-                    take(_read(path, statement.file.span), path, (*chain, real))
+                    take(_read(path, statement.file.span, store), path, (*chain, real))
             except SpecError as problem:
                 mistakes.extend(problem.diagnostics)
                 statements.append(statement)
@@ -88,10 +105,9 @@ def _cycle(files: list[str], statement: tree.Include) -> SpecError:
     return SpecError(error("include-cycle", message, hint, statement.span))
 
 
-def _read(path: str, at: Span | None) -> str:
+def _read(path: str, at: Span | None, store: Store) -> str:
     try:
-        with open(path, "rb") as file:
-            content = file.read(limits.MOST_BYTES + 1)
+        content = store.content(path, limits.MOST_BYTES + 1)
     except (OSError, ValueError) as problem:
         raise SpecError(_unreadable(path, problem, at)) from None
     if len(content) > limits.MOST_BYTES:
