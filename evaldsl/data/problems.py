@@ -16,6 +16,20 @@ NAME_THE_ENCODING = msg(
 )
 
 
+class NeedsSetting(DataError):
+    """A file that can be read with one more setting, which `init` then writes."""
+
+    setting = ""
+
+
+def needs(
+    setting: str, cause: Message, fix: Message, file: str, line: int | None = None
+) -> DataError:
+    found = NeedsSetting(*problem("missing-setting", cause, fix, file, line).diagnostics)
+    found.setting = setting
+    return found
+
+
 def problem(
     code: str,
     cause: Message,

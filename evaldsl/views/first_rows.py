@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from evaldsl.base.diagnostics import SpecError
+from evaldsl.base.diagnostics import DataError, SpecError
 from evaldsl.base.labels import LOOSELY, NO, YES, natural_order
 from evaldsl.base.nodes import find_all
 from evaldsl.binding.models import Model
@@ -53,7 +53,12 @@ def is_regression(model: Model) -> bool:
                 np.any(truth > np.floor(truth))
                 or (distinct > 2 and np.any(prediction > np.floor(prediction)))
             )
-            return fractional or (
+            is_apart = (
+                distinct > 2
+                and np.isfinite(prediction).any()
+                and not np.isin(prediction, truth).any()
+            )
+            return bool(fractional or is_apart) or (
                 distinct > _MOST_OBVIOUS_CLASSES and np.mean(truth == prediction) < 0.3
             )
     return False
@@ -106,12 +111,12 @@ class ColumnGlance:
         self.kind: Kind = "numbers" if numeric else "dates" if dated else "text"
         if yes_no:
             self.kind = "yes/no"
-        self._number, self._first = ir.AsNumber(ir.Column(column), not numeric), first
+        self._number, self.first = ir.AsNumber(ir.Column(column), not numeric), first
 
     def extremes(self) -> str:
         """The two ends by value, since `4.8e-05` and `3/1/2026` do not sort as text."""
         label = ir.AsLabel(self._number.column)
-        numbers, (codes, texts) = self._first.numbers(self._number), self._first.labels(label)
+        numbers, (codes, texts) = self.first.numbers(self._number), self.first.labels(label)
         ends = (np.nanargmin(numbers), np.nanargmax(numbers))
         return " … ".join(
             f"{numbers[at]:.6g}" if self.kind == "numbers" and numbers[at] % 1 else text
@@ -120,8 +125,22 @@ class ColumnGlance:
 
 
 def glances(model: Model) -> Iterator[ColumnGlance]:
-    schema = model.schema
+    """Without the columns that cannot be read, which matter only to a spec that uses them."""
     columns = [at for file in model.files for at in file.positions][:MOST_COLUMNS]
+    try:
+        return iter(list(_glances(model, columns)))
+    except DataError:
+        found: list[ColumnGlance] = []
+        for column in columns:
+            with suppress(DataError):
+                found += _glances(model, [column])
+        if not found:
+            raise
+        return iter(found)
+
+
+def _glances(model: Model, columns: list[int]) -> Iterator[ColumnGlance]:
+    schema = model.schema
     first = schema.counter.first_values(
         [
             reading

@@ -174,6 +174,7 @@ WRONG_CALLS = [
     "check gate.eval audit.csv --set 无=1",
     "check gate.eval audit.csv --report audit.csv",
     "init",
+    "init audit.csv --output gate.eval",
     "plan",
     "plan gate.eval",
     "plan gate.eval --expect 无",

@@ -98,10 +98,12 @@ def _only_table(name: str, filled: Sequence[Grid]) -> tuple[Grid, list[Diagnosti
                 "say which to read; those with the same columns make one table: sheet = [{sheets}]",
                 sheets=", ".join(map(quoted, alike)),
             )
+            chosen = f"[{', '.join(map(quoted, alike))}]"
         else:
             longest = max(tables, key=lambda grid: len(grid.rows))
-            fix = msg("say which to read: sheet = {sheet}", sheet=quoted(longest.title))
-        raise problems.problem("missing-setting", cause, fix, name)
+            chosen = quoted(longest.title)
+            fix = msg("say which to read: sheet = {sheet}", sheet=chosen)
+        raise problems.needs(f"sheet = {chosen}", cause, fix, name)
     if len(filled) < 2:
         return first, []
     cause = msg(

@@ -106,11 +106,9 @@ def _refuse_second_header(name: str, grid: Grid, header: int) -> None:
         file=name,
         line=header + 1,
     )
-    fix = msg(
-        "write header = {lines}, which joins a column's names with a dot",
-        lines=str(list(range(header + 1, last + 1))),
-    )
-    raise problems.problem("missing-setting", cause, fix, name, header + 1)
+    lines = str(list(range(header + 1, last + 1)))
+    fix = msg("write header = {lines}, which joins a column's names with a dot", lines=lines)
+    raise problems.needs(f"header = {lines}", cause, fix, name, header + 1)
 
 
 def _are_names(grid: Grid, row: int) -> bool:

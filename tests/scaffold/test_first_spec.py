@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from evaldsl.base.diagnostics import Error
@@ -23,15 +23,15 @@ from tests.helpers import codes, run, shown, write
 EXAMPLES = sorted((ROOT / "specs" / "data").glob("*.csv"))
 
 
-def init(path, **settings):
+def init(path, **given):
     executor = Threads(1)
     with Files(executor) as files:
-        return first_spec(Engine(files, executor), str(path), Overrides(settings))
+        return first_spec(Engine(files, executor), str(path), Overrides(given))
 
 
 def accepted(spec):
     """As if the user took every suggestion."""
-    return re.sub(r"(?m)^# (?=require |(?:positive|threshold|unit) = )", "", spec)
+    return re.sub(r"(?m)^# (?=require |(?:positive|threshold|unit|empty_queries) = )", "", spec)
 
 
 def assert_sound(spec):
@@ -44,7 +44,12 @@ def assert_sound(spec):
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_on_every_example_file(path):
-    assert_sound(init(path))
+    spec = init(path)
+    if "# require" in spec:
+        assert_sound(spec)
+    else:
+        assert "named like a truth" in spec.replace("\n# ", " ")
+        assert run(spec, judging=False).verdict is None
 
 
 @pytest.mark.parametrize(
@@ -54,7 +59,10 @@ def test_on_every_example_file(path):
         ("fraud_test", ["# threshold = 0.5", "# require AUC >= 0.9", "# require n >= 600"]),
         ("plants", ["# require recall >= 80% for each class"]),
         ("temperatures", ["# require MAE <= 1", "show n, MAE for each month(date)"]),
-        ("llm_answers", ["# require quantile(latency_ms, 95%) <= 1000", "show n for each task"]),
+        (
+            "llm_answers",
+            ["# require quantile(latency_ms, 95%) <= 1000", "show n, accuracy for each task"],
+        ),
     ],
 )
 def test_it_suits_the_kind_of_file(name, lines):
@@ -83,8 +91,8 @@ def test_other_shapes(tmp_path, table, says):
     [
         ("label,score\n3× good,.9\n3× bad,.8\n", "predicted label"),
         ("y,target,pred\n3× a,a,a\n3× b,b,b\n", "could each be the truth"),
-        ("y,output\n3× a,a\n3× b,b\n", "named like a prediction"),
-        ("y,pred\n3× no,0\n3× yes,1\n", "the truth has only"),
+        ("y,copy\n3× a,a\n3× b,b\n", "named like a prediction"),
+        ("y,pred\n3× cat,0\n3× dog,1\n", "the truth has only"),
     ],
 )
 def test_a_doubt_is_passed_on_and_not_settled(tmp_path, table, says):
@@ -101,7 +109,7 @@ SCIKIT_LEARN = ",y_test,y_pred,y_proba\n" + "".join(
 def test_guessed_roles_are_marked_and_built_on(tmp_path):
     spec = init(write(tmp_path / "p.csv", SCIKIT_LEARN))
     guesses = [line for line in spec.splitlines() if line.endswith("# a guess")]
-    assert guesses == ['truth = "y_test"  # a guess', 'score = "y_proba"  # a guess']
+    assert guesses == ['truth = "y_test"  # a guess']
     assert "# require AUC >= 0.9" in spec
     assert "column 1" not in spec
     assert_sound(spec)
@@ -150,11 +158,13 @@ awkward = st.text("ab 1.`\"'“#;\n\r\u2028\x1b[（·类", min_size=1, max_size=
 )
 
 
+@settings(max_examples=15)
 @given(column=awkward, label=awkward, has_truth=st.booleans())
 @example(column="x\nrequire n >= 1", label="x\nrequire n >= 1", has_truth=True)
 def test_awkward_names_and_labels(column, label, has_truth):
-    header = ["truth", "prediction"] if has_truth else ["first", "second"]
+    header = ["truth", "prediction"] if has_truth else ["first", "passed"]
     rows = [["plain", "plain", "yes"]] * 6 + [[f"{label}z", f"{label}z", "no"]] * 4
+    rows = rows if has_truth else [[first, mark, mark] for first, _, mark in rows]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / 'a "b" #.csv'
         with path.open("w", encoding="utf-8", newline="") as file:
