@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
-if TYPE_CHECKING:
-    from gettext import NullTranslations
+from evaldsl.messages.catalogue import ENGLISH, Catalogue, Key
 
-# None is English, which needs no catalogue.
-_CATALOGUE: "ContextVar[NullTranslations | None]" = ContextVar("catalogue", default=None)
+_CATALOGUE: ContextVar[Catalogue] = ContextVar("catalogue", default=ENGLISH)
 
 
 @contextmanager
-def speaking(catalogue: "NullTranslations | None") -> Iterator[None]:
+def speaking(catalogue: Catalogue) -> Iterator[None]:
     """Messages rendered inside are translated. Other threads keep their own language."""
     token = _CATALOGUE.set(catalogue)
     try:
@@ -45,23 +43,22 @@ Text: TypeAlias = str | Message
 
 
 class _Sentence(Message):
-    __slots__ = ("_arguments", "_many", "_one")
+    __slots__ = ("_arguments", "_english", "_key")
 
-    def __init__(self, one: str, many: str | None, arguments: dict[str, Any]) -> None:
-        self._one, self._many, self._arguments = one, many, arguments
+    def __init__(self, key: Key, english: str, arguments: dict[str, Any]) -> None:
+        self._key, self._english, self._arguments = key, english, arguments
 
     def _parts(self) -> tuple[object, ...]:
-        return self._one, *self._arguments.items()
+        return self._key, *self._arguments.items()
 
     def __str__(self) -> str:
-        catalogue = _CATALOGUE.get()
-        if self._many is None:
-            template = catalogue.gettext(self._one) if catalogue else self._one
-        elif catalogue:
-            template = catalogue.ngettext(self._one, self._many, self._arguments["count"])
-        else:
-            template = self._one if self._arguments["count"] == 1 else self._many
-        return template.format_map(self._arguments)
+        translation = _CATALOGUE.get().get(self._key)
+        if translation is None:
+            return self._english.format_map(self._arguments)
+        from evaldsl.messages.spacing import filled
+
+        wording = [name for name, each in self._arguments.items() if isinstance(each, Message)]
+        return filled(translation, self._arguments, wording)
 
 
 class _Verbatim(Message):
@@ -77,14 +74,17 @@ class _Verbatim(Message):
         return self._text
 
 
-def msg(template: str, /, **arguments: object) -> Message:
-    """`template` is a literal for `str.format`. Arguments are hashable, and may be messages."""
-    return _Sentence(template, None, arguments)
+def msg(template: str, /, *, context: str = "", **arguments: object) -> Message:
+    """`template` is a literal for `str.format`. Arguments are hashable, and may be messages.
+
+    `context` is for translators: it sets apart English words that mean two things.
+    """
+    return _Sentence((context, template), template, arguments)
 
 
 def plural(count: int, one: str, many: str, /, **arguments: object) -> Message:
     """As `msg`, in the form that suits `count`, which both templates know as `{count}`."""
-    return _Sentence(one, many, {"count": count, **arguments})
+    return _Sentence(("", one), one if count == 1 else many, {"count": count, **arguments})
 
 
 def verbatim(text: str) -> Message:

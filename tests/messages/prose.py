@@ -9,7 +9,7 @@ import re
 import sys
 from pathlib import Path
 
-from scripts.messages import TEMPLATES
+from scripts.extraction import TEMPLATES
 
 # Code for a spec or a shell is the same in every language.
 _CODE = """
@@ -20,7 +20,7 @@ CODE = frozenset(_CODE.split())
 # What these are given is a pattern or a type, or tells a programmer of a fault in calling code.
 _NOT_WORDING = {"compile", "TypeVar", "cast"}
 _NOT_WORDING |= {"AssertionError", "AttributeError", "TypeError", "ValueError"}
-# Its templates are docstrings, which scripts/messages.py takes from the registry.
+# Its templates are docstrings, which scripts/extraction.py takes from the registry.
 _HELP_FROM_DOCSTRINGS = "metrics/declaration.py"
 _TWO_WORDS = re.compile(r"(?<![\w.=-])([A-Za-z][a-z]*),? ([a-z]+)\b(?![=(_.]\S| [=<>])")
 

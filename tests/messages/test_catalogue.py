@@ -1,22 +1,17 @@
-"""The template that scripts/messages.py extracts, and whether a translator can work from it."""
+"""The messages that are extracted from the source, and whether a translator can work from them."""
 
-import io
-import subprocess
-import sys
 from collections import defaultdict
 from string import Formatter
 
 import pytest
-from babel.messages.pofile import read_po
 
 from evaldsl.metrics import BUILT_IN
-from scripts import messages
-from tests.project import ROOT
+from scripts import extraction
 
 
 @pytest.fixture(scope="module")
 def uses():
-    return messages.uses()
+    return extraction.uses()
 
 
 def fields(template):
@@ -43,7 +38,7 @@ def test_a_template_has_one_plural_wherever_it_is_used(uses):
     """A catalogue has one entry for it."""
     forms = defaultdict(set)
     for use in uses:
-        forms[use.templates[0]].add(use.templates)
+        forms[use.key].add(use.templates)
     assert [each for each in forms.values() if len(each) > 1] == []
 
 
@@ -57,21 +52,19 @@ def test_messages_are_found_inside_arguments_with_their_comments(tmp_path):
     path.write_text(
         "# Translators: a remark\n# on two lines.\n"
         'outer = msg("a {x}", x=joined([\n'
-        '    plural(size["k"], "b" "c", "bcs"), f"{msg(\'d\')}"]))\n',
+        '    plural(size["k"], "b" "c", "bcs"), f"{msg(\'d\', context=\'e\')}"]))\n',
         encoding="utf-8",
     )
-    assert [use[1:] for use in messages.in_python(path)] == [
-        (3, ("a {x}",), ("x",), "a remark on two lines."),
-        (4, ("bc", "bcs"), (), ""),
-        (4, ("d",), (), ""),
+    assert [use[1:] for use in extraction.in_python(path)] == [
+        (3, ("a {x}",), ("x",), "a remark on two lines.", ""),
+        (4, ("bc", "bcs"), (), "", ""),
+        (4, ("d",), (), "", "e"),
     ]
 
 
-def test_the_script_prints_source_templates_and_help():
-    printed = subprocess.check_output([sys.executable, ROOT / "scripts" / "messages.py"])
-    template = read_po(io.BytesIO(printed))
-    assert template["{count:,} row"].id == ("{count:,} row", "{count:,} rows")
-    assert template["Sign-off"].locations[0][0] == "evaldsl/render/templates/page.html"
-    assert "zh-Hans" in template["en"].auto_comments[0]
+def test_pages_and_help_are_extracted_too(uses):
+    found = {use.templates[0]: use for use in uses}
+    assert found["en"].path.suffix == ".html"
+    assert "zh-Hans" in found["en"].comment
     for declared in (BUILT_IN.metrics["recall"], BUILT_IN.views["confusion"]):
-        assert str(declared.help) in template
+        assert str(declared.help) in found
