@@ -64,6 +64,7 @@ class Result(NamedTuple):
     limits: tuple[Limit, ...] = ()  # two for a chain; none for `and`, `or` and `not`
     confidence: Confidence | None = None
     counts_rows: bool = False  # `working` starts with `rows` itself, as for `n >= 200`
+    turned: tuple[Number, Limit] | None = None  # of `85% <= recall`: the recall, and its limit
 
 
 class LazyResults(Sequence[Result]):

@@ -33,7 +33,7 @@ def model_spec(model: tree.Model, settings: Settings, names: Names) -> ModelSpec
                 )
             allowed = ("threshold", "unit") if name.key == "average" else ()
             for key, setting in settings.items():
-                if key not in allowed:
+                if key not in (*allowed, "artifact"):
                     message = msg(
                         "a model made by `{function}` has no `{setting}` of its own",
                         function=name.key,

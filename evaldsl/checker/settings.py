@@ -157,6 +157,9 @@ SETTINGS = {
     "images": _shared(
         "path", '"photos/{filename}"', msg("Each row's image, for listings in the HTML report.")
     ),
+    "artifact": _own(
+        "path", '"model.onnx"', msg("The model's own file or folder, hashed into the record.")
+    ),
     "missing": _of_a_file(
         "labels", '["NA"]', msg("Texts that stand for a missing cell."), may_be_empty=True
     ),

@@ -55,9 +55,9 @@ class Reports:
         """Removes what is left of earlier reports, and hashes the inputs for a record."""
         from evaldsl.records.call import Call
         from evaldsl.records.input_hashes import InputHashes
-        from evaldsl.records.inputs import data_named_by
+        from evaldsl.records.inputs import inputs_of
 
-        targets = self._claim([*request.document.files, *data_named_by(request, overridden=True)])
+        targets = self._claim(inputs_of(request))
         if self._refusals:
             raise SpecError()  # `write` says why
         if not request.judging or not any(target.format in _WITH_RECORD for target in targets):

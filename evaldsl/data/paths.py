@@ -24,7 +24,7 @@ def files_at(given: Location) -> list[Location]:
     if given.path in ("", "-") or "\0" in given.path:
         return []
     if kind := given.kind():
-        return _parts_among(_files_in(given)) if kind == "folder" else [given.at(given.parsed)]
+        return _parts_among(files_in(given)) if kind == "folder" else [given.at(given.parsed)]
     if not WILDCARD.search(given.path):
         return []
     named = set(given.parsed.parts)
@@ -34,7 +34,7 @@ def files_at(given: Location) -> list[Location]:
             continue
         is_folder = match.kind() == "folder"
         if match.name in named or not _is_hidden(match.name, is_folder):
-            files += _files_in(match) if is_folder else [match.at(match.parsed)]
+            files += files_in(match) if is_folder else [match.at(match.parsed)]
     return _parts_among(list(dict.fromkeys(files)), given.name.startswith("_"))
 
 
@@ -68,16 +68,18 @@ def _parts_among(files: list[Location], underscored: bool = False) -> list[Locat
     return [paths[path] for path in kept if path not in copies]
 
 
-def _files_in(folder: Location, above: frozenset[Location] = frozenset()) -> list[Location]:
+def files_in(
+    folder: Location, above: frozenset[Location] = frozenset(), *, hidden: bool = False
+) -> list[Location]:
     """Level by level, so that hidden folders are not entered and a loop of links ends."""
     real = folder.resolved()
     if real in above:
         return []
     files, entries = [], folder.entries()
     for name in sorted(entries, key=natural_order):
-        if not _is_hidden(name, entries[name]):
+        if hidden or not _is_hidden(name, entries[name]):
             child = folder.child(name)
-            files += _files_in(child, above | {real}) if entries[name] else [child]
+            files += files_in(child, above | {real}, hidden=hidden) if entries[name] else [child]
     return files
 
 

@@ -17,7 +17,7 @@ from evaldsl.messages import listing, msg
 
 _PACKING = re.compile(r"\.(gz|bz2|zst)$", re.IGNORECASE)
 # Settings that leave a model's outputs as they are.
-_NO_OTHER_MODEL = {"truth", "id", "pair", "unit", "missing", "encoding", "delimiter"}
+_NO_OTHER_MODEL = {"truth", "id", "pair", "unit", "missing", "encoding", "delimiter", "artifact"}
 
 
 def model_names(data: Sequence[object]) -> list[str]:

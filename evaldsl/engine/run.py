@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note
 from evaldsl.base.parallel import Executor
-from evaldsl.base.report import Findings, ModelReport, worst_verdict
+from evaldsl.base.report import Fact, Findings, ModelReport, worst_verdict
 from evaldsl.binding.binder import Binder
 from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.inputs import Inputs, Opener, settings_of
@@ -16,6 +16,7 @@ from evaldsl.binding.plan import Plan
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
 from evaldsl.counting.counter import Counter, Progress, TooManyKeys
+from evaldsl.data.artifacts import refuse_unreadable
 from evaldsl.data.files import Files
 from evaldsl.data.storage import Location
 from evaldsl.engine.caches import Caches, declarations
@@ -83,6 +84,8 @@ class Engine:
         """Raises `evaldsl.Error` for any mistake."""
         document = request.document
         spec = self._checked(request)
+        for artifact in spec.artifacts if request.judging else ():
+            refuse_unreadable(artifact.value, artifact.span)
         several = best_of_many(spec, len(request.data)) if request.judging else []
         with room_to_recurse(), self._files.unchanged():
             reports, notes = self._files.attempt(lambda: self._judge_all(spec, request))
@@ -188,7 +191,7 @@ class Engine:
         notes: list[Diagnostic] = []
         for model in models:
             report, own = model.report(plan, tallies, request.strict, shared)
-            reports.append(report)
+            reports.append(_with_artifact(report, spec))
             notes += (_of_model(report.name, each) if models[1:] else each for each in own)
         notes = [*shared, *plan.notes, *tallies.notes, *notes]
         # Last of all, so that nothing that the search binds or notes can reach a verdict.
@@ -248,6 +251,12 @@ class Engine:
 
         key = (choice, owner, inputs.source, judged.source, declarations(spec))
         return self._caches.choices(key, choose)
+
+
+def _with_artifact(report: ModelReport, spec: Spec) -> ModelReport:
+    model = spec.models.get(report.name.casefold()) if spec.judged else None
+    path = (model and model.settings.value("artifact")) or spec.settings.value("artifact")
+    return report._replace(reading=(*report.reading, Fact("artifact", path))) if path else report
 
 
 def _of_model(name: str, said: Diagnostic) -> Diagnostic:

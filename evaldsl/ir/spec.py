@@ -145,6 +145,11 @@ class Spec(NamedTuple):
         return list(find_all(self.shows, FileName))
 
     @property
+    def artifacts(self) -> list[Setting]:
+        owners = (self.settings, *(model.settings for model in self.models.values()))
+        return [settings["artifact"] for settings in owners if "artifact" in settings]
+
+    @property
     def choices(self) -> dict[Choice, str]:
         """Each way to choose a threshold, with the model that states it."""
         owners = {CANDIDATE: self.settings} | {

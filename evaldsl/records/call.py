@@ -98,4 +98,5 @@ def _path_setting(text: str, home: str) -> str:
     if text.startswith(('"', "“")):
         return quoted(_data_from(home, text.strip()[1:-1].replace('""', '"')))
     # A param may have the name of such a setting, and then its value is no path.
-    return _data_from(home, text) if files_at(Location.parse(text)) else text
+    given = Location.parse(text)
+    return _data_from(home, text) if files_at(given) or given.kind() == "folder" else text

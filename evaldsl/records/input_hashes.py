@@ -11,7 +11,13 @@ from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.messages import msg
 from evaldsl.records.call import Call
-from evaldsl.records.inputs import STDIN, data_named_by, files_of
+from evaldsl.records.inputs import (
+    STDIN,
+    artifacts_named_by,
+    data_named_by,
+    files_of,
+    files_of_artifacts,
+)
 from evaldsl.syntax.document import Document
 
 
@@ -21,6 +27,7 @@ class InputHashes:
     def __init__(self, call: Call, request: Request) -> None:
         self.call, self._loaded = call, request.document
         self._named = [*request.document.files, *call.metrics, *data_named_by(request)]
+        self._artifacts = artifacts_named_by(request)
         self._before = self._stamps()
         self._digests: dict[Location, str | None] = {}
         self._stdin_digest: str | None = None
@@ -62,7 +69,7 @@ class InputHashes:
 
     def _stamps(self) -> Stamps:
         stamps = {}
-        for file in files_of(self._named):
+        for file in (*files_of(self._named), *files_of_artifacts(self._artifacts)):
             with suppress(OSError):  # the run itself reports what it cannot read
                 if file.path != STDIN and file.kind() == "file":
                     stamps[file] = file.stamp()

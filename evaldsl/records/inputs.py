@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from evaldsl.checker.statements import check
+from evaldsl.data.artifacts import artifact_files
 from evaldsl.data.paths import files_at
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
@@ -26,6 +27,25 @@ def data_named_by(request: Request, *, overridden: bool = False) -> list[str]:
         *(file.path for file in spec.files_of_views),
     ]
     return list(dict.fromkeys(each for each in named if isinstance(each, str)))
+
+
+def artifacts_named_by(request: Request) -> list[str]:
+    spec = check(request.document, request.given, request.registry)
+    return [each.value for each in spec.artifacts]
+
+
+def inputs_of(request: Request) -> list[str]:
+    """All that a report must not be written over or into."""
+    artifacts = artifacts_named_by(request)
+    hidden_too = (str(file) for file in files_of_artifacts(artifacts) if file.is_local)
+    data = data_named_by(request, overridden=True)
+    return [*request.document.files, *data, *artifacts, *hidden_too]
+
+
+def files_of_artifacts(named: Iterable[str]) -> Iterator[Location]:
+    for name in named:
+        with suppress(OSError):
+            yield from artifact_files(Location.parse(name))
 
 
 def files_of(named: Iterable[str]) -> Iterator[Location]:

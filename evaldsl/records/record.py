@@ -15,7 +15,13 @@ from evaldsl.engine.run import Request
 from evaldsl.messages import Message, Text, msg
 from evaldsl.records.call import Call, path_from
 from evaldsl.records.input_hashes import InputHashes
-from evaldsl.records.inputs import STDIN, data_named_by, files_of
+from evaldsl.records.inputs import (
+    STDIN,
+    artifacts_named_by,
+    data_named_by,
+    files_of,
+    files_of_artifacts,
+)
 from evaldsl.render.json_report import FORMAT
 from evaldsl.version import __version__
 
@@ -53,8 +59,11 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
     call = hashes.call.seen_from(home)
     # The files are found as `verify` will find them, so that the two cannot disagree.
     with chdir(home):
-        paths = dict.fromkeys([*files_read(call.request()), *call.metrics])
-        files = [{"path": path, "sha256": hashes.digest(path)} for path in paths]
+        roles = files_read(call.request()) | dict.fromkeys(call.metrics, "spec")
+        files = [
+            {"path": path, "sha256": hashes.digest(path), "role": role}
+            for path, role in roles.items()
+        ]
     return {
         "version": __version__,
         "time": time,
@@ -70,10 +79,18 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
     }
 
 
-def files_read(request: Request) -> list[str]:
-    """As a record spells them. A path that a spec gives from the root stays as it is."""
-    files = (*map(Location, request.document.files), *files_of(data_named_by(request)))
-    return list(dict.fromkeys(map(_spelt, files)))
+def files_read(request: Request) -> dict[str, str]:
+    """As a record spells them, with their roles. A spec's path from the root stays as it is."""
+    by_role = {
+        "spec": map(Location, request.document.files),
+        "data": files_of(data_named_by(request)),
+        "artifact": files_of_artifacts(artifacts_named_by(request)),
+    }
+    roles: dict[str, str] = {}
+    for role, files in by_role.items():
+        for file in files:
+            roles.setdefault(_spelt(file), role)
+    return roles
 
 
 def _spelt(file: Location) -> str:

@@ -142,8 +142,13 @@ def _changed_files(record: Record, digest_of: Callable[[str], str | None]) -> It
 
 
 def _added_files(record: Record, request: Request) -> list[Message]:
-    added = (path for path in files_read(request) if path not in record.files)
-    return [msg("{path} is read now, but is not in the record", path=path) for path in added]
+    return [
+        msg("{path} was added to the artifact", path=path)
+        if role == "artifact"
+        else msg("{path} is read now, but is not in the record", path=path)
+        for path, role in files_read(request).items()
+        if path not in record.files
+    ]
 
 
 def _changed_stdin(record: Record, hashes: InputHashes) -> Iterator[Message]:

@@ -94,6 +94,7 @@ def _model(model: ModelReport) -> dict[str, Any]:
 
 
 def _result(result: Result, requirement: Requirement) -> dict[str, Any]:
+    measured, *limits = result.turned or (result.value, *result.limits)
     return {
         "name": result.name,
         "level": result.level,
@@ -103,6 +104,10 @@ def _result(result: Result, requirement: Requirement) -> dict[str, Any]:
         "status": result.status,
         "value": _number(result.value),
         "exact": _exact(result.value),
+        "condition": requirement.text,
+        "measured": _number(measured),
+        "limits": {operator: _number(limit) for operator, limit in limits},
+        "percent": result.style == "share",
         "bounds": _bounds(result.confidence),
         "method": result.confidence and str(result.confidence.method),
         "assumes": result.confidence and _text(result.confidence.assumes),

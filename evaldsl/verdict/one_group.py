@@ -101,6 +101,12 @@ class GroupJudge:
         working = of_comparison(evaluator, condition, group, sides)
         head, style = self.blank[:4], self.blank.style
         result = Result(*head, status, value, None, working, rows, room, style, limits)
+        if (
+            len(sides) == 2
+            and not shows_limits(condition)
+            and (own := _limits(condition, sides, 1))
+        ):
+            result = result._replace(turned=(sides[1], own[0]))
         if _starts_with_rows(condition, sides, rows):
             result = result._replace(counts_rows=True)
         if self.rule.confidence:

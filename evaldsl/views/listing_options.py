@@ -52,5 +52,3 @@ def refuse_threshold(view: ViewRows) -> None:
     if view.option("threshold") is not None:
         cause = msg("a listing takes a `threshold` only where each row has one class and a score")
         raise SpecError(error("type", cause, msg("remove it"), view.use.span))
-
-
