@@ -36,6 +36,15 @@ class Store:
         with open(path, "rb") as file:
             return file.read(most)
 
+    def files_below(self, folder: str) -> Iterator[str]:
+        """Links to folders are not followed. One that cannot be listed might hide a spec."""
+
+        def refuse(problem: OSError) -> None:
+            raise SpecError(_unreadable(problem.filename, problem, None))
+
+        for parent, _, names in os.walk(folder, onerror=refuse):
+            yield from (os.path.join(parent, name) for name in names)
+
 
 DISK = Store()
 
