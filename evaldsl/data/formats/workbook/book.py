@@ -40,9 +40,9 @@ def open_sheets(name: str, location: Location, context: ReadContext) -> list[She
 
 def _book(name: str, file: IO[bytes]) -> Book:
     if file.read(2) != b"PK":
-        from evaldsl.data.formats.workbook.calamine import CalamineBook
+        from evaldsl.data.formats.workbook.xls import XlsBook
 
-        return CalamineBook(file)
+        return XlsBook(file)
     package = Package(name, file)
     workbook = package.workbook()
     if workbook and workbook.lower().endswith(".bin"):

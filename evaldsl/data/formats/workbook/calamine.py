@@ -5,11 +5,16 @@ from typing import IO
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from evaldsl.data.formats.workbook.grid import Area, Cells, Grid
+from evaldsl.data.formats.workbook.grid import Area, Cells, Fault, Grid
+
+_ERRORS = {
+    0x00: "#NULL!", 0x07: "#DIV/0!", 0x0F: "#VALUE!", 0x17: "#REF!",
+    0x1D: "#NAME?", 0x24: "#NUM!", 0x2A: "#N/A", 0x2B: "#GETTING_DATA",
+}  # fmt: skip
 
 
 class CalamineBook:
-    """All that is known of an xls file."""
+    """What the two binary formats have in common."""
 
     def __init__(self, file: IO[bytes]) -> None:
         file.seek(0)
@@ -25,6 +30,10 @@ class CalamineBook:
             sheet = self._book.get_sheet_by_name(title)
             merged = [Area.between(*corners) for corners in sheet.merged_cell_ranges or ()]
             yield Grid(title, filled_cells(sheet), merged)
+
+
+def error_cell(code: int) -> Fault:
+    return Fault(_ERRORS.get(code, "#VALUE!"))
 
 
 def filled_cells(sheet: CalamineSheet) -> dict[int, Cells]:

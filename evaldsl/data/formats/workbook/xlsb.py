@@ -5,30 +5,31 @@ from collections.abc import Iterator, Sequence
 from typing import IO
 
 from evaldsl.data import problems
-from evaldsl.data.formats.workbook.calamine import CalamineBook
-from evaldsl.data.formats.workbook.grid import MOST_CELLS, Area, Fault, Grid
+from evaldsl.data.formats.workbook.calamine import CalamineBook, error_cell
+from evaldsl.data.formats.workbook.grid import MOST_CELLS, UNCALCULATED, Area, Grid
 from evaldsl.data.formats.workbook.package import Package
 
-_ROW, _ERROR, _FORMULA_ERROR, _SHEET, _MERGED = 0, 3, 11, 156, 176
+_ROW, _ERROR, _FORMULA_NUMBER, _FORMULA_ERROR = 0, 3, 9, 11
+_SHEET, _CALCULATION, _MERGED = 156, 157, 176
 _FILLED = range(2, 12)
 _HIDDEN_ROW = 0x10
-_ERRORS = {
-    0x00: "#NULL!", 0x07: "#DIV/0!", 0x0F: "#VALUE!", 0x17: "#REF!",
-    0x1D: "#NAME?", 0x24: "#NUM!", 0x2A: "#N/A", 0x2B: "#GETTING_DATA",
-}  # fmt: skip
+_FULL_CALCULATION_ON_LOADING, _CALCULATES_ON_SAVING = 0x01, 0x20
 
 
 class XlsbBook(CalamineBook):
     def __init__(self, name: str, file: IO[bytes], package: Package, workbook: str) -> None:
         super().__init__(file)
         self._name, self._package = name, package
-        self._members = {}
+        self._members, self._uncalculated = {}, False
         links = package.links(workbook)
         for kind, body in _records(package.read(workbook)):
             if kind == _SHEET:
                 link, rest = _string(body[8:])
                 if link in links:
                     self._members[_string(rest)[0]] = links[link].member
+            elif kind == _CALCULATION:
+                flags = body[24] & (_FULL_CALCULATION_ON_LOADING | _CALCULATES_ON_SAVING)
+                self._uncalculated = flags != _CALCULATES_ON_SAVING
 
     def grids(self, titles: Sequence[str]) -> Iterator[Grid]:
         found = [self._beside_values(title) for title in titles]
@@ -49,7 +50,9 @@ class XlsbBook(CalamineBook):
                 column = int.from_bytes(body[:4], "little")
                 height, width = max(height, row + 1), max(width, column + 1)
                 if kind in (_ERROR, _FORMULA_ERROR):
-                    grid.put(row, column, Fault(_ERRORS.get(body[8], "#VALUE!")))
+                    grid.put(row, column, error_cell(body[8]))
+                elif kind == _FORMULA_NUMBER and self._uncalculated and not any(body[8:16]):
+                    grid.put(row, column, UNCALCULATED)
             elif kind == _MERGED:
                 top, bottom, left, right = struct.unpack_from("<4I", body)
                 grid.merged.append(Area.between((top, left), (bottom, right)))

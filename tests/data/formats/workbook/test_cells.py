@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import xlsxwriter
+import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 from odf.opendocument import OpenDocumentSpreadsheet
@@ -56,11 +57,26 @@ def test_what_libreoffice_saves(kind, size):
     assert column(path, "line", "numbers", size) == [2, None, 1, 1]
     assert column(path, "prediction", "numbers") == [1, 0, 0, 0]
     assert column(path, "remark")[:2] == [None, "two  blanks"]
-    if kind != "xls":
-        found = refusal(path)
-        assert (found.code, found.line, found.column) == ("bad-row", 4, 6)
-        assert "#DIV/0!" in found.message
-        assert notes(path, missing=("#DIV/0!",)) == ["hidden-rows", "merged-cells"]
+    found = refusal(path)
+    assert (found.code, found.line, found.column) == ("bad-row", 4, 6)
+    assert "#DIV/0!" in found.message
+    assert notes(path, missing=("#DIV/0!",)) == ["hidden-rows", "merged-cells"]
+
+
+def test_what_xlwt_saves(tmp_path):
+    book, path = xlwt.Workbook(), tmp_path / "p.xls"
+    for title in ("错误", "公式"):
+        sheet = book.add_sheet(title)
+        for row, cells in enumerate([["passed", "gap"], [True, 0], [False]]):
+            for at, cell in enumerate(cells):
+                sheet.write(row, at, cell)
+    book.get_sheet("公式").write(2, 1, xlwt.Formula("B2+9"))
+    book.get_sheet("错误").row(2).set_cell_error(1, "#REF!")
+    book.save(path)
+    for title, said in [("公式", "never stored"), ("错误", "#REF!")]:
+        with pytest.raises(evaldsl.DataError, match=f"line 3, column `gap`.*{said}"):
+            evaldsl.check(f'sheet = "{title}"; require n[gap > 1] <= 0', path)
+        assert evaldsl.check(f'sheet = "{title}"; require share(passed) == 50%', path).approved
 
 
 @pytest.mark.parametrize("kind", ["xlsx", "ods"])
@@ -185,9 +201,9 @@ def wide(text):
     return struct.pack("<I", len(text)) + text.encode("utf-16-le")
 
 
-def binary_workbook(path):
+def binary_workbook(path, last=0x07, calculation=0x6A):
     """No free program writes merged cells in this format."""
-    cells = [["light", "ratio"], ["night", "1"], [None, 0x07]]
+    cells = [["light", "ratio"], ["night", "1"], [None, last]]
     sheet = record(129) + record(148, struct.pack("<4I", 0, 2, 0, 1)) + record(145)
     for row, values in enumerate(cells):
         sheet += record(0, struct.pack("<IIH3BI", row, 0, 300, 0, 0x10 * (row == 2), 0, 0))
@@ -195,12 +211,17 @@ def binary_workbook(path):
             place = struct.pack("<II", at, 0)
             if isinstance(value, str):
                 sheet += record(6, place + wide(value))
+            elif isinstance(value, float):
+                tokens = struct.pack("<BH", 0x1E, 9)
+                formula = struct.pack("<dHI", value, 0, len(tokens)) + tokens + bytes(4)
+                sheet += record(9, place + formula)
             elif value:
                 sheet += record(3, place + bytes([value]))
     sheet += record(146) + record(177, struct.pack("<I", 1))
     sheet += record(176, struct.pack("<4I", 1, 2, 0, 0)) + record(178) + record(130)
     listed = record(156, struct.pack("<II", 0, 1) + wide("rId1") + wide("one"))
-    book = record(131) + record(143) + listed + record(144) + record(157, bytes(26)) + record(132)
+    settings = struct.pack("<24xH", calculation)
+    book = record(131) + record(143) + listed + record(144) + record(157, settings) + record(132)
     site = "http://schemas.openxmlformats.org"
     links = (
         f'<Relationships xmlns="{site}/package/2006/relationships"><Relationship Id="rId1" '
@@ -219,6 +240,13 @@ def test_xlsb(tmp_path):
     assert column(path, "light") == ["night", "night"]
     assert (refusal(path).line, "#DIV/0!" in refusal(path).message) == (3, True)
     assert look(path, lambda source: source.notes[0].code) == "hidden-rows"
+
+
+@pytest.mark.parametrize("calculation", [0x6B, 0x4A], ids=["on loading", "not on saving"])
+def test_formulas_in_xlsb(tmp_path, calculation):
+    assert column(binary_workbook(tmp_path / "a.xlsb", 0.0), "ratio") == ["1", "0"]
+    assert column(binary_workbook(tmp_path / "b.xlsb", 9.0, calculation), "ratio") == ["1", "9"]
+    assert "never stored" in refusal(binary_workbook(tmp_path / "c.xlsb", 0.0, calculation)).message
 
 
 def test_a_workbook_that_would_fill_the_memory(workbook, monkeypatch):
