@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from evaldsl.base import diagnostics
 from evaldsl.base.diagnostics import DataError, Error, Severity, SpecError, error, quoted
 from evaldsl.base.parallel import Threads
-from evaldsl.base.report import Findings, Level, Status, Verdict
+from evaldsl.base.report import Findings, Level, Status, Verdict, Waiver
 from evaldsl.checker import statements
 from evaldsl.checker.overrides import Overrides
 from evaldsl.data.files import Files
@@ -112,6 +112,11 @@ class Report:
     def accepted(self) -> tuple[Diagnostic, ...]:
         """The cautions that the spec accepts, each with the reason in its message."""
         return _rendered(self._findings.accepted)
+
+    @property
+    def waivers(self) -> tuple[Waiver, ...]:
+        """Those that excuse a result: its `requirement`, `groups`, `until`, `reason` and so on."""
+        return self._findings.waivers
 
     def to_dict(self) -> dict[str, Any]:
         """What `evaldsl check --format json` prints."""

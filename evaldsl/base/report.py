@@ -2,20 +2,22 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from typing import Literal, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.formatting import Number, Style
 from evaldsl.messages import Message, Text
 
-Status = Literal["pass", "fail", "undefined", "inconclusive", "skipped"]
+Status = Literal["pass", "fail", "undefined", "inconclusive", "waived", "skipped"]
 Verdict = Literal["approved", "rejected", "undecided"]
 Level = Literal["require", "warn"]
 # None is an undefined number, or a missing value in a text column.
 Cell = Text | Number | None
 
 FEWEST_ROWS = 30  # a rate of fewer proves little
-STATUSES_WORST_FIRST: tuple[Status, ...] = ("fail", "undefined", "inconclusive", "pass", "skipped")
+TROUBLES: tuple[Status, ...] = ("fail", "undefined", "inconclusive")  # these withhold approval
+STATUSES_WORST_FIRST: tuple[Status, ...] = (*TROUBLES, "waived", "pass", "skipped")
 _VERDICTS_WORST_FIRST: tuple[Verdict, ...] = ("rejected", "undecided", "approved")
 
 
@@ -47,6 +49,19 @@ class Confidence(NamedTuple):
     subjects: int | None = None  # how many the rows are of, where that is known
 
 
+class Waiver(NamedTuple):
+    """A `waive` that excuses a result."""
+
+    requirement: str  # its name
+    groups: str | None  # its `for`, as written
+    until: date  # its last day, in UTC
+    reason: str
+    condition: str | None  # its `while`, as written
+    file: str | None
+    line: int
+    column: int
+
+
 class Result(NamedTuple):
     """One requirement judged once: for the whole data, or for one group."""
 
@@ -64,6 +79,7 @@ class Result(NamedTuple):
     limits: tuple[Limit, ...] = ()  # two for a chain; none for `and`, `or` and `not`
     confidence: Confidence | None = None
     counts_rows: bool = False  # `working` starts with `rows` itself, as for `n >= 200`
+    waiver: Waiver | None = None  # set where the status is `waived`
     turned: tuple[Number, Limit] | None = None  # of `85% <= recall`: the recall, and its limit
 
 
@@ -99,6 +115,7 @@ class Requirement(NamedTuple):
     line: int
     results: Sequence[Result]
     cause: Cause | None = None
+    waivers: tuple[Waiver, ...] = ()  # those that excuse any of its results
 
     @property
     def status(self) -> Status:
@@ -212,6 +229,12 @@ class Findings(NamedTuple):
     spec_file: str | None = None
     spec_text: str = ""
     files: tuple[str, ...] = ()  # every file read, specs included
+
+    @property
+    def waivers(self) -> tuple[Waiver, ...]:
+        """Those that excuse a result of any model."""
+        requirements = (each for model in self.models for each in model.requirements)
+        return tuple(dict.fromkeys(waiver for each in requirements for waiver in each.waivers))
 
     @property
     def cautions(self) -> tuple[Diagnostic, ...]:

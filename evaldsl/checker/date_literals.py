@@ -1,7 +1,7 @@
 """A date in a spec stands for a stretch of time: a year, a month, a day or an instant."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from evaldsl.ir.rows import Condition, Not, NumberExpr, all_of, holds
@@ -36,6 +36,11 @@ def stretch_of(text: str) -> Stretch | None:
     except (ValueError, OverflowError):
         return None
     return Stretch(unit, (start - _EPOCH) / _TICK, (end - _EPOCH) / _TICK)
+
+
+def day_of(text: str) -> date | None:
+    stretch = stretch_of(text)
+    return (_EPOCH + stretch.start * _TICK).date() if stretch and stretch.unit == "day" else None
 
 
 def _read(text: str) -> tuple[str, datetime, datetime]:

@@ -249,11 +249,7 @@ class ExpressionChecker:
     def each(self, each: tree.Each, context: Context) -> tuple[terms.Each, Context]:
         """The groups, and the context inside them."""
         groupings = tuple(self._groupings(each, context))
-        classes = next(
-            (grouping for grouping in groupings if grouping.key is None), context.classes
-        )
-        groups = (*context.groups, *(grouping for grouping in groupings if grouping.key))
-        inside = context.replace(groups=groups, classes=classes)
+        inside = terms.Each(groupings, context, None).inside
         where = self.condition(each.where, inside) if each.where else None
         lowered = terms.Each(groupings, context, where)
         if where:

@@ -24,7 +24,7 @@ def lone_proportion(quantity: Linear) -> tuple[terms.Measure, Fraction] | None:
 
 def why_not_anytime(spec: Spec) -> Iterator[Diagnostic]:
     """Its proof needs independent rows that each count once, and a model that stays the same."""
-    bounded = [rule.condition for rule in spec.rules if rule.confidence]
+    bounded = [rule.condition for rule in spec.conditions if rule.confidence]
     bounded += (term for show in spec.shows if show.confidence for _, term in show.items)
     for name in ("subject", "weight"):
         if bounded and name in spec.settings:

@@ -82,7 +82,7 @@ class _Checker:
             models,
             self._judged(),
             tuple(self._expressions.rows.written(each.rows) for each in self._all(tree.Exclude)),
-            tuple(self._rule(each) for each in self._all(tree.Requirement)),
+            self._rules(),
             tuple(self._show(each) for each in self._all(tree.Show)),
             slices=tuple(self.names.of_kind(tree.Slice)),
             notes=(),
@@ -228,8 +228,20 @@ class _Checker:
             self.names.report(*self._vacuity.in_where(lowered.where))
         return lowered, inside
 
-    def _rule(self, statement: tree.Requirement) -> Rule:
-        each, inside = self._each(statement.each)
+    def _rules(self) -> tuple[Rule, ...]:
+        rules = tuple(self._rule(each) for each in self._all(tree.Requirement))
+        if waivers := list(self._all(tree.Waive)):
+            from evaldsl.checker.waivers import with_waivers
+
+            return with_waivers(rules, waivers, self.names, self._expressions, self._while)
+        return rules
+
+    def _while(self, statement: tree.Requirement, waived: Rule) -> Rule:
+        each = waived.each and waived.each.replace(where=None)
+        return self._rule(statement, each.inside if each else None).replace(each=each)
+
+    def _rule(self, statement: tree.Requirement, around: Context | None = None) -> Rule:
+        each, inside = (None, around) if around else self._each(statement.each)
         condition = self._expressions.condition(statement.condition, inside)
         self.names.report(*self._vacuity.in_condition(condition))
         if each:

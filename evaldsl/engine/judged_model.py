@@ -49,9 +49,10 @@ class JudgedModel:
         self._rules = self._spec.rules if judging else ()
         self._required = [rule for rule in self._rules if rule.level == "require"]
         planner = Planner(bindings, mistakes)
-        for rule in self._rules:
+        conditions = self._spec.conditions if judging else ()
+        for rule in conditions:
             plan_rule(planner, rule)
-        for rule in self._rules if not mistakes else ():
+        for rule in conditions if not mistakes else ():
             planner.also(skipping.queries_of(bindings, rule))
         for show in self._spec.shows:
             plan_show(planner, show)

@@ -41,7 +41,7 @@ def model_names(data: Sequence[object]) -> list[str]:
 def best_of_many(spec: Spec, files: int) -> list[Diagnostic]:
     """Each model is one more chance to pass by luck. Raises if `attempts` allows fewer."""
     models = len(spec.judged) or files
-    rules = (*spec.rules, *(rule for choice in spec.choices for rule in choice.constraints))
+    rules = (*spec.conditions, *(rule for choice in spec.choices for rule in choice.constraints))
     if models <= spec.looks.attempts or not any(rule.confidence for rule in rules):
         return []
     fix = msg(

@@ -32,7 +32,7 @@ from evaldsl.messages import msg
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.syntax.document import Document, load_text
 from evaldsl.syntax.limits import room_to_recurse
-from evaldsl.verdict.weighing import weighed
+from evaldsl.verdict.weighing import of_all_models, weighed
 from evaldsl.views.shown_values import constants
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Engine:
         return Findings(
             worst_verdict(report.verdict for report in reports),
             tuple(reports),
-            tuple(weighed(notes, spec, request.judging)),
+            tuple(weighed(of_all_models(notes, reports), spec, request.judging)),
             request.strict,
             spec.given,
             document.file,

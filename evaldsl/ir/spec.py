@@ -1,6 +1,7 @@
 """A checked spec: everything that can be known without data."""
 
 from collections.abc import Mapping
+from datetime import date
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,10 +26,36 @@ class Rule(Node):
     confidence: Fraction | None
     written: Span  # the condition and its clauses
     span: Span
+    waivers: tuple["Waiver", ...] = ()
 
     @property
     def name(self) -> str:
         return self.title or self.written.words
+
+
+class Among(Node):
+    """The groups with one of these values. None is the group of missing values."""
+
+    grouping: str  # its name in the rule's `for each`
+    values: frozenset[str | None]
+
+
+class Joined(Node):
+    word: str  # and, or, not
+    parts: tuple["GroupTest", ...]
+
+
+GroupTest = Among | Joined
+
+
+class Waiver(Node):
+    groups: GroupTest | None  # None: every result of its rule
+    groups_text: str | None
+    until: date  # its last day, in UTC
+    reason: str
+    condition: Rule | None  # its `while`, inside the groups of its rule
+    is_expired: bool  # settled once, so that a run past midnight agrees with itself
+    span: Span
 
 
 class Acceptance(NamedTuple):
@@ -133,6 +160,12 @@ class Spec(NamedTuple):
     @property
     def looks(self) -> Looks:
         return Looks(self.settings.value("attempts", 1), self.settings.value("anytime", False))
+
+    @property
+    def conditions(self) -> tuple[Rule, ...]:
+        """The rules, and the `while` of each of their waivers."""
+        waivers = (waiver for rule in self.rules for waiver in rule.waivers)
+        return (*self.rules, *(each.condition for each in waivers if each.condition))
 
     def column_names(self) -> set[str]:
         """Those that its rules and shown values spell out."""

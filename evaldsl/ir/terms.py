@@ -94,6 +94,12 @@ class Each(Node):
     around: Context
     where: Term | None
 
+    @property
+    def inside(self) -> Context:
+        classes = next((each for each in self.groupings if each.key is None), self.around.classes)
+        groups = (*self.around.groups, *(each for each in self.groupings if each.key))
+        return self.around.replace(groups=groups, classes=classes)
+
 
 class Use(Term):
     """A metric or a view with its arguments."""

@@ -13,7 +13,7 @@ import pytest
 
 from evaldsl import api
 from evaldsl.base.diagnostics import Error, SpecError, error
-from evaldsl.base.report import Findings
+from evaldsl.base.report import TROUBLES, Findings
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
 from evaldsl.engine.run import Request
@@ -24,7 +24,7 @@ from evaldsl.metrics.own import registry_from
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.escaping import safe_in_logs, visible
 from evaldsl.render.text import render_reading, render_requirement
-from evaldsl.render.wording import headline, model_heading, verdict_name
+from evaldsl.render.wording import COLON, headline, joined, model_heading, verdict_name, waiver_text
 
 _CAUTIONS = "cautions"
 _REGISTRY = pytest.StashKey[Registry]()
@@ -117,13 +117,16 @@ class RequirementTest(pytest.Item):
         workings = []
         for model in findings.models:
             requirement = model.requirements[self._index]
-            if requirement.status != "pass":
+            if requirement.status in TROUBLES:
                 owner = f"{model_heading(visible(model.name))}\n" if findings.models[1:] else ""
                 reading = f"\n{render_reading(model)}" if self._rule.level == "require" else ""
                 workings.append(owner + render_requirement(requirement) + reading)
         working = safe_in_logs("\n".join(workings))
         if working and not (self._rule.level == "warn" and self._warned(working)):
             pytest.fail(working, pytrace=False)
+        waivers = (each for m in findings.models for each in m.requirements[self._index].waivers)
+        if waived := joined(map(waiver_text, dict.fromkeys(waivers))):
+            pytest.skip(safe_in_logs(visible(joined([self.name, waived], COLON))))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         at = self._rule.span

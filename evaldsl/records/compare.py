@@ -32,6 +32,9 @@ def differences(recorded: Entry, fresh: Entry, *, same_version: bool) -> Iterato
         for key, what in _COUNTS.items():
             if not _alike(recorded.get(key), fresh[key]):
                 yield _differs(what, recorded.get(key), fresh[key])
+    was, now = (_terms(each.get("waivers", [])) for each in (recorded, fresh))
+    if was != now:
+        yield _differs(msg("the list of waivers"), was, now)
     if len(recorded["models"]) != len(fresh["models"]):
         yield _differs(msg("the number of models"), len(recorded["models"]), len(fresh["models"]))
         return
@@ -47,6 +50,10 @@ def differences(recorded: Entry, fresh: Entry, *, same_version: bool) -> Iterato
                 continue
             for was, now in zip(old[key], new[key], strict=True):
                 yield from _entry(was, now, model if fresh["models"][1:] else None)
+
+
+def _terms(waivers: list[Entry]) -> list[list[str]]:
+    return [[each["requirement"], each["until"], each["reason"]] for each in waivers]
 
 
 def _entry(was: Entry, now: Entry, model: Message | None) -> Iterator[Message]:

@@ -28,6 +28,7 @@ from evaldsl.version import __version__
 _HOW_TO_MAKE_ONE = msg("make one with `evaldsl check SPEC DATA --report FILE.json`")
 _VERDICTS = ("approved", "rejected", "undecided")
 _TEXT_OR_NULL = (str, type(None))
+_WAIVER = {"requirement": str, "until": str, "reason": str}
 # A list holds the shape of its entries, and `str` as a key stands for every key.
 _SHAPE = {
     "verdict": str,
@@ -122,6 +123,7 @@ def read_record(path: str) -> Record:
     misfit = _misfit(report, _SHAPE, "") or _misfit(
         report["record"]["options"].get("metrics", []), [str], "record.options.metrics"
     )
+    misfit = misfit or _misfit(report.get("waivers", []), [_WAIVER], "waivers")
     if misfit or report["format"] < 1 or report["verdict"] not in _VERDICTS:
         misfit = misfit or ("format" if report["format"] < 1 else "verdict")
         raise _refusal(msg("{path} is damaged: `{key}` is missing or wrong", path=path, key=misfit))

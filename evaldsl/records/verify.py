@@ -11,6 +11,7 @@ from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.messages import Message, listing, msg, plural
 from evaldsl.records.compare import differences
+from evaldsl.records.expiry import expired_waivers
 from evaldsl.records.input_hashes import InputHashes, differs_in_line_ends, sha256_of
 from evaldsl.records.inputs import STDIN
 from evaldsl.records.record import Record, files_read, read_record
@@ -26,6 +27,8 @@ def verify(
 ) -> Findings:
     """The fresh findings if all is as recorded, else a rejection that names what differs."""
     record = read_record(path)
+    if expired := tuple(expired_waivers(record.report, path)):
+        return Findings("rejected", diagnostics=expired)
     _refuse_streams(record, path)
     home = os.path.dirname(os.path.realpath(path))
     if metrics or record.call.metrics:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from evaldsl.base.formatting import to_float
 from evaldsl.base.report import (
     STATUSES_WORST_FIRST,
+    TROUBLES,
     Fact,
     LazyResults,
     ModelReport,
@@ -20,7 +21,7 @@ from evaldsl.render import explaining, wording
 from evaldsl.render.escaping import shortened
 from evaldsl.render.limit_first import has_limit_first
 
-TROUBLES: tuple[Status, ...] = ("fail", "undefined", "inconclusive")
+LISTED: tuple[Status, ...] = (*TROUBLES, "waived")  # groups with these are named one by one
 
 
 class Groups(NamedTuple):
@@ -72,8 +73,7 @@ class Groups(NamedTuple):
 
 def groups_of(requirement: Requirement) -> Groups | None:
     """None for a requirement that is judged once."""
-    statuses: tuple[Status, ...] = (*TROUBLES, "pass", "skipped")
-    results = requirement.results
+    statuses, results = STATUSES_WORST_FIRST, requirement.results
     if isinstance(results, LazyResults):
         return Groups({status: results.having(status) for status in statuses}, [])
     grouped = requirement._replace(results=[result for result in results if result.group])
@@ -141,10 +141,11 @@ def summary_lines(requirement: Requirement, most: int) -> list[Text]:
     lines = [line for result in single for line in explaining.explanation(result, requirement.text)]
     if requirement.cause:
         lines.insert(0, requirement.cause.finding)
+    lines += map(wording.waiver_text, requirement.waivers)
     if groups is None:
         return lines
     lines.append(groups.tally())
-    for status in TROUBLES:
+    for status in LISTED:
         for result in groups.worst(status, most):
             details = wording.joined(explaining.explanation(result, requirement.text))
             lines.append(wording.joined([status, _name(result), details], wording.COLON))

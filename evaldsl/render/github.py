@@ -56,13 +56,15 @@ def _annotations(findings: Findings) -> Iterator[_Annotation]:
         yield _Annotation(kind, title, [wording.why(findings)])
     yield from map(_from_diagnostic, findings.diagnostics)
     judged = [(model, each) for model in findings.models for each in model.requirements]
-    for status in folding.TROUBLES:
+    for status in folding.LISTED:
         for model, requirement in judged:
             if requirement.status != status:
                 continue
             owner = model.name if len(findings.models) > 1 else ""
             yield _Annotation(
-                "error" if wording.counts(requirement, findings.strict) else "warning",
+                "error"
+                if status != "waived" and wording.counts(requirement, findings.strict)
+                else "warning",
                 wording.joined(
                     [owner, status, wording.title_with_level(requirement)], wording.COLON
                 ),

@@ -18,6 +18,7 @@ from evaldsl.base.report import (
     Result,
     ShownValue,
     Table,
+    Waiver,
 )
 from evaldsl.messages import Text
 from evaldsl.render.escaping import LOG_COMMAND, UNSAFE
@@ -38,6 +39,7 @@ def to_dict(findings: Findings) -> dict[str, Any]:
         "verdict": findings.verdict,
         "cautions": len(findings.cautions),
         "accepted": len(findings.accepted),
+        "waivers": [_waiver(each) for each in findings.waivers],
         "models": [_model(model) for model in findings.models],
         "diagnostics": [_diagnostic(each) for each in findings.diagnostics],
         "given": _facts(findings.given),
@@ -117,7 +119,12 @@ def _result(result: Result, requirement: Requirement) -> dict[str, Any]:
         "rows": _number(result.rows),
         "margin": _text(result.margin),
         "cause": _text(requirement.cause_of(result)),
+        "waiver": result.waiver and _waiver(result.waiver),
     }
+
+
+def _waiver(waiver: Waiver) -> dict[str, Any]:
+    return waiver._asdict() | {"until": waiver.until.isoformat()}
 
 
 def _value(shown: ShownValue) -> dict[str, Any]:

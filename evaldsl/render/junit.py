@@ -63,7 +63,7 @@ def _model_cases(model: ModelReport, findings: Findings) -> list[_Case]:
 def _notes(findings: Findings) -> list[Text]:
     """Under the headline where that counts cautions, since JUnit has no other place for one."""
     notes: list[Text] = [str(each) for each in findings.diagnostics if each.severity == "note"]
-    if findings.verdict and (findings.cautions or findings.accepted):
+    if findings.verdict and wording.is_qualified(findings):
         notes.insert(0, wording.headline(findings, wording.verdict_name(findings.verdict).upper()))
     return notes
 
@@ -82,6 +82,9 @@ def _result_case(result: Result, requirement: Requirement, strict: bool) -> _Cas
     details = wording.joined([cause, *explaining.explanation(result, requirement.text)])
     remark = wording.level_remark(requirement, strict)
     summary = wording.joined([wording.with_aside(result.status, remark), details], wording.COLON)
+    if result.waiver:
+        waived = wording.joined([wording.waiver_text(result.waiver), details])
+        return case._replace(outcome="skipped", lines=[waived])
     failed = result.status != "pass" and wording.counts(requirement, strict)
     lines = [summary, f"{requirement.level} {requirement.text}"]
     return case._replace(outcome="failure" if failed else None, lines=lines)

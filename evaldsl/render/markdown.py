@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from evaldsl.base.diagnostics import Diagnostic
-from evaldsl.base.report import Fact, Findings, ModelReport, Requirement, ShownValue, Table
+from evaldsl.base.report import Fact, Findings, ModelReport, Requirement, ShownValue, Table, Waiver
 from evaldsl.messages import Text, msg, plural
 from evaldsl.render import explaining, folding, tables, wording
 from evaldsl.render.diagnostics import render_diagnostics
@@ -60,6 +60,7 @@ def _blocks(findings: Findings) -> Iterator[Text]:
         yield f"## {_ICONS.get(findings.verdict, '❓')} {wording.headline(findings, verdict)}"
         yield _text(wording.why(findings))
     yield from _errors([each for each in findings.diagnostics if each.severity == "error"])
+    yield from _waivers(findings.waivers)
     yield from _notes(msg("Cautions"), [*findings.cautions, *findings.accepted])
     if several and any(model.requirements for model in models):
         for first in range(0, len(models), _MOST_MODELS):
@@ -124,7 +125,7 @@ def _status(requirement: Requirement, strict: bool) -> str:
     status = requirement.status
     if status == "pass":
         return f"{_ICONS[status]}&nbsp;{status}"
-    if not wording.counts(requirement, strict):
+    if status == "waived" or not wording.counts(requirement, strict):
         return f"⚠️&nbsp;{status}"
     return f"{_ICONS.get(status, '❓')}&nbsp;**{status}**"
 
@@ -136,6 +137,21 @@ def _errors(errors: Sequence[Diagnostic]) -> Iterator[Text]:
         yield f"{fence}text\n{text}{fence}"
     if more := len(errors[_MOST_DIAGNOSTICS:]):
         yield plural(more, "{count:,} more error not shown.", "{count:,} more errors not shown.")
+
+
+def _waivers(waivers: Sequence[Waiver]) -> Iterator[Text]:
+    if waivers:
+        yield _heading(msg("Waivers"))
+    rows = [
+        [
+            wording.joined([_text(each.requirement), each.groups and _code(each.groups)], "<br>"),
+            each.until.isoformat(),
+            _text(each.reason),
+            _code(each.condition or ""),
+        ]
+        for each in waivers
+    ]
+    yield _table([msg("Requirement"), msg("Until"), msg("Reason"), msg("While")], rows)
 
 
 def _notes(heading: Text, notes: Sequence[Diagnostic]) -> Iterator[Text]:

@@ -49,7 +49,7 @@ def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -
 
 def headline_lines(findings: Findings, width: int) -> list[str]:
     label, why = verdict_label(findings.verdict), wording.why(findings)
-    if not findings.cautions and not findings.accepted:
+    if not wording.is_qualified(findings):
         return hanging(label + GAP, why, width)
     return [str(wording.headline(findings, label)), *hanging("", why, width)]
 

@@ -53,6 +53,8 @@ def _label(requirement: Requirement, strict: bool) -> str:
     status = requirement.status
     if status == "pass":
         return paint(f"{wording.MARKS[status]} {status}", "green")
+    if status == "waived":
+        return paint(f"{wording.MARKS[status]} {status}", "yellow")
     if not wording.counts(requirement, strict):
         return paint(f"! {status}", "yellow")
     return paint(f"{wording.MARKS[status]} {status.upper()}", "bold", INKS.get(status, "yellow"))
@@ -75,6 +77,8 @@ def _body(requirement: Requirement, strict: bool, spec_file: str | None, width: 
     for result in requirement.results if groups is None else groups.ungrouped:
         for line in explaining.explanation(result, requirement.text):
             lines += hanging("", line, width)
+    for waiver in requirement.waivers:
+        lines += hanging("", wording.waiver_text(waiver), width, "yellow")
     return lines + (_groups_lines(groups, requirement.text, width) if groups else [])
 
 
@@ -86,7 +90,7 @@ def _groups_lines(groups: Groups, condition: str, width: int) -> list[str]:
         return padded(paint(status, INKS.get(status, "yellow")), column)
 
     lines = [] if statuses == ["pass"] else hanging("", groups.tally(), width)
-    worst = {status: groups.worst(status, _MOST_GROUPS) for status in folding.TROUBLES}
+    worst = {status: groups.worst(status, _MOST_GROUPS) for status in folding.LISTED}
     listed = [result for results in worst.values() for result in results]
     described = iter(_group_rows(listed, condition, width - column))
     for status, results in worst.items():

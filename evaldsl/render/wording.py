@@ -4,7 +4,16 @@ from collections.abc import Iterable, Sequence
 
 from evaldsl import messages
 from evaldsl.base.diagnostics import Diagnostic
-from evaldsl.base.report import Findings, ModelReport, Requirement, Result, Status, Verdict
+from evaldsl.base.report import (
+    TROUBLES,
+    Findings,
+    ModelReport,
+    Requirement,
+    Result,
+    Status,
+    Verdict,
+    Waiver,
+)
 from evaldsl.messages import COMMA, SEMICOLON, SPACE, Message, Text, listing, msg, plural
 from evaldsl.render.escaping import shortened
 
@@ -20,6 +29,7 @@ MARKS: dict[Status, str] = {
     "fail": "✗",
     "undefined": "?",
     "inconclusive": "?",
+    "waived": "~",
     "skipped": "-",
 }
 
@@ -39,9 +49,11 @@ def verdict_name(verdict: str | None) -> str:
 def headline(findings: Findings, verdict: Text) -> Text:
     """`verdict` is its name as the format writes it: `APPROVED, with 2 cautions`."""
     standing, accepted = len(findings.cautions), len(findings.accepted)
-    if findings.verdict == "error" or not (standing or accepted):
+    if findings.verdict == "error" or not is_qualified(findings):
         return verdict
+    waivers = len(findings.waivers)
     amounts = [
+        plural(waivers, "{count:,} waiver", "{count:,} waivers") if waivers else None,
         plural(standing, "{count:,} caution", "{count:,} cautions") if standing else None,
         plural(accepted, "{count:,} accepted caution", "{count:,} accepted cautions")
         if accepted
@@ -53,6 +65,27 @@ def headline(findings: Findings, verdict: Text) -> Text:
     )
 
 
+def is_qualified(findings: Findings) -> bool:
+    """Whether the headline says more than the verdict."""
+    return bool(findings.waivers or findings.cautions or findings.accepted)
+
+
+def waiver_text(waiver: Waiver) -> Message:
+    day, reason = waiver.until.isoformat(), waiver.reason
+    text = msg("waived until {day} because “{reason}”", day=day, reason=reason)
+    if waiver.groups:
+        text = msg(
+            "waived for {groups} until {day} because “{reason}”",
+            groups=waiver.groups,
+            day=day,
+            reason=reason,
+        )
+    if waiver.condition:
+        # Translators: {waived} is such as "waived until 2027-01-31 because “ML-412”".
+        return msg("{waived}, while {condition}", waived=text, condition=waiver.condition)
+    return text
+
+
 def counts(requirement: Requirement, strict: bool) -> bool:
     """Whether it bears on the verdict."""
     return strict or requirement.level == "require"
@@ -61,7 +94,7 @@ def counts(requirement: Requirement, strict: bool) -> bool:
 def held_by_notes(model: ModelReport, strict: bool) -> bool:
     """Whether it is undecided although everything that counts has passed."""
     return model.verdict == "undecided" and all(
-        each.status == "pass" for each in model.requirements if counts(each, strict)
+        each.status not in TROUBLES for each in model.requirements if counts(each, strict)
     )
 
 
@@ -116,13 +149,18 @@ def _some_models_are(verdict: str, models: Sequence[str]) -> Message:
 def why_model(model: ModelReport, strict: bool) -> Text:
     binding = [(each.name, each.status) for each in model.requirements if counts(each, strict)]
     failed = [name for name, status in binding if status == "fail"]
-    unsettled = [name for name, status in binding if status not in ("pass", "fail")]
+    unsettled = [name for name, status in binding if status in TROUBLES[1:]]
+    waived = [name for name, status in binding if status == "waived"]
     if failed:
         sentences = [_not_met(failed, len(binding))]
         if unsettled:
             sentences.append(msg("{count:,} more cannot be decided.", count=len(unsettled)))
     elif unsettled:
         sentences = [_not_decided(unsettled, len(binding))]
+    elif waived:
+        sentences = [_waived(waived, len(binding))]
+        if held_by_notes(model, strict):
+            sentences.append(msg("A caution withholds approval."))
     else:
         held = _held_by_strict if strict else _held_by_setting
         sentences = [(held if held_by_notes(model, strict) else _met)(len(binding))]
@@ -151,6 +189,18 @@ def _not_decided(names: Sequence[str], total: int) -> Message:
     return msg(
         "{count:,} of {total:,} requirements cannot be decided on this data: {names}.",
         count=len(names),
+        total=total,
+        names=_names(names),
+    )
+
+
+def _waived(names: Sequence[str], total: int) -> Message:
+    if total == 1:
+        return msg("The requirement is not met, but waived: {names}.", names=_names(names))
+    return plural(
+        len(names),
+        "{count:,} of {total:,} requirements is not met, but waived: {names}.",
+        "{count:,} of {total:,} requirements are not met, but waived: {names}.",
         total=total,
         names=_names(names),
     )

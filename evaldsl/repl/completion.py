@@ -150,6 +150,8 @@ class _Place:
             return self._of_model()
         if keys[0] == "relabel":
             return self._of_relabel()
+        if keys[0] == "waive":
+            return self._of_waiver()
         if keys[0] == "include":
             return offers.paths(self.typed, True, ".eval") if len(keys) == 1 else ()
         if keys[0] == "judge":
@@ -168,6 +170,27 @@ class _Place:
         if keys[-1] in ("truth", ",", "as"):
             return classes
         return () if keys[-2] == "as" else offers.clauses("as")
+
+    def _of_waiver(self) -> Iterable[Offer]:
+        keys, known = self._keys, self._known
+        if len(keys) == 1:
+            return [Offer(title, quoted(title), text) for title, text in known.titles]
+        if "while" in keys:
+            found = self._of_expression()
+            return (each for each in found if self._open or each.word != "for each")
+        if "until" in keys:
+            following = "while" if "because" in keys else "because"
+            return offers.clauses(following) if self._ends_a_value() else ()
+        if len(keys) == 2:
+            groups = Offer("for", "for ", msg("Only these groups of the requirement."))
+            return [groups, *offers.clauses("until")]
+        if keys[-1] in ("for", "and", "or", "not"):
+            return offers.groupings(known)
+        if keys[-1] in ("==", "!="):
+            return offers.values_in(known, keys[-2])
+        if self._open:
+            return offers.values_in(known, self._key(self._open[-1] - 2))
+        return offers.clauses("until", "and", "or", "in")
 
     def _of_model(self) -> Iterable[Offer]:
         if not self._open:
@@ -290,7 +313,7 @@ class _Place:
         last = self._tokens[-1]
         if last.kind == "name":
             opens = len(self._keys) == 1 and last.key in STATEMENT_WORDS
-            return not opens and last.key not in (*_JOINTS, "each")
+            return not opens and last.key not in (*_JOINTS, "each", "until", "because")
         return last.kind != "sign" or last.key in (")", "]", "%")
 
     def _after_a_value(self) -> Iterable[Offer]:

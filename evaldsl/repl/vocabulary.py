@@ -16,6 +16,7 @@ class Vocabulary(NamedTuple):
     slices: tuple[tuple[str, str], ...] = ()
     models: tuple[tuple[str, str], ...] = ()
     registry: Registry = BUILT_IN
+    titles: tuple[tuple[str, str], ...] = ()  # of what can be waived
 
     @classmethod
     def of(cls, survey: Survey, draft: Draft) -> Self:
@@ -30,6 +31,11 @@ class Vocabulary(NamedTuple):
             declared(tree.Slice),
             declared(tree.Model),
             draft.registry,
+            tuple(
+                (each.title or each.written.words, each.written.words)
+                for each in draft.requirements
+                if not each.warn
+            ),
         )
 
     def column(self, name: str) -> Column | None:

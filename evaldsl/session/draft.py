@@ -138,6 +138,8 @@ def keys_of(statement: tree.Statement) -> set[Hashable]:
             return {("judge", name.key) for name in models}
         case tree.Accept(code=code, title=title):
             return {("accept", code.value, title and title.value)}
+        case tree.Waive(title=title, groups=groups):
+            return {("waive", title.value.strip(), groups and groups.span.words)}
     return {("text", statement.span.words)}
 
 

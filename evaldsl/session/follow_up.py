@@ -121,6 +121,10 @@ def _among(groups: int, status: Status) -> Message:
             )
         case "fail":
             return msg("Of the {groups:,} groups that fail, this is the worst.", groups=groups)
+        case "waived":
+            return msg(
+                "Of the {groups:,} groups that are waived, this is the worst.", groups=groups
+            )
         case "skipped":
             return msg(
                 "Of the {groups:,} groups that are skipped, this is the worst.", groups=groups

@@ -18,7 +18,7 @@ _SECTIONS: tuple[tuple[type[tree.Statement], ...], ...] = (
     (tree.Param,),
     (tree.Model, tree.Judge),
     (tree.Slice, tree.Let, tree.Exclude),
-    (tree.Requirement, tree.Accept),
+    (tree.Requirement, tree.Waive, tree.Accept),
     (tree.Show,),
 )
 

@@ -67,6 +67,9 @@ class Builder:
                 return tree.Judge(span, tuple(names))
             case "accept":
                 return tree.Accept(span, parts[0], parts[1] if parts[2:] else None, parts[-1])
+            case "waive":
+                groups, proviso = clauses.get("waived"), clauses.get("proviso")
+                return tree.Waive(span, parts[0], groups, parts[1], parts[2], proviso)
             case "relabel":
                 olds = 1 + sum(token.type == "COMMA" for token in tokens)
                 side = parts.pop(0) if len(parts) > olds + 1 else None
@@ -93,7 +96,7 @@ class Builder:
                 return self._string(tokens[0])
             case "list" | "braces":
                 return tree.List(span, tuple(parts))
-            case "where" | "confidence":
+            case "where" | "confidence" | "waived" | "proviso":
                 return parts[0]
             case "bracketed":
                 return tree.Bracketed(span, parts[0])
@@ -140,7 +143,7 @@ class Builder:
         return tree.String(self._span(token), _unquoted(token.value))
 
 
-_CLAUSES = ("title", "each", "where", "confidence", "braces")
+_CLAUSES = ("title", "each", "where", "confidence", "braces", "waived", "proviso")
 
 
 def _run_length(node: Tree[Token]) -> int:

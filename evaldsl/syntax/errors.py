@@ -39,6 +39,7 @@ _HABITS = {
     "‰": msg("`‰` only follows a number, as in 0.5‰"),
     ":": msg('a title is in quotes and comes first: require "Few misses": FN <= 3'),
 }
+_WAIVER = 'waive "TITLE" for GROUPS until "YYYY-MM-DD" because "…" while CONDITION'  # code
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`", "”": "”", "’": "’"}
 _EXPECTED: dict[str, Text] = {
@@ -54,6 +55,7 @@ _EXPECTED: dict[str, Text] = {
     "IN": "`in`",
     "ON": '`on "validation.csv"`',  # code
     "BECAUSE": '`because "…"`',  # code
+    "UNTIL": '`until "YYYY-MM-DD"`',  # code
     "AS": '`as "LABEL"`',  # code
     "LPAR": "`(`",
 }
@@ -180,6 +182,8 @@ def unexpected(piece: Piece, token: Token | None, expected: Set[str], at: Locate
                 return error("syntax", message, hint, at(start, start + len(written)))
     shown = place.text
     hint = _advice(bones[:position], '"' if token.kind == "string" else word.lower(), expected)
+    if piece.tokens[0].keyword.terminal == "WAIVE" and opener is None:
+        hint = msg("write {code}", code=_WAIVER)
     if not shown.isprintable():
         shown = unicodedata.name(token.plain[0], ascii(token.plain[0]))
         hint = msg("remove this invisible character")
@@ -245,7 +249,7 @@ def _habit(before: str, token: str, expected: Set[str]) -> Message | None:
 
 
 def _wanted(expected: Set[str]) -> Text:
-    for enough in ("AS", "NUMBER", "ON"):
+    for enough in ("AS", "NUMBER", "ON", "UNTIL"):
         if enough in expected:
             return _EXPECTED[enough]
     wanted = [words for name, words in _EXPECTED.items() if name in expected]

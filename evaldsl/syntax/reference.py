@@ -39,6 +39,10 @@ STATEMENTS = {
         'accept "small-group" for "Recall" because "only 11 exist"',  # code
         msg("Turn a caution into a note, with the reason."),
     ),
+    "waive": Entry(
+        'waive "Recall" until "2027-01-31" because "ML-412" while recall >= 70%',  # code
+        msg("Excuse a requirement that fails, or with `for` some of its groups, for a time."),
+    ),
     "show": Entry(
         "show confusion",  # code
         msg("Look at values or a view, and keep that in the spec."),
@@ -125,7 +129,16 @@ CLAUSES = {
         ("row",),
     ),
     "as": Entry("relabel prediction -1 as 1", msg("The new name of a label.")),  # code
-    "because": Entry('because "only 11 exist"', msg("Why a caution is accepted.")),  # code
+    "because": Entry(
+        'because "only 11 exist"',  # code
+        msg("Why a caution is accepted, or a requirement waived."),
+    ),
+    "until": Entry('until "2027-01-31"', msg("The last day of a waiver, in UTC.")),
+    "while": Entry(
+        "while recall >= 70%",  # code
+        msg("What must still hold for a waiver to apply."),
+        opens=True,
+    ),
     "maximize": Entry(
         'threshold = maximize F1 on "validation.csv"',  # code
         msg("Choose the threshold."),

@@ -180,6 +180,14 @@ class Accept(Statement):
     reason: String
 
 
+class Waive(Statement):
+    title: String
+    groups: Expr | None
+    until: String
+    reason: String
+    condition: Requirement | None  # its `while`
+
+
 class Show(Statement):
     items: tuple[Expr, ...]
     each: Each | None

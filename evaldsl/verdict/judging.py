@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from evaldsl.base.report import Requirement, Result, Verdict
 from evaldsl.binding.planner import Planner
 from evaldsl.evaluate import intervals
 from evaldsl.evaluate.evaluator import Evaluator, no_group
-from evaldsl.evaluate.groups import EVERYTHING, WHOLE, Group, Groups
+from evaldsl.evaluate.groups import EVERYTHING, WHOLE, Group, Groups, Members
 from evaldsl.evaluate.intervals import Interval
 from evaldsl.evaluate.partition import Partition, Places
 from evaldsl.evaluate.screening import Screening
@@ -23,6 +23,9 @@ from evaldsl.verdict.cautions import Cautions
 from evaldsl.verdict.group_results import CODES, GroupResults
 from evaldsl.verdict.one_group import GroupJudge, Judgement, ceilings, main_side, shows_limits
 from evaldsl.verdict.skipping import mostly_skipped
+
+if TYPE_CHECKING:
+    from evaldsl.verdict.waiving import Waiving
 
 
 class Judged(NamedTuple):
@@ -48,9 +51,9 @@ def judge(evaluator: Evaluator, rules: Sequence[Rule], strict: bool) -> Judged:
     for rule in rules:
         judges.append(RuleJudge(evaluator, rule))
         judges[-1].judge()
-        if has_cap(rule.condition):
-            judges[-1].cautions.passing_by_caps = judges[-1].passing_by_caps()
     _correct_for_chance([each for each in judges if strict or each.rule.level == "require"])
+    for each in judges:
+        each.waive()
     requirements = tuple(
         Requirement(
             each.name,
@@ -59,14 +62,11 @@ def judge(evaluator: Evaluator, rules: Sequence[Rule], strict: bool) -> Judged:
             rule.span.file,
             rule.span.line,
             each.results(),
+            waivers=tuple(each.waiving.used) if each.waiving else (),
         )
         for rule, each in zip(rules, judges, strict=True)
     )
-    notes = (
-        note._replace(requirements=(each.name,))
-        for each in judges
-        for note in (*each.cautions.notes(), *mostly_skipped(evaluator, each.rule))
-    )
+    notes = (note._replace(requirements=(each.name,)) for each in judges for note in each.notes())
     return Judged(requirements, tuple(notes))
 
 
@@ -77,7 +77,8 @@ def verdict_of(
     statuses = {each.status for each in requirements if strict or each.level == "require"}
     if "fail" in statuses:
         return "rejected"
-    return "approved" if statuses == {"pass"} and not is_held else "undecided"
+    is_met = statuses and statuses <= {"pass", "waived"}
+    return "approved" if is_met and not is_held else "undecided"
 
 
 def _correct_for_chance(judges: Sequence["RuleJudge"]) -> None:
@@ -103,35 +104,54 @@ def _correct_for_chance(judges: Sequence["RuleJudge"]) -> None:
 class RuleJudge:
     """One requirement over all its groups, which it knows by their places."""
 
-    def __init__(self, evaluator: Evaluator, rule: Rule) -> None:
+    def __init__(self, evaluator: Evaluator, rule: Rule, members: Members | None = None) -> None:
+        """`members` are the groups to judge, where that is not all of them."""
         self._evaluator, self.rule, self._one = evaluator, rule, GroupJudge(evaluator, rule)
         self.name, self.cautions = self._one.blank.name, Cautions(rule)
-        self._members = evaluator.members(rule.each, EVERYTHING) if rule.each else WHOLE
-        is_skipped = self._members.is_skipped
+        self.members = members or (evaluator.members(rule.each, EVERYTHING) if rule.each else WHOLE)
+        is_skipped = self.members.is_skipped
         self.statuses = np.full(len(is_skipped), CODES["skipped"], np.int8)
         self.p_values: dict[int, float] = {}
-        self._screening = Screening(evaluator, self._members.kept)
+        self._screening = Screening(evaluator, self.members.kept)
         # Each group's place among the kept, or among the skipped.
         self._among = np.where(is_skipped, is_skipped.cumsum(), (~is_skipped).cumsum()) - 1
         self._judged: dict[int, Result] = {}  # by place among the kept
         self._excuses: dict[int, tuple[Result, terms.Measure | None]] = {}
         self._doubted: dict[int, Message] = {}
+        self.waiving: Waiving | None = None
 
     def judge(self) -> None:
         """Finds every status, caution and p-value."""
-        kept, partition = self._members.kept, self._by_outcome()
+        kept, partition = self.members.kept, self._by_outcome()
         judgements = list(self._judgements(partition))
         for number, each in enumerate(judgements):
             if each.small or each.safe:
                 self.cautions.add(each.small, each.safe, kept.taken(partition.members(number)))
             self.cautions.infinite = self.cautions.infinite or each.infinite
-        places = np.flatnonzero(~self._members.is_skipped)
+        places = np.flatnonzero(~self.members.is_skipped)
         codes = np.array([CODES[each.result.status] for each in judgements], np.int8)
         self.statuses[places] = codes[partition.of]
         if self.rule.confidence:
             p_values = (judgements[number].p_value for number in partition.of.tolist())
             tested = zip(places.tolist(), p_values, strict=True)
             self.p_values = {at: p_value for at, p_value in tested if p_value is not None}
+        if has_cap(self.rule.condition):
+            self.cautions.passing_by_caps = self._passing_by_caps()
+
+    def waive(self) -> None:
+        """Once the statuses are final."""
+        if self.rule.waivers:
+            from evaldsl.verdict.waiving import Waiving
+
+            self.waiving = Waiving(self._evaluator, self)
+
+    def notes(self) -> list[Diagnostic]:
+        own = [*self.cautions.notes(), *mostly_skipped(self._evaluator, self.rule)]
+        return [*own, *self.waiving.notes_beside(own)] if self.waiving else own
+
+    @property
+    def has_no_group(self) -> bool:
+        return not self.members.kept
 
     @property
     def alpha(self) -> float:
@@ -140,7 +160,7 @@ class RuleJudge:
 
     def passes(self) -> bool:
         judgements = self._judgements(self._by_outcome())
-        return bool(self._members.kept) and all(each.result.status == "pass" for each in judgements)
+        return bool(self.members.kept) and all(each.result.status == "pass" for each in judgements)
 
     def doubt(self, at: int, reason: Message) -> None:
         if self.statuses[at] == CODES["fail"]:
@@ -148,7 +168,7 @@ class RuleJudge:
 
     def results(self) -> Sequence[Result]:
         results = GroupResults(self, np.arange(len(self.statuses)))
-        if self.rule.each and not self._members.kept:
+        if self.rule.each and not self.members.kept:
             return (*results, self._one.blank._replace(reason=no_group(self.rule.each)))
         # A few are made at once, so that the findings need not hold on to the tallies.
         are_many = self.rule.each and (self._screening.is_on or self._skipping.is_on)
@@ -162,7 +182,7 @@ class RuleJudge:
 
     def _judgements(self, partition: Partition) -> Iterator[Judgement]:
         for first in partition.firsts.tolist():
-            judgement = self._one.judge(self._members.kept[first])
+            judgement = self._one.judge(self.members.kept[first])
             self._judged[first] = judgement.result
             yield judgement
 
@@ -170,31 +190,31 @@ class RuleJudge:
     def _kinds(self) -> Partition:
         condition = self.rule.condition
         if self.rule.confidence and not self._bounds_follow_from_counts():
-            return Partition.singletons(len(self._members.kept))
+            return Partition.singletons(len(self.members.kept))
         return self._screening.by_counts([condition])
 
     def _bounds_follow_from_counts(self) -> bool:
         from evaldsl.confidence.claims import Claim
         from evaldsl.confidence.methods import follows_from_counts
 
-        condition, kept = self.rule.condition, self._members.kept
+        condition, kept = self.rule.condition, self.members.kept
         assert isinstance(condition, terms.Comparison)
         # Bounds on several metrics rest on how their rows overlap, which no reading tells.
         if not kept or len(list(condition.find(terms.Measure))) > 1:
             return False
         return follows_from_counts(self._evaluator, Claim.of(condition).quantity, kept[0])
 
-    def passing_by_caps(self) -> Groups:
+    def _passing_by_caps(self) -> Groups:
         """The groups that pass, and whose value would break the limit if errors had no cap."""
         rule = self.rule.replace(condition=uncapped(self.rule.condition), confidence=None)
-        without = RuleJudge(self._evaluator, rule)
+        without = RuleJudge(self._evaluator, rule, self.members)
         without.judge()
         is_saved = (self.statuses == CODES["pass"]) & (without.statuses == CODES["fail"])
-        return self._members.groups.taken(is_saved)
+        return self.members.groups.taken(is_saved)
 
     @cached_property
     def _skipping(self) -> Screening:
-        return Screening(self._evaluator, self._members.skipped)
+        return Screening(self._evaluator, self.members.skipped)
 
     @cached_property
     def _skipped_kinds(self) -> Partition:
@@ -206,13 +226,15 @@ class RuleJudge:
         for at, among, skipped, group in zip(
             places.tolist(),
             self._among[places].tolist(),
-            self._members.is_skipped[places].tolist(),
-            self._members.groups.taken(places),
+            self.members.is_skipped[places].tolist(),
+            self.members.groups.taken(places),
             strict=True,
         ):
             result = self._skipped(among, group) if skipped else self._kept(among, group)
             if at in self._doubted:
                 result = result._replace(status="inconclusive", reason=self._doubted[at])
+            if self.waiving:
+                result = self.waiving.amended(at, result)
             named = dict(group.names) if self.rule.each else None
             results.append(Result._make((*result[:3], named, *result[4:])))
         return results
@@ -231,7 +253,7 @@ class RuleJudge:
         return result._replace(rows=self._evaluator.scope(measure, group).n) if measure else result
 
     def kinds(self, places: Places) -> Partition:
-        kinds = self._skipped_kinds if self._members.is_skipped[places[0]] else self._kinds
+        kinds = self._skipped_kinds if self.members.is_skipped[places[0]] else self._kinds
         return Partition.by([kinds.of[self._among[places]]], len(places))
 
     def room(self, places: Places) -> Interval | None:

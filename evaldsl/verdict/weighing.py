@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from evaldsl.base.diagnostics import CAUTIONS, Diagnostic, Span, note, quoted
 from evaldsl.base.nodes import Node, find_all
+from evaldsl.base.report import ModelReport
 from evaldsl.ir.spec import Acceptance, Spec
 from evaldsl.messages import SEMICOLON, joined, listing, msg
 
@@ -35,6 +36,22 @@ def weighed(notes: Iterable[Diagnostic], spec: Spec, judging: bool = True) -> li
             found.append(each._replace(requirements=tuple(filter(None, others))))
     found += [_unused(each, found) for each in unused.values() if judging]
     return sorted(found, key=lambda each: (not each.caution, each.accepted is None))
+
+
+def of_all_models(notes: Iterable[Diagnostic], models: Sequence[ModelReport]) -> list[Diagnostic]:
+    """A waiver that one model needs is not unused, whatever the others say."""
+    needed = {
+        (waiver.file, waiver.line, waiver.column, (waiver.requirement,))
+        for model in (models if models[1:] else ())
+        for requirement in model.requirements
+        for waiver in requirement.waivers
+    }
+    return [
+        each
+        for each in notes
+        if each.code != "waiver-unused"
+        or (each.file, each.line, each.column, each.requirements) not in needed
+    ]
 
 
 def _attributed(said: Diagnostic, spec: Spec) -> Diagnostic:

@@ -55,6 +55,14 @@ RESULTS = {
         require accuracy >= 1% for each id where negatives < 1
         accept "small-group" for "乙" because "丙"; accept "duplicate-id" because "丙"
     """,
+    "waivers": """
+        require "甲": recall >= 99% for each camera; require "乙": FN <= 1; require "丙": FN <= 999
+        waive "甲" for camera == "east" until "2999-01-31" because "丁" while recall >= 1%
+        waive "甲" until "2998-01-31" because "丁" while recall >= 98%
+        waive "甲" for camera == "无" until "2999-01-31" because "丁"
+        waive "乙" until "2999-01-31" because "丁"; waive "乙" until "2020-01-31" because "丁"
+        waive "丙" until "2999-01-31" because "丁"
+    """,
     "attempts": """
         attempts = 3; require quantile(score, 99.9%) <= 1 at 95% confidence
         show median(score) at 95% confidence

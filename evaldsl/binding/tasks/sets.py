@@ -191,7 +191,7 @@ class SetTask(Task):
     def is_bounded(self) -> bool:
         spec = self.schema.spec
         constraints = (rule for choice in spec.choices for rule in choice.constraints)
-        bounded = any(rule.confidence for rule in (*spec.rules, *constraints))
+        bounded = any(rule.confidence for rule in (*spec.conditions, *constraints))
         return bounded or any(show.confidence for show in spec.shows)
 
     def counts_rows(self, at: ir.NumberExpr | None) -> bool:
