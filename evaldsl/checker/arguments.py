@@ -87,7 +87,7 @@ class ArgumentChecker:
         )
 
     def class_name(self, expr: tree.Expr, metric: str | None = None) -> ClassName:
-        if label := clean_label(tree.label_in(expr) or ""):
+        if label := clean_label(tree.label_in(self._names.literal(expr)) or ""):
             return ClassName(label, expr.span)
         text = expr.span.words
         hint = (

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
 
-from evaldsl.base.diagnostics import Span
+from evaldsl.base.diagnostics import Span, quoted
 from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label, normalised
 from evaldsl.base.values import MIRRORED
@@ -37,20 +37,22 @@ class RowChecker:
 
     def condition(self, expr: tree.Expr) -> rows.Condition:
         with self._names.nested(expr.span):
-            match tree.unbracketed(expr):
+            match tree.unbracketed(self._names.literal(expr)):
                 case tree.Logic(word="not", operands=(inner,)):
                     return rows.Not(self.condition(inner))
                 case tree.Logic(word=word, operands=operands):
                     parts = [self.written(operand).condition for operand in operands]
                     return rows.all_of(parts) if word == "and" else rows.any_of(parts)
                 case tree.Comparison(operands=operands, signs=signs):
-                    links = zip(signs, pairwise(operands), strict=True)
+                    links = zip(signs, pairwise(map(self._names.literal, operands)), strict=True)
                     return rows.all_of(self._link(sign, *pair) for sign, pair in links)
                 case tree.Membership(inner=inner, among=among, negated=negated):
-                    found = self._equals_any(inner, among.items, among.span)
+                    values = tuple(map(self._names.literal, among.items))
+                    found = self._equals_any(inner, values, among.span)
                     return rows.Not(found) if negated else found
                 case tree.Contains(inner=inner, text=text):
-                    return rows.Contains(rows.AsLabel(self._column(inner)), _sought(text))
+                    sought = _sought(self._names.literal(text))
+                    return rows.Contains(rows.AsLabel(self._column(inner)), sought)
                 case tree.Missing(inner=inner, negated=negated):
                     missing = rows.IsMissing(
                         self._column(inner)
@@ -90,7 +92,7 @@ class RowChecker:
         if self.is_constant(expr):
             return rows.Fixed(to_float(self._constant_of(expr) or 0))
         with self._names.nested(expr.span):
-            match tree.unbracketed(expr):
+            match tree.unbracketed(self._names.literal(expr)):
                 case tree.Name():
                     return rows.AsNumber(self._column(expr))
                 case tree.String(value=text) if _NUMERAL.fullmatch(text):
@@ -262,7 +264,7 @@ class RowChecker:
         return isinstance(tree.unbracketed(expr), tree.Name) and not self._is_literal(expr)
 
     def _is_literal(self, expr: tree.Expr) -> bool:
-        return tree.label_in(expr) is not None or self.is_constant(expr)
+        return tree.label_in(self._names.literal(expr)) is not None or self.is_constant(expr)
 
     def is_constant(self, expr: tree.Expr) -> bool:
         """Numbers, params, and lets of those. Any other name is a column here."""
@@ -274,7 +276,7 @@ class RowChecker:
                 if isinstance(declared, tree.Let) and not self._names.is_expanding(declared):
                     with self._names.expanding(declared, expr.span), self._names.nested(expr.span):
                         return self.is_constant(declared.value)
-                return isinstance(declared, tree.Param)
+                return isinstance(declared, tree.Param) and not declared.is_text
             case tree.Bracketed(inner=inner) | tree.Signed(inner=inner):
                 return self.is_constant(inner)
             case tree.Arithmetic(operands=operands):
@@ -284,7 +286,10 @@ class RowChecker:
         return False
 
 
-def _sought(text: tree.String) -> str:
+def _sought(text: tree.Expr) -> str:
+    if not isinstance(text, tree.String):
+        fix = msg("write {code}", code=quoted(text.span.words))
+        raise mistake("type", msg("`contains` takes text in quotes"), fix, text.span)
     if not text.value:
         cause = msg("every text contains the empty one")
         raise mistake("type", cause, msg("write `is not missing`"), text.span)

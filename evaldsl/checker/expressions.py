@@ -183,8 +183,15 @@ class ExpressionChecker:
     def declared(self, declared: tree.Let | tree.Param, context: Context, at: Span) -> Term:
         key = declared.name.key
         if isinstance(declared, tree.Param):
+            if declared.is_text:
+                cause = msg("the param `{name}` is text, not a value", name=declared.name.text)
+                hint = msg(
+                    "it goes in a condition on rows, or names a class: recall[region == {name}]",
+                    name=declared.name.text,
+                )
+                raise mistake("type", cause, hint, at)
             if key not in self._names.params:
-                default = declared.default
+                default = self._names.value_of(declared)
                 with self._names.expanding(declared, at):
                     term = self.number(default, Context()) if default else terms.Unknown(at)
                 self.fold_constant(term)

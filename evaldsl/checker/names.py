@@ -63,6 +63,7 @@ class Names:
         self.registry = registry
         self.declared: dict[str, tree.Declaration] = {}
         self.params: dict[str, Term] = {}
+        self.given: dict[str, tree.Expr] = {}  # what takes the place of a param's default
         self.diagnostics: dict[Diagnostic, None] = {}
         self.terms = 0
         self._depth = self._errors = 0
@@ -103,6 +104,19 @@ class Names:
     def get(self, key: str, kind: type[Declared]) -> Declared | None:
         declared = self.declared.get(key)
         return declared if isinstance(declared, kind) else None
+
+    def value_of(self, param: tree.Param) -> tree.Expr | None:
+        return self.given.get(param.name.key, param.default)
+
+    def literal(self, expr: tree.Expr) -> tree.Expr:
+        """The string that a param of text stands for. Anything else stays as it is."""
+        name = tree.unbracketed(expr)
+        key = name.key if isinstance(name, tree.Name) and not name.quoted else ""
+        if not ((param := self.get(key, tree.Param)) and param.is_text):
+            return expr
+        with self.expanding(param, expr.span):
+            value = self.literal(self.value_of(param) or expr)
+        return tree.String(expr.span, tree.label_in(value) or value.span.words)
 
     def of_kind(self, *kinds: type[tree.Declaration]) -> list[str]:
         return [each.name.text for each in self.declared.values() if isinstance(each, kinds)]

@@ -17,8 +17,12 @@ class Overrides(NamedTuple):
     models: Mapping[str, str] = {}  # each model's file
 
 
-def param_value(name: str, text: str) -> tree.Expr:
-    value = _parsed(name, text)
+def param_value(param: tree.Param, text: str) -> tree.Expr:
+    name, value = param.name.text, _parsed(param.name.span.words, text)
+    if param.is_text and isinstance(value, tree.String):
+        return value
+    if param.is_text:  # a shell strips quotes, so plain text is taken as it stands
+        return tree.String(Span("--set", quoted(text), 0, len(quoted(text))), text)
     if value is None or value.has(tree.Name) or not value.has(tree.Number):
         hint = msg("write --set {name}=3, or 0.85, or 85%", name=name)
         raise mistake(

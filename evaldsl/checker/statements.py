@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import TypeVar
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, error
+from evaldsl.base.diagnostics import Diagnostic, SpecError
 from evaldsl.base.labels import Matching
 from evaldsl.base.report import Fact
 from evaldsl.checker import models, overrides, settings
@@ -12,6 +12,7 @@ from evaldsl.checker.boundable import why_unbounded
 from evaldsl.checker.expressions import ExpressionChecker, follows_class
 from evaldsl.checker.names import Names, mistake, where_is
 from evaldsl.checker.overrides import Overrides
+from evaldsl.checker.params import take_params
 from evaldsl.checker.retrieval import check_ranking
 from evaldsl.checker.vacuous import VacuityCheck
 from evaldsl.ir import terms
@@ -64,7 +65,7 @@ class _Checker:
 
     def run(self) -> Spec:
         values, files = self._given or Overrides()
-        settings_given = self._take_params(dict(values))
+        settings_given = take_params(self.names, self._expressions, self._given and values)
         own = self._settings([*self._all(tree.Setting), *self._all(tree.Relabel)])
         for name, text in settings_given.items():
             with self.names.reporting():
@@ -111,38 +112,6 @@ class _Checker:
     def _all(self, kind: type[Kind]) -> Iterator[Kind]:
         return (statement for statement in self._statements if isinstance(statement, kind))
 
-    def _take_params(self, values: dict[str, str]) -> dict[str, str]:
-        """Gives the params their values, and returns the rest."""
-        for name, text in list(values.items()):
-            if self.names.get(name.casefold(), tree.Param):
-                del values[name]
-                self.names.params[name.casefold()] = terms.Unknown(
-                    self.names.declared[name.casefold()].span
-                )
-                with self.names.reporting():
-                    value = overrides.param_value(name, text)
-                    self.names.params[name.casefold()] = self._expressions.number(value, Context())
-        for param in self._all(tree.Param):
-            name = param.name.text
-            if (
-                self._given is not None
-                and param.default is None
-                and param.name.key not in self.names.params
-            ):
-                hint = msg(
-                    "give it with --set {name}=NUMBER, or write a default: param {name} = …",
-                    name=name,
-                )
-                self.names.report(
-                    error(
-                        "missing-setting",
-                        msg("the param `{name}` has no value", name=name),
-                        hint,
-                        param.name.span,
-                    )
-                )
-        return values
-
     def _settings(
         self, statements: Iterable[tree.Setting | tree.Relabel], of_model: bool = False
     ) -> Settings:
@@ -169,7 +138,9 @@ class _Checker:
                         place=where_is(found[key].span, at),
                     )
                     raise mistake("duplicate", message, msg("remove one of them"), at)
-                value = settings.value_of(statement, self._expressions, self._choice)
+                value = settings.value_of(
+                    self._named_classes(statement), self._expressions, self._choice
+                )
                 settings.check_braces(statement)
                 found[key] = Setting(
                     value, statement.value.span, self._settings(statement.settings)
@@ -178,12 +149,24 @@ class _Checker:
             settings.check_together(found)
         return found
 
+    def _named_classes(self, setting: tree.Setting) -> tree.Setting:
+        """A param of text may stand for a class."""
+        value = setting.value
+        if setting.name.key not in ("positive", "classes"):
+            return setting
+        literal = self.names.literal
+        return setting.replace(
+            value=value.rebuilt(literal) if isinstance(value, tree.List) else literal(value)
+        )
+
     def _relabel(self, statement: tree.Relabel, found: Settings) -> None:
         from evaldsl.checker.relabels import relabel_of
 
         cases = (each.value for each in self._all(tree.Setting) if each.name.key == "case")
         keeps_case = any((tree.label_in(case) or "").lower() == "keep" for case in cases)
         earlier = found.value("relabel", ())
+        *olds, new = map(self.names.literal, (*statement.olds, statement.new))
+        statement = statement.replace(olds=tuple(olds), new=new)
         relabel = relabel_of(statement, earlier, Matching(ignore_case=not keeps_case))
         found["relabel"] = Setting((*earlier, relabel), statement.span)
 
@@ -298,6 +281,8 @@ class _Checker:
             with self.names.reporting():
                 if isinstance(declared, tree.Slice):
                     self._expressions.rows.slice(declared, declared.span)
-                elif isinstance(declared, tree.Let | tree.Param):
+                elif isinstance(declared, tree.Let) or (
+                    isinstance(declared, tree.Param) and not declared.is_text
+                ):
                     self._expressions.declared(declared, Context(), declared.span)
             self.names.terms = spent

@@ -143,7 +143,7 @@ class Reports:
                 raise SpecError(error("unwritable", message))
             self._modes[path] = stat.S_IMODE(os.stat(path).st_mode)
             _remove(path)
-        os.stat(os.path.dirname(path))  # a folder that is missing need not wait for a long run
+        os.makedirs(os.path.dirname(path), exist_ok=True)  # a refusal need not wait for a long run
         return _Target(name, path, format)
 
 
@@ -183,7 +183,6 @@ def _rendered(findings: Findings, format: str, record: dict[str, Any] | None) ->
 
 
 def _unwritable(name: str, problem: OSError) -> Diagnostic:
-    hint = msg("create its folder first") if isinstance(problem, FileNotFoundError) else None
     cause = str(problem.strerror).lower()
     message = msg("the report {name} cannot be written: {cause}", name=name, cause=cause)
-    return error("unwritable", message, hint)
+    return error("unwritable", message)

@@ -147,9 +147,11 @@ def _given_to(
     statement: tree.Statement, values: dict[str, str], files: dict[str, str]
 ) -> tree.Statement:
     """The declaration with the caller's value written into it, which is then used up."""
-    if isinstance(statement, tree.Param):
+    # What an include gives stays, so the caller's value waits, for checking to compare the two.
+    if isinstance(statement, tree.Param) and not statement.given:
         for name in [name for name in values if name.casefold() == statement.name.key]:
-            statement = statement.replace(default=overrides.param_value(name, values.pop(name)))
+            value = overrides.param_value(statement, values.pop(name))
+            statement = statement.replace(default=value)
     elif isinstance(statement, tree.Model) and statement.value is None:
         for name in [name for name in files if name.casefold() == statement.name.key]:
             path = files.pop(name)

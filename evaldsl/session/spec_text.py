@@ -28,15 +28,16 @@ def spec_text(draft: Draft, folder: str) -> str:
     lines: list[tuple[type[tree.Statement], str]] = []
     if (data := draft.data_path) is not None:
         lines.append((tree.Setting, f"data = {_seen_from(folder, data)}"))
-    homes = _standing_includes(draft)
+    homes = _standing_includes(draft, folder)
     for statement in sorted(draft.statements, key=_order_of_settings):
         if statement not in homes:
             lines.append((type(statement), _LINE_START.sub("\n    ", _spelled(statement, folder))))
         elif isinstance(statement, tree.Requirement):
             # Where its requirements stood, so that the results keep their order.
-            lines.append((tree.Requirement, f"include {_seen_from(folder, homes[statement])}"))
-    included = (f"include {_seen_from(folder, path)}" for path in homes.values())
-    lines += [(tree.Include, line) for line in included if (tree.Requirement, line) not in lines]
+            lines.append((tree.Requirement, homes[statement]))
+    lines += [
+        (tree.Include, each) for each in homes.values() if (tree.Requirement, each) not in lines
+    ]
     sections = (
         "".join(f"{line}\n" for kind, line in dict.fromkeys(lines) if kind in kinds)
         for kinds in _SECTIONS
@@ -52,15 +53,31 @@ def _order_of_settings(statement: tree.Statement) -> int:
     )
 
 
-def _standing_includes(draft: Draft) -> dict[tree.Statement, str]:
-    """The statements that an `include` still gives unchanged. Any other file's are written out."""
+def _standing_includes(draft: Draft, folder: str) -> dict[tree.Statement, str]:
+    """The statements that an `include` still gives unchanged, each with that `include`.
+
+    Any other file's are written out.
+    """
     homes: dict[tree.Statement, str] = {}
+    kept = {_as_declared(each): each for each in draft.statements}
     for path in draft.includes:
         with suppress(Error):
             document = load_file(path)
-            if not document.mistakes and set(document.statements) <= set(draft.statements):
-                homes = dict.fromkeys(document.statements, path) | homes
+            own = [kept.get(_as_declared(each)) for each in document.statements]
+            if not document.mistakes and all(own):
+                params = (each for each in own if isinstance(each, tree.Param))
+                given = (value for each in params for value in each.given)
+                values = dict.fromkeys(
+                    v.span.words for v in given if v.span.file not in document.files
+                )
+                line = f"include {_seen_from(folder, path)}"
+                line += f" {{ {'; '.join(values)} }}" if values else ""
+                homes = dict.fromkeys(filter(None, own), line) | homes
     return homes
+
+
+def _as_declared(statement: tree.Statement) -> tree.Statement:
+    return statement.replace(given=()) if isinstance(statement, tree.Param) else statement
 
 
 def _spelled(statement: tree.Statement, folder: str) -> str:
@@ -69,7 +86,8 @@ def _spelled(statement: tree.Statement, folder: str) -> str:
         case tree.Setting(name=name, value=value, settings=settings):
             text = f"{name.key} = {_rebased(value, folder, SETTINGS[name.key].holds == 'path')}"
             return text + _braces(settings, folder)
-        case tree.Param(name=name, default=default):
+        case tree.Param(name=name, default=default, given=given):
+            default = given[0].value if given else default
             return f"param {name.span.words}" + (f" = {default.span.words}" if default else "")
         case tree.Model(name=name, value=value, settings=settings):
             text = f"model {name.span.words}"

@@ -60,7 +60,7 @@ class Builder:
             case "exclude":
                 return tree.Exclude(span, parts[0])
             case "include":
-                return tree.Include(span, self._string(tokens[1]))
+                return tree.Include(span, self._string(tokens[1]), settings)
             case "model":
                 return tree.Model(span, names[0], parts[0] if parts else None, settings)
             case "judge":

@@ -60,6 +60,8 @@ def load_text(
     mistakes: list[Diagnostic] = []
     files = {store.resolved(file): file} if file else {}
 
+    includes: list[tuple[str | None, tree.Include, str]] = []  # from a file, to a file
+
     def take(text: str, file: str | None, chain: tuple[str, ...]) -> None:
         parsed, found = parse(text, file, looking=looking and len(chain) == len(outermost))
         mistakes.extend(found)
@@ -78,12 +80,17 @@ def load_text(
                 if real not in files:
                     files[real] = path
                     take(_read(path, statement.file.span, store), path, (*chain, real))
+                includes.append((file, statement, files[real]))
             except SpecError as problem:
                 mistakes.extend(problem.diagnostics)
                 statements.append(statement)
 
     outermost = tuple(files)
     take(text, file, outermost)
+    if any(include.params for _, include, _ in includes):
+        from evaldsl.syntax.include_params import hand_over
+
+        mistakes += hand_over(includes, statements)
     return Document(tuple(statements), tuple(mistakes), file, tidy(text), tuple(files.values()))
 
 

@@ -28,7 +28,9 @@ STATEMENTS = {
         'relabel "不合格", "NG（划伤）" as "NG"',  # code
         msg("Rename classes. `relabel truth` or `relabel prediction` takes one side."),
     ),
-    "param": Entry("param max_misses = 3", msg("A number that --set can give.")),
+    "param": Entry(
+        "param max_misses = 3", msg("A number or a text that --set or an include can give.")
+    ),
     "model": Entry(
         'model baseline = "production.csv"',  # code
         msg("Another model, to compare or to judge."),

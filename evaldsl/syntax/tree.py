@@ -75,7 +75,7 @@ class Membership(Expr):
 
 class Contains(Expr):
     inner: Expr
-    text: String
+    text: String | Name
 
 
 class Missing(Expr):
@@ -151,6 +151,11 @@ class Slice(Declaration):
 
 class Param(Declaration):
     default: Expr | None
+    given: tuple[Setting, ...] = ()  # between the braces of the includes that lead to it
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.default and unbracketed(self.default), String)
 
 
 class Model(Declaration):
@@ -168,6 +173,7 @@ class Exclude(Statement):
 
 class Include(Statement):
     file: String
+    params: tuple[Setting | Relabel, ...] = ()
 
 
 class Judge(Statement):

@@ -114,7 +114,7 @@ def test_a_name_that_is_only_mentioned_is_no_input():
     assert evaldsl("check", "gate.eval", "*.csv", "--report=out/r.json").status == 0
 
 
-@pytest.mark.parametrize("name", ["r.txt", "absent/r.json", "folder.json", "data.csv/r.json"])
+@pytest.mark.parametrize("name", ["r.txt", "folder.json", "data.csv/r.json"])
 def test_a_report_that_cannot_be_written_fails_the_run(name):
     os.mkdir("folder.json")
     words = ["--report", "r.json", "--report", name, "--format", "json"]
