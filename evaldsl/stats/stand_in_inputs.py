@@ -1,6 +1,6 @@
 """Turn columns into the numeric inputs that the stand-in models are fitted on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +43,17 @@ def inputs_of(feature: Feature) -> Iterator[Input]:
         yield Input(feature.name)
     if len(present) and absent.any():
         yield Input(feature.name, Test(feature.name, missing=True))
+
+
+def without_references(inputs: Sequence[Input], columns: Mapping[str, Feature]) -> list[Input]:
+    """Where a column's values cover every row, a sum has weights only against the commonest."""
+    kept: list[Input] = []
+    for name, column in columns.items():
+        own = [each for each in inputs if each.column == name]
+        covered = sum(np.count_nonzero(passes(each.test, column)) for each in own if each.test)
+        is_whole = isinstance(column, Categories) and covered == len(column.codes)
+        kept += own[1:] if is_whole and own[1:] else own
+    return kept
 
 
 class Scale(NamedTuple):

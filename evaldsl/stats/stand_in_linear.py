@@ -15,12 +15,13 @@ Floats = NDArray[np.float64]
 _MOST_WEIGHTS = 8
 # Enough to settle columns that move together, and too little to shrink a weight visibly.
 _RIDGE = 1e-3
+_LEAST_CHANCE = 1e-9
 
 
 class Weight(NamedTuple):
     """What one unit of a column adds, or passing a `test`; `pull` is for a standard deviation.
 
-    Towards the class `output` both are in log odds. For numbers they are in the output's unit.
+    Towards the class `output` both are in log odds. For numbers they are in the sum's unit.
     """
 
     column: str
@@ -38,6 +39,7 @@ class WeightedSum(NamedTuple):
     outputs: Sequence[str | None]
     pulls: Floats
     averages: Floats  # the sums of a row that is average in every input
+    in_log_odds: bool = False  # of a probability, which the sum itself is not
 
     @property
     def weights(self) -> list[Weight]:
@@ -75,8 +77,12 @@ def fit_sum(
     target: Floats,
     classes: Sequence[str],
     fitted: int,
+    trust: Floats | None = None,
 ) -> tuple[WeightedSum, Floats]:
-    """Fitted on the first rows, and with its answers for the others."""
+    """Fitted on the first rows, and with its answers for the others.
+
+    For numbers, `trust` weighs the fitted rows.
+    """
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression, Ridge
 
@@ -84,7 +90,7 @@ def fit_sum(
     matrix = _matrix(inputs, scales, columns)
     if not classes:
         scale = Scale.of(target)
-        ridge = Ridge(_RIDGE).fit(matrix[:fitted], scale.standardised(target[:fitted]))
+        ridge = Ridge(_RIDGE).fit(matrix[:fitted], scale.standardised(target[:fitted]), trust)
         pulls = np.atleast_2d(ridge.coef_) * scale.deviation
         averages = np.array([scale.mean + ridge.intercept_ * scale.deviation])
         answers = averages[0] + matrix[fitted:] @ pulls[0]
@@ -98,3 +104,19 @@ def fit_sum(
         pulls, averages = np.concatenate([-pulls, pulls]), np.concatenate([-averages, averages])
     outputs = [classes[int(index)] for index in model.classes_]
     return WeightedSum(inputs, scales, outputs, pulls, averages), model.predict(matrix[fitted:])
+
+
+def fit_log_odds(
+    inputs: Sequence[Input], columns: Mapping[str, Feature], chances: Floats, fitted: int
+) -> tuple[WeightedSum, Floats]:
+    """As `fit_sum`, so that a logistic model gets its own weights back."""
+    chances = chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
+    # Rounding a probability moves its log odds by the inverse of this, so most near 0 and 1.
+    trust = (chances * (1 - chances))[:fitted] ** 2
+    log_odds = np.log(chances / (1 - chances))
+    summed, answers = fit_sum(inputs, columns, log_odds, [], fitted, trust / trust.mean())
+    return summed._replace(in_log_odds=True), probability(answers)
+
+
+def probability(log_odds: Floats | float) -> Floats:
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)

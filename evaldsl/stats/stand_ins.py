@@ -15,14 +15,15 @@ from evaldsl.stats.features import (
     passes,
     take,
 )
-from evaldsl.stats.stand_in_inputs import inputs_of
-from evaldsl.stats.stand_in_linear import WeightedSum, fit_sum
+from evaldsl.stats.stand_in_inputs import Input, inputs_of, without_references
+from evaldsl.stats.stand_in_linear import WeightedSum, fit_log_odds, fit_sum
 from evaldsl.stats.stand_in_tree import Leaf, fit_leaves
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 LEAST_FIDELITY = 0.6
+_CLOSE_TO_SCORE = 0.9  # the R² from which a sum for the score replaces that for the classes
 _FITTED_SHARE = 0.7
 _FEWEST_ROWS = 50
 _MOST_CLASSES = 50
@@ -76,6 +77,7 @@ class Tree(NamedTuple):
 class Linear(NamedTuple):
     fidelity: Fidelity
     sum: WeightedSum
+    of_score: bool = False
 
 
 class StandIns(NamedTuple):
@@ -87,10 +89,13 @@ class StandIns(NamedTuple):
     cannot: Message | None = None
 
 
-def fit_stand_ins(features: Sequence[Feature], output: Feature) -> StandIns:
+def fit_stand_ins(
+    features: Sequence[Feature], output: Feature, score: Quantities | None = None
+) -> StandIns:
     """Fit on 70% of the rows, or of a sample of a huge file, and measure on the other 30%.
 
-    Raises ImportError without scikit-learn.
+    `score` is the output itself, or what its classes are cut from. Classes alone only give the
+    ratios of the weights, and a score their size. Raises ImportError without scikit-learn.
     """
     target, classes = _target(output)
     rows = np.flatnonzero(np.isfinite(target))
@@ -116,12 +121,33 @@ def fit_stand_ins(features: Sequence[Feature], output: Feature) -> StandIns:
         return StandIns(cannot=msg("the model gives nearly every row the same output"))
 
     leaves = fit_leaves(inputs, _columns_at(usable, fitted), target[fitted], numeric=not classes)
-    summed, answers = fit_sum(inputs, _columns_at(usable, rows), target[rows], classes, len(fitted))
-    return StandIns(
-        _tree(leaves, usable, target, classes, held_out),
-        Linear(_fidelity(target[held_out], answers, len(classes)), summed),
-        len(held_out),
+    columns = _columns_at(usable, rows)
+    inputs = without_references(inputs, columns)
+    linear = score and _of_score(inputs, columns, score.values[rows], len(fitted))
+    if not linear or (classes and linear.fidelity.score < _CLOSE_TO_SCORE):
+        summed, answers = fit_sum(inputs, columns, target[rows], classes, len(fitted))
+        linear = Linear(_fidelity(target[held_out], answers, len(classes)), summed)
+    return StandIns(_tree(leaves, usable, target, classes, held_out), linear, len(held_out))
+
+
+def _of_score(
+    inputs: Sequence[Input],
+    columns: Mapping[str, Feature],
+    scores: NDArray[np.floating],
+    fitted: int,
+) -> Linear | None:
+    """For the score or for its log odds, whichever follows it better."""
+    target = scores.astype(np.float64)
+    if not np.isfinite(target).all():
+        return None
+    fits = [fit_sum(inputs, columns, target, [], fitted)]
+    if target.min() >= 0 and target.max() <= 1:
+        fits.append(fit_log_odds(inputs, columns, target, fitted))
+    found = (
+        Linear(_fidelity(target[fitted:], answers, 0), summed, of_score=True)
+        for summed, answers in fits
     )
+    return max(found, key=lambda each: each.fidelity.score)
 
 
 def _target(output: Feature) -> tuple[Floats, list[str]]:

@@ -133,6 +133,46 @@ def test_weights_are_in_the_units_of_the_data():
     assert len(shown("show explanation(except = [site])", table)[-1]) == 2
 
 
+def test_the_weights_of_labels_are_against_the_commonest():
+    table = linear_model()
+    table["line"] = np.random.default_rng(1).choice(list("xyz"), ROWS, p=[0.2, 0.5, 0.3])
+    table["prediction"] += 5 * (table["line"] == "x") - 2 * (table["line"] == "z")
+    weights = {name: weight for name, weight, _ in shown("show explanation", table)[-1]}
+    assert (weights['line == "x"'], weights['line == "z"']) == (5, -2)
+    assert 'line == "y"' not in weights
+
+
+def logistic_model():
+    table = linear_model()
+    log_odds = table.pop("prediction") - 28
+    score = (1 / (1 + np.exp(-log_odds))).round(3)
+    return table | {"truth": (log_odds > 0).astype(int), "score": score}
+
+
+@pytest.mark.parametrize("setting", ["", "threshold = 0.3;"])
+def test_a_logistic_model_gets_its_own_weights_back(setting):
+    table = logistic_model()
+    *_, weights, parts = views(f'{setting} show explanation, explanation(id = "A17")', table)
+    assert {name: weight for name, weight, _ in weights.rows} == pytest.approx(
+        {"length": 3, "grams": -0.002, 'site == "b"': 4}, rel=0.01
+    )
+    assert "log odds of the score" in weights.remarks[1]
+    summed, given = re.search(r"score of (.*); the model gives (.*)\.", parts.remarks[0]).groups()
+    assert float(given) == table["score"][17] == pytest.approx(float(summed), abs=0.001)
+
+
+@pytest.mark.parametrize("kind", ["sureness", "unreadable"])
+def test_a_score_that_is_not_behind_the_classes_is_passed_over(kind):
+    table = logistic_model()
+    table["prediction"] = table["truth"]
+    scores = {
+        "sureness": table["grams"] / 10_000,
+        "unreadable": ["?", *map(str, table["score"][1:])],
+    }
+    *_, weights = views("show explanation", table | {"score": scores[kind]})
+    assert "log odds of that class" in weights.remarks[1]
+
+
 def test_the_parts_of_one_row_add_up_to_its_output():
     table = linear_model()
     (rows,) = shown('show explanation(id = "A17")', table)
