@@ -6,6 +6,7 @@ from itertools import accumulate, groupby
 
 from evaldsl.base.report import ShownValue, Table
 from evaldsl.render import tables
+from evaldsl.render.escaping import visible
 from evaldsl.render.explaining import shown_text
 from evaldsl.render.tables import Sheet
 from evaldsl.render.terminal import (
@@ -19,6 +20,7 @@ from evaldsl.render.terminal import (
     paint,
     paragraphs,
     width_of,
+    wrapped,
 )
 from evaldsl.render.text_listing import listing_lines
 from evaldsl.render.text_plot import plot_lines
@@ -65,6 +67,26 @@ def _sheet_lines(sheet: Sheet, width: int) -> list[str]:
         return _remark_lines(sheet, width)
     sheet = sheet._replace(rows=_points_aligned(sheet))
     widths = _widths(sheet, width)
+    if 0 in sheet.unclipped and len(widths) < len(sheet.header):
+        return _under_conditions(sheet, width)
+    return _grid_lines(sheet, widths, width)
+
+
+def _under_conditions(sheet: Sheet, width: int) -> list[str]:
+    """A condition that would push its figures off the screen stands on a line above them."""
+    bare = sheet._replace(rows=[["", *row[1:]] for row in sheet.rows])
+    first, *others = _widths(bare, width)
+    room = width - sum(size + len(GAP) for size in others)
+    fits = [width_of(visible(row[0])) <= room for row in sheet.rows]
+    rows = [row if does else ["", *row[1:]] for row, does in zip(sheet.rows, fits, strict=True)]
+    header, rule, *rest = _grid_lines(sheet._replace(rows=rows), [max(first, room), *others], width)
+    lines = [header, rule]
+    for row, does, line in zip(sheet.rows, fits, rest, strict=False):
+        lines += [line] if does else [*wrapped(row[0], width), line]
+    return lines + rest[len(rows) :]
+
+
+def _grid_lines(sheet: Sheet, widths: list[int], width: int) -> list[str]:
     sheet = sheet.first_columns(len(widths))
     header, *rows = (
         [clipped(cell, size) for cell, size in zip(row, widths, strict=True)]

@@ -154,9 +154,10 @@ def _search(evaluator: Evaluator, leads: Sequence[Lead], rivals: int) -> list[Me
     repeats = cells[schema.times].astype(np.int64) if schema.times else None
 
     def findings(its: Sequence[Trouble]) -> Iterator[Message]:
-        for kind, among, wrong in its:
-            own, _ = without_restating(features, told, cells[among])
-            sample = _Sample(cells[among], cells[wrong], repeats)
+        for kind, among, values in its:
+            wrong, _ = as_wrong(cells[values][cells[among]])
+            own, _ = without_restating(features, told, cells[among], wrong)
+            sample = _Sample(cells[among], wrong, repeats)
             if finding := sample.finding(kind, own, ALPHA / len(its)):
                 is_whole = sample.is_whole and len(cells[among]) == rows
                 yield finding if is_whole else msg("{finding} (in a sample)", finding=finding)
@@ -168,10 +169,9 @@ class _Sample:
     """Wrong and right rows are thinned apart, which keeps rare errors and Fisher's test valid."""
 
     def __init__(
-        self, among: NDArray[np.bool_], values: NDArray[Any], repeats: NDArray[np.int64] | None
+        self, among: NDArray[np.bool_], wrong: NDArray[np.bool_], repeats: NDArray[np.int64] | None
     ) -> None:
         own = np.flatnonzero(among)
-        wrong, _ = as_wrong(values[own])
         (erring, self._errors), (right, self._others) = (
             _thinned(rows, repeats) for rows in (own[wrong], own[~wrong])
         )

@@ -22,6 +22,7 @@ from evaldsl.stats.features import Categories, Feature, Quantities, Test
 from evaldsl.stats.restating import restates
 from evaldsl.views.bound import BoundView, Drawing
 from evaldsl.views.feature_columns import ROLES, described, named
+from evaldsl.views.grading_columns import grades
 
 _MOST_EXPANDED_ROWS = 20_000_000
 
@@ -91,9 +92,12 @@ def feature(name: str, column: Any) -> Feature:
 
 
 def without_restating(
-    features: Sequence[Feature], answers: Sequence[Feature], among: NDArray[np.bool_]
+    features: Sequence[Feature],
+    answers: Sequence[Feature],
+    among: NDArray[np.bool_],
+    wrong: NDArray[np.bool_],
 ) -> tuple[list[Feature], list[str]]:
-    """With the names of those that are left out.
+    """With the names of those that are left out. `wrong` is of the rows in `among`.
 
     Among the positives alone, the type of a defect no longer restates the truth, and so it stays.
     """
@@ -102,7 +106,12 @@ def without_restating(
         for each in answers
         if isinstance(each, Categories) and np.count_nonzero(np.bincount(each.codes[among])) > 1
     ]
-    left_out = [each.name for each in features if any(restates(each, one) for one in varying)]
+    rows = np.flatnonzero(among)
+    left_out = [
+        each.name
+        for each in features
+        if any(restates(each, one) for one in varying) or grades(each, rows, wrong)
+    ]
     return [each for each in features if each.name not in left_out], left_out
 
 

@@ -71,13 +71,13 @@ class _WeakSpots(FeatureView):
     ) -> list[Table]:
         among, values, *answers = targets
         measure: Measure | None = at.rows.option("metric")
+        wrong, large = as_wrong(values[among])
         left_out: list[str] = []
         if at.rows.option("among") is None:
             told = [feature("", each) for each in answers]
-            features, left_out = without_restating(features, told, among)
+            features, left_out = without_restating(features, told, among, wrong)
         if not among.all():
             features = [take(each, np.flatnonzero(among)) for each in features]
-        wrong, large = as_wrong(values[among])
         remarks = left_out_remarks(left_out)
         if large is not None:
             remarks.append(

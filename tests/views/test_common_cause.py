@@ -7,6 +7,8 @@ import re
 import numpy as np
 import pytest
 
+from evaldsl.render.terminal import width_of
+from evaldsl.render.text_shown import table_lines
 from evaldsl.views import common_cause
 from tests.helpers import in_english, run, shown
 from tests.project import evaldsl
@@ -111,6 +113,56 @@ def test_a_score_under_another_name_restates_the_output_and_a_mere_correlate_doe
     table |= {"sureness": table["prediction"] + noise, "size": table["truth"] + 2 * noise}
     del table["defect"], table["seen"]
     assert view("weak_spots", table).remarks[0].startswith("The column sureness is left out")
+
+
+@pytest.mark.parametrize(
+    ("name", "marks"),
+    [
+        ("是否正确", lambda wrong, noise: np.where(wrong, "否", "是")),
+        ("isHit", lambda wrong, noise: ~wrong),
+        ("error_reason", lambda wrong, noise: np.where(wrong, np.where(noise > 0.5, "a", "b"), "")),
+        ("loss", lambda wrong, noise: wrong + noise),
+        ("备注", lambda wrong, noise: np.where(wrong, "漏检", "")),
+    ],
+)
+def test_a_column_that_marks_the_errors_is_not_their_cause(name, marks):
+    table = factory()
+    table[name] = marks(
+        table["truth"] != table["prediction"], np.random.default_rng(0).random(ROWS)
+    )
+    assert PAIR in cause("require FN <= 3", table)
+    for text in ("weak_spots", "weak_spots(FNR)"):
+        found = view(text, table)
+        assert name in found.remarks[0] and not any(name in row[0] for row in found.rows)
+
+
+def test_a_residual_is_not_the_cause_of_large_errors():
+    line = factory()["line"]
+    truth, noise = np.random.default_rng(0).normal(size=(2, ROWS))
+    residual = noise * np.where(line == "1", 4, 1)
+    table = {"line": line, "truth": truth, "prediction": truth + residual, "residual": residual}
+    assert 'have line == "1",' in cause("require MAE <= 0.1", table)
+
+
+def test_a_cause_of_every_error_stays_and_so_does_a_name_alone():
+    table = factory()
+    wrong = table["truth"] != table["prediction"]
+    assert 'have camera == "right",' in cause(
+        "require errors <= 3", table | {"camera": np.where(wrong, "right", "left")}
+    )
+    table["error_code"] = table.pop("line")
+    assert 'error_code == "3"' in cause("require FN <= 3", table)
+
+
+@pytest.mark.parametrize("value", ["3", "a long remark " * 9 + "that ends here"])
+def test_a_long_slice_keeps_its_figures_at_80_columns(value):
+    table = factory()
+    table["line"] = np.where(table["line"] == "3", value, table["line"])
+    found = view("weak_spots(FNR)", table)
+    lines = table_lines(found, 80)
+    condition, rows, errors, *_ = found.rows[0]
+    assert f"{condition} {rows} {errors} " in " ".join(" ".join(lines).split())
+    assert lines[1].endswith(" p") and max(map(width_of, lines)) <= 80
 
 
 def test_among_and_except_pick_the_columns():
