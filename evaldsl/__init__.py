@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from evaldsl.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from evaldsl.api import Report, Result, Spec, check, load, parse
+    from evaldsl.api import Report, Result, Spec, check, load, parse, verify
     from evaldsl.base.diagnostics import DataError, Error, SpecError
     from evaldsl.base.undefined import Undefined
     from evaldsl.metrics.own import metric
@@ -30,6 +30,7 @@ __all__ = [
     "load",
     "metric",
     "parse",
+    "verify",
 ]
 
 # Each name is imported on first use, so that the command line and pytest start fast.

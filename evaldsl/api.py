@@ -17,12 +17,14 @@ from evaldsl.data.files import Files
 from evaldsl.engine.run import Engine, Request
 from evaldsl.messages import msg
 from evaldsl.metrics import BUILT_IN, Registry
+from evaldsl.output.report_files import Target, rendered, unwritable
+from evaldsl.records.call import IN_MEMORY
+from evaldsl.records.origin import Origin
 from evaldsl.render import json_report, render
 from evaldsl.syntax.document import Document, load_file, load_text
 
 Metrics = Iterable[Callable[..., object]]
 
-_IN_MEMORY = msg("a table in memory")
 
 
 class Diagnostic(NamedTuple):
@@ -80,8 +82,12 @@ class Result:
 class Report:
     """What a check found. It is true only if every judged model is approved."""
 
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
+    def __init__(self, findings: Findings, origin: Origin | None = None) -> None:
+        self._findings, self._origin = findings, origin
+
+    def __reduce__(self) -> tuple[type["Report"], tuple[Findings]]:
+        """A copy leaves the tables and functions behind."""
+        return Report, (self._findings,)
 
     @property
     def verdict(self) -> Verdict | Literal["error"] | None:
@@ -121,6 +127,27 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """What `evaldsl check --format json` prints."""
         return json_report.to_dict(self._findings)
+
+    @rendering_errors()
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a .json, .xml, .md or .html report, as `evaldsl check --report` does.
+
+        JSON and HTML hold the record. Raises `DataError` if the spec or data has changed since.
+        """
+        name, origin = os.fspath(path), self._origin
+        findings, record = self._findings, None
+        target = Target.of(name, origin.inputs() if origin else findings.files)
+        if target.format == "json" and origin is None:
+            cause = msg("only a report that comes straight from `check` can be recorded")
+            fix = msg("save that one; for JSON without a record, use `to_dict()`")
+            raise SpecError(error("usage", cause, fix))
+        try:
+            mode = target.clear()
+            if origin and target.has_record:
+                findings, record = origin.recorded(findings, target.home)
+            target.write(rendered(findings, target.format, record), mode)
+        except OSError as problem:
+            raise SpecError(unwritable(name, problem)) from problem
 
     def assert_approved(self) -> None:
         """Raises `AssertionError` with the readable report, unless it is an approval."""
@@ -180,9 +207,11 @@ class Spec:
         that the spec leaves unset. Raises `SpecError` or `DataError` for any mistake.
         """
         given, tables = given_by(models or {}, params or {})
-        judged = () if data is None else (data,)
+        judged = () if data is None else (os.fspath(data) if isinstance(data, os.PathLike) else data,)
         request = Request(self._loaded.document, judged, given, tables, strict=strict)
-        return Report(run(request._replace(registry=self._registry)))
+        request = request._replace(registry=self._registry)
+        origin = Origin(request, run)
+        return Report(run(request), origin)
 
     def __repr__(self) -> str:
         return f"<evaldsl.Spec {self._loaded.as_named.file or 'from text'}>"  # code
@@ -223,6 +252,31 @@ def check(
     return parse(text, metrics=metrics).check(data, models=models, params=params, strict=strict)
 
 
+@rendering_errors()
+def verify(
+    path: str | os.PathLike[str],
+    data: object = None,
+    *,
+    models: Mapping[str, object] | None = None,
+    metrics: Iterable[Callable[..., object] | str | os.PathLike[str]] = (),
+) -> Report:
+    """As `evaldsl verify`: the report is true only if the recorded approval still holds.
+
+    `data` and `models` give the tables that were in memory, and `metrics` the functions or files.
+    """
+    from evaldsl.records import verify as records
+
+    tables: dict[str | None, object] = {} if data is None else {None: data}
+    tables |= {name.casefold(): table for name, table in (models or {}).items()}
+    if any(isinstance(each, str | os.PathLike) for each in tables.values()):
+        cause = msg("`verify` takes only tables in memory, since the record names its own files")
+        raise SpecError(error("usage", cause, msg("leave the path out")))
+    metrics = list(metrics)
+    files = [os.fspath(each) for each in metrics if not callable(each)]
+    registry = registry_of([each for each in metrics if callable(each)])
+    return Report(records.verify(os.fspath(path), run, files, tables, registry))
+
+
 def registry_of(metrics: Metrics) -> Registry:
     if not metrics:
         return BUILT_IN
@@ -253,7 +307,7 @@ def given_by(
     }
     tables = {name.casefold(): data for name, data in models.items() if name not in paths}
     values = {name: _as_typed(name, value) for name, value in params.items()}
-    return Overrides(values, {name: paths.get(name, str(_IN_MEMORY)) for name in models}), tables
+    return Overrides(values, {name: paths.get(name, str(IN_MEMORY)) for name in models}), tables
 
 
 def _as_typed(name: str, value: Any) -> str:

@@ -40,6 +40,10 @@ class Registry:
     def with_own(self, own: Iterable[Metric], files: tuple[str, ...] = ()) -> "Registry":
         return Registry(self._declarations, own, files)
 
+    @property
+    def own_names(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self._own.values())
+
     def hides_a_built_in(self, name: str) -> bool:
         return name.casefold() in self._own and name.casefold() in self._by_key
 

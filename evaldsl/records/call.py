@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,9 +12,15 @@ from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.paths import base_depth, files_at
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
+from evaldsl.messages import Message, msg
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.records.inputs import STDIN
 from evaldsl.syntax.document import load_file, load_text
+
+IN_MEMORY = msg("a table in memory")
+
+# Tables in memory, by the case-folded name of their model. That of the data itself is None.
+Tables = Mapping[str | None, object]
 
 
 class Call(NamedTuple):
@@ -25,6 +32,7 @@ class Call(NamedTuple):
     strict: bool
     metrics: tuple[str, ...] = ()  # the files of Python, which only the caller may have run
     registry: Registry = BUILT_IN
+    tables: Tables = {}  # in place of `data` and of the files in `given`
 
     @classmethod
     def of(cls, request: Request) -> "Call":
@@ -32,9 +40,13 @@ class Call(NamedTuple):
         if spec is not None and not os.path.isfile(spec):
             # A pipe cannot be read again, so its text stands in for it.
             folder, spec = os.path.dirname(spec), None
-        data = tuple(map(str, request.data))
-        call = cls(spec, request.document.text, folder, data, request.given, request.strict)
-        return call._replace(metrics=request.registry.files, registry=request.registry)
+        data = tuple(each for each in request.data if isinstance(each, str))
+        tables: dict[str | None, object] = {None: it for it in request.data if not isinstance(it, str)}
+        tables.update(request.tables.items())
+        files = {key: it for key, it in request.given.models.items() if key.casefold() not in tables}
+        given, registry = request.given._replace(models=files), request.registry
+        text = request.document.text
+        return cls(spec, text, folder, data, given, request.strict, registry.files, registry, tables)
 
     def request(self) -> Request:
         """Reads the spec as it is now."""
@@ -45,12 +57,16 @@ class Call(NamedTuple):
         else:
             document = load_text(self.text, os.path.join(self.folder, "-e"))
             document = document._replace(file=None, files=document.files[1:])
-        return Request(document, self.data, self.given, strict=self.strict, registry=self.registry)
+        data = (self.tables[None],) if None in self.tables else self.data
+        tables = {model: table for model, table in self.tables.items() if model is not None}
+        models = {**self.given.models, **dict.fromkeys(tables, str(IN_MEMORY))}
+        given = self.given._replace(models=models)
+        return Request(document, data, given, tables, strict=self.strict, registry=self.registry)
 
     def seen_from(self, home: str) -> "Call":
         """The same call for someone whose current folder is `home`."""
         values = {
-            name: _path_setting(text, home) if _holds_path(name) else text
+            name: _path_setting(text, home) if holds_path(name) else text
             for name, text in self.given.values.items()
         }
         models = {name: _data_from(home, file) for name, file in self.given.models.items()}
@@ -90,7 +106,7 @@ def _data_from(home: str, name: str) -> str:
     return "/".join([glob.escape(folder), *names[depth:]])
 
 
-def _holds_path(name: str) -> bool:
+def holds_path(name: str) -> bool:
     return name.casefold() in SETTINGS and SETTINGS[name.casefold()].holds == "path"
 
 

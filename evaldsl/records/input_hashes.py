@@ -10,7 +10,7 @@ from evaldsl.data.changes import Stamps, changed, files_changed
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.messages import msg
-from evaldsl.records.call import Call
+from evaldsl.records.call import Call, Tables
 from evaldsl.records.inputs import (
     STDIN,
     artifacts_named_by,
@@ -50,12 +50,18 @@ class InputHashes:
 
     def confirm(self) -> None:
         """Raises `DataError` unless all is as it was at the start."""
-        before, after = self._before, self._stamps()
-        if files := [file for file in before | after if before.get(file) != after.get(file)]:
+        if files := self.changed_files():
             raise files_changed(files)
-        # Specs are read before they can be stamped, since they say which files there are.
-        if _texts(self.call.request().document) != _texts(self._loaded):
+        if self.spec_has_changed():
             raise changed(msg("the spec changed during the run"))
+
+    def changed_files(self) -> list[Location]:
+        before, after = self._before, self._stamps()
+        return [file for file in before | after if before.get(file) != after.get(file)]
+
+    def spec_has_changed(self) -> bool:
+        """Specs are read before they can be stamped, since they say which files there are."""
+        return _texts(self.call.request().document) != _texts(self._loaded)
 
     def digest(self, path: str) -> str | None:
         """SHA-256, or None for what cannot be read (again), such as a named pipe."""
@@ -78,6 +84,14 @@ class InputHashes:
 
 def _texts(document: Document) -> set[str]:
     return {document.text, *(statement.span.source for statement in document.statements)}
+
+
+def table_digests(tables: Tables) -> dict[str | None, str]:
+    if not tables:
+        return {}
+    from evaldsl.records.table_hashes import table_digest
+
+    return {model: table_digest(table) for model, table in tables.items()}
 
 
 def sha256_of(file: Location) -> str | None:

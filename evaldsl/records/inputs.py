@@ -22,7 +22,7 @@ def data_named_by(request: Request, *, overridden: bool = False) -> list[str]:
         *request.data,
         spec.settings.value("data") if overridden or not request.data else None,
         spec.settings.value("labels"),
-        *(model.file for model in spec.models.values()),
+        *(model.file for key, model in spec.models.items() if key not in request.tables),
         *(choice.file for choice in spec.choices),
         *(file.path for file in spec.files_of_views),
     ]

@@ -14,7 +14,7 @@ from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.messages import Message, Text, msg
 from evaldsl.records.call import Call, path_from
-from evaldsl.records.input_hashes import InputHashes
+from evaldsl.records.input_hashes import InputHashes, table_digests
 from evaldsl.records.inputs import (
     STDIN,
     artifacts_named_by,
@@ -28,17 +28,19 @@ from evaldsl.version import __version__
 _HOW_TO_MAKE_ONE = msg("make one with `evaldsl check SPEC DATA --report FILE.json`")
 _VERDICTS = ("approved", "rejected", "undecided")
 _TEXT_OR_NULL = (str, type(None))
-_WAIVER = {"requirement": str, "until": str, "reason": str}
 # A list holds the shape of its entries, and `str` as a key stands for every key.
+# A key that ends in `?` may be left out.
 _SHAPE = {
     "verdict": str,
+    "waivers?": [{"requirement": str, "until": str, "reason": str}],
     "models": [{"results": [{}], "shown": [{}]}],
     "record": {
         "version": str,
         "time": str,
         "spec": {"file": _TEXT_OR_NULL, "folder": str, "text": str},
-        "options": {"data": [str], "set": {str: str}, "model": {str: str}, "strict": bool},
+        "options": {"data": [str], "set": {str: str}, "model": {str: str}, "strict": bool, "metrics?": [str], "functions?": [str]},
         "files": [{"path": str, "sha256": _TEXT_OR_NULL}],
+        "tables?": [{"model": _TEXT_OR_NULL, "sha256": str}],
     },
 }
 
@@ -49,6 +51,8 @@ class Record(NamedTuple):
     time: str
     call: Call
     files: dict[str, str | None]  # each one's SHA-256
+    tables: dict[str | None, str]  # likewise, of those in memory
+    functions: list[str]  # the names of the metrics that were given as functions
 
 
 def now() -> str:
@@ -65,6 +69,8 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
             {"path": path, "sha256": hashes.digest(path), "role": role}
             for path, role in roles.items()
         ]
+    tables = [{"model": key, "sha256": it} for key, it in table_digests(call.tables).items()]
+    functions = [] if call.metrics else list(call.registry.own_names)
     return {
         "version": __version__,
         "time": time,
@@ -75,8 +81,10 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
             "model": dict(call.given.models),
             "strict": call.strict,
             **({"metrics": list(call.metrics)} if call.metrics else {}),
+            **({"functions": functions} if functions else {}),
         },
         "files": files,
+        **({"tables": tables} if tables else {}),
     }
 
 
@@ -120,13 +128,10 @@ def read_record(path: str) -> Record:
         raise _refusal(
             msg("{path} is a report without a record of the files that were judged", path=path)
         )
-    misfit = _misfit(report, _SHAPE, "") or _misfit(
-        report["record"]["options"].get("metrics", []), [str], "record.options.metrics"
-    )
-    misfit = misfit or _misfit(report.get("waivers", []), [_WAIVER], "waivers")
+    misfit = _misfit(report, _SHAPE, "")
     if misfit or report["format"] < 1 or report["verdict"] not in _VERDICTS:
         misfit = misfit or ("format" if report["format"] < 1 else "verdict")
-        raise _refusal(msg("{path} is damaged: `{key}` is missing or wrong", path=path, key=misfit))
+        raise damaged(path, misfit)
     record = report["record"]
     spec, options = record["spec"], record["options"]
     call = Call(
@@ -139,7 +144,13 @@ def read_record(path: str) -> Record:
         tuple(options.get("metrics", ())),
     )
     files = {each["path"]: each["sha256"] for each in record["files"]}
-    return Record(report, record["version"], record["time"], call, files)
+    tables = {each["model"]: each["sha256"] for each in record.get("tables", ())}
+    functions = options.get("functions", [])
+    return Record(report, record["version"], record["time"], call, files, tables, functions)
+
+
+def damaged(path: str, key: str) -> DataError:
+    return _refusal(msg("{path} is damaged: `{key}` is missing or wrong", path=path, key=key))
 
 
 def _read_json(path: str) -> Any:
@@ -174,9 +185,14 @@ def _misfit(value: Any, shape: Any, at: str) -> str | None:
         inner = [(entry, shape[0], f"{at}[{index}]") for index, entry in enumerate(value)]
     else:
         assert isinstance(value, dict)
-        shapes = dict.fromkeys(value, shape[str]) if str in shape else shape
+        shapes = dict.fromkeys(value, shape[str]) if str in shape else _expected(shape, value)
         inner = [(value.get(key, ...), shapes[key], f"{at}.{key}".lstrip(".")) for key in shapes]
     return next(filter(None, (_misfit(*each) for each in inner)), None)
+
+
+def _expected(shape: dict[str, Any], value: dict[str, Any]) -> dict[str, Any]:
+    kept = (key for key in shape if not key.endswith("?") or key[:-1] in value)
+    return {key.removesuffix("?"): shape[key] for key in kept}
 
 
 def _not_json(path: str, cause: Text) -> DataError:

@@ -5,14 +5,17 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir
 
-from evaldsl.base.diagnostics import DataError, Diagnostic, Error, error, note
+from evaldsl.base.diagnostics import DataError, Diagnostic, Error, error, note, quoted
 from evaldsl.base.report import Findings
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
-from evaldsl.messages import Message, listing, msg, plural
+from evaldsl.messages import Message, Text, listing, msg, plural
+from evaldsl.metrics import BUILT_IN, Registry
+from evaldsl.output.report_files import table_name
+from evaldsl.records.call import Tables
 from evaldsl.records.compare import differences
 from evaldsl.records.expiry import expired_waivers
-from evaldsl.records.input_hashes import InputHashes, differs_in_line_ends, sha256_of
+from evaldsl.records.input_hashes import InputHashes, differs_in_line_ends, sha256_of, table_digests
 from evaldsl.records.inputs import STDIN
 from evaldsl.records.record import Record, files_read, read_record
 from evaldsl.render.json_report import to_dict
@@ -23,13 +26,26 @@ _CHECK_AGAIN = msg("run `evaldsl check` again, for a record of the files as they
 
 
 def verify(
-    path: str, judge: Callable[[Request], Findings], metrics: Sequence[str] = ()
+    path: str,
+    judge: Callable[[Request], Findings],
+    metrics: Sequence[str] = (),
+    tables: Tables = {},
+    registry: Registry = BUILT_IN,
 ) -> Findings:
-    """The fresh findings if all is as recorded, else a rejection that names what differs."""
+    """The fresh findings if all is as recorded, else a rejection that names what differs.
+
+    `metrics` are files of Python, and `registry` has the functions that were given as such.
+    """
     record = read_record(path)
     if expired := tuple(expired_waivers(record.report, path)):
         return Findings("rejected", diagnostics=expired)
     _refuse_streams(record, path)
+    _refuse_other_arguments(record, path, tables, registry)
+    if changed := [key for key, it in table_digests(tables).items() if it != record.tables[key]]:
+        changes = [msg("{table} is not the one that was judged", table=table_name(it)) for it in changed]
+        hint = msg("give the same rows and columns in the same order, or check again")
+        return Findings("rejected", diagnostics=_as_errors(changes, hint))
+    record = record._replace(call=record.call._replace(tables=tables, registry=registry))
     home = os.path.dirname(os.path.realpath(path))
     if metrics or record.call.metrics:
         from evaldsl.metrics.own import registry_from
@@ -42,7 +58,7 @@ def verify(
         finds_a_file = any(Location.parse(file).kind() for file in record.files)
     if findings is None or changes:
         hint = _CHECK_AGAIN
-        if not finds_a_file:
+        if record.files and not finds_a_file:
             hint = msg(
                 "a record's paths start from its own folder, {folder}; was it moved on its own?",
                 folder=home,
@@ -50,6 +66,30 @@ def verify(
         return Findings("rejected", diagnostics=_as_errors(changes, hint))
     outcome = _confirmation(record, path, approved=findings.verdict == "approved")
     return findings._replace(diagnostics=(*findings.diagnostics, outcome))
+
+
+def _refuse_other_arguments(record: Record, path: str, tables: Tables, registry: Registry) -> None:
+    """What Python held in memory cannot be found again, and nothing else may stand in for a file."""
+    models = ", ".join(f"{quoted(key)}: …" for key in record.tables if key is not None)
+    arguments = [
+        quoted(path),
+        *(["data"] if None in record.tables else []),  # code
+        *([f"models={{{models}}}"] if models else []),  # code
+        *([f"metrics=[{', '.join(record.functions)}]"] if record.functions else []),  # code
+    ]
+    fix = msg("in Python, write `evaldsl.verify({arguments})`", arguments=", ".join(arguments))
+    lacking: list[Text] = [table_name(key) for key in record.tables if key not in tables]
+    lacking += (f"`{name}`" for name in record.functions if name not in registry.own_names)
+    extra: list[Text] = [table_name(key) for key in tables if key not in record.tables]
+    extra += (f"`{name}`" for name in registry.own_names if name not in record.functions)
+    if lacking:
+        cause = msg(
+            "{path} was made in Python, and needs {what} again", path=path, what=listing(lacking)
+        )
+        raise DataError(error("usage", cause, fix))
+    if extra:
+        cause = msg("{path} was made without {what}", path=path, what=listing(extra))
+        raise DataError(error("usage", cause, fix))
 
 
 def _other_metrics(record: Record, path: str, given: Sequence[str]) -> list[Message]:
@@ -73,6 +113,18 @@ def _other_metrics(record: Record, path: str, given: Sequence[str]) -> list[Mess
 
 
 def _confirmation(record: Record, path: str, *, approved: bool) -> Diagnostic:
+    if record.tables:
+        holds = msg(
+            "the approval in {path} holds: the data and every result are as recorded at {time}",
+            path=path,
+            time=record.time,
+        )
+        is_none = msg(
+            "{path} is no approval, although the data and every result are as recorded at {time}",
+            path=path,
+            time=record.time,
+        )
+        return note("verified", holds) if approved else note("not-approved", is_none)
     if approved:
         message = plural(
             len(record.files),

@@ -32,6 +32,10 @@ def render_html(findings: Findings, *, record: Mapping[str, Any] | None = None) 
     )
 
 
+def render_template(template: str, **context: object) -> str:
+    return safe_in_logs(_environment().get_template(template).render(context).strip() + "\n")
+
+
 def render_fragment(item: Findings | ShownValue | Table) -> str:
     """For a notebook. Its styles reach nothing outside it."""
     if isinstance(item, Findings):
@@ -41,8 +45,7 @@ def render_fragment(item: Findings | ShownValue | Table) -> str:
 
 def _rendered(template: str, **context: object) -> str:
     def page(thumbnails: Thumbnails) -> str:
-        text = _environment().get_template(template).render(context, thumbnail=thumbnails.of)
-        return safe_in_logs(text.strip() + "\n")
+        return render_template(template, thumbnail=thumbnails.of, **context)
 
     # The images get the room that the page leaves when it has only placeholders.
     bare = page(none := Thumbnails(room=0))

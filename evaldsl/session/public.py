@@ -3,11 +3,13 @@
 from fractions import Fraction
 from typing import Self
 
-from evaldsl.api import Metrics, Report, registry_of, rendering_errors
+from evaldsl.api import Metrics, Report, registry_of, rendering_errors, run
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.report import Findings, ShownValue
 from evaldsl.base.undefined import Undefined
+from evaldsl.engine.run import Request
 from evaldsl.messages import msg
+from evaldsl.records.origin import Origin
 from evaldsl.session.workspace import Workspace
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import load_text
@@ -59,7 +61,10 @@ class Session:
     @rendering_errors()
     def check(self) -> Report:
         """Judges every requirement so far, as `evaldsl check` would."""
-        return Report(self._workspace.check().findings)
+        findings, draft = self._workspace.check().findings, self._workspace.draft
+        data = () if draft.names_its_data else (draft.data,)
+        request = Request(load_text(self._workspace.spec_text()), data, registry=draft.registry)
+        return Report(findings, Origin(request, run, is_restated=True))
 
     def close(self) -> None:
         """Frees the columns in memory, and removes any temporary files."""

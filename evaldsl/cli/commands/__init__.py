@@ -18,6 +18,7 @@ PURPOSES = {
     "lint": msg("find every mistake that needs no data"),
     "plan": msg("say how many rows each confidence needs, before there is data"),
     "verify": msg("check that a recorded approval is still true of these files"),
+    "history": msg("show each requirement's value, limit and status over stored records"),
 }
 
 

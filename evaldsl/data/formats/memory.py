@@ -61,9 +61,14 @@ class Table:
         return [piece.start + row + 1 for row in rows]
 
 
-def open_table(table: Any, called: str, context: ReadContext) -> Table:
+def columns_in(table: Any) -> tuple[Message, list[tuple[str, Array]]]:
+    """With what kind of table it is."""
     description, given = _columns_of(table)
-    columns = [leaf for name, values in given for leaf in _flattened(_name(name), values)]
+    return description, [leaf for name, values in given for leaf in _flattened(_name(name), values)]
+
+
+def open_table(table: Any, called: str, context: ReadContext) -> Table:
+    description, columns = columns_in(table)
     for name, array in columns:
         if len(array) != len(columns[0][1]):
             cause = plural(
