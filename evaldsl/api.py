@@ -26,7 +26,6 @@ from evaldsl.syntax.document import Document, load_file, load_text
 Metrics = Iterable[Callable[..., object]]
 
 
-
 class Diagnostic(NamedTuple):
     """One mistake or note, with its wording as plain strings."""
 
@@ -207,7 +206,9 @@ class Spec:
         that the spec leaves unset. Raises `SpecError` or `DataError` for any mistake.
         """
         given, tables = given_by(models or {}, params or {})
-        judged = () if data is None else (os.fspath(data) if isinstance(data, os.PathLike) else data,)
+        judged = (
+            () if data is None else (os.fspath(data) if isinstance(data, os.PathLike) else data,)
+        )
         request = Request(self._loaded.document, judged, given, tables, strict=strict)
         request = request._replace(registry=self._registry)
         origin = Origin(request, run)

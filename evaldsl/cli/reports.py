@@ -2,15 +2,13 @@
 
 import os
 import re
-import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, error
+from evaldsl.base.diagnostics import Diagnostic, SpecError
 from evaldsl.base.report import Findings
 from evaldsl.cli.protected_paths import suspected_inputs
-from evaldsl.messages import Message, listing, msg
 from evaldsl.output.report_files import Target, rendered, unwritable
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.paths import base_depth, files_at
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
-from evaldsl.messages import Message, msg
+from evaldsl.messages import msg
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.records.inputs import STDIN
 from evaldsl.syntax.document import load_file, load_text
@@ -21,6 +21,7 @@ IN_MEMORY = msg("a table in memory")
 
 # Tables in memory, by the case-folded name of their model. That of the data itself is None.
 Tables = Mapping[str | None, object]
+NO_TABLES: Tables = {}
 
 
 class Call(NamedTuple):
@@ -32,7 +33,7 @@ class Call(NamedTuple):
     strict: bool
     metrics: tuple[str, ...] = ()  # the files of Python, which only the caller may have run
     registry: Registry = BUILT_IN
-    tables: Tables = {}  # in place of `data` and of the files in `given`
+    tables: Tables = NO_TABLES  # in place of `data` and of the files in `given`
 
     @classmethod
     def of(cls, request: Request) -> "Call":
@@ -41,12 +42,18 @@ class Call(NamedTuple):
             # A pipe cannot be read again, so its text stands in for it.
             folder, spec = os.path.dirname(spec), None
         data = tuple(each for each in request.data if isinstance(each, str))
-        tables: dict[str | None, object] = {None: it for it in request.data if not isinstance(it, str)}
+        tables: dict[str | None, object] = (
+            {None: request.first} if request.data and not data else {}
+        )
         tables.update(request.tables.items())
-        files = {key: it for key, it in request.given.models.items() if key.casefold() not in tables}
+        files = {
+            key: it for key, it in request.given.models.items() if key.casefold() not in tables
+        }
         given, registry = request.given._replace(models=files), request.registry
         text = request.document.text
-        return cls(spec, text, folder, data, given, request.strict, registry.files, registry, tables)
+        return cls(
+            spec, text, folder, data, given, request.strict, registry.files, registry, tables
+        )
 
     def request(self) -> Request:
         """Reads the spec as it is now."""

@@ -34,6 +34,8 @@ def _pieces(column: Array) -> Iterator[Any]:
     """Where the cells are missing, and then the others."""
     cells = _plain(column)
     missing = pc.is_null(cells, nan_is_null=True)
+    if _IS.is_large_string(cells.type):  # an empty text is judged as missing too
+        missing = pc.or_kleene(missing, pc.equal(cells, ""))
     yield np.packbits(arrays.values_of(missing))
     yield len(cells).to_bytes(8, "little")
     cells = cells.filter(pc.invert(missing))

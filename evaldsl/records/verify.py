@@ -12,7 +12,7 @@ from evaldsl.engine.run import Request
 from evaldsl.messages import Message, Text, listing, msg, plural
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.output.report_files import table_name
-from evaldsl.records.call import Tables
+from evaldsl.records.call import NO_TABLES, Tables
 from evaldsl.records.compare import differences
 from evaldsl.records.expiry import expired_waivers
 from evaldsl.records.input_hashes import InputHashes, differs_in_line_ends, sha256_of, table_digests
@@ -29,7 +29,7 @@ def verify(
     path: str,
     judge: Callable[[Request], Findings],
     metrics: Sequence[str] = (),
-    tables: Tables = {},
+    tables: Tables = NO_TABLES,
     registry: Registry = BUILT_IN,
 ) -> Findings:
     """The fresh findings if all is as recorded, else a rejection that names what differs.
@@ -42,7 +42,9 @@ def verify(
     _refuse_streams(record, path)
     _refuse_other_arguments(record, path, tables, registry)
     if changed := [key for key, it in table_digests(tables).items() if it != record.tables[key]]:
-        changes = [msg("{table} is not the one that was judged", table=table_name(it)) for it in changed]
+        changes = [
+            msg("{table} is not the one that was judged", table=table_name(it)) for it in changed
+        ]
         hint = msg("give the same rows and columns in the same order, or check again")
         return Findings("rejected", diagnostics=_as_errors(changes, hint))
     record = record._replace(call=record.call._replace(tables=tables, registry=registry))
@@ -69,7 +71,7 @@ def verify(
 
 
 def _refuse_other_arguments(record: Record, path: str, tables: Tables, registry: Registry) -> None:
-    """What Python held in memory cannot be found again, and nothing else may stand in for a file."""
+    """What Python held in memory cannot be found again, and nothing may stand in for a file."""
     models = ", ".join(f"{quoted(key)}: …" for key in record.tables if key is not None)
     arguments = [
         quoted(path),
