@@ -52,7 +52,10 @@ def chart(trend: Trend, timeline: Timeline) -> Chart | None:
         return None
     scale, suffix = (100, "%") if latest.percent else (1, "")
     limits = (float(limit.value) for point in every for limit in point.limits)
-    axis = axis_around(number * scale for number in (*values, *limits))
+    numbers = [number * scale for number in (*values, *limits)]
+    # A little room below, so that the lowest limit does not hide on the frame.
+    tight = axis_around(numbers)
+    axis = tight._replace(low=tight.low - (tight.high - tight.low) / 15)
 
     def x(at: float) -> float:
         return round(WIDTH * (at + 0.5) / len(runs), 1)
@@ -88,7 +91,7 @@ def chart(trend: Trend, timeline: Timeline) -> Chart | None:
     every_nth = math.ceil(len(runs) / _MOST_DATES)
     return Chart(
         [(x(at), f"{runs[at].time:%Y-%m-%d}") for at in range(len(runs) - 1, -1, -every_nth)],
-        [(y(number / scale), text + suffix) for number, text in axis.ticks(4)],
+        [(y(number / scale), text + suffix) for number, text in tight.ticks(4)],
         [line(group, own) for group, own in points.items()],
         more,
         len(limits_by_run) == len({at for at, _ in limits_by_run}),

@@ -19,7 +19,7 @@ from tests.docs.pages import PAGES, blocks, evaldsl
 RUN_PAGES = [page for page in PAGES if page.name != "repl.md"]
 # These examples show settings that read a file rightly, so anything but approval is a misreading.
 ALWAYS_APPROVED = {"json.md", "scores.md", "data.md", "excel.md", "tools.md"}
-FILE_COMMANDS = {"cat", "cp", "echo", "mkdir", "mv", "printf", "sed"}
+FILE_COMMANDS = {"cat", "cp", "echo", "mkdir", "mv", "printf", "sed", "ssh-keygen"}
 
 
 def run_spec(text, must_approve):
@@ -48,7 +48,7 @@ def run_command(line, last_status):
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         encoding="utf-8",
-        env=os.environ | {"NO_COLOR": "1"},
+        env=os.environ | {"NO_COLOR": "1", "SSH_AUTH_SOCK": ""},
     )
     return done.returncode, done.stdout
 

@@ -206,6 +206,22 @@ def test_reports_and_verify(audit):
     assert assert_translated("verify", "gate.eval", code=runs.FROM_LIBRARIES).status == 2
 
 
+def test_history_and_artifacts(audit):
+    specs = [
+        'require "甲": recall >= 80% for each camera; require FN <= 99; require n > 1 or FP < 1',
+        'require "甲": recall >= 100% for each camera; warn FN <= 99; artifact = "audit.csv"\n'
+        'waive "甲" until "2999-01-01" because "乙"',
+    ]
+    for at, spec in enumerate(specs):
+        write({"gate.eval": f'positive = "defect"; {spec}'})
+        evaldsl("check", "gate.eval", audit, "--report", f"out/{at}.json")
+    words = ["out", "gate.eval", "--report", "out/h.html"]
+    assert assert_translated("history", *words, code=f"UTC {runs.FROM_LIBRARIES}").status == 2
+    page = read_by_people(Path("out/h.html").read_text(encoding="utf-8"), "html")
+    assert_no_english(page, "UTC", runs.FROM_LIBRARIES)
+    assert assert_translated("check", "-e", 'artifact = "无"; require n > 1', audit).status == 2
+
+
 @pytest.mark.parametrize("command", [[], *([name] for name in PURPOSES)], ids=" ".join)
 def test_help(command, capsys):
     with speaking(language()), pytest.raises(SystemExit):
