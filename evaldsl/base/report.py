@@ -15,6 +15,7 @@ Level = Literal["require", "warn"]
 # None is an undefined number, or a missing value in a text column.
 Cell = Text | Number | None
 
+MOST_SIDE_BY_SIDE = 6  # more models than this get one row each
 FEWEST_ROWS = 30  # a rate of fewer proves little
 TROUBLES: tuple[Status, ...] = ("fail", "undefined", "inconclusive")  # these withhold approval
 STATUSES_WORST_FIRST: tuple[Status, ...] = (*TROUBLES, "waived", "pass", "skipped")
@@ -212,6 +213,12 @@ class ModelReport(NamedTuple):
     choice: Table | None = None  # a chosen threshold's results, validation beside judged data
     confusion: Table | None = None  # for formats that draw it even when no `show` asks
     is_held: bool = False  # a caution withholds approval, whatever the results
+    spec: str | None = None  # its file, where the specs of a folder are judged together
+
+    @property
+    def label(self) -> str:
+        """What tells it from the others in a report."""
+        return ": ".join([self.spec, *{self.name} - {"candidate"}]) if self.spec else self.name
 
     @property
     def results(self) -> tuple[Result, ...]:

@@ -7,7 +7,9 @@ from contextlib import suppress
 from itertools import pairwise
 
 from evaldsl.base.decoding import decode_text, marked_encoding
+from evaldsl.base.diagnostics import SpecError
 from evaldsl.cli.options import DATA_SUFFIXES
+from evaldsl.syntax.folders import specs_below
 from evaldsl.syntax.limits import MOST_BYTES
 
 _NOT_FOLLOWED_BY_INPUT = ("--report", "--format", "--jobs", "--scheduler", "--set", "-e")
@@ -33,6 +35,8 @@ def suspected_inputs(words: Sequence[str]) -> list[str]:
             for mention in _mentions(_spec_text(name), os.path.dirname(name)):
                 take(mention)
 
+    # `check` takes one folder of specs before its data, and `lint` takes nothing else.
+    has_spec = "-e" in _split_options(words)
     with suppress(RecursionError):
         for option, word in pairwise(["", *_split_options(words[1:])]):
             if option == "-e":
@@ -41,14 +45,24 @@ def suspected_inputs(words: Sequence[str]) -> list[str]:
                 names = [setting[1], setting[1].strip('"“” ')]
             elif option in _NOT_FOLLOWED_BY_INPUT:
                 names = []
-            else:
+            elif word.startswith("--") or option in ("--model", "--metrics") or has_spec:
                 names = [word, re.split("[=＝]", word, maxsplit=1)[-1]]
+            else:
+                names = _specs_in(word) or [word, re.split("[=＝]", word, maxsplit=1)[-1]]
+                has_spec = words[0] != "lint"
             for name in names:
                 take(name)
     # The command may have been left out, so that the first word is the spec.
     if words and os.path.isfile(words[0]):
         take(words[0])
     return list(found)
+
+
+def _specs_in(folder: str) -> list[str]:
+    """The folder itself is then no input, so a report may be written below it."""
+    with suppress(SpecError, ValueError):
+        return specs_below(folder)
+    return []
 
 
 def _split_options(words: Sequence[str]) -> Iterator[str]:

@@ -44,9 +44,12 @@ class Reports:
         """Removes what is left of earlier reports, and hashes the inputs for a record."""
         from evaldsl.records.call import Call
         from evaldsl.records.input_hashes import InputHashes
-        from evaldsl.records.inputs import inputs_of
+        from evaldsl.records.inputs import inputs_of, specs_of
 
-        targets = self._claim(inputs_of(request))
+        inputs = inputs_of(request)
+        if request.document.members and not all(specs_of(request)):
+            inputs += suspected_inputs(self._words)
+        targets = self._claim(inputs)
         if self._refusals:
             raise SpecError()  # `write` says why
         if not request.judging or not any(target.has_record for target in targets):

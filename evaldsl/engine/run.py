@@ -23,6 +23,7 @@ from evaldsl.engine.caches import Caches, declarations
 from evaldsl.engine.judged_model import JudgedModel
 from evaldsl.engine.prepare import Setup, Work, prepare, too_many
 from evaldsl.engine.rivals import best_of_many, different_rows, model_names, same_models
+from evaldsl.engine.shared_notes import of_models
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir.rows import Fixed
@@ -83,6 +84,10 @@ class Engine:
     def run(self, request: Request) -> Findings:
         """Raises `evaldsl.Error` for any mistake."""
         document = request.document
+        if document.members is not None:
+            from evaldsl.engine.folder_run import run_folder
+
+            return run_folder(request, self.run)
         spec = self._checked(request)
         for artifact in spec.artifacts if request.judging else ():
             refuse_unreadable(artifact.value, artifact.span)
@@ -171,28 +176,28 @@ class Engine:
         first, *rest = request.data
         paired = [first, *(data for data in rest if opener.can_pair(first, data))]
         reports, unpaired = [], []
-        notes: list[Diagnostic] = []
+        notes: dict[str, list[Diagnostic]] = {}
         names = model_names(request.data)
         for at, (data, name) in enumerate(zip(request.data, names, strict=True)):
             is_paired = any(data is each for each in paired)
             peers = [each for each in paired if each is not data and is_paired and spec.exclusions]
             inputs = opener.inputs(data, first if at and is_paired else None, peers)
-            found, said = self._judge(spec, request, opener, inputs, name)
+            found, notes[name] = self._judge(spec, request, opener, inputs, name)
             reports += found
-            notes += (_of_model(name, each) for each in said)
             unpaired += [] if at and is_paired else found
-        return reports, [*notes, *different_rows(unpaired)]
+        return reports, [*of_models(notes), *different_rows(unpaired)]
 
     def _judge(
         self, spec: Spec, request: Request, opener: Opener, inputs: Inputs, name: str
     ) -> tuple[list[ModelReport], list[Diagnostic]]:
         plan, models, shared = self._count(spec, request, opener, inputs, name)
         tallies, reports = Tallies(plan.schema), []
-        notes: list[Diagnostic] = []
+        said: dict[str, list[Diagnostic]] = {}
         for model in models:
             report, own = model.report(plan, tallies, request.strict, shared)
             reports.append(_with_artifact(report, spec))
-            notes += (_of_model(report.name, each) if models[1:] else each for each in own)
+            said[report.name] = own
+        notes = of_models(said) if models[1:] else [each for own in said.values() for each in own]
         notes = [*shared, *plan.notes, *tallies.notes, *notes]
         # Last of all, so that nothing that the search binds or notes can reach a verdict.
         rivals = len(models) * max(len(request.data), 1)
@@ -257,10 +262,6 @@ def _with_artifact(report: ModelReport, spec: Spec) -> ModelReport:
     model = spec.models.get(report.name.casefold()) if spec.judged else None
     path = (model and model.settings.value("artifact")) or spec.settings.value("artifact")
     return report._replace(reading=(*report.reading, Fact("artifact", path))) if path else report
-
-
-def _of_model(name: str, said: Diagnostic) -> Diagnostic:
-    return said._replace(cause=msg("{model}: {cause}", model=name, cause=said.cause))
 
 
 def _as_named(file: Location) -> str:

@@ -16,6 +16,7 @@ from evaldsl.messages import msg
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.records.inputs import STDIN
 from evaldsl.syntax.document import load_file, load_text
+from evaldsl.syntax.folders import load_folder
 
 IN_MEMORY = msg("a table in memory")
 
@@ -38,7 +39,7 @@ class Call(NamedTuple):
     @classmethod
     def of(cls, request: Request) -> "Call":
         spec, folder = request.document.file, "."
-        if spec is not None and not os.path.isfile(spec):
+        if spec is not None and not os.path.isfile(spec) and not os.path.isdir(spec):
             # A pipe cannot be read again, so its text stands in for it.
             folder, spec = os.path.dirname(spec), None
         data = tuple(each for each in request.data if isinstance(each, str))
@@ -58,7 +59,7 @@ class Call(NamedTuple):
     def request(self) -> Request:
         """Reads the spec as it is now."""
         if self.spec is not None:
-            document = load_file(self.spec)
+            document = (load_folder if os.path.isdir(self.spec) else load_file)(self.spec)
         elif self.folder == ".":
             document = load_text(self.text)
         else:

@@ -42,6 +42,8 @@ def differences(recorded: Entry, fresh: Entry, *, same_version: bool) -> Iterato
         model = msg("the model {name}", name=new["name"])
         if _last_part(old.get("name")) != _last_part(new["name"]):
             yield _differs(_field("name", model), old.get("name"), new["name"])
+        if new["spec"] and _last_part(old.get("spec", new["spec"])) != _last_part(new["spec"]):
+            yield _differs(_field("spec", model), old["spec"], new["spec"])
         yield from _compared(model, old, new, _OF_MODEL)
         for key in ("results", "shown") if same_version else ("results",):
             if len(old[key]) != len(new[key]):

@@ -83,7 +83,8 @@ class InputHashes:
 
 
 def _texts(document: Document) -> set[str]:
-    return {document.text, *(statement.span.source for statement in document.statements)}
+    statements = (each for spec in document.members or [document] for each in spec.statements)
+    return {document.text, *(statement.span.source for statement in statements)}
 
 
 def table_digests(tables: Tables) -> dict[str | None, str]:

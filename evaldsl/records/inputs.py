@@ -3,13 +3,28 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from evaldsl.base.diagnostics import SpecError
 from evaldsl.checker.statements import check
 from evaldsl.data.artifacts import artifact_files
 from evaldsl.data.paths import files_at
 from evaldsl.data.storage import Location
+from evaldsl.engine.folder_run import parts_of
 from evaldsl.engine.run import Request
+from evaldsl.ir.spec import Spec
 
 STDIN = "-"
+
+
+def specs_of(request: Request) -> Iterator[Spec | None]:
+    """One, unless it is of a folder. There a spec with mistakes is None, and stops no other."""
+    if request.document.members is None:
+        yield check(request.document, request.given, request.registry)
+        return
+    for part in parts_of(request):
+        try:
+            yield from specs_of(part)
+        except SpecError:
+            yield None
 
 
 def data_named_by(request: Request, *, overridden: bool = False) -> list[str]:
@@ -17,21 +32,20 @@ def data_named_by(request: Request, *, overridden: bool = False) -> list[str]:
 
     With `overridden`, also the spec's own `data` where the caller gives other data.
     """
-    spec = check(request.document, request.given, request.registry)
-    named = [
-        *request.data,
-        spec.settings.value("data") if overridden or not request.data else None,
-        spec.settings.value("labels"),
-        *(model.file for key, model in spec.models.items() if key not in request.tables),
-        *(choice.file for choice in spec.choices),
-        *(file.path for file in spec.files_of_views),
-    ]
+    named = [*request.data]
+    for spec in filter(None, specs_of(request)):
+        named += [
+            spec.settings.value("data") if overridden or not request.data else None,
+            spec.settings.value("labels"),
+            *(model.file for key, model in spec.models.items() if key not in request.tables),
+            *(choice.file for choice in spec.choices),
+            *(file.path for file in spec.files_of_views),
+        ]
     return list(dict.fromkeys(each for each in named if isinstance(each, str)))
 
 
 def artifacts_named_by(request: Request) -> list[str]:
-    spec = check(request.document, request.given, request.registry)
-    return [each.value for each in spec.artifacts]
+    return [each.value for spec in specs_of(request) if spec for each in spec.artifacts]
 
 
 def inputs_of(request: Request) -> list[str]:

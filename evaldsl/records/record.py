@@ -11,6 +11,7 @@ from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import DataError, error
 from evaldsl.checker.overrides import Overrides
 from evaldsl.data.storage import Location
+from evaldsl.engine.folder_run import parts_of
 from evaldsl.engine.run import Request
 from evaldsl.messages import Message, Text, msg
 from evaldsl.records.call import Call, path_from
@@ -71,11 +72,15 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
     call = hashes.call.seen_from(home)
     # The files are found as `verify` will find them, so that the two cannot disagree.
     with chdir(home):
-        roles = files_read(call.request()) | dict.fromkeys(call.metrics, "spec")
-        files = [
+        roles = files_read(request := call.request()) | dict.fromkeys(call.metrics, "spec")
+        files: list[dict[str, Any]] = [
             {"path": path, "sha256": hashes.digest(path), "role": role}
             for path, role in roles.items()
         ]
+        read = {_as_named(it, request, hashes.call): files_read(it) for it in parts_of(request)}
+    for file in files if read else ():
+        is_shared = file["path"] in call.metrics
+        file["specs"] = [spec for spec, own in read.items() if is_shared or file["path"] in own]
     tables = [{"model": key, "sha256": it} for key, it in table_digests(call.tables).items()]
     functions = [] if call.metrics else list(call.registry.own_names)
     return {
@@ -93,6 +98,12 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
         "files": files,
         **({"tables": tables} if tables else {}),
     }
+
+
+def _as_named(part: Request, folder: Request, call: Call) -> str:
+    """A spec of a folder, as the report's models name it."""
+    below = os.path.relpath(str(part.document.file), folder.document.file)
+    return os.path.join(str(call.spec), below)
 
 
 def files_read(request: Request) -> dict[str, str]:

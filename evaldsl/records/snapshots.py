@@ -1,6 +1,7 @@
 """One record, reduced to what a history compares."""
 
 import math
+import os
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
@@ -63,8 +64,9 @@ def snapshots_of(path: str) -> list[Snapshot]:
 def _snapshot(path: str, record: Record, spec: str | None, models: list[Entry]) -> Snapshot:
     """`spec` is one of a folder's."""
     call = record.call
-    written = _recorded_spec(call.text, tuple(call.given.values.items()))
-    name = spec if spec and not call.text else call.spec
+    is_of_folder = any("specs" in file for file in record.report["record"]["files"])
+    written = _recorded_spec("" if is_of_folder else call.text, tuple(call.given.values.items()))
+    name = os.path.normpath(spec) if spec and is_of_folder else call.spec
     return Snapshot(
         name and _anchorless(name),
         Run(path, _time(record.time), record.version, _verdict(models), {}),

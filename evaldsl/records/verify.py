@@ -163,6 +163,8 @@ def _judged_again(
             return None, [msg("the spec's text in the record is not that of {spec}", spec=spec)]
         with hashes.watch():
             findings = judge(request)
+        if findings.verdict == "error":  # of one spec in a folder
+            raise DataError(*findings.diagnostics)
     except Error:
         # A file that has changed may well no longer be readable, and the change is the news.
         changes = list(_changed_files(record, lambda path: sha256_of(Location.parse(path))))

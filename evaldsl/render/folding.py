@@ -17,7 +17,7 @@ from evaldsl.base.report import (
     Status,
 )
 from evaldsl.messages import Message, Text, joined, listing, msg, plural
-from evaldsl.render import explaining, wording
+from evaldsl.render import explaining, overview, wording
 from evaldsl.render.escaping import shortened
 from evaldsl.render.limit_first import has_limit_first
 
@@ -175,6 +175,16 @@ def side_by_side(models: Sequence[ModelReport]) -> list[tuple[Requirement, ...]]
     return list(zip(*(model.requirements for model in models), strict=False))
 
 
+def brief_readings(
+    models: Sequence[ModelReport],
+) -> tuple[list[Fact], list[tuple[str, list[Fact]]]]:
+    """As `readings`, but those of many models take one line for each subject."""
+    shared, own = readings(models)
+    if len(overview.detailed(models)) == len(models):
+        return shared, own
+    return [*shared, *overview.folded_facts(own)], []
+
+
 def facts_of(model: ModelReport) -> list[Fact]:
     """How the data was read, with the rows and the threshold."""
     facts = [Fact(msg("rows"), f"{model.rows:,}"), *model.reading]
@@ -184,11 +194,11 @@ def facts_of(model: ModelReport) -> list[Fact]:
 
 
 def readings(models: Sequence[ModelReport]) -> tuple[list[Fact], list[tuple[str, list[Fact]]]]:
-    """The facts that all models share, and by name those of each model that has others."""
+    """The facts that all models share, and by label those of each model that has others."""
     every = [facts_of(model) for model in models]
     common = set.intersection(*map(set, every)) if every else set()
     own = [
-        (model.name, [fact for fact in facts if fact not in common])
+        (model.label, [fact for fact in facts if fact not in common])
         for model, facts in zip(models, every, strict=True)
     ]
     shared = [fact for facts in every[:1] for fact in facts if fact in common]

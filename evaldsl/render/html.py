@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from evaldsl.base.report import Findings, ModelReport, ShownValue, Table
 from evaldsl.messages import Text, listing, msg, plural
-from evaldsl.render import explaining, folding, html_figures, tables, wording
+from evaldsl.render import explaining, folding, html_figures, overview, tables, wording
 from evaldsl.render.diagnostics import excerpt_parts
 from evaldsl.render.escaping import safe_in_logs, shortened, visible
 from evaldsl.render.thumbnails import Thumbnails
@@ -65,6 +65,7 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {
         "wording": wording,
         "folding": folding,
+        "overview": overview,
         "tables": tables,
         "figures": html_figures,
         "explaining": explaining,

@@ -40,7 +40,7 @@ def to_dict(findings: Findings) -> dict[str, Any]:
         "cautions": len(findings.cautions),
         "accepted": len(findings.accepted),
         "waivers": [_waiver(each) for each in findings.waivers],
-        "models": [_model(model) for model in findings.models],
+        "models": [_model(model, findings.spec_file) for model in findings.models],
         "diagnostics": [_diagnostic(each) for each in findings.diagnostics],
         "given": _facts(findings.given),
     }
@@ -76,9 +76,10 @@ def _holds_entries(entry: dict[str, Any]) -> bool:
     return list in map(type, values) and any(map(_is_list_of_entries, values))
 
 
-def _model(model: ModelReport) -> dict[str, Any]:
+def _model(model: ModelReport, spec: str | None) -> dict[str, Any]:
     return {
         "name": model.name,
+        "spec": model.spec or spec,
         "verdict": model.verdict,
         "rows": _number(model.rows),
         "threshold": _number(model.threshold),

@@ -27,7 +27,10 @@ class _Case(NamedTuple):
 
 def render_junit(findings: Findings) -> str:
     spec = findings.spec_file or "evaldsl"
-    suites = [(f"{spec}: {model.name}", _model_cases(model, findings)) for model in findings.models]
+    suites = [
+        (f"{model.spec or spec}: {model.name}", _model_cases(model, findings))
+        for model in findings.models
+    ]
     errors = [_error_case(each) for each in findings.diagnostics if each.severity == "error"]
     failing = any(_is_red(case) for _, cases in suites for case in cases)
     if findings.verdict not in ("approved", None) and not errors and not failing:

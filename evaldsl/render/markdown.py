@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.report import Fact, Findings, ModelReport, Requirement, ShownValue, Table, Waiver
 from evaldsl.messages import Text, msg, plural
-from evaldsl.render import explaining, folding, tables, wording
+from evaldsl.render import explaining, folding, overview, tables, wording
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.escaping import shortened, visible
 
@@ -18,7 +18,6 @@ _MOST_DIAGNOSTICS = 20
 _MOST_GROUPS = 5
 _MOST_ROWS = 25
 _MOST_COLUMNS = 12
-_MOST_MODELS = 6
 _LONGEST_CELL = 80
 _LONGEST_TEXT = 500
 _ICONS = {"pass": "✅", "approved": "✅", "fail": "❌", "rejected": "❌", "error": "❌"}
@@ -55,6 +54,7 @@ def render_markdown(findings: Findings) -> str:
 def _blocks(findings: Findings) -> Iterator[Text]:
     """Most important first, since the end may be cut."""
     models, several = findings.models, len(findings.models) > 1
+    several |= overview.is_needed(models)
     if findings.verdict:
         verdict = wording.verdict_name(findings.verdict).capitalize()
         yield f"## {_ICONS.get(findings.verdict, '❓')} {wording.headline(findings, verdict)}"
@@ -62,22 +62,25 @@ def _blocks(findings: Findings) -> Iterator[Text]:
     yield from _errors([each for each in findings.diagnostics if each.severity == "error"])
     yield from _waivers(findings.waivers)
     yield from _notes(msg("Cautions"), [*findings.cautions, *findings.accepted])
-    if several and any(model.requirements for model in models):
-        for first in range(0, len(models), _MOST_MODELS):
-            yield from _comparison(models[first : first + _MOST_MODELS], findings.strict)
-    for model in models:
+    if overview.is_needed(models):
+        yield _overview(models, findings.strict)
+    elif several and any(model.requirements for model in models):
+        yield from _comparison(models, findings.strict)
+    if len(detailed := overview.detailed(models)) < len(models):
+        yield overview.LEFT_OUT
+    for model in detailed:
         listed = [each for each in model.requirements if not several or each.status != "pass"]
         if several and listed:
-            yield _heading(msg("Not met by {model}", model=_text(model.name)))
+            yield _heading(msg("Not met by {model}", model=_text(model.label)))
         yield from _requirements(listed, findings.strict)
     yield from _notes(msg("Notes"), findings.plain_notes)
-    for model in models:
+    for model in detailed:
         if model.choice or model.shown:
-            own_heading = msg("Measurements of {model}", model=_text(model.name))
+            own_heading = msg("Measurements of {model}", model=_text(model.label))
             yield _heading(own_heading if several else msg("Measurements"))
         yield from _shown([model.choice, *model.shown] if model.choice else model.shown)
     if models:
-        shared, own = folding.readings(models)
+        shared, own = folding.brief_readings(models)
         yield _heading(wording.HOW_READ)
         yield _facts(shared)
         for name, facts in own:
@@ -104,9 +107,7 @@ def _requirements(requirements: Sequence[Requirement], strict: bool) -> Iterator
 
 def _comparison(models: Sequence[ModelReport], strict: bool) -> Iterator[Text]:
     every = folding.side_by_side(models)
-    verdicts = (
-        f"{_ICONS.get(str(m.verdict), '❓')} **{wording.verdict_name(m.verdict)}**" for m in models
-    )
+    verdicts = map(_verdict, models)
     label = msg("Verdict")
     rows = [[f"**{label}**", *verdicts]] + [
         [
@@ -119,6 +120,23 @@ def _comparison(models: Sequence[ModelReport], strict: bool) -> Iterator[Text]:
         [msg("Requirement"), *(_text(model.name, _LONGEST_CELL) for model in models)], rows
     )
     yield _requirements_left_out(len(every) - _MOST_REQUIREMENTS)
+
+
+def _overview(models: Sequence[ModelReport], strict: bool) -> str:
+    titles = [_text(wording.title_with_level(each)) for each in overview.columns(models)]
+    rows = []
+    for model in models:
+        cells = [
+            f"{_status(e, strict)} {_text(folding.brief(e))}"
+            for e in model.requirements[: len(titles)]
+        ]
+        why = _text(wording.why_model(model, strict))
+        rows.append([_text(model.label), _verdict(model), *(cells or [why])])
+    return _table([overview.heading(models), msg("Verdict"), *(titles or [msg("Result")])], rows)
+
+
+def _verdict(model: ModelReport) -> str:
+    return f"{_ICONS.get(str(model.verdict), '❓')} **{wording.verdict_name(model.verdict)}**"
 
 
 def _status(requirement: Requirement, strict: bool) -> str:

@@ -2,7 +2,7 @@
 
 from evaldsl.base.report import Findings, ModelReport, Requirement
 from evaldsl.messages import msg
-from evaldsl.render import folding, wording
+from evaldsl.render import folding, overview, wording
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.terminal import (
     GAP,
@@ -32,7 +32,7 @@ def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -
     blocks = []
     if findings.verdict:
         blocks.append(headline_lines(findings, width))
-    if len(findings.models) == 1:
+    if len(findings.models) == 1 and not findings.models[0].spec:
         [model] = findings.models
         blocks.append(
             requirements_lines(model.requirements, findings.strict, findings.spec_file, width)
@@ -41,7 +41,13 @@ def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -
     else:
         if any(model.requirements for model in findings.models):
             blocks.append(comparison_lines(findings.models, findings.strict, width))
-        blocks += [_model_lines(model, findings, width) for model in findings.models]
+        detailed = overview.detailed(findings.models)
+        blocks += [_model_lines(model, findings, width) for model in detailed]
+        if len(detailed) < len(findings.models):
+            blocks += [
+                _waivers_lines(findings, width),
+                hanging("", overview.LEFT_OUT, width, "dim"),
+            ]
     if any(model.rows or model.reading for model in findings.models):
         blocks.append(_reading_lines(findings, width))
     return finished(paragraphs(blocks), colour)
@@ -81,15 +87,24 @@ def _model_lines(model: ModelReport, findings: Findings, width: int) -> list[str
     if wording.held_by_notes(model, findings.strict):
         blocks.insert(0, hanging("", wording.why_model(model, findings.strict), inner))
     body = indented(paragraphs(blocks))
-    return hanging("", wording.model_heading(model.name), width, "bold") + body if body else []
+    return hanging("", wording.heading_of(model), width, "bold") + body if body else []
+
+
+def _waivers_lines(findings: Findings, width: int) -> list[str]:
+    texts = ([each.requirement, wording.waiver_text(each)] for each in findings.waivers)
+    return [
+        line for text in texts for line in hanging("", wording.joined(text, wording.COLON), width)
+    ]
 
 
 def _reading_lines(findings: Findings, width: int) -> list[str]:
-    shared, own = folding.readings(findings.models)
+    shared, own = folding.brief_readings(findings.models)
     inner = width - len(GAP)
     lines = labelled(shared, inner, "dim")
     for name, facts in own:
-        lines.append(clipped(msg("model {name}", name=name), inner))
+        lines.append(
+            clipped(name if findings.models[0].spec else msg("model {name}", name=name), inner)
+        )
         lines += indented(labelled(facts, inner - len(GAP), "dim"))
     blocks = [[paint(wording.HOW_READ, "bold"), *indented(lines)]]
     if findings.given:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evaldsl.base.report import ModelReport, Requirement, Result, Status
 from evaldsl.messages import msg
-from evaldsl.render import explaining, folding, wording
+from evaldsl.render import explaining, folding, overview, wording
 from evaldsl.render.escaping import visible
 from evaldsl.render.folding import Groups
 from evaldsl.render.terminal import (
@@ -15,6 +15,7 @@ from evaldsl.render.terminal import (
     clipped,
     column_widths,
     hanging,
+    labelled,
     padded,
     paint,
     paragraphs,
@@ -138,6 +139,8 @@ def _group_rows(results: Sequence[Result], condition: str, width: int) -> list[l
 
 def comparison_lines(models: Sequence[ModelReport], strict: bool, width: int) -> list[str]:
     """Requirements down and models across, in as many bands as the width calls for."""
+    if overview.is_needed(models):
+        return _overview_lines(models, strict, width)
     rows = folding.side_by_side(models)
     columns = [
         [
@@ -160,6 +163,37 @@ def comparison_lines(models: Sequence[ModelReport], strict: bool, width: int) ->
         bands[-1].append(column)
         left -= size
     return paragraphs(_band_lines(list(zip(*band, strict=True))) for band in bands)
+
+
+def _overview_lines(models: Sequence[ModelReport], strict: bool, width: int) -> list[str]:
+    """A column for each requirement where they fit, and else the reason for the verdict."""
+    heads = [[verdict_label(model.verdict), clipped(model.label, width // 2)] for model in models]
+    titles = [wording.title_with_level(each) for each in overview.columns(models)]
+    rows = [
+        [*head, *(_cell(each, strict) for each in model.requirements[: len(titles)])]
+        for head, model in zip(heads, models, strict=True)
+    ]
+    numbers = [f"[{at}]" for at, _ in enumerate(titles, 1)]
+    for header in (list(map(visible, titles)), numbers) if titles else ():
+        table = [[str(msg("verdict")), str(msg("model")), *header], *rows]
+        lines = aligned([table[0], [paint("─" * n, "dim") for n in column_widths(table)], *rows])
+        if max(map(width_of, lines)) <= width:
+            key = zip(numbers, titles, strict=True) if header is numbers else ()
+            return paragraphs([lines, labelled(list(key), width, "dim")])
+    column = max(map(width_of, starts := aligned(heads)))
+    return [
+        line
+        for start, model in zip(starts, models, strict=True)
+        for line in hanging(padded(start, column) + GAP, wording.why_model(model, strict), width)
+    ]
+
+
+def _cell(requirement: Requirement, strict: bool) -> str:
+    """With the status in a word, unless it is pass or fail."""
+    status, brief = requirement.status, folding.brief(requirement)
+    if status in ("pass", "fail") and brief and wording.counts(requirement, strict):
+        return f"{paint(wording.MARKS[status], INKS[status])} {brief}"
+    return f"{_label(requirement, strict)} {brief}".rstrip()
 
 
 def _band_lines(rows: Sequence[Sequence[str]]) -> list[str]:

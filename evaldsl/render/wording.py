@@ -116,7 +116,7 @@ def why(findings: Findings) -> Text:
         return _all_models_are(findings.verdict, len(findings.models))
     clauses = []
     for verdict in ("rejected", "undecided", "approved"):
-        if names := [model.name for model in findings.models if model.verdict == verdict]:
+        if names := [model.label for model in findings.models if model.verdict == verdict]:
             clauses.append(_some_models_are(verdict, names))
     return msg(
         "Of {count:,} models, {clauses}.", count=len(findings.models), clauses=joined(clauses)
@@ -243,6 +243,10 @@ def _names(names: Sequence[str]) -> Message:
 
 def model_heading(name: str) -> Message:
     return msg("Model {name}", name=name)
+
+
+def heading_of(model: ModelReport) -> Text:
+    return model.label if model.spec else model_heading(model.name)
 
 
 def level_remark(requirement: Requirement, strict: bool) -> Text:

@@ -9,6 +9,7 @@ from evaldsl.messages import Message, Text, listing, msg, plural
 from evaldsl.output import console
 from evaldsl.render import wording
 from evaldsl.render.diagnostics import render_diagnostics
+from evaldsl.render.overview import detailed
 from evaldsl.render.terminal import Ink, finished, hanging, labelled, paint, paragraphs
 from evaldsl.render.text import headline_lines, render_text
 from evaldsl.render.text_requirements import comparison_lines, requirements_lines
@@ -63,7 +64,7 @@ class Screen:
         blocks = [shown_lines(answer.choices, self.width)]
         if models[1:] and answer.requirements:
             blocks.append(comparison_lines(models, False, self.width))
-        blocks += [self._model_lines(model, bool(models[1:])) for model in models]
+        blocks += [self._model_lines(model, bool(models[1:])) for model in detailed(models)]
         self.lines(paragraphs(blocks))
         for fact in (fact for model in models for fact in model.reading):
             if _is_about_a_slice(fact) and self._is_news(fact):

@@ -23,6 +23,7 @@ class Document(NamedTuple):
     file: str | None = None
     text: str = ""
     files: tuple[str, ...] = ()
+    members: tuple["Document", ...] | None = None  # of a folder, which has no statements itself
 
 
 class Store:

@@ -1,10 +1,12 @@
 """The specs below a folder, and which of them are judged."""
 
+import os
 from collections.abc import Collection
 from pathlib import PurePath
 
+from evaldsl.base.diagnostics import SpecError
 from evaldsl.syntax import tree
-from evaldsl.syntax.document import DISK, Document, Store
+from evaldsl.syntax.document import DISK, Document, Store, load_file
 
 
 def specs_below(folder: str, store: Store = DISK) -> list[str]:
@@ -12,21 +14,48 @@ def specs_below(folder: str, store: Store = DISK) -> list[str]:
     return sorted(found, key=lambda path: PurePath(path).parts)
 
 
-def judged_among(documents: Collection[Document], store: Store = DISK) -> list[Document]:
-    """Those with a `require` that name their own data, or that no other includes.
+def load_folder(folder: str) -> Document:
+    """Its text is that of all its specs, and is the same from wherever the folder is named."""
+    members = tuple(map(_loaded, specs_below(folder)))
+    texts = (
+        f"# {PurePath(os.path.relpath(each.files[0], folder)).as_posix()}\n{each.text.rstrip()}\n"
+        for each in members
+    )
+    paths = [*(each.files[0] for each in members), *(f for each in members for f in each.files)]
+    files: dict[str, str] = {}
+    for path in paths:
+        files.setdefault(DISK.resolved(path.replace("\0", "")), path)
+    return Document((), (), folder, "\n".join(texts), tuple(files.values()), members)
 
-    A mistake may hide either, so a spec that does not parse is among them.
+
+def _loaded(path: str) -> Document:
+    try:
+        return load_file(path)
+    except SpecError as problem:
+        return Document((), problem.diagnostics, path, files=(path,))
+
+
+def has_require(document: Document) -> bool:
+    return any(isinstance(each, tree.Requirement) and not each.warn for each in document.statements)
+
+
+def whole_among(documents: Collection[Document], store: Store = DISK) -> list[Document]:
+    """Those that name their own data, or that no other includes. The others are parts of them.
+
+    A mistake may hide anything, so a spec that does not parse is among them.
     """
     included = {store.resolved(file) for each in documents for file in each.files[1:]}
 
-    def is_judged(document: Document) -> bool:
-        statements = document.statements
-        requires = any(isinstance(each, tree.Requirement) and not each.warn for each in statements)
+    def is_whole(document: Document) -> bool:
         has_data = any(
             isinstance(each, tree.Setting)
             and (each.name.key, each.span.file) == ("data", document.file)
-            for each in statements
+            for each in document.statements
         )
-        return requires and (has_data or store.resolved(document.files[0]) not in included)
+        return has_data or store.resolved(document.files[0]) not in included
 
-    return [each for each in documents if each.mistakes or is_judged(each)]
+    return [each for each in documents if each.mistakes or is_whole(each)]
+
+
+def judged_among(documents: Collection[Document], store: Store = DISK) -> list[Document]:
+    return [each for each in whole_among(documents, store) if each.mistakes or has_require(each)]

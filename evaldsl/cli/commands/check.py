@@ -1,5 +1,6 @@
 """`evaldsl check`: judges models against a spec."""
 
+import os
 from argparse import Namespace
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
@@ -11,12 +12,13 @@ from evaldsl.cli.specs import load_spec, overrides, registry_for
 from evaldsl.engine.run import Request
 from evaldsl.messages import msg
 from evaldsl.syntax.document import load_text
+from evaldsl.syntax.folders import load_folder
 
 ARGUMENTS = (
     Argument(
         "paths",
         msg(
-            "the spec (unless -e gives it), then the data; "
+            "the spec or a folder of specs (unless -e gives it), then the data; "
             "several files are several models, a quoted glob is one"
         ),
         nargs="*",
@@ -49,7 +51,8 @@ def run(options: Namespace) -> Findings:
     if options.text is not None:
         document, data = load_text("\n".join(options.text)), options.paths
     elif options.paths:
-        document, data = load_spec(options.paths[0]), options.paths[1:]
+        spec, *data = options.paths
+        document = load_folder(spec) if os.path.isdir(spec) else load_spec(spec)
     else:
         hint = msg("write `evaldsl check SPEC DATA`, or `evaldsl check -e TEXT DATA`")
         raise SpecError(error("usage", msg("there is no spec to check"), hint))

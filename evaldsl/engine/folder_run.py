@@ -1,0 +1,92 @@
+"""The specs of a folder, judged one by one, as one outcome."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from evaldsl.base.diagnostics import Diagnostic, Error, SpecError, error, note
+from evaldsl.base.report import Findings, worst_verdict
+from evaldsl.checker.overrides import Overrides
+from evaldsl.engine.run import Request
+from evaldsl.engine.shared_notes import said_once
+from evaldsl.messages import listing, msg, plural
+from evaldsl.syntax import tree
+from evaldsl.syntax.document import Document
+from evaldsl.syntax.folders import has_require, judged_among
+from evaldsl.verdict.weighing import of_all_models
+
+
+def parts_of(request: Request) -> list[Request]:
+    """One request for each spec that is judged."""
+    judged = judged_among(request.document.members or ())
+    values = _shared_out(request.given.values, judged, tree.Param)
+    models = _shared_out(request.given.models, judged, tree.Model)
+    return [
+        request._replace(document=document, given=Overrides(*given))
+        for document, *given in zip(judged, values, models, strict=True)
+    ]
+
+
+def run_folder(request: Request, run: Callable[[Request], Findings]) -> Findings:
+    """A mistake in one spec makes the verdict an error, and the others are judged all the same."""
+    folder, parts = request.document, parts_of(request)
+    if not parts:
+        cause = msg("no spec below {folder} has a `require`", folder=folder.file)
+        fix = msg("name the folder of the .eval files, or one of them")
+        raise SpecError(error("no-requirements", cause, fix))
+    found = {str(part.document.file): _outcome(part, run) for part in parts}
+    models = [model._replace(spec=spec) for spec, each in found.items() for model in each.models]
+    verdicts = [each.verdict for each in found.values() if each.verdict != "error"]
+    notes = said_once({spec: each.diagnostics for spec, each in found.items()})
+    others = [each for each in folder.members or () if each.file not in found]
+    notes = [*of_all_models(notes, models), *_not_judged(others)]
+    notes.sort(key=lambda each: (each.severity != "error", not each.caution, each.accepted is None))
+    return Findings(
+        worst_verdict(verdicts) if len(verdicts) == len(found) else "error",
+        tuple(models),
+        tuple(notes),
+        request.strict,
+        tuple(dict.fromkeys(fact for each in found.values() for fact in each.given)),
+        folder.file,
+        folder.text,
+        tuple(dict.fromkeys([*folder.files, *(f for each in found.values() for f in each.files)])),
+    )
+
+
+def _outcome(request: Request, run: Callable[[Request], Findings]) -> Findings:
+    try:
+        return run(request)
+    except Error as problem:
+        return Findings("error", diagnostics=problem.diagnostics)
+
+
+def _shared_out(
+    given: Mapping[str, str], documents: Sequence[Document], kind: type[tree.Declaration]
+) -> list[dict[str, str]]:
+    """Each spec gets what it declares. What none does goes to all, as a setting or a mistake."""
+    declared = [
+        {each.name.key for each in document.statements if isinstance(each, kind)}
+        for document in documents
+    ]
+    known = set().union(*declared)
+    return [
+        {name: text for name, text in given.items() if name.casefold() not in known - own}
+        for own in declared
+    ]
+
+
+def _not_judged(documents: Sequence[Document]) -> Iterator[Diagnostic]:
+    if files := [str(each.file) for each in documents if has_require(each)]:
+        cause = plural(
+            len(files),
+            "{files} names no `data` of its own, and is judged only where it is included",
+            "{files} name no `data` of their own, and are judged only where they are included",
+            files=listing(files, len(files)),
+        )
+        yield note("not-judged", cause)
+    if files := [str(each.file) for each in documents if not has_require(each)]:
+        cause = plural(
+            len(files),
+            "{files} has no `require`, and is not judged on its own",
+            "{files} have no `require`, and are not judged on their own",
+            files=listing(files, len(files)),
+        )
+        yield note("not-judged", cause)
