@@ -1,7 +1,12 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.project import APPROVING, ROWS, write
+
+# Whatever the developer's locale, in this process and in those that it starts.
+os.environ["EVALDSL_LANG"] = "en"
 
 settings.register_profile(
     "quick",

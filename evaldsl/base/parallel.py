@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from itertools import chain, islice
 from typing import Protocol, TypeVar
 
@@ -34,7 +35,8 @@ class Threads:
         running: deque[Future[Outcome]] = deque()
         try:
             for item in chain(first, remaining):
-                running.append(pool.submit(task, item))
+                # The context holds the language.
+                running.append(pool.submit(copy_context().run, task, item))
                 if len(running) > 2 * self.jobs:
                     yield running.popleft().result()
             while running:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from evaldsl.base.chinese_names import setting_key
 from evaldsl.base.diagnostics import Span, nearest, quoted
 from evaldsl.checker.names import Names, did_you_mean, mistake, where_is
 from evaldsl.checker.settings import SETTINGS
@@ -35,7 +36,7 @@ def param_value(param: tree.Param, text: str) -> tree.Expr:
 
 
 def setting(name: str, text: str, names: Names, in_spec: Mapping[str, Span | None]) -> tree.Setting:
-    key = name.casefold()
+    key = setting_key(name)
     if key not in SETTINGS:
         params = names.of_kind(tree.Param)
         hint = did_you_mean(nearest(name, [*params, *SETTINGS])) or (

@@ -14,7 +14,7 @@ from evaldsl.checker.expressions import ExpressionChecker
 from evaldsl.checker.images import image_pattern
 from evaldsl.checker.names import did_you_mean, mistake
 from evaldsl.ir.spec import Logits, Settings
-from evaldsl.messages import Message, listing, msg
+from evaldsl.messages import LANGUAGES, Message, listing, msg
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import path_in
 
@@ -168,6 +168,9 @@ SETTINGS = {
     ),
     "cautions": _shared(
         "text", '"block"', msg("Whether a caution withholds approval."), choices=("block", "note")
+    ),
+    "language": _shared(
+        "text", '"zh"', msg("The language of reports and messages."), choices=LANGUAGES
     ),
     "pair": _of_a_file("text", '"position"', msg("How rows pair up."), choices=("position", "id")),
     "encoding": _of_a_file(

@@ -10,6 +10,7 @@ from evaldsl.base.report import Fact
 from evaldsl.checker import models, overrides, settings
 from evaldsl.checker.boundable import why_unbounded
 from evaldsl.checker.expressions import ExpressionChecker, follows_class
+from evaldsl.checker.language import language_of
 from evaldsl.checker.names import Names, mistake, where_is
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.params import take_params
@@ -18,7 +19,7 @@ from evaldsl.checker.vacuous import VacuityCheck
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Choice, ModelSpec, Rule, Setting, Settings, Show, Spec
 from evaldsl.ir.terms import Context
-from evaldsl.messages import msg
+from evaldsl.messages import msg, prefer
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.syntax import limits, tree
 from evaldsl.syntax.document import Document, path_in
@@ -30,6 +31,8 @@ def check(
     document: Document, given: Overrides | None = None, registry: Registry = BUILT_IN
 ) -> Spec:
     """Raises `SpecError` with every mistake. Without `given`, params need no values yet."""
+    if language := language_of(document.statements, given):
+        prefer(language)
     checker = _Checker(document, given, registry)
     spec = None
     stopped: tuple[Diagnostic, ...] = ()

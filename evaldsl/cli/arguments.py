@@ -1,14 +1,14 @@
 """From the words of a command line to a command and its options."""
 
 import re
-from argparse import Namespace, RawDescriptionHelpFormatter
+from argparse import Namespace
 from collections.abc import Sequence
 from itertools import pairwise
 
 from evaldsl.base.diagnostics import SpecError, error, nearest
 from evaldsl.cli import commands
-from evaldsl.cli.options import EXIT_STATUSES
-from evaldsl.cli.parser import Argument, Parser, translated
+from evaldsl.cli.options import EXIT_STATUSES, LANG
+from evaldsl.cli.parser import Argument, Parser, RawFormatter, translated
 from evaldsl.messages import Text, joined, msg
 from evaldsl.output import console
 from evaldsl.version import __version__
@@ -33,7 +33,7 @@ def parse(words: Sequence[str]) -> tuple[commands.Command, Namespace]:
     command = commands.load(name)
     parser = Parser(
         f"evaldsl {name}",
-        command.ARGUMENTS,
+        (*command.ARGUMENTS, LANG),
         description=str(commands.PURPOSES[name]),
         epilog=str(getattr(command, "EPILOG", "")) or None,
     )
@@ -47,6 +47,15 @@ def parse(words: Sequence[str]) -> tuple[commands.Command, Namespace]:
     _refuse_repeats("--set", options.values)
     _refuse_repeats("--model", options.models)
     return command, options
+
+
+def command_first(words: Sequence[str]) -> Sequence[str]:
+    """`--lang` may also stand before the command."""
+    length = 2 if words and words[0] == "--lang" else 1
+    if not words or words[0].partition("=")[0] != "--lang":
+        return words
+    name, *rest = words[length:] or ["repl"]
+    return [name, *words[:length], *rest]
 
 
 def values_after(flag: str, words: Sequence[str]) -> list[str]:
@@ -73,11 +82,11 @@ def _overview() -> Parser:
     ]
     return Parser(
         "evaldsl",
-        [_VERSION],
+        [_VERSION, LANG],
         usage="evaldsl [COMMAND] ...",
         description=str(joined(about, "\n")),
         epilog=str(joined((msg("example:"), f"  {_EXAMPLE}", "", EXIT_STATUSES), "\n")),
-        formatter_class=RawDescriptionHelpFormatter,
+        formatter_class=RawFormatter,
     )
 
 

@@ -3,13 +3,14 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from evaldsl.base.diagnostics import Error, error
 from evaldsl.base.report import Findings
 from evaldsl.cli import arguments
 from evaldsl.cli.options import FORMATS
-from evaldsl.messages import msg
+from evaldsl.messages import LANGUAGES, choosing, msg, speaking
 from evaldsl.output import console
 from evaldsl.output.console import EXIT_STATUS, INTERRUPTED, MISTAKE, internal
 
@@ -20,6 +21,13 @@ if TYPE_CHECKING:
 def main(words: Sequence[str], take_signals: Callable[[], None] = lambda: None) -> int:
     """`take_signals` is called once it is safe to be stopped."""
     console.prepare()
+    # Read ahead of argparse, whose own help and errors are to be in that language.
+    asked = [each for each in arguments.values_after("--lang", words) if each in LANGUAGES]
+    with choosing(), speaking(asked[-1]) if asked else nullcontext():
+        return _main(arguments.command_first(words), take_signals)
+
+
+def _main(words: Sequence[str], take_signals: Callable[[], None]) -> int:
     # These two options are honoured even on a command line that does not parse.
     asked = arguments.values_after("--format", words)
     format = next((each for each in reversed(asked) if each in FORMATS), "text")

@@ -3,7 +3,7 @@
 from argparse import ArgumentTypeError
 
 from evaldsl.cli.parser import Argument
-from evaldsl.messages import msg
+from evaldsl.messages import LANGUAGES, msg
 
 FORMATS = ("text", "json", "junit", "markdown", "github")
 DATA_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx", ".xls")
@@ -62,3 +62,4 @@ REPORT = Argument(
 )
 JOBS = Argument("--jobs", msg("how many threads to use"), metavar="N", type=_jobs)
 SCHEDULER = Argument("--scheduler", msg("count on this Dask cluster"), metavar="ADDRESS")
+LANG = Argument("--lang", msg("the language of the output: Chinese or English"), choices=LANGUAGES)

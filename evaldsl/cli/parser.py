@@ -46,10 +46,27 @@ class Argument:
         self.name, self.help, self.settings = name, help, settings
 
 
+class Formatter(argparse.HelpFormatter):
+    """argparse counts characters and breaks at spaces, and neither suits Chinese."""
+
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        from evaldsl.base.wrapping import wrap
+
+        return wrap(text, width)
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        return "\n".join(indent + line for line in self._split_lines(text, width))
+
+
+class RawFormatter(argparse.RawDescriptionHelpFormatter, Formatter):
+    """Keeps the lines of the description."""
+
+
 class Parser(argparse.ArgumentParser):
     """Raises `SpecError` where argparse would print an error and exit."""
 
     def __init__(self, prog: str, arguments: Iterable[Argument], **settings: Any) -> None:
+        settings.setdefault("formatter_class", Formatter)
         super().__init__(prog, allow_abbrev=False, **settings)
         for each in arguments:
             help = None if each.help is None else str(each.help).replace("%", "%%")

@@ -4,22 +4,25 @@
 Nothing is translated or formatted before `str(message)`, so one result can be told in any language.
 """
 
-from evaldsl.messages.catalogue import ENGLISH, catalogue_of
+from evaldsl.messages.language import LANGUAGES, choosing, chosen, prefer, speaking, spoken
 from evaldsl.messages.lists import COMMA, SEMICOLON, SPACE, joined, listing
-from evaldsl.messages.message import Message, Text, msg, plural, speaking, verbatim
+from evaldsl.messages.message import Message, Text, msg, plural, verbatim
 
 __all__ = [
     "COMMA",
-    "ENGLISH",
+    "LANGUAGES",
     "SEMICOLON",
     "SPACE",
     "Message",
     "Text",
-    "catalogue_of",
+    "choosing",
+    "chosen",
     "joined",
     "listing",
     "msg",
     "plural",
+    "prefer",
     "speaking",
+    "spoken",
     "verbatim",
 ]

@@ -6,14 +6,11 @@ They are read as translators write them, so there is no compiled copy to build o
 import re
 from collections.abc import Mapping
 from functools import cache
-from types import MappingProxyType
 from typing import TypeAlias
 
 Key: TypeAlias = tuple[str, str]  # gettext's context, and the template or its singular
 # Chinese has one form for every number, so a plural needs no more than any other template.
 Catalogue: TypeAlias = Mapping[Key, str]
-
-ENGLISH: Catalogue = MappingProxyType({})
 
 _ENTRY = r'(?m)^(?:msgctxt (".*")\n)?msgid (".+")\n(?:msgid_plural .*\n)?msgstr(?:\[0\])? (".+")$'
 
@@ -21,7 +18,7 @@ _ENTRY = r'(?m)^(?:msgctxt (".*")\n)?msgid (".+")\n(?:msgid_plural .*\n)?msgstr(
 @cache
 def catalogue_of(language: str) -> Catalogue:
     if language == "en":
-        return ENGLISH
+        return {}
     from pathlib import Path
 
     files = sorted((Path(__file__).parent / language).glob("*.po"))

@@ -1,23 +1,9 @@
-"""A sentence with its arguments, and the language in which it is rendered."""
+"""A sentence with its arguments, which is in no language until it is rendered."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any, TypeAlias
 
-from evaldsl.messages.catalogue import ENGLISH, Catalogue, Key
-
-_CATALOGUE: ContextVar[Catalogue] = ContextVar("catalogue", default=ENGLISH)
-
-
-@contextmanager
-def speaking(catalogue: Catalogue) -> Iterator[None]:
-    """Messages rendered inside are translated. Other threads keep their own language."""
-    token = _CATALOGUE.set(catalogue)
-    try:
-        yield
-    finally:
-        _CATALOGUE.reset(token)
+from evaldsl.messages.catalogue import Key
+from evaldsl.messages.language import translations
 
 
 class Message:
@@ -52,7 +38,7 @@ class _Sentence(Message):
         return self._key, *self._arguments.items()
 
     def __str__(self) -> str:
-        translation = _CATALOGUE.get().get(self._key)
+        translation = translations().get(self._key)
         if translation is None:
             return self._english.format_map(self._arguments)
         from evaldsl.messages.spacing import filled

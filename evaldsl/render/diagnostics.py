@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.base.wrapping import fitting
 from evaldsl.messages import msg
 from evaldsl.render.escaping import visible
 from evaldsl.render.terminal import (
     NARROWEST,
     clipped,
     finished,
-    fitting,
     hanging,
     paint,
     paragraphs,

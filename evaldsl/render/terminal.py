@@ -8,6 +8,7 @@ import re
 from collections.abc import Container, Iterable, Sequence
 from typing import Literal
 
+from evaldsl.base.wrapping import cells_in, fitting, wrap
 from evaldsl.messages import Text
 from evaldsl.render.escaping import safe_in_logs, visible
 
@@ -18,15 +19,6 @@ NARROWEST = 40
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
 _CODES |= {"blue": 34, "magenta": 35, "cyan": 36}
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-# These are one cell wide, so a report in English need not load the tables of widths.
-_OUR_SIGNS = frozenset([*map(chr, range(128)), *"✓✗─“”–…"])
-_CHINESE = r"\u2e80-\u9fff\uff00-\uff60"
-# Chinese has no spaces, so a line may end after any of its characters, but not before a stop, nor
-# inside a short label.
-_WORD = re.compile(
-    r" +[^ ]{1,12}(?![^ ])"
-    rf"| *(?:[^ {_CHINESE}]+|[{_CHINESE}][，。、；：！？）】”’\"',.;:)\]]*)"
-)
 
 
 def paint(text: Text, *inks: Ink) -> str:
@@ -46,27 +38,12 @@ def paragraphs(blocks: Iterable[Sequence[str]]) -> list[str]:
 
 
 def width_of(text: str) -> int:
-    text = _COLOUR.sub("", text)
-    if text.isascii() or _OUR_SIGNS.issuperset(text):
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
+    return cells_in(_COLOUR.sub("", text))
 
 
 def padded(text: str, width: int, right: bool = False) -> str:
     spaces = " " * (width - width_of(text))
     return spaces + text if right else text + spaces
-
-
-def fitting(text: str, width: int) -> int:
-    """How many of the first characters of `text` fit in `width` cells."""
-    used = 0
-    for count, character in enumerate(text):
-        used += width_of(character)
-        if used > width:
-            return count
-    return len(text)
 
 
 def clipped(text: Text, width: int) -> str:
@@ -77,20 +54,7 @@ def clipped(text: Text, width: int) -> str:
 
 def wrapped(text: Text, width: int) -> list[str]:
     """Users' text made visible and broken into lines of at most `width` cells."""
-    text, width = visible(text), max(width, 10)
-    if width_of(text) <= width:
-        return [text]
-    lines, line, used = [], "", 0
-    for word in _WORD.findall(text):
-        if line and used + width_of(word) > width:
-            lines.append(line)
-            line, used, word = "", 0, word.lstrip(" ")
-        while not line and (end := fitting(word, width)) < len(word):
-            lines.append(word[:end])
-            word = word[end:]
-        line += word
-        used += width_of(word)
-    return [*lines, line]
+    return wrap(visible(text), max(width, 10))
 
 
 def hanging(label: str, text: Text, width: int, *inks: Ink) -> list[str]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple, Self
 
+from evaldsl.base.chinese_names import setting_key
 from evaldsl.base.diagnostics import Span, quoted
 from evaldsl.checker import overrides
 from evaldsl.checker.names import Names
@@ -78,7 +79,7 @@ class Draft(NamedTuple):
     def with_given_settings(self) -> Self:
         """Takes in each `--set` that names a setting. A param of that name has had it by now."""
         values, names = self.waiting.values, Names(())
-        taken = {name: text for name, text in values.items() if name.casefold() in SETTINGS}
+        taken = {name: text for name, text in values.items() if setting_key(name) in SETTINGS}
         rest = {name: text for name, text in values.items() if name not in taken}
         draft = self._replace(waiting=self.waiting._replace(values=rest))
         return draft.extended(overrides.setting(*each, names, {}) for each in taken.items())

@@ -47,7 +47,8 @@ class Builder:
         settings = clauses["braces"].items if "braces" in clauses else ()
         match kind:
             case "setting":
-                return tree.Setting(span, names[0], parts[0], settings)
+                name = tree.SettingName(names[0].span, names[0].text)
+                return tree.Setting(span, name, parts[0], settings)
             case "requirement" | "constraint":
                 warn = bool(tokens) and tokens[0].type == "WARN"
                 title = clauses["title"].value.strip() or None if "title" in clauses else None

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+from evaldsl.base.chinese_names import setting_key
 from evaldsl.base.diagnostics import Span
 from evaldsl.base.nodes import Node
 
@@ -27,6 +28,12 @@ class Name(Expr):
     @property
     def key(self) -> str:
         return self.text.casefold()
+
+
+class SettingName(Name):
+    @property
+    def key(self) -> str:
+        return setting_key(self.text)
 
 
 class List(Expr):

@@ -6,8 +6,8 @@ import io
 import pytest
 from babel.messages import mofile, pofile
 
-from evaldsl.messages import catalogue_of, msg, plural, speaking
-from evaldsl.messages.catalogue import read_po
+from evaldsl.messages import msg, plural, speaking
+from evaldsl.messages.catalogue import catalogue_of, read_po
 from scripts import messages
 from scripts.extraction import Use, uses
 
