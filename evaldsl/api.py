@@ -12,10 +12,11 @@ from evaldsl.base.diagnostics import DataError, Error, Severity, SpecError, erro
 from evaldsl.base.parallel import Threads
 from evaldsl.base.report import Findings, Level, Status, Verdict, Waiver
 from evaldsl.checker import statements
+from evaldsl.checker.language import language_of
 from evaldsl.checker.overrides import Overrides
 from evaldsl.data.files import Files
 from evaldsl.engine.run import Engine, Request
-from evaldsl.messages import msg
+from evaldsl.messages import choosing, chosen, msg, prefer
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.output.report_files import Target, rendered, unwritable
 from evaldsl.records.call import IN_MEMORY
@@ -50,13 +51,15 @@ def _rendered(found: Iterable[diagnostics.Diagnostic]) -> tuple[Diagnostic, ...]
 @contextmanager
 def rendering_errors() -> Iterator[None]:
     """Decorates every public call, so that the caller's errors hold strings and not messages."""
-    try:
-        yield
-    except Error as problem:
-        # A new error, since a cache may raise this one again.
-        kind = next(each for each in (SpecError, DataError, Error) if isinstance(problem, each))
-        public = kind(*_rendered(problem.diagnostics))  # type: ignore[arg-type]
-        raise public.with_traceback(problem.__traceback__) from problem.__cause__
+    with choosing():
+        try:
+            yield
+        except Error as problem:
+            # A new error, since a cache may raise this one again.
+            kind = next(each for each in (SpecError, DataError, Error) if isinstance(problem, each))
+            public = kind(*_rendered(problem.diagnostics))  # type: ignore[arg-type]
+            public.told = str(problem)
+            raise public.with_traceback(problem.__traceback__) from problem.__cause__
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,10 +86,11 @@ class Report:
 
     def __init__(self, findings: Findings, origin: Origin | None = None) -> None:
         self._findings, self._origin = findings, origin
+        self._language = chosen()
 
-    def __reduce__(self) -> tuple[type["Report"], tuple[Findings]]:
+    def __reduce__(self) -> tuple[type["Report"], tuple[Findings], dict[str, str]]:
         """A copy leaves the tables and functions behind."""
-        return Report, (self._findings,)
+        return Report, (self._findings,), {"_language": self._language}
 
     @property
     def verdict(self) -> Verdict | Literal["error"] | None:
@@ -106,17 +110,21 @@ class Report:
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """The notes."""
-        return _rendered(self._findings.diagnostics)
+        return self._told(self._findings.diagnostics)
 
     @property
     def cautions(self) -> tuple[Diagnostic, ...]:
         """The notes that put an approval in doubt, and that the spec does not accept."""
-        return _rendered(self._findings.cautions)
+        return self._told(self._findings.cautions)
 
     @property
     def accepted(self) -> tuple[Diagnostic, ...]:
         """The cautions that the spec accepts, each with the reason in its message."""
-        return _rendered(self._findings.accepted)
+        return self._told(self._findings.accepted)
+
+    def _told(self, found: Iterable[diagnostics.Diagnostic]) -> tuple[Diagnostic, ...]:
+        with choosing(self._language):
+            return _rendered(found)
 
     @property
     def waivers(self) -> tuple[Waiver, ...]:
@@ -125,7 +133,8 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """What `evaldsl check --format json` prints."""
-        return json_report.to_dict(self._findings)
+        with choosing(self._language):
+            return json_report.to_dict(self._findings)
 
     @rendering_errors()
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -133,6 +142,7 @@ class Report:
 
         JSON and HTML hold the record. Raises `DataError` if the spec or data has changed since.
         """
+        prefer(self._language)
         name, origin = os.fspath(path), self._origin
         findings, record = self._findings, None
         target = Target.of(name, origin.inputs() if origin else findings.files)
@@ -158,12 +168,14 @@ class Report:
         return self.approved
 
     def __repr__(self) -> str:
-        return render(self._findings, "text").rstrip("\n")
+        with choosing(self._language):
+            return render(self._findings, "text").rstrip("\n")
 
     def _repr_html_(self) -> str:
         from evaldsl.render.html import render_fragment
 
-        return render_fragment(self._findings)
+        with choosing(self._language):
+            return render_fragment(self._findings)
 
 
 class Loaded(NamedTuple):
@@ -205,6 +217,7 @@ class Spec:
         `models` gives each declared model's path or table. `params` gives params, and settings
         that the spec leaves unset. Raises `SpecError` or `DataError` for any mistake.
         """
+        prefer(language_of(self._loaded.as_named.statements))
         given, tables = given_by(models or {}, params or {})
         judged = (
             () if data is None else (os.fspath(data) if isinstance(data, os.PathLike) else data,)

@@ -39,6 +39,12 @@ CAUTIONS: dict[str, Literal["requirement", "data", "either"]] = {
     "unknown-value": "either",
 }
 
+_KINDS = {
+    "error": msg("error", context="diagnostic"),
+    "note": msg("note", context="diagnostic"),
+    "caution": msg("caution", context="diagnostic"),
+}
+
 # A string, which stays as it is, or a line break with the comment and the spaces around it.
 _LINE_BREAK = re.compile(
     r"""(".*?"|'.*?'|“[^“\n]*?”|‘[^‘\n]*?’|`.*?`)|(?<![ \t])(?:[ \t]*(?:[#＃].*)?\n)+[ \t]*"""
@@ -70,6 +76,11 @@ class Diagnostic(NamedTuple):
         return "caution" if self.caution else self.severity
 
     @property
+    def label(self) -> str:
+        """`error[syntax]`, for a person to read."""
+        return f"{_KINDS[self.kind]}[{self.code}]"
+
+    @property
     def message(self) -> str:
         return str(self.cause)
 
@@ -81,7 +92,7 @@ class Diagnostic(NamedTuple):
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
         if place and self.file is None:
             place = str(msg("line {line}", line=place))
-        text = f"{self.severity}[{self.code}]: {self.message}"
+        text = f"{_KINDS[self.severity]}[{self.code}]: {self.message}"
         return (f"{place}: " if place else "") + text + (f" ({self.hint})" if self.hint else "")
 
 
@@ -163,13 +174,15 @@ def placed(diagnostic: Diagnostic, at: Span | None) -> Diagnostic:
 class Error(Exception):
     """A mistake in a spec, its data or the call. `diagnostics` says what and where."""
 
+    told = ""  # its text, once that is fixed in the language of the call that raised it
+
     def __init__(self, *diagnostics: Diagnostic) -> None:
         diagnostics = tuple(dict.fromkeys(diagnostics))
         super().__init__(*diagnostics)
         self.diagnostics: tuple[Diagnostic, ...] = diagnostics
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.diagnostics))
+        return self.told or "\n".join(map(str, self.diagnostics))
 
 
 class SpecError(Error):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
 
+from evaldsl.base.bin_names import BinName
 from evaldsl.base.diagnostics import Span, quoted
 from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label, normalised
@@ -157,7 +158,7 @@ class RowChecker:
             hint = msg("list them from low to high: bins(age, [18, 65])")
             raise mistake("type", msg("bins need edges that rise"), hint, edges.span)
         texts = [f"{value:.15g}" for value in values] or [""]
-        middle = (f"{low} to < {high}" for low, high in pairwise(texts))  # code
+        middle = (BinName.between(low, high) for low, high in pairwise(texts))
         return rows.Bin(number, values, (f"< {texts[0]}", *middle, f">= {texts[-1]}"))
 
     def _period(self, expr: tree.Expr) -> rows.Period | None:

@@ -1,6 +1,7 @@
 """The files of a model itself, which an approval is tied to but which are never judged."""
 
 from evaldsl.base.diagnostics import DataError, Span, error
+from evaldsl.base.os_errors import reason_of
 from evaldsl.data.paths import files_in, not_found
 from evaldsl.data.storage import Location
 from evaldsl.messages import msg
@@ -34,7 +35,7 @@ def refuse_unreadable(path: str, at: Span | None) -> None:
         cause = msg(
             "{file} cannot be read: {reason}",
             file=str(fault.filename or path),
-            reason=fault.strerror or str(fault),
+            reason=reason_of(fault),
         )
         fix = msg("check that it is there and that you may read it")
         raise DataError(error("bad-file", cause, fix, at)) from None

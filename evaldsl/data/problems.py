@@ -3,6 +3,7 @@
 from evaldsl.base.decoding import encoding_name
 from evaldsl.base.diagnostics import DataError, Diagnostic, caution
 from evaldsl.base.exhaustion import is_out_of_memory, out_of_memory
+from evaldsl.base.os_errors import reason_of
 from evaldsl.messages import Message, Text, msg, plural
 
 MOST_ROW_BYTES = 16 << 20
@@ -93,7 +94,7 @@ def encrypted(file: str) -> DataError:
 def unreadable(file: str, fault: OSError) -> DataError:
     if is_out_of_memory(fault):
         return DataError(out_of_memory()._replace(file=file))
-    cause = msg("{file} cannot be read: {reason}", file=file, reason=fault.strerror or str(fault))
+    cause = msg("{file} cannot be read: {reason}", file=file, reason=reason_of(fault))
     return problem("bad-file", cause, msg("check that it is there and that you may read it"), file)
 
 

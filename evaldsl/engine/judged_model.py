@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, caution
+from evaldsl.base.fact_labels import labelled_facts
 from evaldsl.base.nodes import find_all
 from evaldsl.base.report import Fact, ModelReport, Table
 from evaldsl.binding.bound_metrics import Bindings
@@ -20,7 +21,7 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.ir.spec import Choice, Rule
 from evaldsl.ir.terms import MAJORITY, Context, Measure, View
-from evaldsl.messages import SEMICOLON, Text, joined, msg, plural
+from evaldsl.messages import SEMICOLON, Text, joined, msg, plural, verbatim
 from evaldsl.metrics.parameters import point_of
 from evaldsl.verdict import skipping
 from evaldsl.verdict.judging import RuleJudge, judge, plan_rule, verdict_of
@@ -198,8 +199,11 @@ class JudgedModel:
         for key, model in self._binder.models.items():
             own = plan.facts.get(model.name)
             if own and model is not self._model and key not in spec.judged:
-                each = (msg("{subject}: {text}", subject=s, text=text) for s, text in own.items())
-                yield Fact(model.name, joined(each, SEMICOLON))
+                each = (
+                    msg("{subject}: {text}", subject=s, text=text)
+                    for s, text in labelled_facts(own.items())
+                )
+                yield Fact(verbatim(model.name), joined(each, SEMICOLON))
 
 
 def _id_fact(model: Model) -> dict[Text, Text]:

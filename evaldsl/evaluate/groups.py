@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.base.bin_names import as_read
 from evaldsl.base.labels import natural_order
 from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.condition_checks import unknown_value
@@ -16,7 +17,7 @@ from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import MOST_KEYS, Query
 from evaldsl.ir.terms import Each, Grouping
-from evaldsl.messages import Message, joined, listing, msg, verbatim
+from evaldsl.messages import Message, joined, listing, msg
 from evaldsl.metrics.inputs import Key
 
 # The other columns of a group that `in` names but no row has.
@@ -35,7 +36,7 @@ class Group(NamedTuple):
         return joined(
             msg("{column} = (missing)", column=name)
             if value is None
-            else verbatim(f"{name} = {value}")
+            else joined([name, as_read(value)], " = ")
             for name, value in self.names
         )
 

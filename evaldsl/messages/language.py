@@ -25,9 +25,11 @@ def speaking(language: str | Catalogue) -> AbstractContextManager[None]:
     return _holding(_INSISTED, language)
 
 
-def choosing(language: str | None = None) -> AbstractContextManager[None]:
+@contextmanager
+def choosing(language: str | None = None) -> Iterator[None]:
     """One command or call. It starts in `language`, or the usual one, and a spec may `prefer`."""
-    return _holding(_CHOSEN, language or usual_language())
+    with _holding(_CHOSEN, language or usual_language()):
+        yield
 
 
 def prefer(language: str | None) -> None:

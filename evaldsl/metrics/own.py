@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldsl.base.diagnostics import SpecError, error
+from evaldsl.base.os_errors import reason_of
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
 from evaldsl.messages import Message, msg
@@ -94,7 +95,7 @@ def registry_from(files: Iterable[str]) -> Registry:
         try:
             open(path, "rb").close()  # a folder would be run as a package
         except OSError as problem:
-            reason = str(problem.strerror).lower()
+            reason = reason_of(problem)
             cause = msg("{path} cannot be read: {cause}", path=path, cause=reason)
             raise SpecError(error("file-not-found", cause, msg("check the path"))) from None
         try:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from evaldsl.base.diagnostics import Diagnostic, error
 from evaldsl.base.exhaustion import is_out_of_memory, out_of_memory
+from evaldsl.base.os_errors import reason_of
 from evaldsl.base.report import Findings
 from evaldsl.messages import msg
 
@@ -71,7 +72,7 @@ def write(stream: TextIO | None, text: str) -> bool:
         if isinstance(problem, BrokenPipeError) or (ON_WINDOWS and problem.errno == errno.EINVAL):
             return True
         if stream is not sys.stderr:
-            said = msg("error: the output could not be written: {cause}", cause=problem.strerror)
+            said = msg("error: the output could not be written: {cause}", cause=reason_of(problem))
             write(sys.stderr, f"{said}\n")
         return False
     return True

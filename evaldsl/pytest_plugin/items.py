@@ -18,7 +18,7 @@ from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
 from evaldsl.engine.run import Request
 from evaldsl.ir.spec import Rule
-from evaldsl.messages import msg
+from evaldsl.messages import choosing, chosen, msg, prefer
 from evaldsl.metrics import Registry
 from evaldsl.metrics.own import registry_from
 from evaldsl.render.diagnostics import render_diagnostics
@@ -43,8 +43,14 @@ def _registry_of(config: pytest.Config) -> Registry:
 
 
 class SpecFile(pytest.File):
-    def collect(self) -> Iterator[pytest.Item]:
+    def collect(self) -> list[pytest.Item]:
         """Reads no data, so that listing tests stays quick."""
+        with choosing():
+            tests = list(self._tests())
+            self.language = chosen()
+        return tests
+
+    def _tests(self) -> Iterator[pytest.Item]:
         try:
             self.loaded = api.Loaded.from_file(str(self.path).removeprefix(os.getcwd() + os.sep))
             self._registry = _registry_of(self.config)
@@ -91,7 +97,9 @@ class CautionsTest(pytest.Item):
         super().__init__(**node)
         self._spec = spec
 
+    @choosing()
     def runtest(self) -> None:
+        prefer(self._spec.language)
         findings = self._spec.findings
         if not findings.models:
             pytest.fail(render_diagnostics(findings.diagnostics), pytrace=False)
@@ -107,7 +115,9 @@ class RequirementTest(pytest.Item):
         super().__init__(**node)
         self._spec, self._rule, self._index = spec, rule, index
 
+    @choosing()
     def runtest(self) -> None:
+        prefer(self._spec.language)
         findings = self._spec.findings
         said = render_diagnostics(findings.diagnostics)
         if not findings.models:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import DataError, error
+from evaldsl.base.os_errors import reason_of
 from evaldsl.checker.overrides import Overrides
 from evaldsl.data.storage import Location
 from evaldsl.engine.folder_run import parts_of
@@ -177,9 +178,7 @@ def _read_json(path: str) -> Any:
             text = decode_text(file.read())
         return json.loads(text, object_pairs_hook=partial(_without_repeats, path))
     except OSError as problem:
-        message = msg(
-            "{path} cannot be read: {cause}", path=path, cause=str(problem.strerror).lower()
-        )
+        message = msg("{path} cannot be read: {cause}", path=path, cause=reason_of(problem))
         raise DataError(error("file-not-found", message, _HOW_TO_MAKE_ONE)) from None
     except (ValueError, RecursionError) as problem:
         raise _not_json(path, str(problem)) from None

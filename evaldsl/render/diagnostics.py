@@ -33,7 +33,7 @@ def render_diagnostics(
 
 
 def _error(error: Diagnostic, width: int) -> list[str]:
-    label = paint(f"error[{visible(error.code)}]", "bold", "red") + ": "
+    label = paint(visible(error.label), "bold", "red") + str(COLON)
     # Messages stay unbroken, as compilers print them, so that a search of the log finds them.
     lines = [label + paint(visible(error.message), "bold")]
     number = str(error.line or "")
@@ -50,10 +50,7 @@ def _error(error: Diagnostic, width: int) -> list[str]:
 
 
 def _note(note: Diagnostic, width: int) -> list[str]:
-    label = (
-        paint(f"{note.kind}[{visible(note.code)}]", "bold", "yellow" if note.caution else "cyan")
-        + ": "
-    )
+    label = paint(visible(note.label), "bold", "yellow" if note.caution else "cyan") + str(COLON)
     lines = [label + visible(note.message)]
     if place := place_of(note):
         line = f" {paint('-->', 'blue')} {visible(place)}"

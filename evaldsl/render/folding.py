@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from evaldsl.base.fact_labels import labelled_facts
 from evaldsl.base.formatting import to_float
 from evaldsl.base.report import (
     STATUSES_WORST_FIRST,
@@ -39,10 +40,19 @@ class Groups(NamedTuple):
 
     def tally(self) -> Message:
         """`12 groups: 2 fail, 8 pass, 2 skipped`."""
-        parts = [f"{len(found):,} {status}" for status, found in self.by_status.items() if found]
+        parts = [
+            # Translators: how many groups have a status, as in "2 fail".
+            msg("{count:,} {status}", count=len(found), status=wording.status_name(status))
+            for status, found in self.by_status.items()
+            if found
+        ]
         alike = [status for status, found in self.by_status.items() if len(found) == self.size > 1]
         if alike:
-            return msg("{count:,} groups: all {status}", count=self.size, status=alike[0])
+            return msg(
+                "{count:,} groups: all {status}",
+                count=self.size,
+                status=wording.status_name(alike[0]),
+            )
         return plural(
             self.size, "{count:,} group: {tally}", "{count:,} groups: {tally}", tally=joined(parts)
         )
@@ -148,12 +158,14 @@ def summary_lines(requirement: Requirement, most: int) -> list[Text]:
     for status in LISTED:
         for result in groups.worst(status, most):
             details = wording.joined(explaining.explanation(result, requirement.text))
-            lines.append(wording.joined([status, _name(result), details], wording.COLON))
+            lines.append(wording.joined([label, _name(result), details], wording.COLON))
         if (more := len(groups.by_status[status]) - most) > 0:
-            lines.append(joined([status, wording.and_more(more)], wording.COLON))
+            lines.append(joined([label, wording.and_more(more)], wording.COLON))
     folded = {"pass": groups.passing(requirement.text), "skipped": groups.skipped()}
     return lines + [
-        joined([status, text], wording.COLON) for status, text in folded.items() if text
+        joined([wording.status_name(status), text], wording.COLON)
+        for status, text in folded.items()
+        if text
     ]
 
 
@@ -190,7 +202,7 @@ def facts_of(model: ModelReport) -> list[Fact]:
     facts = [Fact(msg("rows"), f"{model.rows:,}"), *model.reading]
     if model.threshold is not None:
         facts.append(Fact("threshold", str(model.threshold)))
-    return facts
+    return labelled_facts(facts)
 
 
 def readings(models: Sequence[ModelReport]) -> tuple[list[Fact], list[tuple[str, list[Fact]]]]:

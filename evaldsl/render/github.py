@@ -66,7 +66,8 @@ def _annotations(findings: Findings) -> Iterator[_Annotation]:
                 if status != "waived" and wording.counts(requirement, findings.strict)
                 else "warning",
                 wording.joined(
-                    [owner, status, wording.title_with_level(requirement)], wording.COLON
+                    [owner, wording.status_name(status), wording.title_with_level(requirement)],
+                    wording.COLON,
                 ),
                 [requirement.text, *folding.summary_lines(requirement, _MOST_GROUPS)],
                 requirement.file,
@@ -82,7 +83,7 @@ def _from_diagnostic(diagnostic: Diagnostic) -> _Annotation:
         else "warning"
         if diagnostic.caution
         else "notice",
-        f"{diagnostic.kind}[{diagnostic.code}]",
+        diagnostic.label,
         list(filter(None, [diagnostic.cause, wording.help_text(diagnostic)])),
         diagnostic.file,
         diagnostic.line,

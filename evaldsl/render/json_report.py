@@ -20,7 +20,7 @@ from evaldsl.base.report import (
     Table,
     Waiver,
 )
-from evaldsl.messages import Text
+from evaldsl.messages import Text, speaking
 from evaldsl.render.escaping import LOG_COMMAND, UNSAFE
 
 FORMAT = 1
@@ -140,8 +140,8 @@ def _value(shown: ShownValue) -> dict[str, Any]:
 
 def _table(table: Table) -> dict[str, Any]:
     return {
-        "name": str(table.name),
-        "columns": list(map(str, table.columns)),
+        "name": _key(table.name),
+        "columns": list(map(_key, table.columns)),
         "rows": [
             [str(cell) if isinstance(cell, Text) else _number(cell) for cell in row]
             for row in table.rows
@@ -163,7 +163,13 @@ def _diagnostic(diagnostic: Diagnostic) -> dict[str, Any]:
 
 
 def _facts(facts: Iterable[Fact]) -> list[dict[str, str]]:
-    return [{"subject": str(fact.subject), "text": str(fact.text)} for fact in facts]
+    return [{"subject": _key(fact.subject), "text": str(fact.text)} for fact in facts]
+
+
+def _key(text: Text) -> str:
+    """What a program looks things up by is the same in every language."""
+    with speaking("en"):
+        return str(text)
 
 
 def _text(text: Text | None) -> str | None:

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.report import Findings, ModelReport, Requirement, Result
-from evaldsl.messages import Text, msg
+from evaldsl.messages import Text, msg, speaking
 from evaldsl.render import explaining, wording
 from evaldsl.render.escaping import safe_in_logs, visible
 
@@ -74,7 +74,7 @@ def _notes(findings: Findings) -> list[Text]:
 def _result_case(result: Result, requirement: Requirement, strict: bool) -> _Case:
     name = wording.title_with_level(requirement)
     if result.group:
-        name += f" [{wording.group_name(result, missing='(missing)')}]"
+        name += f" [{_group_name(result)}]"
     case = _Case(name, None, result.status, (), requirement.file, result.line)
     if result.status == "skipped":
         return case._replace(outcome="skipped", lines=[result.reason or msg("left out by `where`")])
@@ -84,13 +84,20 @@ def _result_case(result: Result, requirement: Requirement, strict: bool) -> _Cas
     cause = requirement.cause_of(result) or ""
     details = wording.joined([cause, *explaining.explanation(result, requirement.text)])
     remark = wording.level_remark(requirement, strict)
-    summary = wording.joined([wording.with_aside(result.status, remark), details], wording.COLON)
+    summary = wording.joined(
+        [wording.with_aside(wording.status_name(result.status), remark), details], wording.COLON
+    )
     if result.waiver:
         waived = wording.joined([wording.waiver_text(result.waiver), details])
         return case._replace(outcome="skipped", lines=[waived])
     failed = result.status != "pass" and wording.counts(requirement, strict)
     lines = [summary, f"{requirement.level} {requirement.text}"]
     return case._replace(outcome="failure" if failed else None, lines=lines)
+
+
+def _group_name(result: Result) -> str:
+    with speaking("en"):
+        return wording.group_name(result)
 
 
 def _error_case(error: Diagnostic) -> _Case:

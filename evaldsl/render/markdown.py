@@ -140,12 +140,12 @@ def _verdict(model: ModelReport) -> str:
 
 
 def _status(requirement: Requirement, strict: bool) -> str:
-    status = requirement.status
+    status, name = requirement.status, wording.status_name(requirement.status)
     if status == "pass":
-        return f"{_ICONS[status]}&nbsp;{status}"
+        return f"{_ICONS[status]}&nbsp;{name}"
     if status == "waived" or not wording.counts(requirement, strict):
-        return f"⚠️&nbsp;{status}"
-    return f"{_ICONS.get(status, '❓')}&nbsp;**{status}**"
+        return f"⚠️&nbsp;{name}"
+    return f"{_ICONS.get(status, '❓')}&nbsp;**{name}**"
 
 
 def _errors(errors: Sequence[Diagnostic]) -> Iterator[Text]:

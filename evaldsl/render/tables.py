@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from evaldsl.base.bin_names import as_read
 from evaldsl.base.formatting import TEXT_STYLES, Number, Style
 from evaldsl.base.report import FEWEST_ROWS, Cell, Focus, ImageFile, Ratio, Table
 from evaldsl.messages import Message, Text, joined, listing, msg, plural
@@ -177,7 +178,7 @@ def _column(cells: Sequence[Cell], style: Style, blank: str) -> list[str]:
 
 
 def _plain(cell: Text | Number) -> str:
-    return str(cell) if isinstance(cell, Text) else number_text(cell, "number")
+    return str(as_read(cell)) if isinstance(cell, Text) else number_text(cell, "number")
 
 
 def matrix_of(table: Table, most_classes: int) -> Matrix:

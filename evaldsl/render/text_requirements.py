@@ -51,14 +51,14 @@ def verdict_label(verdict: str | None) -> str:
 
 def _label(requirement: Requirement, strict: bool) -> str:
     """Capitals are kept for what stands in the way of approval."""
-    status = requirement.status
+    status, name = requirement.status, str(wording.status_name(requirement.status))
     if status == "pass":
-        return paint(f"{wording.MARKS[status]} {status}", "green")
+        return paint(f"{wording.MARKS[status]} {name}", "green")
     if status == "waived":
         return paint(f"{wording.MARKS[status]} {status}", "yellow")
     if not wording.counts(requirement, strict):
-        return paint(f"! {status}", "yellow")
-    return paint(f"{wording.MARKS[status]} {status.upper()}", "bold", INKS.get(status, "yellow"))
+        return paint(f"! {name}", "yellow")
+    return paint(f"{wording.MARKS[status]} {name.upper()}", "bold", INKS.get(status, "yellow"))
 
 
 def _body(requirement: Requirement, strict: bool, spec_file: str | None, width: int) -> list[str]:
@@ -85,10 +85,10 @@ def _body(requirement: Requirement, strict: bool, spec_file: str | None, width: 
 
 def _groups_lines(groups: Groups, condition: str, width: int) -> list[str]:
     statuses = [status for status, found in groups.by_status.items() if found]
-    column = max(map(len, statuses)) + len(GAP)
+    column = max(width_of(str(wording.status_name(each))) for each in statuses) + len(GAP)
 
     def label(status: Status) -> str:
-        return padded(paint(status, INKS.get(status, "yellow")), column)
+        return padded(paint(wording.status_name(status), INKS.get(status, "yellow")), column)
 
     lines = [] if statuses == ["pass"] else hanging("", groups.tally(), width)
     worst = {status: groups.worst(status, _MOST_GROUPS) for status in folding.LISTED}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from evaldsl import messages
+from evaldsl.base.bin_names import as_read
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.report import (
     TROUBLES,
@@ -33,12 +34,23 @@ MARKS: dict[Status, str] = {
     "skipped": "-",
 }
 
+_STATUSES: dict[Status, Message] = {
+    "pass": msg("pass", context="status"),
+    "fail": msg("fail", context="status"),
+    "undefined": msg("undefined", context="status"),
+    "inconclusive": msg("inconclusive", context="status"),
+    "skipped": msg("skipped", context="status"),
+}
 _VERDICTS: dict[str | None, Message] = {
     "approved": msg("approved"),
     "rejected": msg("rejected"),
     "undecided": msg("undecided"),
     "error": msg("error"),
 }
+
+
+def status_name(status: Status) -> Message:
+    return _STATUSES[status]
 
 
 def verdict_name(verdict: str | None) -> str:
@@ -259,14 +271,14 @@ def title_with_level(requirement: Requirement) -> str:
     return ("warn " if requirement.level == "warn" else "") + requirement.name
 
 
-def group_name(result: Result, missing: Text = MISSING) -> str:
+def group_name(result: Result) -> str:
     """`camera = a, light = (missing)`."""
     pairs = (result.group or {}).items()
-    return ", ".join(f"{key} = {group_value(value, missing)}" for key, value in pairs)
+    return ", ".join(f"{key} = {group_value(value)}" for key, value in pairs)
 
 
-def group_value(value: str | None, missing: Text = MISSING) -> Text:
-    return missing if value is None else value or '""'
+def group_value(value: str | None) -> Text:
+    return MISSING if value is None else as_read(value or '""')
 
 
 def with_aside(text: Text, aside: Text | None) -> Text:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 
 from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.base.fact_labels import labelled_facts
 from evaldsl.base.report import Fact, Findings, ModelReport, Table
 from evaldsl.messages import Message, Text, listing, msg, plural
 from evaldsl.output import console
@@ -86,7 +87,7 @@ class Screen:
         self.lines(["", *headline_lines(findings, self.width)])
 
     def survey(self, survey: Survey) -> None:
-        self.lines(labelled([*_facts(survey)], self.width, "dim"))
+        self.lines(labelled(labelled_facts(_facts(survey)), self.width, "dim"))
 
     def _model_lines(self, model: ModelReport, is_one_of_several: bool) -> list[str]:
         listed = [

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from evaldsl.base.diagnostics import Error
 from evaldsl.base.report import Table
-from evaldsl.messages import msg
+from evaldsl.messages import msg, prefer
 from evaldsl.output.console import internal
 from evaldsl.output.progress import progress_bar
 from evaldsl.repl.screen import Screen
@@ -56,6 +56,8 @@ class Shell:
             else:
                 self.screen.diagnostics([internal(problem)])
             return False
+        finally:
+            prefer(self.workspace.draft.language)
 
     def working(self, work: Callable[[], Outcome]) -> Outcome:
         """With a progress bar, which is gone before anything is printed."""

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Callable, Iterable
 
 from evaldsl.base.diagnostics import SpecError, error
+from evaldsl.base.os_errors import reason_of
 from evaldsl.messages import Message, msg
 from evaldsl.output.saving import input_at, write_whole
 
@@ -45,7 +46,7 @@ def write(path: str, content: bytes) -> None:
         mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
         write_whole(os.path.realpath(path), content, mode)
     except OSError as problem:
-        reason = (problem.strerror or str(problem)).lower()
+        reason = reason_of(problem)
         cause = msg("{path} cannot be written: {reason}", path=path, reason=reason)
         raise _refusal(cause, msg("choose another place")) from None
 

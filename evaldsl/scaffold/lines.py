@@ -1,9 +1,9 @@
 """The kinds of line in a draft: comments, guesses to confirm, and offers to take up."""
 
-import textwrap
 from typing import NamedTuple
 
 from evaldsl.base.diagnostics import quoted
+from evaldsl.base.wrapping import wrap
 from evaldsl.messages import Message
 
 _LONGEST_NAME = 200
@@ -27,7 +27,8 @@ def guess(why: Message, **columns: str) -> Guess:
 def comment(text: Message) -> list[str]:
     """The data's own text must not end the comment, nor steer the terminal."""
     safe = "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(text))
-    return [f"# {line}" for line in textwrap.wrap(safe, 96, break_on_hyphens=False, max_lines=8)]
+    lines = wrap(safe, 96)
+    return [f"# {line}" for line in (lines if len(lines) <= 8 else [*lines[:7], "…"])]
 
 
 def is_writable(text: str) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from evaldsl.base.chinese_names import setting_key
 from evaldsl.base.diagnostics import Span, quoted
 from evaldsl.checker import overrides
+from evaldsl.checker.language import language_of
 from evaldsl.checker.names import Names
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.settings import SETTINGS
@@ -29,6 +30,10 @@ class Draft(NamedTuple):
     @property
     def requirements(self) -> list[tree.Requirement]:
         return [each for each in self.statements if isinstance(each, tree.Requirement)]
+
+    @property
+    def language(self) -> str | None:
+        return language_of(self.statements, self.waiting)
 
     @property
     def has_data(self) -> bool:

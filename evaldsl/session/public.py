@@ -8,7 +8,7 @@ from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.report import Findings, ShownValue
 from evaldsl.base.undefined import Undefined
 from evaldsl.engine.run import Request
-from evaldsl.messages import msg
+from evaldsl.messages import msg, prefer, verbatim
 from evaldsl.records.origin import Origin
 from evaldsl.session.workspace import Workspace
 from evaldsl.syntax import tree
@@ -45,11 +45,13 @@ class Session:
 
         The word `show` is optional, and a later setting or name replaces the earlier.
         """
+        prefer(self._workspace.draft.language)
         return Report(self._workspace.run(text).findings)
 
     @rendering_errors()
     def value(self, text: str) -> Fraction | float | Undefined:
         """The value of one expression. Whatever comes from unweighted counts is exact."""
+        prefer(self._workspace.draft.language)
         document = load_text(text, looking=True)
         if document.mistakes:
             raise SpecError(*document.mistakes)
@@ -61,6 +63,7 @@ class Session:
     @rendering_errors()
     def check(self) -> Report:
         """Judges every requirement so far, as `evaldsl check` would."""
+        prefer(self._workspace.draft.language)
         findings, draft = self._workspace.check().findings, self._workspace.draft
         data = () if draft.names_its_data else (draft.data,)
         request = Request(load_text(self._workspace.spec_text()), data, registry=draft.registry)
@@ -82,7 +85,7 @@ def _the_value(findings: Findings, show: tree.Show) -> Fraction | float | Undefi
         raise SpecError(error("type", cause, fix, show.written))
     value = values[0].value
     if value is None:
-        return Undefined(values[0].reason or msg("it has no value"))
+        return Undefined(verbatim(str(values[0].reason or msg("it has no value"))))
     return float(value) if isinstance(value, float) else Fraction(value)
 
 

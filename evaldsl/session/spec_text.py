@@ -84,7 +84,8 @@ def _spelled(statement: tree.Statement, folder: str) -> str:
     """From its parts where the caller may have given one of them."""
     match statement:
         case tree.Setting(name=name, value=value, settings=settings):
-            text = f"{name.key} = {_rebased(value, folder, SETTINGS[name.key].holds == 'path')}"
+            word = name.key if name.text.isascii() else name.text
+            text = f"{word} = {_rebased(value, folder, SETTINGS[name.key].holds == 'path')}"
             return text + _braces(settings, folder)
         case tree.Param(name=name, default=default, given=given):
             default = given[0].value if given else default

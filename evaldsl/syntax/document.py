@@ -7,6 +7,7 @@ from typing import NamedTuple
 from evaldsl.base.addresses import scheme_of
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest
+from evaldsl.base.os_errors import reason_of
 from evaldsl.messages import msg
 from evaldsl.syntax import limits, tree
 from evaldsl.syntax.parser import parse, tidy
@@ -138,8 +139,9 @@ def _read(path: str, at: Span | None, store: Store) -> str:
 
 def _unreadable(path: str, problem: Exception, at: Span | None) -> Diagnostic:
     if not isinstance(problem, FileNotFoundError):
-        cause = getattr(problem, "strerror", None) or str(problem)
-        message = msg("the spec {path} cannot be read: {cause}", path=path, cause=cause.lower())
+        message = msg(
+            "the spec {path} cannot be read: {cause}", path=path, cause=reason_of(problem)
+        )
         return error("file-not-found", message, msg("name a .eval file that you may read"), at)
     folder, name = os.path.split(path)
     close = nearest(name, os.listdir(folder or ".")) if os.access(folder or ".", os.R_OK) else []

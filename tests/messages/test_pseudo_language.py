@@ -25,12 +25,13 @@ from tests.project import ROOT, evaldsl, write
 
 _WORD = re.compile(r"(?<![\w…])[A-Za-z]{2,}(?![\w…])")
 _SAME_IN_EVERY_LANGUAGE = """
-    pass fail undefined inconclusive skipped  error note caution  evaldsl candidate majority
+    evaldsl candidate majority
     any all vote average  clopper pearson
     html md xml csv tsv json jsonl lines parquet arrow xlsx eval utf gb sha
 """
-# An option, the code of a diagnostic, or a group of `bins`, whose name is part of a result's.
-_CODE = re.compile(r"(?<![\w-])--?[a-z][a-z-]*|(?:error|note|caution)\[[a-z-]+\]|\d to \\?<")
+# An option, or the code of a diagnostic.
+_CODE = re.compile(r"(?<![\w-])--?[a-z][a-z-]*|(?<=[а-я])\[[a-z-]+\]")
+_FOR_PROGRAMS = ("verdict", "code", "status", "severity", "group", "name", "columns", "subject")
 _PLACEHOLDER = re.compile(r"\b[A-Z]{3,}\b")
 _MARKUP = {
     "html": r'(?s)<style>.*?</style>|<[^>]*?aria-label="([^"]*)"[^>]*>|<[^>]*>',
@@ -90,7 +91,7 @@ def read_by_people(report, format):
 
 def strings(value):
     if isinstance(value, dict):
-        value = [each for key, each in value.items() if key not in ("verdict", "code")]
+        value = [each for key, each in value.items() if key not in _FOR_PROGRAMS]
     if isinstance(value, list):
         return [text for each in value for text in strings(each)]
     return [value] if isinstance(value, str) and value not in ("inf", "-inf") else []

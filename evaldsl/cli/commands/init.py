@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 
 from evaldsl.base.diagnostics import SpecError, error
+from evaldsl.base.os_errors import reason_of
 from evaldsl.base.report import Findings
 from evaldsl.cli.options import DATA_SUFFIXES, JOBS, SET
 from evaldsl.cli.parser import Argument
@@ -47,5 +48,5 @@ def _save(path: str, text: str) -> None:
         with open(path, "x", encoding="utf-8") as file:
             file.write(text)
     except OSError as problem:
-        cause = msg("cannot write {file}: {reason}", file=path, reason=problem.strerror)
+        cause = msg("cannot write {file}: {reason}", file=path, reason=reason_of(problem))
         raise SpecError(error("usage", cause, msg("give --output another name"))) from None

@@ -9,6 +9,7 @@ from functools import partial
 from typing import IO, Any
 
 from evaldsl.base.diagnostics import DataError, error
+from evaldsl.base.os_errors import reason_of
 from evaldsl.data.storage.location import Location
 from evaldsl.messages import msg
 
@@ -61,7 +62,7 @@ def _remove(paths: list[str]) -> None:
 
 def _no_room(fault: OSError) -> DataError:
     cause = msg(
-        "there is no temporary space for a copy of the data: {reason}", reason=fault.strerror
+        "there is no temporary space for a copy of the data: {reason}", reason=reason_of(fault)
     )
     fix = msg("free some, or set TMPDIR to a folder that has room")
     return DataError(error("limit", cause, fix))

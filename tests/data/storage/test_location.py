@@ -102,7 +102,7 @@ class TestLocalFiles:
     def test_a_broken_link_is_a_missing_part(self, save, tmp_path):
         save("a\n1\n", "out/p.csv")
         (tmp_path / "out/q.csv").symlink_to("gone.csv")
-        with pytest.raises(DataError, match=r"q\.csv cannot be read: No such file"):
+        with pytest.raises(DataError, match=r"q\.csv cannot be read: no such file"):
             read(tmp_path / "out")
 
     def test_a_loop_of_links_is_read_once(self, save, tmp_path):
