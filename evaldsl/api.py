@@ -110,21 +110,20 @@ class Report:
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """The notes."""
-        return self._told(self._findings.diagnostics)
+        with choosing(self._language):
+            return _rendered(self._findings.diagnostics)
 
     @property
     def cautions(self) -> tuple[Diagnostic, ...]:
         """The notes that put an approval in doubt, and that the spec does not accept."""
-        return self._told(self._findings.cautions)
+        with choosing(self._language):
+            return _rendered(self._findings.cautions)
 
     @property
     def accepted(self) -> tuple[Diagnostic, ...]:
         """The cautions that the spec accepts, each with the reason in its message."""
-        return self._told(self._findings.accepted)
-
-    def _told(self, found: Iterable[diagnostics.Diagnostic]) -> tuple[Diagnostic, ...]:
         with choosing(self._language):
-            return _rendered(found)
+            return _rendered(self._findings.accepted)
 
     @property
     def waivers(self) -> tuple[Waiver, ...]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from evaldsl.base.chinese_names import BUILT_IN_NAMES
 from evaldsl.metrics import BUILT_IN, FAMILIES, Metric, declared_in
 from evaldsl.metrics.parameters import POINTS, Parameter, signature
 
@@ -75,7 +76,7 @@ def _row(metric: Metric) -> list[str]:
         " to ".join(map(_bound, metric.range)),
         metric.better or "",
         _options(metric.options),
-        _code(metric.aliases),
+        _code((*metric.aliases, *BUILT_IN_NAMES[metric.name])),
     ]
 
 
@@ -87,12 +88,13 @@ def _sections() -> Iterator[str]:
         yield _table(header, map(_row, declared_in(family)))
     yield _VIEWS
     yield _table(
-        ["View", "Shows", "Named arguments"],
+        ["View", "Shows", "Named arguments", "Aliases"],
         (
             [
                 _call(view.name, view.parameters, view.one_class),
                 str(view.help),
                 _options(view.options),
+                _code(BUILT_IN_NAMES[view.name]),
             ]
             for view in BUILT_IN.views.values()
         ),

@@ -11,6 +11,7 @@ from evaldsl.binding.schema import Schema
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query, Search
 from evaldsl.messages import Message, listing, msg
+from evaldsl.syntax.spacing import lacking_space
 
 _MOST_SUGGESTED_VALUES = 1_000
 _MOST_SUGGESTED_COLUMNS = 200
@@ -107,6 +108,8 @@ class Words:
                 metric=self._metric_before(word),
                 label=quoted(text),
             )
+        elif spaced := lacking_space(text):
+            fix = spaced
         elif close := nearest(text, names, 3):
             spelled = (each if each.isidentifier() else quoted(each) for each in close)
             fix = msg("did you mean {name}?", name=listing(spelled, last="or"))

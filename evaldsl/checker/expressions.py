@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
+from evaldsl.base.chinese_names import built_in_key
 from evaldsl.base.diagnostics import Span, note
 from evaldsl.base.formatting import to_float
 from evaldsl.base.undefined import Undefined
@@ -139,7 +140,9 @@ class ExpressionChecker:
         declared = self._names.declared.get(name.key)
         if isinstance(declared, tree.Broken):
             return terms.Unknown(span)
-        built_in_call = name.key in (*FUNCTIONS, *FOLDS, "overall") and call is not None
+        built_in_call = (
+            built_in_key(name.key) in (*FUNCTIONS, *FOLDS, "overall") and call is not None
+        )
         if isinstance(declared, tree.Let | tree.Param) and not built_in_call:
             if call:
                 hint = use_brackets(name.text, "…")
@@ -147,7 +150,7 @@ class ExpressionChecker:
                     "type", msg("`{name}` takes no arguments", name=name.text), hint, span
                 )
             return self.declared(declared, context, span).replace(span=span)
-        if call and (function := self._function(name, call, context)):
+        if call and (function := self._function(_in_english(name), call, context)):
             return function
         found = self._names.registry.find(name.key)
         if found is None and self._names.may_be_meant(name.key):
@@ -315,6 +318,11 @@ def follows_class(term: Term, classes: terms.Grouping) -> bool:
         use.context.classes == classes and use.positive is None and use.declared.one_class
         for use in term.find(terms.Use)
     )
+
+
+def _in_english(name: tree.Name) -> tree.Name:
+    """最大值 is `max` also where that is a function."""
+    return name if name.key.isascii() else name.replace(text=built_in_key(name.key))
 
 
 def _simplified(term: terms.Arithmetic | terms.Operation) -> Term:

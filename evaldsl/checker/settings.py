@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
+from evaldsl.base.chinese_names import SETTING_NAMES
 from evaldsl.base.diagnostics import SpecError, nearest, quoted
 from evaldsl.base.formatting import to_float
 from evaldsl.base.labels import clean_label
@@ -17,6 +18,7 @@ from evaldsl.ir.spec import Logits, Settings
 from evaldsl.messages import LANGUAGES, Message, listing, msg
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import path_in
+from evaldsl.syntax.spacing import lacking_space
 
 Holds = Literal[
     "path",
@@ -217,8 +219,13 @@ SETTINGS = {
 def declaration_of(name: tree.Name) -> SettingDeclaration:
     if name.key in SETTINGS:
         return SETTINGS[name.key]
-    hint = did_you_mean(nearest(name.text, SETTINGS, alike=0.7)) or msg(
-        "for a name of your own, write `let {name} = …` or `slice {name} = …`", name=name.text
+    close = nearest(name.text, [*SETTINGS, *SETTING_NAMES.values()], alike=0.7)
+    hint = (
+        lacking_space(name.text)
+        or did_you_mean(close)
+        or msg(
+            "for a name of your own, write `let {name} = …` or `slice {name} = …`", name=name.text
+        )
     )
     raise mistake(
         "unknown-name", msg("there is no setting `{name}`", name=name.text), hint, name.span

@@ -2,11 +2,13 @@
 
 import re
 
+from evaldsl.base.chinese_names import BUILT_IN_NAMES
 from evaldsl.base.diagnostics import Span, SpecError, nearest
 from evaldsl.checker.names import FOLDS, FUNCTIONS, Names, did_you_mean, mistake
 from evaldsl.messages import Message, msg
-from evaldsl.metrics.other_names import OTHER_NAMES
+from evaldsl.metrics.other_names import AMBIGUOUS, OTHER_NAMES
 from evaldsl.syntax import tree
+from evaldsl.syntax.spacing import lacking_space
 
 _FUNCTIONS = (*FUNCTIONS, *FOLDS, "overall")
 _WORD = re.compile(r"[^\W_]+")
@@ -46,10 +48,23 @@ def unknown_name(name: tree.Name, names: Names) -> SpecError:
 def _suggestion(name: tree.Name, names: Names) -> Message:
     if _looks_like_a_setting(name.span):
         return msg("if this is a setting, the statement above it stops too early")
+    if name.key in AMBIGUOUS:
+        return AMBIGUOUS[name.key]
+    if spaced := lacking_space(name.text):
+        return spaced
     metrics = [
         word for each in names.registry.metrics.values() for word in (each.name, *each.aliases)
     ]
-    known = [*metrics, *names.registry.views, *_FUNCTIONS, *names.of_kind(tree.Let, tree.Param)]
+    chinese = [
+        word for words in BUILT_IN_NAMES.values() for word in words if not name.key.isascii()
+    ]
+    known = [
+        *metrics,
+        *chinese,
+        *names.registry.views,
+        *_FUNCTIONS,
+        *names.of_kind(tree.Let, tree.Param),
+    ]
     other = OTHER_NAMES.get(name.key)
     close = nearest(name.text, known, 20, alike=0.5)
     close = [

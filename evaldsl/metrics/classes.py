@@ -19,7 +19,7 @@ from evaldsl.metrics.rates import F1, precision, recall
 from evaldsl.metrics.readings import Reading, count, proportion
 
 
-@metric("share", "higher", aliases=("准确率",), confidence=FROM_COUNTS)
+@metric("share", "higher", confidence=FROM_COUNTS)
 def accuracy(m: Marks) -> Reading:
     """Share of the rows whose prediction is the true class."""
     return proportion(m.correct, m.n, m.no_weight)

@@ -14,7 +14,7 @@ def TP(c: Confusion) -> Reading:
     return count(c.tp, at_most=c.positives)
 
 
-@metric("count", "lower", aliases=("misses", "漏报"), confidence=FROM_COUNTS, rate="recall")
+@metric("count", "lower", aliases=("misses",), confidence=FROM_COUNTS, rate="recall")
 def FN(c: Confusion) -> Reading:
     """False negatives: real positives that the model missed.
 
@@ -23,7 +23,7 @@ def FN(c: Confusion) -> Reading:
     return count(c.fn, at_most=c.positives, untested=c.no_positives)
 
 
-@metric("count", "lower", aliases=("false_alarms", "误报"), confidence=FROM_COUNTS, rate="FPR")
+@metric("count", "lower", aliases=("false_alarms",), confidence=FROM_COUNTS, rate="FPR")
 def FP(c: Confusion) -> Reading:
     """False positives: real negatives that the model flagged.
 

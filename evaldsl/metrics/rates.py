@@ -16,7 +16,7 @@ from evaldsl.metrics.readings import Reading, proportion
 from evaldsl.stats.bounds import F1_OF_JACCARD
 
 
-@metric("share", "higher", aliases=("PPV", "精确率", "查准率"), confidence=FROM_COUNTS)
+@metric("share", "higher", aliases=("PPV",), confidence=FROM_COUNTS)
 def precision(c: Confusion) -> Reading:
     """Share of the flagged rows that are truly positive.
 
@@ -26,9 +26,7 @@ def precision(c: Confusion) -> Reading:
     return proportion(c.tp, c.tp + c.fp, reason)
 
 
-@metric(
-    "share", "higher", aliases=("sensitivity", "TPR", "召回率", "查全率"), confidence=FROM_COUNTS
-)
+@metric("share", "higher", aliases=("sensitivity", "TPR"), confidence=FROM_COUNTS)
 def recall(c: Confusion) -> Reading:
     """Share of the real positives that the model caught.
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType, ModuleType
 
+from evaldsl.base.chinese_names import BUILT_IN_NAMES
 from evaldsl.metrics.declaration import Metric
 from evaldsl.metrics.views import FIRST_TO_LIST, ViewDeclaration
 
@@ -30,7 +31,8 @@ class Registry:
         )
         self._by_key: dict[str, Metric | ViewDeclaration] = {}
         for each in every:
-            for word in (each.name, *(each.aliases if isinstance(each, Metric) else ())):
+            aliases = each.aliases if isinstance(each, Metric) else ()
+            for word in (each.name, *aliases, *BUILT_IN_NAMES.get(each.name, ())):
                 if self._by_key.setdefault(word.casefold(), each) is not each:
                     raise ValueError(f"the name {word} is declared twice")
 

@@ -156,6 +156,7 @@ def summary_lines(requirement: Requirement, most: int) -> list[Text]:
         return lines
     lines.append(groups.tally())
     for status in LISTED:
+        label = wording.status_name(status)
         for result in groups.worst(status, most):
             details = wording.joined(explaining.explanation(result, requirement.text))
             lines.append(wording.joined([label, _name(result), details], wording.COLON))

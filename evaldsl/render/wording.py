@@ -39,6 +39,7 @@ _STATUSES: dict[Status, Message] = {
     "fail": msg("fail", context="status"),
     "undefined": msg("undefined", context="status"),
     "inconclusive": msg("inconclusive", context="status"),
+    "waived": msg("waived", context="status"),
     "skipped": msg("skipped", context="status"),
 }
 _VERDICTS: dict[str | None, Message] = {

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+from evaldsl.base.chinese_names import built_in_key, setting_key
 from evaldsl.base.diagnostics import quoted
 from evaldsl.checker.models import COMBINATIONS
 from evaldsl.checker.names import FOLDS
@@ -16,7 +18,7 @@ from evaldsl.repl.help import topics
 from evaldsl.repl.offers import Offer
 from evaldsl.repl.reference import COMMANDS
 from evaldsl.repl.vocabulary import Vocabulary
-from evaldsl.syntax.keywords import KEYWORDS, STATEMENT_WORDS
+from evaldsl.syntax.keywords import IN_ENGLISH, KEYWORDS, STATEMENT_WORDS
 from evaldsl.syntax.reference import CLAUSES, GROUPINGS, STATEMENTS
 from evaldsl.syntax.splitting import split
 from evaldsl.syntax.tokens import Token, half_typed
@@ -116,12 +118,26 @@ def _matching(found: Iterable[Offer], typed: str, replaces: int) -> list[Suggest
     return [Suggestion(offer.text, replaces, visible(offer.help)) for offer, _ in pairs]
 
 
+def _keys_of(tokens: Sequence[Token]) -> list[str]:
+    """With keywords, settings and functions in English, wherever one can stand."""
+    keys = [each.key for each in tokens]
+    for at, (key, after) in enumerate(pairwise([*keys, ""])):
+        starts = at == 0 or keys[at - 1] in ("{", ";")
+        if starts and after == "=":
+            keys[at] = setting_key(key)
+        elif key in IN_ENGLISH and (starts or IN_ENGLISH[key] not in STATEMENT_WORDS):
+            keys[at] = IN_ENGLISH[key].split()[-1]
+        elif after == "(":
+            keys[at] = built_in_key(key)
+    return keys
+
+
 class _Place:
     """The place in a statement that the tokens before it lead to."""
 
     def __init__(self, before: Sequence[Token], typed: str, known: Vocabulary) -> None:
         self.typed, self._known, self._tokens = typed, known, before
-        self._keys = [each.key for each in before]
+        self._keys = _keys_of(before)
         self._open: list[int] = []
         for at, key in enumerate(self._keys):
             if key in ("(", "[", "{"):
@@ -236,7 +252,7 @@ class _Place:
         if last == "for":
             return [Offer("each", "each ")]
         if keys[-2:-1] == ["at"]:
-            return [Offer("confidence", "confidence")]
+            return [Offer("confidence", "confidence")] if self._tokens[-2].key == "at" else ()
         if last == "on" and "threshold" in keys:
             return offers.paths(self.typed, True)
         if last == "is" or keys[-2:] == ["is", "not"]:
@@ -312,8 +328,8 @@ class _Place:
     def _ends_a_value(self) -> bool:
         last = self._tokens[-1]
         if last.kind == "name":
-            opens = len(self._keys) == 1 and last.key in STATEMENT_WORDS
-            return not opens and last.key not in (*_JOINTS, "each", "until", "because")
+            opens = len(self._keys) == 1 and self._keys[-1] in STATEMENT_WORDS
+            return not opens and self._keys[-1] not in (*_JOINTS, "each", "until", "because")
         return last.kind != "sign" or last.key in (")", "]", "%")
 
     def _after_a_value(self) -> Iterable[Offer]:

@@ -3,17 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+from evaldsl.base.chinese_names import built_in_key, setting_key
 from evaldsl.base.diagnostics import SpecError, error, nearest
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.messages import SPACE, Message, Text, joined, listing, msg
 from evaldsl.metrics import Registry
 from evaldsl.metrics.parameters import Parameter, signature
 from evaldsl.render.terminal import hanging, indented, labelled, paint, paragraphs
+from evaldsl.repl import spellings
 from evaldsl.repl.reference import COMMANDS
 from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, ROW_FUNCTIONS, STATEMENTS
 
 _WORDS = {**STATEMENTS, **FUNCTIONS, **GROUPINGS, **ROW_FUNCTIONS, **CLAUSES}
 _WORDS |= {"for": CLAUSES["for each"], "confidence": CLAUSES["at 95% confidence"]}
+_IN_ENGLISH = {words[0].split()[0]: name for name, words in spellings.WORDS.items()}
 _LISTS = {
     "metrics": msg("List all metrics."),
     "views": msg("List all views."),
@@ -44,7 +47,27 @@ def topics(registry: Registry) -> dict[str, Text]:
         _WORDS,
         COMMANDS,
     )
-    return {**_LISTS, **{name: each.help for table in named for name, each in table.items()}}
+    every = {name: each.help for table in named for name, each in table.items()}
+    in_chinese = {
+        word.split()[0]: table[name].help
+        for table, chinese in _tables(registry).values()
+        for name in table
+        for word in chinese.get(name, ())
+    }
+    return {**_LISTS, **every, **in_chinese}
+
+
+def _tables(
+    registry: Registry,
+) -> dict[str, tuple[Mapping[str, _Explained], Mapping[str, tuple[str, ...]]]]:
+    """Each with the Chinese names of its entries."""
+    return {
+        "metrics": (registry.metrics, spellings.BUILT_INS),
+        "views": (registry.views, spellings.BUILT_INS),
+        "settings": (SETTINGS, spellings.SETTINGS),
+        "statements": (STATEMENTS, spellings.WORDS),
+        "clauses": (CLAUSES, spellings.WORDS),
+    }
 
 
 def help_lines(topic: str, width: int, registry: Registry) -> list[str]:
@@ -52,31 +75,30 @@ def help_lines(topic: str, width: int, registry: Registry) -> list[str]:
     if not key:
         return _overview(width)
     if key in _LISTS:
-        tables: dict[str, Mapping[str, _Explained]] = {
-            "metrics": registry.metrics,
-            "views": registry.views,
-            "settings": SETTINGS,
-            "statements": STATEMENTS,
-        }
-        return labelled([(name, each.help) for name, each in tables[key].items()], width, "bold")
+        table, chinese = _tables(registry)[key]
+        listed = [
+            (_heading(name, chinese.get(name, ())), each.help) for name, each in table.items()
+        ]
+        return labelled(listed, width, "bold")
     found = []
     if metric := registry.find_metric(key):
-        facts: list[tuple[Text, Text]] = []
-        if metric.aliases:
-            facts.append((msg("also called"), listing(metric.aliases, last="or")))
+        facts = _also_called(*metric.aliases, *spellings.BUILT_INS.get(metric.name, ()))
         if metric.better:
             # Translators: labels "higher" or "lower", whichever is better for a metric.
             facts.append((msg("better"), _BETTER[metric.better]))
         form = signature(metric.name, metric.parameters)
         about = joined(filter(None, [metric.help, metric.details]), SPACE)
         found.append(_entry(form, about, [*facts, *_options(metric.options)], width))
-    if view := registry.views.get(key):
+    if view := registry.views.get(built_in_key(key)):
         form = signature(view.name, view.parameters)
-        found.append(_entry(form, view.help, _options(view.options), width))
-    if setting := SETTINGS.get(key):
-        found.append(_entry(f"{key} = {setting.example}", setting.help, [], width))
-    if word := _WORDS.get(key):
-        found.append(_entry(word.example, word.help, [], width))
+        facts = _also_called(*spellings.BUILT_INS.get(view.name, ()))
+        found.append(_entry(form, view.help, [*facts, *_options(view.options)], width))
+    if setting := SETTINGS.get(name := setting_key(key)):
+        facts = _also_called(*spellings.SETTINGS.get(name, ()))
+        found.append(_entry(f"{name} = {setting.example}", setting.help, facts, width))
+    if word := _WORDS.get(name := _IN_ENGLISH.get(key.split()[0], key)):
+        facts = _also_called(*spellings.WORDS.get(name, ()))
+        found.append(_entry(word.example, word.help, facts, width))
     if command := COMMANDS.get(key):
         found.append(_entry(command.example, command.help, [], width))
     if not found:
@@ -102,6 +124,16 @@ def _overview(width: int) -> list[str]:
             hanging("", more, width),
         ]
     )
+
+
+def _heading(name: str, chinese: tuple[str, ...]) -> str:
+    """A Chinese reader gets both names, since hints and examples use the English."""
+    usual = spellings.usual_first(name, chinese)[0]
+    return name if usual == name else f"{usual} {name}"
+
+
+def _also_called(*names: str) -> list[tuple[Text, Text]]:
+    return [(msg("also called"), listing(names, last="or"))] if names else []
 
 
 def _options(options: Sequence[Parameter]) -> list[tuple[Text, Text]]:

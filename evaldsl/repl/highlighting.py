@@ -2,9 +2,10 @@
 
 import re
 
+from evaldsl.base.chinese_names import setting_key
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.metrics import Registry
-from evaldsl.syntax.keywords import KEYWORDS, STATEMENT_WORDS
+from evaldsl.syntax.keywords import IN_ENGLISH, KEYWORDS, STATEMENT_WORDS
 from evaldsl.syntax.reference import CLAUSES, FUNCTIONS
 from evaldsl.syntax.tokens import Token, half_typed
 
@@ -46,10 +47,10 @@ def highlighted(line: str, registry: Registry) -> list[tuple[str, str]]:
 def _style(token: Token, starts: bool, assigned: bool, depth: int, registry: Registry) -> str:
     if token.kind != "name":
         return token.kind if token.kind in STYLES and not token.text.startswith("`") else ""
-    key = token.key
+    key = IN_ENGLISH.get(token.key, token.key).partition(" ")[0]
     if depth:
         return "keyword" if key in _IN_ROWS else ""
-    if starts and assigned and key in SETTINGS:
+    if starts and assigned and setting_key(key) in SETTINGS:
         return "setting"
     if key in KEYWORDS and (starts or key not in STATEMENT_WORDS):
         return "keyword"

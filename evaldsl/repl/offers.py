@@ -13,6 +13,7 @@ from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.storage import Location
 from evaldsl.messages import Text, msg, plural
 from evaldsl.metrics import Metric
+from evaldsl.repl import spellings
 from evaldsl.repl.vocabulary import Vocabulary
 from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, ROW_FUNCTIONS, Entry, Operand
 
@@ -33,7 +34,15 @@ class Offer(NamedTuple):
 
 
 def entries(found: Mapping[str, Entry], after: str = " ") -> Iterator[Offer]:
-    return (Offer(name, name + after, each.help) for name, each in found.items())
+    for name, each in found.items():
+        yield from _spelled(name, spellings.WORDS, after, each.help)
+
+
+def _spelled(
+    name: str, chinese: Mapping[str, tuple[str, ...]], after: str, help: Text
+) -> Iterator[Offer]:
+    for at, word in enumerate(spellings.usual_first(name, chinese.get(name, ()))):
+        yield Offer(word, word + after, help, is_alias=at > 0)
 
 
 def clauses(*names: str) -> Iterator[Offer]:
@@ -49,7 +58,7 @@ def settings(inside: str | None = None) -> Iterator[Offer]:
     """`inside` is the word before the open braces."""
     for name, each in SETTINGS.items():
         if not inside or (each.of_a_file if inside == "labels" else each.per_model):
-            yield Offer(name, f"{name} = ", each.help)
+            yield from _spelled(name, spellings.SETTINGS, " = ", each.help)
 
 
 def metrics(known: Vocabulary, views: bool) -> Iterator[Offer]:
@@ -58,7 +67,7 @@ def metrics(known: Vocabulary, views: bool) -> Iterator[Offer]:
         yield from _names_of(metric)
     for view in known.registry.views.values() if views else ():
         opening = "(" * any(each.required for each in view.parameters)
-        yield Offer(view.name, view.name + opening, view.help)
+        yield from _spelled(view.name, spellings.BUILT_INS, opening, view.help)
 
 
 def listed_counts(known: Vocabulary) -> Iterator[Offer]:
@@ -75,7 +84,9 @@ def blaming_metrics(known: Vocabulary) -> Iterator[Offer]:
 
 def _names_of(metric: Metric) -> Iterator[Offer]:
     opening = "(" * any(each.required for each in metric.parameters)
-    yield Offer(metric.name, metric.name + opening, metric.help)
+    # A metric in Python that hides a built-in does not take its other names.
+    chinese = {} if metric.columns else spellings.BUILT_INS
+    yield from _spelled(metric.name, chinese, opening, metric.help)
     yield from (Offer(each, each + opening, metric.help, is_alias=True) for each in metric.aliases)
 
 

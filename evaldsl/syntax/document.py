@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evaldsl.base.addresses import scheme_of
+from evaldsl.base.chinese_names import built_in_key
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest
 from evaldsl.base.os_errors import reason_of
@@ -111,7 +112,7 @@ def path_in(string: tree.String) -> str:
 def files_of_views(statement: tree.Statement) -> Iterator[tree.String]:
     """As they are written, for what must know them before the spec is checked."""
     for call in statement.find(tree.Call):
-        if call.name.key.rpartition(".")[2] == "unfamiliar":
+        if built_in_key(call.name.key.rpartition(".")[2]) == "unfamiliar":
             yield from call.find(tree.String)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Set
 
 from evaldsl.base.diagnostics import Diagnostic, Span, error, nearest
 from evaldsl.messages import Message, Text, listing, msg
-from evaldsl.syntax.keywords import STATEMENT_WORDS, Layout
+from evaldsl.syntax.keywords import IN_ENGLISH, KEYWORDS, STATEMENT_WORDS, Layout
+from evaldsl.syntax.spacing import lacking_space
 from evaldsl.syntax.splitting import Piece
 from evaldsl.syntax.tokens import Token
 
@@ -40,6 +41,7 @@ _HABITS = {
     ":": msg('a title is in quotes and comes first: require "Few misses": FN <= 3'),
 }
 _WAIVER = 'waive "TITLE" for GROUPS until "YYYY-MM-DD" because "…" while CONDITION'  # code
+_STARTING = [word for word, each in KEYWORDS.items() if Layout.STARTS in each.layout]
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`", "”": "”", "’": "’"}
 _EXPECTED: dict[str, Text] = {
@@ -132,7 +134,9 @@ def not_a_statement(piece: Piece, at: Locate) -> Diagnostic:
         hint = msg(
             "a setting takes one `=`; to test something, write `require {code}`", code=text[:60]
         )
-    elif close := nearest(word, STATEMENT_WORDS):
+    elif spaced := lacking_space(word):
+        hint = spaced
+    elif close := nearest(word, _STARTING):
         hint = msg("did you mean `{name}`?", name=close[0])
     elif word and rest[:1] == ":":
         hint = msg("a setting takes `=`: {name} = {value}", name=word, value=rest[1:].strip())
@@ -181,13 +185,26 @@ def unexpected(piece: Piece, token: Token | None, expected: Set[str], at: Locate
                 hint = msg("write `{code}`", code=meant)
                 return error("syntax", message, hint, at(start, start + len(written)))
     shown = place.text
-    hint = _advice(bones[:position], '"' if token.kind == "string" else word.lower(), expected)
+    meant = '"' if token.kind == "string" else _in_english(word.lower()).partition(" ")[0] or word
+    hint = _unspaced(piece, token) or _advice(_in_english(bones[:position]), meant, expected)
     if piece.tokens[0].keyword.terminal == "WAIVE" and opener is None:
         hint = msg("write {code}", code=_WAIVER)
     if not shown.isprintable():
         shown = unicodedata.name(token.plain[0], ascii(token.plain[0]))
         hint = msg("remove this invisible character")
     return error("syntax", msg("`{token}` cannot come here", token=shown[:40]), hint, place)
+
+
+def _in_english(code: str) -> str:
+    """So that the advice on a keyword holds for its Chinese spelling."""
+    return re.sub(r"\w+", lambda word: IN_ENGLISH.get(word[0], word[0]), code)
+
+
+def _unspaced(piece: Piece, token: Token) -> Message | None:
+    """The word that swallowed a keyword is where parsing stopped, or the one before."""
+    names = [each for each in piece.tokens if each.start <= token.start and not each.is_blank]
+    fixes = (lacking_space(each.plain) for each in reversed(names[-2:]) if each.kind == "name")
+    return next(filter(None, fixes), None)
 
 
 def _advice(before: str, token: str, expected: Set[str]) -> Message:

@@ -87,3 +87,28 @@ KEYWORDS = {
 }
 NOT_A_KEYWORD = Keyword("")
 STATEMENT_WORDS = tuple(word for word, each in KEYWORDS.items() if Layout.STARTS in each.layout)
+
+IN_ENGLISH = {
+    "要求": "require",
+    "警告": "warn",
+    "显示": "show",
+    "排除": "exclude",
+    "定义": "let",
+    "切片": "slice",
+    "对每个": "for each",
+    "其中": "where",
+    "置信水平": "at",
+    "且": "and",
+    "或": "or",
+}
+# Where the English takes two words, the Chinese is a terminal of its own.
+_OWN_TERMINALS = {"对每个": "FOR_EACH", "置信水平": "CONFIDENCE_LEVEL"}
+
+
+def _in_chinese(word: str) -> Keyword:
+    terminal, layout, within = KEYWORDS[IN_ENGLISH[word].split()[0]]
+    layout |= Layout.SOFT if Layout.STARTS in layout else Layout.NONE
+    return Keyword(_OWN_TERMINALS.get(word, terminal), layout, within)
+
+
+KEYWORDS |= {word: _in_chinese(word) for word in IN_ENGLISH}

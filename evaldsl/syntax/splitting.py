@@ -104,7 +104,12 @@ def _joins(token: Token | None, layout: Layout, head: Token | None) -> bool:
 
 def may_be_a_name(word: Token, after: Token | None = None) -> bool:
     """For a soft keyword: `accept >= 3` and `accept at 95% confidence` use it as one."""
-    return _has(word, Layout.SOFT) and (after is None or bool(after.keyword.terminal))
+    if after is None or not _has(word, Layout.SOFT):
+        return _has(word, Layout.SOFT)
+    if after.kind == "sign":
+        return after.plain != "("
+    joins = after.keyword.layout & (Layout.INFIX | Layout.JOINS_ABOVE)
+    return bool(joins) or after.keyword.terminal == "CONTAINS"
 
 
 def _starts_statement(line: Sequence[Token]) -> bool:

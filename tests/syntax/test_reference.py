@@ -8,7 +8,8 @@ from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, STATEMENTS
 def test_every_keyword_is_explained():
     words = {word for name in (*STATEMENTS, *CLAUSES) for word in name.split()} - {"95%"}
     explained = {KEYWORDS[word].terminal for word in words}
-    assert explained == {each.terminal for word, each in KEYWORDS.items() if word.isalpha()}
+    english = (each for word, each in KEYWORDS.items() if word.isalpha() and word.isascii())
+    assert explained == {each.terminal for each in english}
     assert set(STATEMENTS) == set(STATEMENT_WORDS)
 
 
