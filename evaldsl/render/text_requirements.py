@@ -55,7 +55,7 @@ def _label(requirement: Requirement, strict: bool) -> str:
     if status == "pass":
         return paint(f"{wording.MARKS[status]} {name}", "green")
     if status == "waived":
-        return paint(f"{wording.MARKS[status]} {status}", "yellow")
+        return paint(f"{wording.MARKS[status]} {name}", "yellow")
     if not wording.counts(requirement, strict):
         return paint(f"! {name}", "yellow")
     return paint(f"{wording.MARKS[status]} {name.upper()}", "bold", INKS.get(status, "yellow"))

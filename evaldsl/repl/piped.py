@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
+from evaldsl.messages import prefer
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.messages import msg
@@ -23,6 +24,7 @@ def run_piped(shell: Shell, data: str | None, spec: str | None) -> int:
             else:
                 # So that messages give the line's number in the whole input.
                 shell.run("\n" * (number - 1) + text)
+            prefer(shell.workspace.draft.language)
             if shell.is_done:
                 break
         _conclude(shell)

@@ -26,9 +26,9 @@ def run_spec(text, must_approve):
     Path("example.eval").write_text(text, encoding="utf-8")
     status, output = evaldsl("lint", "example.eval")
     assert status == 0, output
-    data = re.search(r'^(?:data|model \w+) = "(.+?)"', text, re.MULTILINE)
+    data = re.search(r'^(?:data|数据|model \w+) = "(.+?)"', text, re.MULTILINE)
     if data and (data[1].startswith("specs/") or Path(data[1]).exists() or must_approve):
-        command = "check" if re.search(r"\brequire\b", text) else "show"
+        command = "check" if re.search(r"\b(require|要求)\b", text) else "show"
         status, output = evaldsl(command, "example.eval")
         assert status in ((0,) if must_approve else (0, 1, 3)), output
 

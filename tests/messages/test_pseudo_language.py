@@ -32,6 +32,7 @@ _SAME_IN_EVERY_LANGUAGE = """
 # An option, or the code of a diagnostic.
 _CODE = re.compile(r"(?<![\w-])--?[a-z][a-z-]*|(?<=[а-я])\[[a-z-]+\]")
 _FOR_PROGRAMS = ("verdict", "code", "status", "severity", "group", "name", "columns", "subject")
+_BIN = r"(?m)^\S+ to < \S+$"
 _PLACEHOLDER = re.compile(r"\b[A-Z]{3,}\b")
 _MARKUP = {
     "html": r'(?s)<style>.*?</style>|<[^>]*?aria-label="([^"]*)"[^>]*>|<[^>]*>',
@@ -75,7 +76,7 @@ def assert_no_english(output, *typed):
 
 def read_by_people(report, format):
     if format == "json":
-        return "\n".join(strings(json.loads(report)))
+        return re.sub(_BIN, "", "\n".join(strings(json.loads(report))))
     if format == "markdown":
         report = report.replace("\\_", "_")
     if format in _MARKUP:
