@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error
+from evaldsl.base.os_errors import reason_of
 from evaldsl.base.report import Findings
 from evaldsl.messages import Message, listing, msg
 from evaldsl.output.saving import input_at, write_whole
@@ -91,7 +92,7 @@ def table_name(model: str | None) -> Message:
 
 
 def unwritable(name: str, problem: OSError) -> Diagnostic:
-    cause = str(problem.strerror).lower()
+    cause = reason_of(problem)
     message = msg("the report {name} cannot be written: {cause}", name=name, cause=cause)
     return error("unwritable", message)
 

@@ -4,10 +4,9 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
-from evaldsl.messages import prefer
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import SpecError, error
-from evaldsl.messages import msg
+from evaldsl.messages import msg, prefer
 from evaldsl.output.console import EXIT_STATUS, MISTAKE
 from evaldsl.repl import commands, inputs
 from evaldsl.repl.shell import Shell
