@@ -1,8 +1,9 @@
 """Gives each param its value: an include's, else the caller's, else its default."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from evaldsl.base.diagnostics import Span, quoted
+from evaldsl.base.report import Fact
 from evaldsl.checker import overrides
 from evaldsl.checker.expressions import ExpressionChecker
 from evaldsl.checker.names import Names, mistake, where_is
@@ -39,6 +40,13 @@ def take_params(
                     raise _given_twice(param, found[0].span, value.span)
     declared = {param.name.key for param in params}
     return {name: text for name, text in (values or {}).items() if name.casefold() not in declared}
+
+
+def text_params(names: Names) -> Iterator[Fact]:
+    for param in names.declared.values():
+        with names.reporting():
+            if isinstance(text := names.literal(param.name), tree.String):
+                yield Fact(f"param {param.name.text}", quoted(text.value))  # code
 
 
 def _meaning(

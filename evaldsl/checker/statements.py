@@ -13,7 +13,7 @@ from evaldsl.checker.expressions import ExpressionChecker, follows_class
 from evaldsl.checker.language import language_of
 from evaldsl.checker.names import Names, mistake, where_is
 from evaldsl.checker.overrides import Overrides
-from evaldsl.checker.params import take_params
+from evaldsl.checker.params import take_params, text_params
 from evaldsl.checker.retrieval import check_ranking
 from evaldsl.checker.vacuous import VacuityCheck
 from evaldsl.ir import terms
@@ -95,6 +95,7 @@ class _Checker:
                 *(Fact(f"--model {name}", file) for name, file in files.items()),
             ),
             registry=self.names.registry,
+            text_params=tuple(text_params(self.names)),
         )
         if accepts := list(self._all(tree.Accept)):
             from evaldsl.checker.acceptances import acceptances

@@ -34,11 +34,11 @@ def with_waivers(
             rule, picked = _required(statement.title, rules), statement.groups
             until = _last_day(statement.until)
             waiver = Waiver(
-                picked and _Groups(rule, expressions).test(picked),
+                _Groups(rule, expressions).test(picked) if picked else None,
                 picked.span.words if picked else None,
                 until,
                 _reason(statement.reason),
-                statement.condition and while_of(statement.condition, rule),
+                while_of(statement.condition, rule) if statement.condition else None,
                 until < today,
                 statement.span,
             )

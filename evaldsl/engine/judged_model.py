@@ -187,6 +187,7 @@ class JudgedModel:
         facts |= _id_fact(self._model)
         ordered = [subject for subject in _FACT_ORDER if subject in facts]
         yield from (Fact(subject, facts[subject]) for subject in dict.fromkeys([*ordered, *facts]))
+        yield from spec.text_params
         yield from plan.relabelled.facts() if plan.relabelled else ()
         if schema.excluded != ir.NEVER:
             left_out = plural(

@@ -156,6 +156,7 @@ class Spec(NamedTuple):
     given: tuple[Fact, ...]
     registry: "Registry"  # the metrics and views that it was checked against
     accepted: tuple[Acceptance, ...] = ()
+    text_params: tuple[Fact, ...] = ()  # for the report, whose working shows only numbers
 
     @property
     def looks(self) -> Looks:

@@ -132,7 +132,9 @@ def _overview(models: Sequence[ModelReport], strict: bool) -> str:
         ]
         why = _text(wording.why_model(model, strict))
         rows.append([_text(model.label), _verdict(model), *(cells or [why])])
-    return _table([overview.heading(models), msg("Verdict"), *(titles or [msg("Result")])], rows)
+    return _table(
+        [overview.heading(models), msg("Verdict"), *(titles or [str(msg("Result"))])], rows
+    )
 
 
 def _verdict(model: ModelReport) -> str:

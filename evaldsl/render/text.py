@@ -91,7 +91,7 @@ def _model_lines(model: ModelReport, findings: Findings, width: int) -> list[str
 
 
 def _waivers_lines(findings: Findings, width: int) -> list[str]:
-    texts = ([each.requirement, wording.waiver_text(each)] for each in findings.waivers)
+    texts = ((each.requirement, wording.waiver_text(each)) for each in findings.waivers)
     return [
         line for text in texts for line in hanging("", wording.joined(text, wording.COLON), width)
     ]

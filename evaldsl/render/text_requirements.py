@@ -173,13 +173,16 @@ def _overview_lines(models: Sequence[ModelReport], strict: bool, width: int) -> 
         [*head, *(_cell(each, strict) for each in model.requirements[: len(titles)])]
         for head, model in zip(heads, models, strict=True)
     ]
-    numbers = [f"[{at}]" for at, _ in enumerate(titles, 1)]
-    for header in (list(map(visible, titles)), numbers) if titles else ():
+    # The longest titles give way to numbers first.
+    for longest in (
+        sorted({0, *map(width_of, map(visible, titles))}, reverse=True) if titles else ()
+    ):
+        key = {f"[{at}]": it for at, it in enumerate(titles, 1) if width_of(visible(it)) > longest}
+        header = [f"[{at}]" if f"[{at}]" in key else visible(it) for at, it in enumerate(titles, 1)]
         table = [[str(msg("verdict")), str(msg("model")), *header], *rows]
         lines = aligned([table[0], [paint("─" * n, "dim") for n in column_widths(table)], *rows])
         if max(map(width_of, lines)) <= width:
-            key = zip(numbers, titles, strict=True) if header is numbers else ()
-            return paragraphs([lines, labelled(list(key), width, "dim")])
+            return paragraphs([lines, labelled(list(key.items()), width, "dim")])
     column = max(map(width_of, starts := aligned(heads)))
     return [
         line

@@ -114,6 +114,8 @@ def held_by_notes(model: ModelReport, strict: bool) -> bool:
 def why(findings: Findings) -> Text:
     """The reason for the verdict, in a sentence or two."""
     if findings.verdict == "error":
+        if findings.models:  # of a folder
+            return msg("Not every spec could be judged, so the folder has no verdict.")
         if errors := sum(each.severity == "error" for each in findings.diagnostics):
             return plural(
                 errors, "{count:,} error stopped the run.", "{count:,} errors stopped the run."

@@ -76,13 +76,13 @@ class Waiving:
         holds = judge.statuses == CODES["pass"]
         self._unmet |= {places.item(at): (judge, at) for at in np.flatnonzero(~holds).tolist()}
         self.notes += judge.notes() if holds.any() else ()
-        return places[holds]
+        return places.compress(holds)
 
     def _covered(self, waiver: Waiver, places: Places) -> Places:
         if waiver.groups is None:
             return places
         groups = self._judge.members.groups.taken(places)
-        return places[np.array([self._meets(waiver.groups, dict(g.names)) for g in groups], bool)]
+        return places.compress([self._meets(waiver.groups, dict(each.names)) for each in groups])
 
     def _meets(self, test: GroupTest, group: Mapping[str, str | None]) -> bool:
         if isinstance(test, Among):

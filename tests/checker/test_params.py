@@ -104,6 +104,11 @@ def test_text_names_the_positive_class_and_a_waived_group(data):
     assert statuses(run(spec, data)) == ["waived", "pass"]
 
 
+def test_the_report_says_what_a_text_param_was(data):
+    findings = run('include "policy.eval" { market = "APAC" }', data)
+    assert ("param market", '"APAC"') in findings.models[0].reading
+
+
 def test_a_number_stays_a_number(data):
     findings = run("param k = 3; require FN <= k", data, given=Overrides({"k": "EU"}))
     assert codes(findings) == ["type"]

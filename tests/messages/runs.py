@@ -63,6 +63,12 @@ RESULTS = {
         waive "乙" until "2999-01-31" because "丁"; waive "乙" until "2020-01-31" because "丁"
         waive "丙" until "2999-01-31" because "丁"
     """,
+    "many models": """
+        param 机 = "east"; require recall[camera == 机] >= 50%; require FN <= 999
+        model 甲 { threshold = 0.2 }; model 乙 { threshold = 0.3 }; model 丙 { threshold = 0.4 }
+        model 丁 { threshold = 0.5 }; model 戊 { threshold = 0.6 }; model 己 { threshold = 0.7 }
+        model 庚 { threshold = 0.8 }; judge 甲, 乙, 丙, 丁, 戊, 己, 庚
+    """,
     "attempts": """
         attempts = 3; require quantile(score, 99.9%) <= 1 at 95% confidence
         show median(score) at 95% confidence
@@ -173,6 +179,7 @@ WRONG_CALLS = [
     "check",
     "check 无.eval",
     "check gate.eval",
+    "check .",
     "check gate.eval zz://无",
     "check gate.eval audit.csv --format",
     "check gate.eval audit.csv --format 无",

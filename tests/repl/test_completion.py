@@ -128,6 +128,19 @@ def test_only_what_fits_the_place():
     assert not completed('labels = "a" { thresh')
 
 
+def test_a_waiver_is_completed_clause_by_clause():
+    known = KNOWN._replace(titles=(("Few misses", "FN <= 3"),))
+    steps = [
+        ('waive "Fe', '"Few misses"'),
+        ('waive "R" f', "for "),
+        ('waive "R" for camera == "a" u', "until "),
+        ('waive "R" until "2027-01-31" ', "because "),
+        ('waive "R" until "2027-01-31" because "x" ', "while "),
+        ('waive "R" until "2027-01-31" because "x" while recal', "recall"),
+    ]
+    assert [complete(text, known)[0].text for text, _ in steps] == [first for _, first in steps]
+
+
 def test_metrics_come_with_their_help():
     assert "positives" in complete("recal", KNOWN)[0].help
 

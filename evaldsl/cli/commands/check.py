@@ -63,7 +63,7 @@ def run(options: Namespace) -> Findings:
             second=second,
         )
         hint = msg(
-            "leave one out, or join them by adding `include {path}` to the first",
+            "name their folder to judge each, or join them by adding `include {path}` to the first",
             path=quoted(second),
         )
         raise SpecError(error("usage", message, hint))
