@@ -118,10 +118,10 @@ def test_an_included_requirement_names_its_file():
     assert "(common.eval:3)" in render_text(findings)
 
 
-def test_many_models_wrap_into_bands():
-    models = [samples.model("rejected", samples.NIGHT, name=f"model-{at}") for at in range(12)]
+def test_models_wrap_into_bands():
+    models = [samples.model("rejected", samples.NIGHT, name=f"{at}" * 30) for at in range(6)]
     lines = render_text(Findings("rejected", tuple(models))).splitlines()
-    assert sum(line.count("REJECTED") for line in lines if line.startswith("verdict")) == 12
+    assert sum(line.count("REJECTED") for line in lines if line.startswith("verdict")) == 6
     assert max(map(cell_len, lines)) <= 100
 
 
