@@ -112,8 +112,16 @@ class File:
 
     def notes(self, settings: Settings) -> list[Diagnostic]:
         """Where a row has an id or a truth, one that has nothing at all was never a row."""
-        is_anchored = any(role in settings or self.named_like(role) for role in ("id", "truth"))
-        return [note for note in self.source.notes if note.code != "empty-rows" or not is_anchored]
+        # In joined text a blank truth means no labels.
+        is_joined = isinstance(settings.value("multilabel"), str)
+        anchors = ("id",) if is_joined else ("id", "truth")
+        is_anchored = any(role in settings or self.named_like(role) for role in anchors)
+        fix = msg("if they are rows with no labels, give every row an id; otherwise delete them")
+        return [
+            note._replace(fix=fix) if note.code == "empty-rows" and is_joined else note
+            for note in self.source.notes
+            if note.code != "empty-rows" or not is_anchored
+        ]
 
     def reading_fix(self) -> Message | None:
         """The setting that the file seems to need before its columns can be found."""

@@ -128,7 +128,10 @@ def where_reads_output(at: Span) -> Diagnostic:
 def measured_columns(binding: BoundMetric) -> set[int]:
     """Those of `mean(latency)` or `share(passed)`. A missing truth is not the model's doing."""
     arguments = (each for each in binding.arguments if isinstance(each, ir.RowExpr))
-    return {at for each in arguments for at in _columns(each) if not binding.schema.is_truth(at)}
+    unanswered = binding.model.task.blank_on_failure() if binding.model.task else set()
+    return {
+        at for each in arguments for at in _columns(each) if not binding.schema.is_truth(at)
+    } | unanswered
 
 
 def _blanks_tested(schema: Schema, condition: ir.Condition, measured: set[int]) -> list[str]:

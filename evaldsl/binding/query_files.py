@@ -129,9 +129,9 @@ class RoleFinder:
         return free
 
     def _with_others(self, roles: Roles) -> Roles:
-        if roles.score is not None and roles.score == roles.grade:
-            name = quoted(self._file.name_of(roles.score))
-            cause = msg("column {name} cannot be both the grade and the score", name=name)
+        for column in {roles.score, roles.retrieved} & {roles.grade, roles.relevant} - {None}:
+            name = quoted(self._file.name_of(column or 0))
+            cause = msg("column {name} cannot both rank the items and grade them", name=name)
             raise HeaderError(error("ambiguous-column", cause, msg("name two different columns")))
         return roles._replace(others=tuple(self._file.positions - roles.wanted.keys()))
 
@@ -163,6 +163,10 @@ class QueryFile(File):
         self.facts: Mapping[Text, Text] = dict(_facts(own))
         names = dict(enumerate(own.source.columns))
         self.of_items = [name for at, name in names.items() if not self.has(name)]
+        self.score_name = "" if own.roles.score is None else names[own.roles.score]
+        self.has_ties = bool(own.run and own.run.ranks.ties_matter)
+        self.lacks_queries = bool((own.own[judged.kept] < 0).any())
+        self._has_lists = own.roles.has_lists
 
     def find(self, name: str, at: Span | None) -> int | None:
         if at is not None and column_key(name) in map(column_key, self.of_items):
@@ -171,7 +175,8 @@ class QueryFile(File):
                 name=quoted(name),
                 file=self.name,
             )
-            raise HeaderError(error("type", cause, _WHOLE_QUERIES, at))
+            fix = msg("the lists are summed up in `n_retrieved`, `n_relevant` and `relevant_ranks`")
+            raise HeaderError(error("type", cause, fix if self._has_lists else _WHOLE_QUERIES, at))
         return super().find(name, at)
 
     def role(self, role: str, settings: Settings, taken: Collection[int] = ()) -> int | None:

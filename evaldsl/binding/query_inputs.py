@@ -155,8 +155,7 @@ def _facts(settings: Settings, judged: Judged) -> Iterator[Fact]:
                 "{count:,} not in {file}, counted as 0", count=lacking, file=file.source.name
             )
             yield Fact("missing_queries", text)
-    ranks = [file.run.ranks for file in judged.files if file.run]
     if settings.value("ties") == "trec":
         yield Fact("ties", msg("by id, descending"))
-    elif any(((r.worst != r.best) | (r.worst_grades != r.best_grades)).any() for r in ranks):
+    elif any(file.run.ranks.ties_matter for file in judged.files if file.run):
         yield Fact("ties", msg("in the worst order, and a baseline's in the best"))

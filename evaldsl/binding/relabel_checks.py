@@ -15,6 +15,7 @@ from evaldsl.binding.relabelling import matching_in, renaming
 from evaldsl.binding.schema import Schema
 from evaldsl.binding.spellings import alike
 from evaldsl.ir import rows as ir
+from evaldsl.ir import sets
 from evaldsl.ir.queries import Query
 from evaldsl.ir.spec import Relabel
 from evaldsl.messages import SEMICOLON, Message, joined, listing, msg, plural
@@ -25,7 +26,9 @@ class Relabelled:
 
     def __init__(self, schema: Schema, queries: Iterable[Query]) -> None:
         self._schema, self._matching = schema, matching_in(schema.settings)
-        self._cells = [cell for cell in find_all(queries, ir.AsLabel) if cell.renaming]
+        nodes = list(find_all(queries, ir.RowExpr))
+        self._cells = [cell for cell in nodes if isinstance(cell, ir.AsLabel) and cell.renaming]
+        self._sets = [items for items in nodes if isinstance(items, sets.ItemSet)]
         owners = (schema.settings, *(model.settings for model in schema.spec.models.values()))
         self._statements: list[Relabel] = [
             each for settings in owners for each in settings.value("relabel", ())
@@ -42,6 +45,25 @@ class Relabelled:
                 tests = [ir.Matches(written, keys, self._matching)] if keys else []
                 blank = [ir.IsMissing(written)] if None in olds else []
                 yield ir.column_of(cell), self._schema.query(ir.any_of([*tests, *blank]))
+        for items in self._sets:
+            if isinstance(items, sets.Renamed) and statement.side in (items.side, None):
+                olds = [
+                    old for old in statement.olds if (old, statement.new) in items.renaming.pairs
+                ]
+                for test in self._holding(items.items, olds):
+                    yield next(test.find(ir.Column)).index, self._schema.query(test)
+
+    def _holding(self, items: sets.ItemSet, olds: Sequence[str | None]) -> list[ir.Condition]:
+        """For each column of the set, whether a row has one of those labels there."""
+        if isinstance(items, sets.Flagged):
+            marks = zip(items.labels, items.conditions, strict=True)
+            return [mark for label, mark in marks if label in olds]
+        assert isinstance(items, sets.InList | sets.Split)
+        tests = [
+            sets.Holds(items, old, self._matching) if old else ir.IsMissing(items.cell)
+            for old in olds
+        ]
+        return [ir.any_of(tests)] if tests else []
 
     def facts(self) -> Iterator[Fact]:
         def account(statement: Relabel) -> Message:
@@ -68,7 +90,7 @@ class Relabelled:
 
         def verify() -> Iterator[Diagnostic]:
             yield from self._read_as_numbers(own, {ir.column_of(each) for each in numbers})
-            for each in self._statements if self._cells else ():
+            for each in self._statements if self._cells or self._sets else ():
                 yield from self._blank_name(each) if None in each.olds else self._name(each, own)
 
         touched = [query for each in self._statements for _, query in self._touched(each)]
@@ -115,21 +137,11 @@ class Relabelled:
         known = [*schema.settings.value("classes", ()), schema.settings.value("positive", "")]
         if key(statement.new) in map(key, known):
             return
-        columns = {ir.column_of(cell) for cell in self._cells}
-        with suppress(SpecError):
-            columns.add(schema.truth_column)
-        for model in models:
-            with suppress(SpecError):
-                columns.update(at for at in [model.column("prediction")] if at is not None)
-            known += _scored(model, statement.new)
-        cells = [ir.AsLabel(ir.Column(column)) for column in sorted(columns)]
-        first = schema.counter.first_values(cells)
-        held = {label for cell in cells for label in first.labels(cell).values if label}
-        if key(statement.new) in map(key, [*known, *held]):
-            return
-        wanted = frozenset({key(statement.new)})
-        anywhere = ir.any_of(ir.Matches(cell, wanted, self._matching) for cell in cells)
-        if schema.counter.count(Query(anywhere)):
+        known += (name for model in models for name in _scored(model, statement.new))
+        held, anywhere = (
+            self._in_sets(statement.new) if self._sets else self._in_cells(statement.new, models)
+        )
+        if key(statement.new) in map(key, [*known, *held]) or schema.counter.count(Query(anywhere)):
             return
         cause = msg(
             "the new name {label} is not in the data, which holds {labels}",
@@ -140,6 +152,26 @@ class Relabelled:
         if close := alike(statement.new, held - set(statement.olds)):
             fix = msg("did you mean {name}?", name=quoted(close))
         yield error("unknown-class", cause, fix, statement.span)
+
+    def _in_cells(self, label: str, models: Sequence[ColumnModel]) -> tuple[set[str], ir.Condition]:
+        """The labels of the first rows, as written, and whether a row has that one."""
+        columns = {ir.column_of(cell) for cell in self._cells}
+        with suppress(SpecError):
+            columns.add(self._schema.truth_column)
+        for model in models:
+            with suppress(SpecError):
+                columns.update(at for at in [model.column("prediction")] if at is not None)
+        cells = [ir.AsLabel(ir.Column(column)) for column in sorted(columns)]
+        first = self._schema.counter.first_values(cells)
+        held = {each for cell in cells for each in first.labels(cell).values if each}
+        wanted = frozenset({self._matching.key(label)})
+        return held, ir.any_of(ir.Matches(cell, wanted, self._matching) for cell in cells)
+
+    def _in_sets(self, label: str) -> tuple[set[str], ir.Condition]:
+        written = [items for items in self._sets if isinstance(items, sets.InList | sets.Split)]
+        first = self._schema.counter.first_values(written)
+        held = {each for items in written for each in first.of_sets(items).classes.values if each}
+        return held, ir.any_of(sets.Holds(items, label, self._matching) for items in written)
 
 
 def _scored(model: ColumnModel, label: str) -> Iterator[str]:

@@ -28,9 +28,9 @@ def class_cell(column: int, settings: Settings, side: str) -> ir.AsLabel:
     return ir.AsLabel(ir.Column(column), True, renaming(settings, side))
 
 
-def renamed(settings: Settings, label: str) -> str:
-    """A class as a model's output names it, such as the name of a score column."""
-    found = renaming(settings, "prediction")
+def renamed(settings: Settings, label: str, side: str = "prediction") -> str:
+    """A class that no cell holds, such as the one in the name of a score column."""
+    found = renaming(settings, side)
     return (found and found.applied([label])[0]) or label
 
 

@@ -113,13 +113,16 @@ class RowBinder:
         return expr.rebuilt(lambda part: self.bound(part, model))
 
     def _set(self, name: ir.RowExpr, model: Model) -> "tuple[SetTask, ItemSet] | None":
-        """What `truth` or `prediction` means where each row has several labels or entities."""
+        """The truth or the prediction, under any name, where each row has a set of items."""
         if not isinstance(name, ir.ColumnName):
             return None
         name, model = self.owned(name, model)
-        if not model.sets or (role := role_of(name)) not in ("truth", "prediction"):
+        if not model.sets:
             return None
-        return model.sets, model.sets.of_role(role)
+        if (role := role_of(name)) in ("truth", "prediction"):
+            return model.sets, model.sets.of_role(role)
+        items = None if role else model.sets.in_column(self.column(name, model))
+        return (model.sets, items) if items else None
 
     def owned(self, name: Named, model: Model) -> tuple[Named, Model]:
         return owner_of(name, model, self._model_named)
@@ -207,7 +210,7 @@ class RowBinder:
 
     def _relabelled(self, column: int | None, model: Model) -> ir.AsLabel | None:
         """A column of classes has its new labels under whichever name a condition reads it."""
-        if column is None or not self.schema.relabels:
+        if column is None or not self.schema.relabels or model.sets:
             return None
         if self.schema.is_truth(column):
             cell: ir.AsLabel | None = self.schema.true_label

@@ -1,23 +1,20 @@
 """What the cells of labels, indicators, tags and spans must hold."""
 
 from collections.abc import Iterator
-from itertools import product
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note, quoted
-from evaldsl.binding import cell_guards, class_checks
+from evaldsl.base.diagnostics import Diagnostic, SpecError, error
+from evaldsl.binding import cell_guards
 from evaldsl.binding.checks import Check, Checks, Guard, queries_of, verified
-from evaldsl.binding.classes import Classes, Tallied, in_words
 from evaldsl.binding.columns import ROLE_NOUNS
 from evaldsl.binding.schema import Schema
 from evaldsl.binding.set_columns import columns_in, is_mark
 from evaldsl.ir import rows as ir
 from evaldsl.ir import sets
-from evaldsl.messages import Message, msg, plural
-
-_SEPARATORS = "|,;，；、｜"
+from evaldsl.messages import Message, msg
 
 
 def of_cells(schema: Schema, items: sets.ItemSet, role: str) -> Checks:
+    may_be_blank, items = bool(sets.name_of_blanks(items)), sets.as_written(items)
     if isinstance(items, sets.Flagged):
         yield _of_marks(schema, items, role)
         return
@@ -27,11 +24,23 @@ def of_cells(schema: Schema, items: sets.ItemSet, role: str) -> Checks:
             "`exclude {role} is missing`",
             role=role,
         )
-        yield cell_guards.present(schema, items.cell, role)._replace(fix=fix)
+        if role == "prediction":
+            fix = msg(
+                "write [] where there is none, or count such rows as wrong with "
+                '`relabel prediction missing as "no answer"` (for another model, in its braces)'
+            )
+        if not may_be_blank:
+            yield cell_guards.present(schema, items.cell, role)._replace(fix=fix)
         whole = cell_guards.is_list(schema, items.cell)
         if isinstance(items, sets.Listed):
             fix = msg(
                 '{fix}; for labels that are joined in a cell, set `multilabel = "|"`', fix=whole.fix
+            )
+            whole = whole._replace(fix=fix)
+        elif isinstance(items, sets.Tagged):
+            fix = msg(
+                "save a row for each text, with its tags as a list: {example}",
+                example='["B-PER", "O"]',  # code
             )
             whole = whole._replace(fix=fix)
         yield whole
@@ -67,7 +76,7 @@ def _fault(items: sets.ItemSet) -> tuple[Message, Message]:
             )
         case sets.Spans():
             return msg("a list of spans"), msg(
-                "give each a type, and whole numbers with the start first: {example}",
+                "give each one type, and whole numbers with the start first: {example}",
                 example='{"start": 0, "end": 5, "type": "PER"}',
             )
         case sets.Split():
@@ -141,44 +150,3 @@ def why_no_class(schema: Schema, truth: sets.ItemSet) -> SpecError:
     )
     fix = msg("check the column; if that is right, list the classes: `classes = […]`")
     return SpecError(error("missing-setting", cause, fix))
-
-
-def joined_otherwise(classes: Classes, column: Message) -> Iterator[Diagnostic]:
-    """Under the wrong separator a row would lack both its labels, and missing them be right."""
-    known = set(map(classes.matching.key, classes.rows))
-    for label, separator in product(() if classes.declared else classes.labels, _SEPARATORS):
-        parts = [classes.matching.key(part.strip()) for part in label.split(separator)]
-        if parts[1:] and not known.isdisjoint(parts):
-            cause = msg(
-                "{column} holds {label}, which looks like several labels joined by {separator}",
-                column=column,
-                label=quoted(label),
-                separator=quoted(separator),
-            )
-            fix = msg(
-                "use one separator, and name it in `multilabel`; "
-                "if this is one label, list every class in `classes`"
-            )
-            yield error("labels-differ", cause, fix)
-            return
-
-
-def of_predicted(classes: Classes, said: Tallied, column: Message) -> Iterator[Diagnostic]:
-    """A label that is never true is a false alarm, unless no predicted label is ever true."""
-    known = set(map(classes.matching.key, classes.rows))
-    unseen = {
-        label: count for label, count in said.items() if classes.matching.key(label) not in known
-    }
-    if classes.declared or len(unseen) in (0, len(said)):
-        yield from class_checks.of_predictions(classes, said, column)
-        return
-    yield from class_checks.differing_in_case(classes, [*classes.truth, *said])
-    cause = plural(
-        sum(unseen.values()),
-        "{column} holds {labels}, which no row truly has; that makes {count:,} false alarm",
-        "{column} holds {labels}, which no row truly has; that makes {count:,} false alarms",
-        column=column,
-        labels=in_words(unseen),
-    )
-    fix = msg("to have `for each class` take them in, list every class in `classes`")
-    yield note("unseen-prediction", cause, fix)

@@ -6,15 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from evaldsl.base.diagnostics import Span, SpecError, error, quoted
+from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.labels import NO, YES, Matching
 from evaldsl.binding.classes import Classes
 from evaldsl.binding.columns import File, HeaderError, column_in
+from evaldsl.binding.relabelling import renamed, renaming
 from evaldsl.binding.schema import Schema
 from evaldsl.counting.item_sets import ones_and_others
 from evaldsl.ir import rows as ir
 from evaldsl.ir import sets
 from evaldsl.ir.queries import MOST_KEYS, Query
+from evaldsl.ir.spec import Settings
 from evaldsl.messages import msg
 
 _CLASS = re.compile(r"\{class\}", re.IGNORECASE)
@@ -59,20 +61,36 @@ class SetColumns:
 
     @cached_property
     def truth(self) -> sets.ItemSet:
+        return self.relabelled(self._written_truth, self._settings, "truth")
+
+    @cached_property
+    def _written_truth(self) -> sets.ItemSet:
         schema, given = self._schema, self._settings.value("truth")
-        if schema.relabels:
-            cause = msg("`relabel` renames whole cells, and not the labels or tags inside them")
-            raise HeaderError(error("type", cause, msg("rename them in the file")))
         if is_pattern(given):
-            return self.marked(schema.truth_file, given, self._settings.span("truth"))
+            return self.marked(schema.truth_file, given, self._settings, "truth")
         items = self.in_column(schema.truth_column)
         if isinstance(items, sets.Listed) and (width := self._indicator_width(items.cell)):
             return sets.Indicated(items.cell, self._declared or tuple(map(str, range(width))))
         return items
 
+    def relabelled(self, items: sets.ItemSet, settings: Settings, side: str) -> sets.ItemSet:
+        if (found := renaming(settings, side)) is None:
+            return items
+        if isinstance(items, sets.Indicated) and self._declared:
+            for old, new in zip(items.labels, found.applied(items.labels), strict=True):
+                if old != new:
+                    cause = msg(
+                        "`classes` names the places of {column}, and `relabel` renames {label}",
+                        column=self._schema.described(ir.column_of(items.cell)),
+                        label=quoted(old),
+                    )
+                    fix = msg("list the final names in `classes`, and relabel only other columns")
+                    raise SpecError(error("type", cause, fix, self._settings.span("classes")))
+        return sets.Renamed(items, found, side)
+
     def like_truth(self, column: int) -> sets.ItemSet:
         """A prediction, or another file's truth. It may name labels where the truth does not."""
-        items, truth = self.in_column(column), self.truth
+        items, truth = self.in_column(column), self._written_truth
         if not isinstance(items, sets.Listed):
             return items
         if isinstance(truth, sets.Indicated):
@@ -117,7 +135,9 @@ class SetColumns:
         is_clear = width > 2 or (lengths == width).all()
         return width if is_clear and (width > 1 or len(self._declared) == 1) else 0
 
-    def by_class(self, file: File, pattern: str, at: Span | None) -> dict[str, int]:
+    def by_class(self, file: File, pattern: str, settings: Settings, key: str) -> dict[str, int]:
+        """The columns by the labels in their names, which `relabel` has yet to rename."""
+        at = settings.span(key)
         if "entities" in self._settings:
             cause = msg("entities cannot be read from a column for each class")
             raise HeaderError(error("type", cause, msg("name one column of lists"), at))
@@ -125,11 +145,28 @@ class SetColumns:
             cause = msg("the pattern {pattern} needs `classes`", pattern=quoted(pattern))
             fix = msg("list every class that has a column: `classes = […]`")
             raise HeaderError(error("missing-setting", cause, fix, at))
-        return {label: column_in([file], named(pattern, label), at) for label in self._declared}
+        found = renaming(settings, "truth" if key == "truth" else "prediction")
+        pairs = [(old, new) for old, new in (found.pairs if found else ()) if old]
+        labels = []
+        for label in self._declared:
+            olds = [old for old, new in pairs if self.matching.key(new) == self.matching.key(label)]
+            labels += [each for each in (label, *olds) if file.has(named(pattern, each))] or [label]
+        return {label: column_in([file], named(pattern, label), at) for label in labels}
 
-    def marked(self, file: File, pattern: str, at: Span | None) -> sets.Flagged:
+    def of_scores(self, file: File, pattern: str, settings: Settings) -> dict[str, int]:
+        written = self.by_class(file, pattern, settings, "scores")
+        classes = [self._schema.classes.spelled(renamed(settings, label)) for label in written]
+        if len(set(classes)) < len(classes):
+            cause = msg(
+                "after `relabel`, {pattern} gives a class two scores", pattern=quoted(pattern)
+            )
+            fix = msg("scores are not added up; save one column for each class")
+            raise SpecError(error("ambiguous-column", cause, fix, settings.span("scores")))
+        return dict(zip(classes, written.values(), strict=True))
+
+    def marked(self, file: File, pattern: str, settings: Settings, key: str) -> sets.Flagged:
         """A yes/no column for each class."""
-        columns = self.by_class(file, pattern, at)
+        columns = self.by_class(file, pattern, settings, key)
         marks = (ir.Matches(ir.AsLabel(ir.Column(column)), YES) for column in columns.values())
         return sets.Flagged(tuple(columns), tuple(marks))
 
@@ -150,8 +187,9 @@ class SetColumns:
     def classes(self) -> Classes:
         truth = self.truth
         found = self.spellings(truth)
-        if isinstance(truth, sets.Indicated):
-            found = dict.fromkeys(truth.labels, 0) | found
+        if isinstance(written := self._written_truth, sets.Indicated):
+            places = (renamed(self._settings, label, "truth") for label in written.labels)
+            found = dict.fromkeys(places, 0) | found
         if not found and not self._declared:
             from evaldsl.binding.set_checks import why_no_class
 

@@ -262,6 +262,8 @@ def _no_such_argument(
         if known
         else msg("it takes none; to pick rows, write {code}", code=sliced)
     )
+    if key.key == "k" and declared.name in ("precision", "recall"):
+        hint = msg("for a ranking, write {code}", code=f"{declared.name}_at({argument.span.words})")
     cause = msg("`{name}` has no argument `{argument}`", name=declared.name, argument=key.text)
     return mistake("unknown-name", cause, hint, key.span)
 

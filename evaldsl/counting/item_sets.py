@@ -15,6 +15,7 @@ from evaldsl.data.arrays import Mask, Rows
 from evaldsl.data.cells.label_lists import ManyLabels, are_missing
 from evaldsl.data.cells.lists import PLAIN, Lists, lists_of
 from evaldsl.data.source import Labels
+from evaldsl.ir.rows import Renaming
 
 _TAG = re.compile(r"([BIESLU])-(.+)", re.DOTALL)
 _STARTS = ("start", "begin", "start_offset", "start_char", "0")
@@ -135,8 +136,26 @@ def spans(lists: Lists) -> Items:
     codes, labels = lists.labels(kind)
     sound = (starts >= 0) & (starts <= ends) & (ends < 1 << _PLACE_BITS)
     sound &= (starts == np.floor(starts)) & (ends == np.floor(ends)) & ~are_missing(labels)[codes]
+    if kind.casefold() == "type" and "label" in known:
+        # Either may be the class. The other is often the same in all spans, and would match always.
+        other_codes, others = lists.labels(known["label"])
+        numbers = {text: at for at, text in enumerate(labels)}
+        types = np.array([numbers[text] for text in labels])[codes]
+        sound &= types == np.array([numbers.get(text, -1) for text in others])[other_codes]
     places = placed(starts[sound], ends[sound])
     return Items(lists.owners[sound], Labels(codes[sound], labels), lists.any(~sound), places)
+
+
+def renamed(items: Items, renaming: Renaming, blank: Mask | None) -> Items:
+    """Each `blank` row gets one item, of the class that stands for a missing cell."""
+    owners, (codes, labels), faulty, places = items
+    names = renaming.applied([*labels, None])
+    if blank is not None:
+        added = np.flatnonzero(blank)
+        owners = np.concatenate([owners, added])
+        codes = np.concatenate([codes, np.full(len(added), len(labels))])
+        places = None if places is None else np.concatenate([places, np.zeros_like(added)])
+    return Items(owners, Labels(codes, names), faulty, places)
 
 
 def flagged(labels: Sequence[str], flags: Sequence[Mask], rows: int) -> Items:

@@ -19,7 +19,7 @@ from evaldsl.counting.tally import State, Tally, usable_times
 from evaldsl.data.source import Labels
 from evaldsl.ir import sets
 from evaldsl.ir.queries import Query
-from evaldsl.ir.rows import OfSets
+from evaldsl.ir.rows import IsMissing, OfSets
 
 
 class Compared(NamedTuple):
@@ -84,6 +84,9 @@ def _items(rows: RowValues, expr: sets.ItemSet) -> Items:
         case sets.Flagged(labels, conditions):
             flags = [rows.truth(condition) == TRUE for condition in conditions]
             return item_sets.flagged(labels, flags, rows.size)
+        case sets.Renamed(written, renaming):
+            blank = _blank(rows, written) if sets.name_of_blanks(expr) else None
+            return item_sets.renamed(rows.of_sets(written), renaming, blank)
         case sets.Agreed(members, least, matching):
             items, holders = _united(list(map(rows.of_sets, members)), matching)
             votes = sum(holders >> bit & 1 for bit in range(len(members)))
@@ -93,10 +96,17 @@ def _items(rows: RowValues, expr: sets.ItemSet) -> Items:
 
 def _unread(rows: RowValues, expr: sets.ItemSet) -> Any:
     """Such rows must not pass for empty sets, which an `exclude` might then drop."""
-    faulty = rows.of_sets(expr).faulty
-    if isinstance(expr, sets.InList):
-        return faulty | rows.lists(expr.cell).missing | rows.lists(expr.cell).bad
-    return faulty
+    unread, written = rows.of_sets(expr).faulty, sets.as_written(expr)
+    if not isinstance(written, sets.InList):
+        return unread
+    lists = rows.lists(written.cell)
+    return unread | lists.bad if sets.name_of_blanks(expr) else unread | lists.bad | lists.missing
+
+
+def _blank(rows: RowValues, expr: sets.ItemSet) -> Any:
+    if isinstance(expr, sets.InList | sets.Split):
+        return rows.truth(IsMissing(expr.cell)) == TRUE
+    return None
 
 
 def _are_of(classes: Labels, label: str, matching: Matching) -> Any:

@@ -212,7 +212,8 @@ def _id_fact(model: Model) -> dict[Text, Text]:
     with suppress(SpecError):
         if ids := file.ids(model.settings):
             names = listed(map(file.name_of, ids))
-            return {"id": plural(len(ids), "column {names}", "columns {names}", names=names)}
+            role = "query" if model.schema.inputs.by_query else "id"
+            return {role: plural(len(ids), "column {names}", "columns {names}", names=names)}
     return {}
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from evaldsl.base.labels import Matching
 from evaldsl.ir.queries import Keep, Reducer
-from evaldsl.ir.rows import AsLabel, AsList, Condition, LabelExpr, NumberExpr, OfSets
+from evaldsl.ir.rows import AsLabel, AsList, Condition, LabelExpr, NumberExpr, OfSets, Renaming
 
 # An item is in both sets, only in the true one, or only in the predicted one.
 Outcome = Literal["tp", "fn", "fp"]
@@ -61,7 +61,23 @@ class Agreed(ItemSet):
     matching: Matching
 
 
+class Renamed(ItemSet):
+    """The items with their classes after `relabel`. A renamed blank cell has that one item."""
+
+    items: ItemSet
+    renaming: Renaming
+    side: str
+
+
 NO_ITEMS = Flagged((), ())
+
+
+def as_written(items: ItemSet) -> ItemSet:
+    return items.items if isinstance(items, Renamed) else items
+
+
+def name_of_blanks(items: ItemSet) -> str | None:
+    return dict(items.renaming.pairs).get(None) if isinstance(items, Renamed) else None
 
 
 class Overlap(OfSets):

@@ -34,6 +34,7 @@ _HABITS = {
     "per": _GROUPS,
     "each": msg("a metric comes before `for each`: min(recall for each camera)"),
     "between": msg("write a chain: 18 <= age <= 65"),
+    "@": msg("a cut-off is an argument: NDCG(k = 10), recall_at(k = 10)"),
     "^": msg("there are no powers; multiply, or use sqrt(…)"),
     ".": msg("remove the full stop; a model comes before its metric: baseline.recall[night]"),
     "%": msg("`%` only follows a number, as in 85%"),

@@ -149,7 +149,8 @@ def columns_of(
         for column in model.task.roles() if model.task else ():
             add(schema.name_of(column), column)
     with suppress(SpecError):
-        add(schema.name_of(schema.truth_column), _as_judged(schema.true_label), msg("truth"))
+        if not model.task:
+            add(schema.name_of(schema.truth_column), _as_judged(schema.true_label), msg("truth"))
     for name, label in derived.items():
         if isinstance(name, Message):
             columns[name] = label

@@ -264,3 +264,41 @@ def test_a_session_sees_a_changed_file():
     write("qrels.csv", QRELS.replace("2,c,1,zh", "2,a,1,zh\n2,b,0,zh"))
     os.utime("qrels.csv", (1, 1))
     assert session.value("MRR") == 1
+
+
+def test_an_item_may_come_in_many_queries():
+    assert cautions(HEAD + 'id = "id"; require MRR > 0.5', "run.csv") == []
+    assert facts(HEAD + "MRR", "run.csv")["query"] == 'column "q"'
+
+
+def test_excluding_the_queries_that_the_run_lacks_is_doubted():
+    spec = HEAD + 'missing_queries = "zero"; exclude lang is missing; require MRR > 0.5'
+    assert cautions(spec, "run.csv") == []
+    write("qrels.csv", "q,id,grade\n1,a,1\n2,c,1\n3,a,1\n")
+    assert cautions(spec, "run.csv") == ["model-picks-rows"]
+
+
+def test_the_best_order_of_ties_is_doubted_where_it_wins_the_approval():
+    write("tied.csv", "q,id,score\n1,a,1\n1,b,1\n2,b,1\n2,c,1\n")
+    head = HEAD + 'model new = "tied.csv"; '
+    assert cautions(head + "require new.MRR > 0.9", "run.csv") == ["tied-scores"]
+    assert cautions(head + 'ties = "trec"; require new.MRR > 0.7', "run.csv") == []
+    assert cautions(head + "require MRR > new.MRR - 0.5", "run.csv") == []
+    assert statuses(run(head + "judge new; require new.MRR > 0.9")) == ["fail"]
+
+
+def test_a_rank_is_doubted_as_a_score():
+    write("prod.csv", "q,id,rank\n1,a,1\n1,b,2\n2,c,1\n2,a,2\n")
+    spec = HEAD + 'model prod = "prod.csv" { score = "rank" }; require MRR > prod.MRR'
+    assert cautions(spec, "run.csv") == ["reversed-scores"]
+
+
+def test_one_list_cannot_be_its_own_truth():
+    found = problem('retrieved = "gold"; relevant = "gold"; MRR', {"gold": [["a"]]})
+    assert found.code == "ambiguous-column"
+
+
+@pytest.mark.parametrize("field", ["relevance_score", "is_relevant", "Rating", "相关度"])
+def test_a_grade_in_an_object_is_not_passed_over(field):
+    gold = [{"id": "a", field: 0, "page": 3}, {"id": "b", field: 1, "page": 0}]
+    assert shown(LISTS + "MRR", {"got": [["a", "b"]], "gold": [gold]}) == [0.5]

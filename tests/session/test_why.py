@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from evaldsl.metrics import BUILT_IN, declared_in, sets
+from evaldsl.metrics import BUILT_IN, declared_in, retrieval, sets
 from evaldsl.session import Workspace
 
 METRICS, VIEWS = BUILT_IN.metrics, BUILT_IN.views
@@ -17,20 +17,27 @@ ROWS = [
     ("f", 0, 0, 0.2, 0, None, 60),
 ]
 OF_SETS = [(row[0], f"{row[1]}|2", f"2|{row[2]}", *row[3:]) for row in ROWS]
+OF_QUERIES = [
+    (row[0], int(at % 2 == 0), *row[2:5], "xyz"[at // 2], 1) for at, row in enumerate(ROWS)
+]
 NAMES = ("id", "truth", "prediction", "score", "old", "site", "cost")
 ARGUMENTS = {
     "share": "(cost > 10)", "sum": "(cost)", "mean": "(cost)", "quantile": "(cost, 50%)",
     "Fbeta": "(beta = 2)", "confused": "(1, 0)", "top_k_accuracy": "(k = 1)", "rows": "(FN)",
-    "median": "(cost)",
+    "median": "(cost)", "min": "(cost)", "max": "(cost)", "std": "(cost)", "pass_at": "(k = 1)",
+    **dict.fromkeys(["precision_at", "recall_at", "hit_rate", "judged"], "(k = 1)"),
     "error_quantile": "(50%)", "within": "(0.5)", "broke": "(old)", "fixed": "(old)",
     "agreement": "(old)",
 }  # fmt: skip
+NEEDS = {"quadratic_kappa": "classes = [0, 1]", "pass_at": 'subject = "cost"'}
 
 
-def asked(text, rows=ROWS, registry=BUILT_IN):
+def asked(text, rows=ROWS, registry=BUILT_IN, head=None):
     workspace = Workspace(registry=registry)
     workspace.start([dict(zip(NAMES, row, strict=True)) for row in rows])
-    workspace.run('model old { prediction = "old" }')
+    workspace.run('query = "site"' if rows is OF_QUERIES else 'model old { prediction = "old" }')
+    if head:
+        workspace.run(head)
     if rows is OF_SETS:
         workspace.run('multilabel = "|"')
     return workspace.why(workspace.run(text))
@@ -39,6 +46,8 @@ def asked(text, rows=ROWS, registry=BUILT_IN):
 def rows_for(name):
     if METRICS.get(name) in declared_in(sets):
         return OF_SETS
+    if METRICS.get(name) in declared_in(retrieval):
+        return OF_QUERIES
     of_numbers = name == "residuals" or (name in METRICS and METRICS[name].reads == "numbers")
     return [(row[0], row[3] + 1, *row[2:]) for row in ROWS] if of_numbers else ROWS
 
@@ -119,7 +128,7 @@ def test_it_says_why_there_are_none(text):
 
 @pytest.mark.parametrize("name", [*METRICS, *sorted(VIEWS.keys() - {"explanation", "unfamiliar"})])
 def test_every_metric_and_view_has_an_answer(name):
-    found = asked(name + ARGUMENTS.get(name, ""), rows_for(name))
+    found = asked(name + ARGUMENTS.get(name, ""), rows_for(name), head=NEEDS.get(name))
     assert found.tables if name in METRICS else found.tables or found.remarks
 
 
@@ -128,7 +137,12 @@ def test_a_metric_under_another_name_has_the_same_rows(name):
     registry = BUILT_IN.extended(dataclasses.replace(METRICS[name], name="twin", aliases=()))
     floor = "1" if METRICS[name].unit == "count" else "90%"
     own, twin = (
-        asked(f"require {each}{ARGUMENTS.get(name, '')} >= {floor}", rows_for(name), registry)
+        asked(
+            f"require {each}{ARGUMENTS.get(name, '')} >= {floor}",
+            rows_for(name),
+            registry,
+            NEEDS.get(name),
+        )
         for each in (name, "twin")
     )
     assert own.tables

@@ -57,6 +57,10 @@ class Task(ABC):
         """Those of its columns that the model wrote."""
         return set(self.roles())
 
+    def blank_on_failure(self) -> set[int]:
+        """Columns of the inputs that are blank where the model gave no answer."""
+        return set()
+
     @abstractmethod
     def checks(self, nodes: Sequence[ir.RowExpr]) -> Checks:
         """What the data must meet where a metric or a view reads these."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
 from evaldsl.base.formatting import in_full
-from evaldsl.binding import class_checks, output_checks, set_checks, truth_checks
+from evaldsl.binding import class_checks, output_checks, set_checks, set_doubts, truth_checks
 from evaldsl.binding.checks import Check, Checks, Guard
 from evaldsl.binding.column_model import ColumnModel
 from evaldsl.binding.columns import HeaderError, add_setting
@@ -106,7 +106,7 @@ class SetTask(Task):
         """The model's own predictions, whatever a threshold makes of its scores."""
         model = self.model
         assert isinstance(model, ColumnModel)
-        given, at = model.settings.value("prediction"), model.settings.span("prediction")
+        settings, given = model.settings, model.settings.value("prediction")
         if not is_pattern(given):
             if "scores" in model.settings and model.column("prediction") is None:
                 cause = msg(
@@ -115,10 +115,11 @@ class SetTask(Task):
                 )
                 fix = add_setting("threshold = 0.5", model.braces)
                 raise HeaderError(error("missing-setting", cause, fix))
-            return self._columns.like_truth(model.required("prediction"))
-        items = self._columns.marked(model.file, given, at)
-        self._insist_apart(columns_in(items), "prediction")
-        return items
+            items = self._columns.like_truth(model.required("prediction"))
+        else:
+            items = self._columns.marked(model.file, given, settings, "prediction")
+            self._insist_apart(columns_in(items), "prediction")
+        return self._columns.relabelled(items, settings, "prediction")
 
     def _insist_apart(self, columns: Sequence[int], setting: str) -> None:
         if shared := sorted(set(columns) & set(columns_in(self.truth))):
@@ -146,7 +147,7 @@ class SetTask(Task):
             from evaldsl.binding.score_cells import score_cells
 
             return score_cells(model.file, self.schema, model.settings)
-        columns = self._columns.by_class(model.file, given, at)
+        columns = self._columns.of_scores(model.file, given, model.settings)
         self._insist_apart(list(columns.values()), "scores")
         numbers = numbers_in(columns.values(), function_of(given))
         return ScoreColumns(given, dict(zip(columns, numbers, strict=True)), True)
@@ -172,6 +173,12 @@ class SetTask(Task):
 
     def of_role(self, role: str | None) -> sets.ItemSet:
         return self.truth if role == "truth" else self._said(None)
+
+    def in_column(self, column: int | None) -> sets.ItemSet | None:
+        """The set that this one column holds, if it is the truth's or the model's."""
+        role = self.roles().get(-1 if column is None else column)
+        items = role and (self.truth if role == "truth" else self._written)
+        return items if items and not items.has(sets.Flagged) else None
 
     def size(self, items: sets.ItemSet) -> ir.NumberExpr:
         return sets.Number(self._columns.classes_of(items).overlap, "fn")
@@ -238,7 +245,7 @@ class SetTask(Task):
 
     def _how_read(self, role: str, items: sets.ItemSet) -> Message:
         column = self._described(role, items)
-        match items:
+        match sets.as_written(items):
             case sets.Indicated():
                 return msg("{column}, as a 0 or 1 for each class", column=column)
             case sets.Tagged() | sets.Spans():
@@ -246,7 +253,7 @@ class SetTask(Task):
         return msg("the labels in {column}", column=column)
 
     def _described(self, role: str, items: sets.ItemSet) -> Message:
-        if isinstance(items, sets.Flagged):
+        if isinstance(sets.as_written(items), sets.Flagged):
             settings = self.schema.settings if role == "truth" else self.model.settings
             return msg("columns {pattern}", pattern=quoted(settings.value(role)))
         return self.schema.described(columns_in(items)[0])
@@ -275,36 +282,40 @@ class SetTask(Task):
         with suppress(SpecError):
             classes, column = schema.classes, self._described("truth", truth)
             found.append(Check((), lambda: class_checks.of_truth(classes, column)))
-            found.append(Check((), lambda: set_checks.joined_otherwise(classes, column)))
+            found.append(Check((), lambda: set_doubts.of_truth(schema, truth, column)))
             for other in self._other_truths():
                 same = self.same(truth, other)
                 found.append(truth_checks.same_truth(schema, columns_in(other)[0], same))
         return found
 
     def _other_truths(self) -> Iterator[sets.ItemSet]:
-        schema, truth = self.schema, self.truth
+        schema, truth, columns = self.schema, sets.as_written(self.truth), self._columns
         if not isinstance(truth, sets.Flagged):
             others = other_truths(schema.spec, schema.inputs, schema.truth_column)
-            yield from map(self._columns.like_truth, others)
+            for column, settings in others.items():
+                yield columns.relabelled(columns.like_truth(column), settings, "truth")
             return
         pattern, model = schema.settings.value("truth"), self.model
         outputs = (model.settings.value(key) for key in ("prediction", "scores"))
         if isinstance(model, ColumnModel) and model.file is not schema.truth_file:
             has_all = all(model.file.has(named(pattern, label)) for label in truth.labels)
             if has_all and pattern not in outputs:
-                yield self._columns.marked(model.file, pattern, None)
+                marks = columns.marked(model.file, pattern, model.settings, "truth")
+                yield columns.relabelled(marks, model.settings, "truth")
 
     @cached_property
     def _of_prediction(self) -> list[Check | Guard]:
         schema, items = self.schema, self._written
         found = list(set_checks.of_cells(schema, items, "prediction"))
-        if isinstance(items, sets.Tagged) and isinstance(self.truth, sets.Tagged):
-            found.append(set_checks.equally_long(schema, self.truth, items))
+        written, truth = sets.as_written(items), sets.as_written(self.truth)
+        if isinstance(written, sets.Tagged) and isinstance(truth, sets.Tagged):
+            found.append(set_checks.equally_long(schema, truth, written))
 
         def verify() -> Iterator[Diagnostic]:
             column, said = self._described("prediction", items), self._columns.spellings(items)
-            return set_checks.of_predicted(schema.classes, said, column)
+            said.pop(sets.name_of_blanks(items) or "", None)
+            return set_doubts.of_predicted(schema.classes, said, column)
 
-        if not isinstance(items, sets.Flagged | sets.Indicated):
+        if not isinstance(written, sets.Flagged | sets.Indicated):
             found.append(Check([self._columns.spellings_query(items)], verify))
         return found

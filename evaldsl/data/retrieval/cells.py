@@ -1,5 +1,6 @@
 """The items in one frame: a row each, or listed in the cells of a column."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ from evaldsl.messages import Message, msg
 
 _ANSWERS = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)
 _GRADE_FIELDS = ("value", "1", "grade", "relevance", "rel", "relevant", "label", "score")
+_LIKE_A_GRADE = re.compile("relevan|grade|rating|judg|gain|truth|label|score|相关")
 
 
 class Fault(NamedTuple):
@@ -78,9 +80,13 @@ class FrameItems:
             ),
         )
         # A list is in ranking order, whatever else its items hold. A mapping has no order.
-        fields = _GRADE_FIELDS if are_grades else ("value",) * ("key" in lists.fields)
+        fields: tuple[str, ...] = (
+            _GRADE_FIELDS if are_grades else ("value",) * ("key" in lists.fields)
+        )
         by_name = {squeezed(name): name for name in lists.fields}
         numbers: Floats = np.ones(len(owners)) if are_grades else -lists.places.astype(float)
+        # A grade that is passed over would make every listed item relevant.
+        fields += tuple(filter(_LIKE_A_GRADE.search, by_name)) if are_grades else ()
         if field := next((by_name[name] for name in fields if name in by_name), None):
             cells = lists.numbers(field)
             numbers = (_grades(cells, partial(lists.labels, field)) if are_grades else cells).values

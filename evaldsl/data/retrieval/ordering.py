@@ -26,6 +26,10 @@ class Ranks(NamedTuple):
     best: Rows
     best_grades: Floats
 
+    @property
+    def ties_matter(self) -> bool:
+        return bool(((self.worst != self.best) | (self.worst_grades != self.best_grades)).any())
+
 
 class Ordered(NamedTuple):
     sizes: Rows  # how many items each query has
