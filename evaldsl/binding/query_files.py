@@ -1,6 +1,7 @@
 """The columns of a ranking: their roles in the file, and what is left once a row is a query."""
 
 from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from evaldsl.base.diagnostics import Diagnostic, Span, error, quoted
 from evaldsl.binding.columns import (
@@ -136,7 +137,10 @@ class RoleFinder:
         return roles._replace(others=tuple(self._file.positions - roles.wanted.keys()))
 
     def _lacks(self, key: str) -> HeaderError:
-        about = {"file": self._file.name, "columns": listed(self._file.source.columns)}
+        about: dict[str, Any] = {
+            "file": self._file.name,
+            "columns": listed(self._file.source.columns),
+        }
         cause = {
             "query": msg("no column of {file} names the queries; it has {columns}", **about),
             "id": msg("no column of {file} names the items; it has {columns}", **about),

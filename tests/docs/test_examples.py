@@ -18,7 +18,15 @@ from tests.docs.pages import PAGES, blocks, evaldsl
 # tests/repl drives that page through a real session.
 RUN_PAGES = [page for page in PAGES if page.name != "repl.md"]
 # These examples show settings that read a file rightly, so anything but approval is a misreading.
-ALWAYS_APPROVED = {"json.md", "scores.md", "data.md", "excel.md", "tools.md"}
+ALWAYS_APPROVED = {
+    "json.md",
+    "scores.md",
+    "data.md",
+    "excel.md",
+    "tools.md",
+    "multilabel.md",
+    "entities.md",
+}
 FILE_COMMANDS = {"cat", "cp", "echo", "mkdir", "mv", "printf", "sed", "ssh-keygen"}
 
 

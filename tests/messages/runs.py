@@ -123,6 +123,10 @@ BAD_DATA = {
         f'labels = "乙.csv"; {_RANKED}',
         {"甲.csv": _ITEMS, "乙.csv": _ITEMS + "2,乙,1,2\n"},
     ),
+    "marks as labels": (
+        'multilabel = "|"; require micro_F1 >= 50%',
+        {"甲.csv": _HEAD + "1|0|1,0|1|0\n"},
+    ),
     "no file": (_ANY, {}),
     "empty": (_ANY, {"甲.csv": ""}),
     "no rows": (_ANY, {"甲.csv": _HEAD}),

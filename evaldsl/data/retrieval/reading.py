@@ -199,7 +199,7 @@ def _insist_on_no_repeats(loaded: Loaded, executor: Executor) -> None:
             continue
         ids = Ids(loaded.source, roles.item or (listed or 0,), items.ids, loaded.names.starts)
         again, first = (ids.place(items.row_of(at)) for at in repeat)
-        about = {
+        about: dict[str, Any] = {
             "item": quoted(ids.examples(np.array(repeat))[0]),
             "query": loaded.name_of(items.queries[repeat[0]]),
             "line": again.line,
