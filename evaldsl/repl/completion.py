@@ -259,6 +259,8 @@ class _Place:
             return [Offer(each, each) for each in ("missing", "not missing")[: 1 + (last == "is")]]
         if last in ("in", "at"):
             return ()
+        if last == "contains" and known.column(name := self._key(len(keys) - 2)):
+            return offers.values_in(known, name)
         if self._ends_a_value():
             return self._after_a_value()
         if self._takes_columns(inner - 2 if bracket == "[" else len(keys) - 2):

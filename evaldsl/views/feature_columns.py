@@ -132,9 +132,9 @@ def _read_as(
 
 
 def answers_of(model: Model) -> tuple[ir.RowExpr, ...]:
-    """The true and the predicted class, as far as the model has them; in a task, who is right."""
+    """The true and the predicted class, as far as the model has them; or a task's own."""
     found: list[ir.RowExpr] = []
-    for answer in (model.right,) if model.task else (model.true_label, model.predicted_label):
+    for answer in model.task.answers() if model.task else (model.true_label, model.predicted_label):
         with suppress(SpecError):
             if not is_regression(model) and not (expr := answer()).has(ir.Pending):
                 found.append(expr)

@@ -52,9 +52,12 @@ def trouble_of(rows: ViewRows, too_low: bool) -> Trouble | None:
         counted = metric.picks(outcome_of(rows, metric), *rows.binding.arguments)
         among = _not_up_to(model, counted)
     elif metric.is_proportion:
-        asked = traced(rows.binding, rows.group_class, weighted=False).queries
-        keys = (key for query in asked for key in query.keys[len(rows.binding.keys) :])
+        trace = traced(rows.binding, rows.group_class, weighted=False)
+        keys = (key for query in trace.queries for key in query.keys[len(rows.binding.keys) :])
         conditions = {key for key in keys if isinstance(key, ir.Condition)}
+        if len(conditions) > 1 and callable(metric.behind):
+            listed = metric.behind(trace, too_low, *rows.binding.arguments)
+            return Trouble("other", ir.ALWAYS, listed.only)
         if len(conditions) != 1:
             return None
         counted, among = conditions.pop(), ir.ALWAYS

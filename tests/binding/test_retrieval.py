@@ -302,3 +302,10 @@ def test_one_list_cannot_be_its_own_truth():
 def test_a_grade_in_an_object_is_not_passed_over(field):
     gold = [{"id": "a", field: 0, "page": 3}, {"id": "b", field: 1, "page": 0}]
     assert shown(LISTS + "MRR", {"got": [["a", "b"]], "gold": [gold]}) == [0.5]
+
+
+@pytest.mark.parametrize("view", ["weak_spots", "weak_spots(hit_rate(k = 2))"])
+def test_weak_spots_finds_the_queries_that_fail(view):
+    table = {"got": [["b", "a"], ["a"]] * 40 + [["c"]] * 40, "gold": [["a", "b"]] * 120}
+    table["lang"] = ["en"] * 80 + ["zh"] * 40
+    assert shown(LISTS + view, table)[0][0][:3] == ('lang == "zh"', 40, 40)

@@ -41,6 +41,10 @@ def test_a_value_that_starts_with_a_digit_gets_its_quotes():
     assert not complete("require FN <= 3", known)
 
 
+def test_contains_takes_the_values_of_its_column():
+    assert [each.text for each in complete('n[truth contains "需', KNOWN)] == ['"需要检查"']
+
+
 def completed(text):
     return [text[: len(text) - each.replaces] + each.text for each in complete(text, KNOWN)]
 

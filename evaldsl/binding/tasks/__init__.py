@@ -1,7 +1,7 @@
 """Tasks other than one class or one number a row. Views and checks ask a model's `task`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 
@@ -40,6 +40,10 @@ class Task(ABC):
     def right_as_baseline(self) -> ir.Condition:
         """With any doubt settled in its favour, so that no rival looks better than it is."""
         return self.right()
+
+    def answers(self) -> Sequence[Callable[[], ir.RowExpr]]:
+        """What another column may merely restate. One that tells the wrong rows is a finding."""
+        return ()
 
     def worst_first(self) -> tuple[ir.NumberExpr, Message] | None:
         """What is highest for the worst mistakes, and that order in words. None: file order."""

@@ -1,6 +1,6 @@
 """`correct = "passed"`: a yes/no column says whether each row is right."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from evaldsl.base.diagnostics import SpecError, error
@@ -34,6 +34,9 @@ class PassFail(Task):
 
     def right(self) -> ir.Condition:
         return ir.Matches(self._mark, _PASSED)
+
+    def answers(self) -> Sequence[Callable[[], ir.RowExpr]]:
+        return (self.right,)
 
     def summary(self) -> Sequence[str]:
         per_subject = ["pass_at(k = 1)"] if "subject" in self.model.settings else []  # code
