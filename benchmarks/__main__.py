@@ -7,7 +7,7 @@ import platform
 from pathlib import Path
 
 import evaldsl
-from benchmarks import cliffs, extras, growth, labels, lists, race, ranking
+from benchmarks import cliffs, extras, growth, history, labels, lists, race, ranking
 
 PARTS = {
     "race": race,
@@ -17,6 +17,7 @@ PARTS = {
     "lists": lists,
     "labels": labels,
     "ranking": ranking,
+    "history": history,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -81,7 +81,7 @@ class Result(NamedTuple):
     confidence: Confidence | None = None
     counts_rows: bool = False  # `working` starts with `rows` itself, as for `n >= 200`
     waiver: Waiver | None = None  # set where the status is `waived`
-    turned: tuple[Number, Limit] | None = None  # of `85% <= recall`: the recall, and its limit
+    turned: tuple[Number, tuple[Limit, ...]] | None = None  # of `85% <= recall`, recall and limit
 
 
 class LazyResults(Sequence[Result]):

@@ -1,7 +1,6 @@
 """One record, reduced to what a history compares."""
 
 import math
-import os
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
@@ -66,13 +65,26 @@ def _snapshot(path: str, record: Record, spec: str | None, models: list[Entry]) 
     call = record.call
     is_of_folder = any("specs" in file for file in record.report["record"]["files"])
     written = _recorded_spec("" if is_of_folder else call.text, tuple(call.given.values.items()))
-    name = os.path.normpath(spec) if spec and is_of_folder else call.spec
+    name = _as_recorded(spec, record) if spec and is_of_folder else call.spec
     return Snapshot(
         name and _anchorless(name),
         Run(path, _time(record.time), record.version, _verdict(models), {}),
         _inputs(record, spec),
         [each for model in models for each in _requirements(model, written)],
     )
+
+
+def _as_recorded(spec: str, record: Record) -> str:
+    """A model names its spec from wherever `check` ran, which a history must not depend on."""
+    own = [
+        it["path"] for it in record.report["record"]["files"] if spec in _typed(it, "specs", list)
+    ]
+    names = spec.replace("\\", "/").split("/")[::-1]
+
+    def likeness(path: str) -> list[bool]:
+        return list(map(str.__eq__, path.split("/")[::-1], names))
+
+    return max(own, key=likeness, default=spec)
 
 
 def _verdict(models: list[Entry]) -> Verdict:

@@ -97,7 +97,7 @@ def _model(model: ModelReport, spec: str | None) -> dict[str, Any]:
 
 
 def _result(result: Result, requirement: Requirement) -> dict[str, Any]:
-    measured, *limits = result.turned or (result.value, *result.limits)
+    measured, limits = result.turned or (result.value, result.limits)
     return {
         "name": result.name,
         "level": result.level,

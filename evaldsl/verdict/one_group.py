@@ -106,7 +106,7 @@ class GroupJudge:
             and not shows_limits(condition)
             and (own := _limits(condition, sides, 1))
         ):
-            result = result._replace(turned=(sides[1], own[0]))
+            result = result._replace(turned=(sides[1], own))
         if _starts_with_rows(condition, sides, rows):
             result = result._replace(counts_rows=True)
         if self.rule.confidence:

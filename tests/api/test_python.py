@@ -31,8 +31,8 @@ def test_importing_loads_nothing_heavy():
 
 def test_the_public_names():
     """A name may be added here, and never removed."""
-    promised = "DataError Error Report Result Session Spec SpecError Undefined check load parse"
-    assert evaldsl.__all__ == promised.split()
+    promised = "DataError Error Report Result Session Spec SpecError Undefined check load"
+    assert evaldsl.__all__ == [*promised.split(), "metric", "parse", "verify"]
     assert all(getattr(evaldsl, name).__doc__ for name in evaldsl.__all__)
     assert set(evaldsl.__all__) < set(dir(evaldsl))
     assert not hasattr(evaldsl, "Engine")

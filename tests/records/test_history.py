@@ -168,6 +168,24 @@ def test_each_spec_has_its_own_history():
     assert [len(points) for points in series(both)] == [2]
 
 
+def test_the_specs_of_a_folder(monkeypatch):
+    record("require recall >= 80%")
+    spec = 'data = "../p.csv"; include "policy.eval" {{ floor = {}% }}'.format
+    write({"gates/a.eval": spec(80), "gates/b.eval": spec(90)})
+    write({"gates/policy.eval": "param floor; require recall >= floor"})
+    assert evaldsl("check", "gates", "--report", "all/1.json").status == 0
+    assert evaldsl("check", "gates/a.eval", "--report", "all/2.json").status == 0
+    write({"gates/b.eval": spec(95)})
+    monkeypatch.chdir("gates")
+    assert evaldsl("check", ".", "--report", "../all/3.json").status == 1
+    a, b = history("../all")
+    assert (a["spec"], changed(a)) == ("gates/a.eval", [{}, {}, {}])
+    assert (b["spec"], changed(b)) == ("gates/b.eval", [{}, {"spec": ["gates/b.eval"]}])
+    assert [each["records"][-1]["verdict"] for each in (a, b)] == ["approved", "rejected"]
+    assert series(a, "limits") == [[({">=": 0.8},)] * 3]
+    assert series(b, "limits") == [[({">=": 0.9},), ({">=": 0.95},)]]
+
+
 def result_with(**keys):
     return lambda report: report["models"][0]["results"][0].update(keys)
 

@@ -14,7 +14,7 @@ EXAMPLES = sorted(path.name for path in ROOT.glob("specs/*.eval"))
 
 
 def assert_verifies_in_the_other_language(*words, stdin=""):
-    english, other = None, pseudo.language()
+    english, other = {}, pseudo.language()
     for made_in, verified_in, name in ((english, other, "a.json"), (other, english, "b.json")):
         with speaking(made_in):
             made = evaldsl("check", *words, "--report", name, stdin=stdin)
