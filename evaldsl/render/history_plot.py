@@ -84,8 +84,8 @@ def chart(trend: Trend, timeline: Timeline) -> Chart | None:
         return Line(name, "".join(steps), "".join(levels), dots)
 
     def label(at: int, name: str, point: Point) -> Text:
-        parts = [trends.when(runs[at]), name, trends.value_text(point, latest), point.status]
-        return wording.joined(parts, " · ")
+        value, status = trends.value_text(point, latest), wording.status_name(point.status)
+        return wording.joined([trends.when(runs[at]), name, value, status], " · ")
 
     limits_by_run = {(at, it.limits) for own in points.values() for at, it in own.items()}
     every_nth = math.ceil(len(runs) / _MOST_DATES)

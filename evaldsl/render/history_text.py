@@ -85,10 +85,10 @@ def _trend(trend: Trend, timeline: Timeline, width: int) -> list[str]:
 def _status(row: Row) -> str:
     if row.point is None:
         return ""
-    status = row.point.status
+    status, name = row.point.status, wording.status_name(row.point.status)
     if row.is_warning and status not in ("pass", "skipped"):
-        return paint(f"! {status}", "yellow")
-    return paint(f"{wording.MARKS[status]} {status}", INKS.get(status, "yellow"))
+        return paint(f"! {name}", "yellow")
+    return paint(f"{wording.MARKS[status]} {name}", INKS.get(status, "yellow"))
 
 
 def _sparkline(trend: Trend, group: Group) -> str:
