@@ -167,7 +167,14 @@ class Workspace:
         spec = check(request.document, Overrides(), draft.registry)
         notes = [each for each in spec.notes if is_within(each, new)]
         fresh = {id(each.span) for each in new}
-        asked = [each for each in draft.requirements if id(each.span) in fresh]
+        # A waiver answers with its requirement, also where it changes nothing.
+        waived = {it.title.value.strip() for it in new if isinstance(it, tree.Waive)}
+        asked = [
+            each
+            for each in draft.requirements
+            if id(each.span) in fresh
+            or (draft.has_data and (each.title or each.written.words) in waived)
+        ]
         declared = [
             each
             for each in draft.statements

@@ -232,6 +232,11 @@ def test_a_session_judges_again_and_saves_it(data, project):
     assert cli.evaldsl("check", "new.eval").status == 0
 
 
+def test_a_session_says_why_a_new_waiver_does_not_hold(data):
+    outcome = cli.evaldsl("repl", data, stdin=f'{RULE}waive "R" {TERMS} while recall >= 75%\n')
+    assert outcome.status == 1 and "not waived" in outcome.out
+
+
 def test_an_approval_ends_with_its_waiver(data, set_day):
     assert cli.evaldsl("check", "gate.eval", "--report", "r.json").status == 0
     set_day("2027-01-31")
