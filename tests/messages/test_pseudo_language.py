@@ -220,7 +220,7 @@ def test_history_and_artifacts(audit):
     words = ["out", "gate.eval", "--report", "out/h.html"]
     assert assert_translated("history", *words, code=f"UTC {runs.FROM_LIBRARIES}").status == 2
     page = read_by_people(Path("out/h.html").read_text(encoding="utf-8"), "html")
-    assert_no_english(page, "UTC", runs.FROM_LIBRARIES)
+    assert_no_english(page, "UTC", *words, runs.FROM_LIBRARIES)
     assert assert_translated("check", "-e", 'artifact = "无"; require n > 1', audit).status == 2
 
 
