@@ -17,6 +17,7 @@ CAUTIONS: dict[str, Literal["requirement", "data", "either"]] = {
     "absent-class": "requirement",
     "cannot-fail": "requirement",
     "capped": "requirement",
+    "copied-part": "data",
     "count-ignored": "data",
     "duplicate-id": "data",
     "empty-part": "data",
@@ -29,6 +30,7 @@ CAUTIONS: dict[str, Literal["requirement", "data", "either"]] = {
     "never-predicted": "data",
     "no-header": "data",
     "open-waiver": "requirement",
+    "remarked-value": "either",
     "repeated-labels": "data",
     "repeated-subjects": "data",
     "retrieved-only": "data",
@@ -40,6 +42,7 @@ CAUTIONS: dict[str, Literal["requirement", "data", "either"]] = {
     "too-good": "data",
     "trivial-model-passes": "data",
     "unknown-value": "either",
+    "unseen-prediction": "data",
 }
 
 _KINDS = {

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, caution, error, note, quoted
 from evaldsl.base.labels import LOOKS_MISSING, natural_order
@@ -12,6 +13,7 @@ from evaldsl.messages import Message, msg, plural
 _LITTER = re.compile(
     r"\x1b\[[\d;]{0,20}m|</?\w[^<>]{0,40}>|&\w{2,6};|[\s\0-\x1f\u200b-\u200f\ufeff]"
 )
+_FILLER = re.compile(r"[-/\\?？—–]+|-100|-9{2,}|tbd|未[检测]|未标注", re.IGNORECASE)
 _WRAPPING = "*_`\"'“”"
 
 
@@ -36,6 +38,7 @@ def of_predictions(classes: Classes, predicted: Tallied, column: Message) -> Ite
         return
     yield from differing_in_case(classes, [*classes.truth, *predicted])
     yield from _unlisted(classes, predicted, column)
+    yield from _filled_in(classes, predicted)
     key = classes.matching.key
     true_keys = set(map(key, classes.rows))
     unseen = {label: rows for label, rows in predicted.items() if key(label) not in true_keys}
@@ -58,7 +61,37 @@ def of_predictions(classes: Classes, predicted: Tallied, column: Message) -> Ite
             column=column,
             labels=in_words(unseen),
         )
-        yield note("unseen-prediction", cause, fix)
+        say = caution if _hide_alarms(classes, unseen) else note
+        yield say("unseen-prediction", cause, fix)
+
+
+def _filled_in(classes: Classes, predicted: Tallied) -> Iterator[Diagnostic]:
+    """A dash in both columns would be a right answer. Beside other signs, it is a class."""
+    found = [label for label in classes.rows if _FILLER.fullmatch(label)]
+    others = [label for label in classes.rows if label not in found]
+    if classes.declared or len(others) < 2 or not all(re.search(r"\w", each) for each in others):
+        return
+    if both := [label for label in found if predicted.get(label) == classes.rows[label]]:
+        cause = msg(
+            "{labels} stands in the truth and the prediction alike, and was taken as a class",
+            labels=in_words(both),
+        )
+        fix = msg(
+            "if those rows were not tested, add `{exclude}`; if it is a class, add {classes}",
+            exclude=f"exclude truth in [{', '.join(map(quoted, both))}]",  # code
+            classes=declaration(classes.rows),
+        )
+        yield caution("looks-missing", cause, fix)
+
+
+def _hide_alarms(classes: Classes, unseen: Iterable[str]) -> bool:
+    """A false alarm under another spelling of the positive class would not count as one."""
+    from evaldsl.binding.spellings import is_variant
+
+    with suppress(SpecError):
+        if "positive" in classes.settings:
+            return any(is_variant(label, classes.positive) for label in unseen)
+    return False
 
 
 def _without_litter(label: str) -> str:

@@ -12,6 +12,7 @@ from evaldsl.binding.class_checks import lost_in_a_pipe
 from evaldsl.binding.classes import matching_for
 from evaldsl.binding.columns import as_written
 from evaldsl.binding.models import Model
+from evaldsl.binding.remarks import none_remarked
 from evaldsl.binding.row_binder import RowBinder, as_texts
 from evaldsl.binding.schema import Schema
 from evaldsl.counting.counter import TooManyKeys
@@ -32,6 +33,9 @@ def values_occur(rows: RowBinder, written: ir.RowExpr, model: Model) -> Checks:
                 yield from _numbers_occur(rows.schema, part, column)
         elif isinstance(part, ir.OneOf):
             yield _texts_occur(rows, part, model)
+        if isinstance(part, ir.OneOf | ir.Word):
+            for matches in rows.bound(part, model).find(ir.Matches):
+                yield from none_remarked(rows.schema, matches, part.span)
 
 
 def _texts_occur(rows: RowBinder, written: ir.OneOf, model: Model) -> Check:

@@ -14,7 +14,9 @@ from evaldsl.messages import msg, plural
 _REMARK = re.compile(r"\s*[(（\[【].*[)）\]】]$", re.DOTALL)
 _BETWEEN_ITEMS = re.compile(r"[|;,/&｜；，、]")
 _PLACEHOLDER = re.compile(
-    r"-100|-9{2,}|[?？]+|-+|unknown|unlabell?ed|tbd|未知|待定|未标注", re.IGNORECASE
+    r"-1|-100|-9{2,}|[-?？/\\.…—–_*]+|unknown|unlabell?ed|unsure|tbd|todo|pending"
+    r"|未知|未标注|不确定|待[定判检]|待(?:确认|复判|复核|复检|标注)",
+    re.IGNORECASE,
 )
 
 
@@ -32,15 +34,22 @@ def of_one_class(model: Model, positive: str | None, is_required: bool) -> Check
         if positive and (decorated := [label for label in decorated if label in never]):
             yield _decorated(classes, decorated, positive)
             return
-        if said is None:
-            never = [label for label in others if _PLACEHOLDER.fullmatch(label)]
-        is_binary = len(classes.rows) - len(never) == 2
+        if not is_required or len(classes.rows) < 3:
+            return
+        # Among many classes, a rare one may well never be predicted.
+        if said is None or len(classes.rows) - len(never) != 2:
+            never = [label for label in never if label != positive and _is_stray(label, positive)]
         # These have a caution of their own.
-        never = [label for label in never if label.casefold() not in LOOKS_MISSING]
-        if is_required and is_binary and never:
+        if never := [label for label in never if label.casefold() not in LOOKS_MISSING]:
             yield _never_predicted(classes, never)
 
     return Check((), verify)
+
+
+def _is_stray(label: str, positive: str | None) -> bool:
+    from evaldsl.binding.spellings import is_variant
+
+    return bool(_PLACEHOLDER.fullmatch(label) or (positive and is_variant(label, positive)))
 
 
 def _decorates(label: str, positive: str) -> bool:

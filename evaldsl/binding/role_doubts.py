@@ -18,6 +18,8 @@ _FEWEST_PERFECT_ROWS = 100
 _MOST_COLUMNS = 200
 _COUNT_NAME = re.compile(
     r"counts?|cnt|n|freq|frequency|n?rows|numrows|[数个件频次]数|数量|样本数|样本量|计数"
+    # As SQL and a pivot table name it.
+    r"|count(?:star)?\(.*\)|countof.+|计数项[:：].+"
 )
 
 

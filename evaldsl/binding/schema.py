@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
-from evaldsl.base.labels import LOOSELY, Matching
+from evaldsl.base.labels import LOOSELY, Matching, clean_label
+from evaldsl.base.nodes import find_all
 from evaldsl.binding import truth
 from evaldsl.binding.classes import Classes, matching_for, usual_spellings
 from evaldsl.binding.columns import File, column_in
@@ -66,6 +67,14 @@ class Schema:
         numbers = [ir.AsNumber(ir.Column(column), dates) for column in columns]
         first = self.counter.first_values(numbers)
         return [_mostly(*first.census(number)) for number in numbers]
+
+    @cached_property
+    def named_values(self) -> frozenset[str]:
+        """The keys of the texts that the spec's conditions look for."""
+        statements = (*self.spec.rules, *self.spec.exclusions, *self.spec.shows)
+        texts = [text for each in find_all(statements, ir.OneOf) for text in each.texts]
+        texts += (word.text for word in find_all(statements, ir.Word))
+        return frozenset(LOOSELY.key(clean_label(text)) for text in texts)
 
     # Rows
 

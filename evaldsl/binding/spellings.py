@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from evaldsl.base.diagnostics import nearest
-from evaldsl.base.labels import LOOSELY, NO, YES
+from evaldsl.base.labels import LOOSELY, NO, REMARK_OPENS, YES
 
 _MOST_COMPARED = 2_000
 _NEGATION = re.compile(r"un|non|not|no|in|im|il|ir|ab|dis|mis|anti|a|fe|wo|less|free|[不非无未没]")
@@ -12,6 +12,7 @@ _NEGATION = re.compile(r"un|non|not|no|in|im|il|ir|ab|dis|mis|anti|a|fe|wo|less|
 _COUNTER = re.compile(
     r"^-|-$|[\d+<>=≤≥#]|(?<=\d)\.|(?<![a-z])[a-z](?![a-z])|[〇零一二三四五六七八九十甲乙丙丁]"
 )
+_DENIES = re.compile(r"(?<![a-z])(?:un|non|not|no|never|anti|without|false)(?![a-z])|[不非无未没]")
 _NO_LETTER = re.compile(r"[\W_]")
 _ENDINGS = ("s", "es", "d", "ed", "ing", "ure", "ive")
 
@@ -58,8 +59,24 @@ def misspelt(text: str, labels: Iterable[str]) -> str | None:
     return None
 
 
+def is_variant(label: str, of: str) -> bool:
+    """It is `of` misspelt, or with more words or marks: `NG?`, `NG-划伤`, `probably spam`.
+
+    `yes` is a variant of `1`.
+    """
+    label, of = label.casefold(), of.casefold()
+    if {label, of} <= YES or {label, of} <= NO:
+        return True
+    word = re.search(rf"(?<![a-z\d]){re.escape(of)}(?![a-z\d])", label)
+    if not word:
+        return misspelt(of, [label]) is not None
+    before, after = label[: word.start()], label[word.end() :]
+    is_another = re.fullmatch(r"[-+#]*" + r"|[-+.,\d]*\d[-+.,\d]*" * of.isdigit(), before + after)
+    return not (is_another or _DENIES.search(before) or _are_opposites(of, label))
+
+
 def _has_a_remark(label: str, text: str) -> bool:
-    return bool(re.match(rf"{re.escape(text)}\s*[:：(（\[【]", label, re.IGNORECASE))
+    return bool(re.match(rf"{re.escape(text)}{REMARK_OPENS}", label, re.IGNORECASE))
 
 
 def _is_a_slip(one: str, other: str) -> bool:

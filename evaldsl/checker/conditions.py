@@ -122,6 +122,11 @@ class RowChecker:
     ) -> rows.NumberExpr:
         # Flat, so that a long sum is no deep tree.
         first, rest = operands[0], list(zip(signs, operands[1:], strict=True))
+        if signs[0] == "-":
+            # The difference of two columns is exact, however large their whole numbers are.
+            first = first - rest.pop(0)[1]
+        if not rest:
+            return first
         if signs[0] in "+-":
             return rows.calculate(
                 "+", first, *(each if sign == "+" else -each for sign, each in rest)

@@ -98,6 +98,8 @@ def _is_a_spelling(written: str, known: str) -> bool:
         return len(ours) < len(theirs) and bool(
             nearest("".join(ours), ["".join(theirs)], alike=0.9)
         )
+    if known.isupper() or (written.isupper() and len(written) <= _LONGEST_ACRONYM + 1):
+        return False
     return all(
         word == other or (len(other) > _LONGEST_ACRONYM and nearest(word, [other], alike=0.7))
         for word, other in zip(ours, theirs, strict=True)

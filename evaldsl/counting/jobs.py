@@ -59,7 +59,7 @@ def plan(
 
 def _size(dimension: ir.RowExpr) -> int | None:
     match dimension:
-        case ir.IsBad() | ir.IsMissing():
+        case ir.IsBad() | ir.IsMissing() | ir.Remarked():
             return 1
         case ir.Condition():
             return 3
@@ -135,7 +135,9 @@ class _Chooser:
 
     def _dimension(self, atom: ir.RowExpr) -> ir.RowExpr:
         match atom:
-            case ir.Matches(label) | ir.IsMissing(label) if label in self._labels:
+            case ir.Matches(label) | ir.IsMissing(label) | ir.Remarked(label) if (
+                label in self._labels
+            ):
                 return label
             case ir.Matches(label, _, matching):
                 return self._among.get((label, matching), atom)
@@ -168,6 +170,8 @@ class Dimensions:
                 for position in self._positions:
                     if position.number == number and point in position.points:
                         return ir.holds(position, sign, 2 * position.points.index(point) + 1)
-        if isinstance(expr, (*_LOGIC, ir.Matches, ir.SameLabel, ir.IsMissing, ir.Vote)):
+        if isinstance(
+            expr, (*_LOGIC, ir.Matches, ir.Remarked, ir.SameLabel, ir.IsMissing, ir.Vote)
+        ):
             return expr.rebuilt(self.expressed)
         raise NotCovered

@@ -11,8 +11,15 @@ from evaldsl.base.labels import Matching
 from evaldsl.base.nodes import Node, find_all
 from evaldsl.base.values import COMPARISONS
 from evaldsl.counting.periods import on_the_clock, period_labels
-from evaldsl.data.cells.label_lists import are_among, are_missing, picked, without_lists_of_one
+from evaldsl.data.cells.label_lists import (
+    are_among,
+    are_missing,
+    are_remarked,
+    picked,
+    without_lists_of_one,
+)
 from evaldsl.data.cells.lists import Lists
+from evaldsl.data.cells.numbers import has_huge, whole_differences
 from evaldsl.data.source import Form, Frame, Labels, MergedNumbers
 from evaldsl.ir import rows as ir
 
@@ -157,6 +164,15 @@ class RowValues:
                     values = values.copy()
                     values[bad] = np.inf
                 return values
+            case ir.Calculation(
+                "-", (ir.AsNumber(ir.Column(one), False), ir.AsNumber(ir.Column(other), False))
+            ) if self._frame is not None:
+                left, right = map(self.numbers, expr.operands)
+                floats = np.subtract(left, right, dtype=float)
+                if not has_huge(left):
+                    return floats
+                texts = self._frame.all_text
+                return whole_differences(texts(one), texts(other), floats)
             case ir.Calculation(operation, operands):
                 numbers = [self._number(operand) for operand in operands]
                 if operation not in ("negative", "abs", "min", "max", "coalesce"):
@@ -259,6 +275,10 @@ class RowValues:
                 codes, texts = self.labels(label)
                 has_it = np.array([text in (each or "") for each in texts], bool)
                 return _three_valued(has_it, are_missing(texts)).take(codes)
+            case ir.Remarked(label, keys):
+                codes, texts = self.labels(label)
+                found = are_remarked(texts, keys)
+                return _certain(found).take(codes) if found.any() else np.zeros(self.size, np.int8)
             case ir.SameLabel(left, right, matching):
                 sides = [without_lists_of_one(self.labels(side)) for side in (left, right)]
                 (a, b), _ = _shared_codes(sides, matching)

@@ -1,15 +1,22 @@
 """What the folders around some parts say about them: that rows are stale, or yet to come."""
 
+import operator
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from evaldsl.base.diagnostics import DataError, Diagnostic
-from evaldsl.data.problems import doubt, problem, remark
+from evaldsl.data.problems import doubt, problem, remark, unreadable
 from evaldsl.data.storage import Location
-from evaldsl.messages import listing, msg
+from evaldsl.messages import Message, listing, msg
 
 _TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}  # code
 _STAGING = ("_temporary", ".spark-staging-")
+_SHARD = re.compile(r"(.*?)(\d{3,6})-of-(\d{3,6})(?!\d)")
+# As Windows, macOS and browsers name a second copy.
+_COPY = re.compile(
+    r"(?: ?[(（]\d+[)）]|(?: - |[ _的-]?)(?:copy|副本|複製)(?: ?\d+)?)+(?=\.|$)", re.I
+)
 
 
 def refuse_table_formats(given: Location, files: Sequence[Location]) -> None:
@@ -50,10 +57,49 @@ def unfinished(
             files=listing(cut, 3),
         )
         notes.append(doubt("empty-part", cause, fix, name))
+    notes += (doubt("empty-part", cause, fix, name) for cause in _missing_shards(files))
     if others := [str(file) for file in empty if str(file) not in cut]:
         cause = msg("found nothing in {files}", files=listing(others, 3))
         notes.append(remark("empty-part", cause, fix, name))
     return notes
+
+
+def copies(name: str, files: Sequence[Location]) -> Iterator[Diagnostic]:
+    by_path = {file.parsed: file for file in files}
+    for file in files:
+        original = by_path.get(file.parsed.parent / _COPY.sub("", file.name))
+        if original and original is not file and same_content(file, original):
+            cause = msg(
+                "{file} is a copy of {other}, so its rows count twice",
+                file=str(file),
+                other=str(original),
+            )
+            yield doubt("copied-part", cause, msg("move the copy out of the folder"), name)
+
+
+def same_content(one: Location, other: Location) -> bool:
+    try:
+        return one.stamp().size == other.stamp().size and all(
+            map(operator.eq, one.chunks(), other.chunks())
+        )
+    except OSError as cause:
+        raise unreadable(str(cause.filename or one), cause) from None
+
+
+def _missing_shards(files: Sequence[Location]) -> Iterator[Message]:
+    """A name such as `test-00002-of-00004` tells how many there are."""
+    series: dict[tuple[object, str, int], list[Location]] = {}
+    for file in files:
+        if shard := _SHARD.match(file.name):
+            series.setdefault((file.parsed.parent, shard[1], int(shard[3])), []).append(file)
+    for (_, _, total), found in series.items():
+        if len(found) < total:
+            yield msg(
+                "the name of {file} says that there are {total:,} parts, but found only {count:,}",
+                file=str(found[0]),
+                total=total,
+                count=len(found),
+            )
 
 
 def _parent(file: Location) -> Location:

@@ -94,6 +94,9 @@ class Frame(Protocol):
     def text(self, column: int, rows: Sequence[int]) -> list[str | None]:
         """These rows' cells as written, for showing to people."""
 
+    def all_text(self, column: int) -> Any:
+        """Every cell as written, in an Arrow array."""
+
     def ids(self, column: int) -> Any:
         """For a column wanted as text: clean labels in an Arrow array, empty where missing."""
 

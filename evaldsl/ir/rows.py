@@ -264,6 +264,13 @@ class Contains(Condition):
     text: str
 
 
+class Remarked(Condition):
+    """The label is one of these with a remark after it, in any letter case."""
+
+    label: LabelExpr
+    keys: frozenset[str]
+
+
 class SameLabel(Condition):
     left: LabelExpr
     right: LabelExpr

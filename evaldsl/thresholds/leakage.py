@@ -1,7 +1,6 @@
 """A threshold that is chosen on the judged rows makes them look better than new rows will."""
 
 import math
-import operator
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal
@@ -11,9 +10,8 @@ from evaldsl.base.parallel import Executor
 from evaldsl.binding.columns import File, column_in
 from evaldsl.binding.models import Model
 from evaldsl.data.files import Files
+from evaldsl.data.folders import same_content
 from evaldsl.data.join.joined import counts_up, shared_ids
-from evaldsl.data.problems import unreadable
-from evaldsl.data.storage import Location
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query, Sum
 from evaldsl.ir.spec import Choice, Settings
@@ -80,16 +78,7 @@ def _same_bytes(one: File, other: File, files: Files) -> bool:
     # Two sheets of one workbook are different rows.
     if one.source.description != other.source.description or not ours or len(ours) != len(theirs):
         return False
-    return all(map(_same_content, ours, theirs))
-
-
-def _same_content(one: Location, other: Location) -> bool:
-    try:
-        return one.stamp().size == other.stamp().size and all(
-            map(operator.eq, one.chunks(), other.chunks())
-        )
-    except OSError as cause:
-        raise unreadable(str(cause.filename or one), cause) from None
+    return all(map(same_content, ours, theirs))
 
 
 def _keys(

@@ -41,14 +41,64 @@ def test_any_other_label_that_is_never_predicted_is_a_caution(judged, label):
     rows = f"{PAIRS}10× {label},OK\n"
     assert cautions(judged(GATE, rows)) == {"never-predicted"}
     assert not cautions(judged(f'exclude truth == "{label}"; {GATE}', rows))
-    assert not cautions(judged(GATE, f"{rows}40× third,third\n"))
+    assert bool(cautions(judged(GATE, f"{rows}40× third,third\n"))) == (label == "-100")
     assert not cautions(judged('require accuracy >= 0.9; show recall("NG")', rows))
 
 
-@pytest.mark.parametrize(("label", "found"), [("-100", {"never-predicted"}), ("dog", set())])
-def test_beside_a_score_only_a_placeholder_is(judged, label, found):
-    rows = f"truth,score\n40× NG,0.9\n40× OK,0.1\n40× {label},0.2\n"
-    assert cautions(judged('positive = "NG"; require AUC >= 0.9', rows)) == found
+@pytest.mark.parametrize(
+    ("positive", "strays", "classes"),
+    [
+        ("NG", ["-100", "/", "待复判", "NG?", "NG-划伤", "疑似NG", "NG-2"], ["dog", "非NG", "NGO"]),
+        ("spam", ["sapm", "probably spam", "[spam]"], ["spam-free", "not a spam", "non-spam"]),
+        ("缺陷", ["严重缺陷", "缺陷。"], ["无缺陷", "划伤"]),
+        ("1", ["1?", "1 - edge", "-1", "yes"], ["1.5", "11", "2", "1-2"]),
+        ("A", ["A?"], ["A+", "A-", "B"]),
+    ],
+)
+def test_among_many_classes_only_a_placeholder_or_a_variant_is(judged, positive, strays, classes):
+    spec = f'positive = "{positive}"; require FNR <= 1%'
+    for label in strays + classes:
+        scored = f"truth,score\n40× {positive},0.9\n40× OK,0.1\n9× {label},0.2\n"
+        many = f"truth,prediction\n40× {positive},{positive}\n40× OK,OK\n9× x,x\n9× {label},OK\n"
+        found = [cautions(judged(f"threshold = 0.5; {spec}", scored)), cautions(judged(spec, many))]
+        assert found == [{"never-predicted"} if label in strays else set()] * 2, label
+
+
+@pytest.mark.parametrize(("label", "found"), [("NG.", {"unseen-prediction"}), ("rust", set())])
+def test_a_false_alarm_in_another_spelling(judged, label, found):
+    rows = f"{PAIRS}40× dent,dent\n10× OK,{label}\n"
+    assert cautions(judged('positive = "NG"; require precision >= 99%', rows)) == found
+
+
+@pytest.mark.parametrize("filler", ["/", "—", "-100", "未检"])
+def test_a_filler_in_both_columns_is_no_right_answer(judged, filler):
+    rows, spec = f"{PAIRS}20× NG,OK\n900× {filler},{filler}\n", "require accuracy >= 95%"
+    assert cautions(judged(spec, rows)) == {"looks-missing"}
+    assert judged(f'exclude truth in ["{filler}"]; {spec}', rows).verdict == "rejected"
+    assert not cautions(judged(spec, f"{rows}40× +,+\n"))
+    assert not cautions(judged(f'classes = ["NG", "OK", "{filler}"]; {spec}', rows))
+
+
+@pytest.mark.parametrize("name", ["count(1)", "count_star()", "计数项:编号", "Count of id"])
+def test_counts_as_other_tools_name_them(judged, name):
+    rows = f"truth,prediction,{name}\na,a,1\na,b,200\nb,a,300\nb,b,2\n"
+    assert "count-ignored" in cautions(judged("require accuracy >= 50%", rows))
+
+
+@pytest.mark.parametrize("free_text", [0, 5000])
+def test_a_remark_after_a_value(judged, free_text):
+    rows = "status,ms\n40× done,1\ntimeout,1\n3× Timeout: 30 s,1\n2× timeouts,1\n"
+    rows += "".join(f"done at 9:{at},1\n" for at in range(free_text))
+    for spec in ('require n[status == "timeout"] <= 1', "require n[timeout] <= 1"):
+        [said] = judged(spec, rows).cautions
+        assert (said.code, said.message[:6]) == ("remarked-value", "3 rows")
+    for spec in (
+        'require n[status in ["timeout", "timeout: 30 s"]] == 4',
+        'require n[status == "done"] == 40; show n[status == "timeout"]',
+        'require n[timeout] <= 1; require n[status == "timeout: 30 s"] <= 3',
+        'require "T": n[timeout] <= 1; accept "remarked-value" for "T" because "they were retried"',
+    ):
+        assert judged(f'cautions = "block"; {spec}', rows).verdict == "approved", spec
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_an_opposite_is_no_spelling(judged, spec, rows, code):
 @pytest.mark.parametrize(
     ("name", "offered"),
     [
-        *[("MASE", None), ("SMAPE", None), ("RMSLE", None), ("macro_F2", None), ("FXR", None)],
+        *[("MASE", None), ("RMSSE", None), ("RMSPE", None), ("macro_F2", None), ("FXR", None)],
         *[("acuracy", "accuracy"), ("RSME", "RMSE"), ("logloss_", "log_loss")],
         *[("balanced_acuracy", "balanced_accuracy"), ("F1_macro", "macro_F1")],
     ],
@@ -102,7 +102,4 @@ def test_another_metric_is_no_spelling(judged, name, offered):
 @pytest.mark.parametrize(("fold", "limit"), [("min", ">= 0.8"), ("max", "<= 0.8")])
 def test_the_extreme_of_a_column(judged, fold, limit):
     rows = "x,k\n0.9,1\n0.4,1\n"
-    (offered,) = re.findall(
-        r"quantile\(.*\)", hint(judged(f"require {fold}(x) {limit}", rows), "type")
-    )
-    assert judged(f"require {offered} {limit}", rows).verdict == "rejected"
+    assert judged(f"require {fold}(x) {limit}", rows).verdict == "rejected"

@@ -61,6 +61,9 @@ def test_text_of_several_lines_swallows_nothing(save, size, row):
         ({"_temporary/0/b.csv": ROWS, "k=1/b.csv": ROWS}, "k=1", True),
         ({".spark-staging-7/b.csv": ROWS}, "", True),
         ({"_temporary/0/b.csv": ""}, "", False),
+        ({"t-00000-of-00003.csv": ROWS, "t-00002-of-00003.csv": ROWS}, "", True),
+        ({"t-00000-of-00002.csv": ROWS, "t-00001-of-00002.csv": ROWS}, "", False),
+        ({"t-00000-of-00002.csv": ROWS}, "t-00000-of-00002.csv", False),
     ],
 )
 def test_a_job_that_did_not_finish(save, files, given, doubted):
@@ -68,6 +71,18 @@ def test_a_job_that_did_not_finish(save, files, given, doubted):
     for name, content in files.items():
         save(content, f"out/{name}")
     assert [each.code for each in cautions(folder / given)] == ["empty-part"] * doubted
+
+
+@pytest.mark.parametrize(
+    "name", ["a (1)", "a(2)", "a - 副本", "a - Copy (2)", "a copy 2", "a的副本"]
+)
+def test_a_copy_of_a_part(save, name):
+    folder = save(ROWS, "out/a.csv").parent
+    save(ROWS, "out/b.csv")
+    save(ROWS, f"out/{name}.csv")
+    assert [each.code for each in cautions(folder)] == ["copied-part"]
+    save(ROWS.replace("1,1", "1,0"), f"out/{name}.csv")
+    assert not cautions(folder)
 
 
 @pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/x", "metadata/v1.metadata.json"])

@@ -61,6 +61,9 @@ def test_huge_whole_numbers_keep_their_digits(tmp_path, format):
     for test in ["a > b", "a <= b", f"a > {BIG}", f"b >= {BIG + 1}", "a - b >= 1", "(a-b)/10 > 29"]:
         expected = sum(eval(test, {"a": a, "b": b}) for a, b in pairs)
         assert shown(f"n[{test}]", data) == [expected], test
+    gaps = [a - b for a, b in pairs]
+    assert shown("sum(a - b), min(a - b)", data) == [sum(gaps), min(gaps)]
+    assert shown('truth = "a"; prediction = "b"; show MAE', data) == [sum(map(abs, gaps)) / 5]
 
 
 def test_nested_folds_print_little():

@@ -178,6 +178,15 @@ BAD_DATA = {
     "no id": (_JOINED, {"甲.csv": "prediction\n1\n0\n", "乙.csv": "truth\n1\n0\n1\n"}),
 }
 
+# A spec, and the parts of a folder that raise cautions.
+DOUBTFUL = (
+    f'{_ANY}; require n[甲 == "乙"] <= 9',
+    dict.fromkeys(
+        ["001-of-002.csv", "丙.csv", "丙 (1).csv"],
+        "truth,prediction,甲\n1,1,乙\n0,0,乙（丁）\n/,/,乙\n",
+    ),
+)
+
 WRONG_CALLS = [
     "chek",
     "check",

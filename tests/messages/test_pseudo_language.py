@@ -188,6 +188,15 @@ def test_data_errors(name):
     assert_told_in_both(findings, spec, runs.IN_HINTS, runs.FROM_LIBRARIES)
 
 
+def test_doubts_about_a_folder():
+    spec, parts = runs.DOUBTFUL
+    write({f"戊/{name}": rows for name, rows in parts.items()})
+    findings = run(spec, "戊")
+    expected = {"copied-part", "empty-part", "looks-missing", "remarked-value"}
+    assert expected <= {each.code for each in findings.cautions}
+    assert_told_in_both(findings, spec, *parts)
+
+
 @pytest.mark.parametrize("data", ["line_audit.csv", "temperatures.csv", "plants.csv"])
 def test_init(data):
     shutil.copy(ROOT / "specs/data" / data, data)

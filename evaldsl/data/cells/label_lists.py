@@ -1,5 +1,6 @@
 """The distinct labels of a column: a plain list, or an Arrow array where there are very many."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, pairwise
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from evaldsl.base.labels import Matching
+from evaldsl.base.labels import REMARK_OPENS, Matching
 from evaldsl.base.list_labels import unlisted
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Mask, Rows
@@ -76,6 +77,19 @@ def are_among(values: Sequence[str | None], keys: frozenset[str], matching: Matc
     wanted = arrays.from_strings([*filter(None, keys), *words]).cast(values.texts.type)
     compute = arrays.compute()
     return arrays.values_of(compute.is_in(compute.ascii_lower(values.texts), wanted))
+
+
+def are_remarked(values: Sequence[str | None], keys: frozenset[str]) -> Mask:
+    pattern = f"(?i)^(?:{'|'.join(map(_literally, sorted(keys)))}){REMARK_OPENS}"
+    if isinstance(values, ManyLabels):
+        return arrays.values_of(arrays.compute().match_substring_regex(values.texts, pattern))
+    matches = re.compile(pattern).match
+    return np.array([bool(value and matches(value)) for value in values], bool)
+
+
+def _literally(text: str) -> str:
+    """For Python's patterns and Arrow's alike; Arrow's refuse an escaped line break."""
+    return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
 
 
 def _folds_as_ascii(values: ManyLabels) -> bool:

@@ -53,6 +53,24 @@ def numbers_of(
     return Numbers(distinct.values[codes], rows_among(codes, distinct.bad)), spread(clues, codes)
 
 
+def has_huge(values: Floats) -> bool:
+    """From 2⁵³ up, a float does not hold every whole number."""
+    if not len(values):
+        return False
+    return bool(np.fmax.reduce(values) >= 2**53 or np.fmin.reduce(values) <= -(2**53))
+
+
+def whole_differences(left: Array, right: Array, rounded: Floats) -> Floats:
+    """Corrects `rounded` where both cells spell whole numbers, such as times in nanoseconds."""
+    compute = arrays.compute()
+    sides = []
+    for texts in map(compute.utf8_trim_whitespace, (left, right)):
+        is_whole = compute.match_substring_regex(texts, r"^-?[0-9]{1,37}$")
+        sides.append(compute.if_else(is_whole, texts, None).cast(pa.decimal128(37)))
+    exact = compute.subtract(*sides).cast(pa.float64())
+    return np.where(arrays.nulls_of(exact) | np.isnan(rounded), rounded, arrays.values_of(exact))
+
+
 def marks_proved(column: Iterable[str]) -> set[Convention]:
     """The decimal marks that a few cells prove. None if commas in them also do other work."""
     proved: set[Convention] = set()

@@ -13,6 +13,7 @@ from evaldsl.base.diagnostics import Diagnostic, quoted
 from evaldsl.data import arrays, problems
 from evaldsl.data.arrays import Array, Mask
 from evaldsl.data.cells.conventions import Marks
+from evaldsl.data.cells.numbers import has_huge
 from evaldsl.data.formats import doubts, encodings, rewriting
 from evaldsl.data.formats.damage import DamageCheck
 from evaldsl.data.formats.delimited_text import BLANK_RUNS, DOUBLED_RETURNS, UNQUOTED, DelimitedText
@@ -246,10 +247,7 @@ class Delimited(NamedTuple):
 
 def _loses_digits(cells: Array) -> bool:
     """From 2⁵³ up, only the text tells one whole number from the next."""
-    if not pa.types.is_floating(cells.type) or not len(cells):
-        return False
-    values = arrays.values_of(cells)
-    return bool(np.fmax.reduce(values) >= 2**53 or np.fmin.reduce(values) <= -(2**53))
+    return pa.types.is_floating(cells.type) and has_huge(arrays.values_of(cells))
 
 
 def _rows_in(columns: dict[int, Array]) -> int:
