@@ -5,15 +5,21 @@ names are unique, the same in every language, and hold nothing that was measured
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import Literal, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.report import Findings, ModelReport, Requirement, Result
-from evaldsl.messages import Text, msg, speaking
-from evaldsl.render import explaining, wording
+from evaldsl.messages import Text, msg, plural, speaking
+from evaldsl.render import explaining, folding, wording
 from evaldsl.render.escaping import safe_in_logs, visible
+
+MOST_BYTES = 29_000_000  # GitLab reads no report of 30 MB
+_SHORTEST_CASE = 60
+_MOST_GROUPS = (None, 1000, 30, 0)  # of each status in one requirement, tried in turn
+_FEW_GROUPS = 5
+_FOLDED = msg("Groups are folded to keep this report under 30 MB. The JSON report has them all.")
 
 
 class _Case(NamedTuple):
@@ -26,9 +32,20 @@ class _Case(NamedTuple):
 
 
 def render_junit(findings: Findings) -> str:
+    results = sum(len(each.results) for model in findings.models for each in model.requirements)
+    for most in _MOST_GROUPS:
+        if most is None and results * _SHORTEST_CASE > MOST_BYTES:
+            continue
+        report = _report(findings, most)
+        if len(report.encode(errors="backslashreplace")) <= MOST_BYTES:
+            break
+    return report
+
+
+def _report(findings: Findings, most: int | None) -> str:
     spec = findings.spec_file or "evaldsl"
     suites = [
-        (f"{model.spec or spec}: {model.name}", _model_cases(model, findings))
+        (f"{model.spec or spec}: {model.name}", _model_cases(model, findings, most))
         for model in findings.models
     ]
     errors = [_error_case(each) for each in findings.diagnostics if each.severity == "error"]
@@ -37,7 +54,7 @@ def render_junit(findings: Findings) -> str:
         errors = [_Case("verdict", "error", findings.verdict or "", [wording.why(findings)])]
     if errors or not suites:
         suites.append((spec, errors))
-    notes = _notes(findings)
+    notes = [*_notes(findings), *([] if most is None else [_FOLDED])]
     everything = [case for _, cases in suites for case in cases]
     lines = ['<?xml version="1.0" encoding="UTF-8"?>']
     lines.append(f'<testsuites name="evaldsl" {_totals(everything)}>')
@@ -51,16 +68,34 @@ def render_junit(findings: Findings) -> str:
     return safe_in_logs("\n".join([*lines, "</testsuites>", ""]))
 
 
-def _model_cases(model: ModelReport, findings: Findings) -> list[_Case]:
-    cases = [
-        _result_case(result, requirement, findings.strict)
-        for requirement in model.requirements
-        for result in requirement.results
-    ]
+def _model_cases(model: ModelReport, findings: Findings, most: int | None) -> list[_Case]:
+    cases = [case for each in model.requirements for case in _cases(each, findings.strict, most)]
     if model.verdict not in ("approved", None) and not any(map(_is_red, cases)):
         why = wording.why_model(model, findings.strict)
         cases.append(_Case("verdict", "failure", model.verdict or "", [why, *_notes(findings)]))
     return cases
+
+
+def _cases(requirement: Requirement, strict: bool, most: int | None) -> Iterator[_Case]:
+    """Beyond `most` groups, the worst of each status keep their cases, and the rest share one."""
+    groups = None if most is None else folding.groups_of(requirement)
+    if most is None or groups is None or groups.size <= max(most, _FEW_GROUPS):
+        yield from (_result_case(result, requirement, strict) for result in requirement.results)
+        return
+    yield from (_result_case(result, requirement, strict) for result in groups.ungrouped)
+    for status, results in groups.by_status.items():
+        named = groups.worst(status, most) if most and status in folding.LISTED else []
+        yield from (_result_case(result, requirement, strict) for result in named)
+        if others := len(results) - len(named):
+            said = plural(
+                others,
+                "{status}: {count:,} group is folded into this case",
+                "{status}: {count:,} groups are folded into this case",
+                status=status,
+            )
+            name = f"{wording.title_with_level(requirement)} [folded: {status}]"  # code
+            alike = _result_case(results[0], requirement, strict)
+            yield alike._replace(name=name, lines=[said, _FOLDED])
 
 
 def _notes(findings: Findings) -> list[Text]:
@@ -79,7 +114,7 @@ def _result_case(result: Result, requirement: Requirement, strict: bool) -> _Cas
     if result.status == "skipped":
         return case._replace(outcome="skipped", lines=[result.reason or msg("left out by `where`")])
     if result.status == "pass" and result.group:
-        # Without their working, 100,000 groups stay under the 30 MB that GitLab reads.
+        # Without their working, 100,000 groups need no folding.
         return case
     cause = requirement.cause_of(result) or ""
     details = wording.joined([cause, *explaining.explanation(result, requirement.text)])

@@ -6,6 +6,8 @@ from evaldsl.base.diagnostics import Diagnostic, error
 from evaldsl.base.report import Findings
 from evaldsl.render import render
 from evaldsl.render.markdown import MOST_BYTES
+from tests.helpers import run, write
+from tests.project import evaldsl
 from tests.render import samples
 from tests.render.readers import read_markdown, workflow_commands
 from tests.render.samples import accuracy, judged, requirement
@@ -63,6 +65,29 @@ def test_junit_names_are_unique():
     model = samples.model("rejected", *twins)
     cases = junit(Findings("rejected", (model, model))).iter("testcase")
     assert len({(case.get("classname"), case.get("name")) for case in cases}) == 8
+
+
+@pytest.mark.parametrize("room", [150_000, 30_000, 5_000])
+def test_junit_folds_groups_to_stay_small_and_says_so(room, tmp_path, monkeypatch):
+    monkeypatch.setattr("evaldsl.render.junit.MOST_BYTES", room)
+    rows = "".join(f"1,{int(at >= 100)},店{at}\n0,0,店{at}\n" for at in range(2100))
+    path = write(tmp_path / "rows.csv", f"truth,prediction,shop\n{rows}")
+    findings = run('require "All": accuracy > 60% for each shop; require "Any": n > 9', path)
+    assert len(render(findings, "junit").encode()) <= room
+    root, found = junit(findings), outcomes(findings)
+    assert found["Any"] == found["All [folded: pass]"] == "pass"
+    assert "folded to keep this report under 30 MB" in root.find(".//system-err").text
+    failures = [each.get("message") for each in root.findall(".//failure")]
+    folded = [int(each.split()[1]) for each in failures if "folded" in each]
+    assert len(failures) - len(folded) + sum(folded) == 100
+    assert ("All [shop = 店0]" in found) == (room > 5_000)
+
+
+def test_annotations_name_files_from_the_root_of_the_workspace(project, monkeypatch):
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(project.parent))
+    write("gate.eval", "require accuracy > 99%")
+    printed = evaldsl("check", "./gate.eval", "data.csv", "--format", "github").out
+    assert "::error file=project/gate.eval,line=1," in printed
 
 
 def test_markdown(snapshot):
