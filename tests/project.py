@@ -74,3 +74,24 @@ def write(files):
 
 def read_json(path):
     return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def git(*words, folder="."):
+    """Without the machine's own configuration."""
+    own = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    someone = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    done = subprocess.run(
+        ["git", "-C", folder, *someone, *words],
+        env=os.environ | own,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def commit(files, folder="."):
+    write({os.path.join(folder, name): text for name, text in files.items()})
+    git("init", "--initial-branch=main", folder=folder)
+    git("add", "--all", folder=folder)
+    git("commit", "--allow-empty", "--message=Change", folder=folder)

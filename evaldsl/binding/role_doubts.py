@@ -88,10 +88,14 @@ def _other_truths(model: ColumnModel) -> list[int]:
     ]
 
 
+def is_count_name(name: str) -> bool:
+    return bool(_COUNT_NAME.fullmatch(squeezed(name)))
+
+
 def count_ignored(schema: Schema, read: Collection[ir.RowExpr]) -> Checks:
     """A table of counts has each combination of its other columns on one line only."""
     file = schema.inputs.data
-    named = [at for at in file.positions if _COUNT_NAME.fullmatch(squeezed(file.name_of(at)))]
+    named = [at for at in file.positions if is_count_name(file.name_of(at))]
     unused = [at for at in named if ir.Column(at) not in read]
     if not unused or schema.times or "weight" in schema.settings or _lists_items(schema, read):
         return

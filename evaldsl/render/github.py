@@ -1,12 +1,15 @@
 """For a step of GitHub Actions: the text report for the log, then annotations on the spec."""
 
+import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from evaldsl.base.changes import Diff, Effect
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.report import Findings
 from evaldsl.messages import Message, Text, msg
-from evaldsl.render import folding, wording
+from evaldsl.render import changes, folding, wording
 from evaldsl.render.escaping import safe_in_logs, shortened, visible
 from evaldsl.render.text import render_whole
 
@@ -29,7 +32,25 @@ class _Annotation(NamedTuple):
 
 
 def render_github(findings: Findings) -> str:
-    annotations = list(_annotations(findings))
+    return render_whole(findings) + _commands(list(_annotations(findings)))
+
+
+def changes_github(diff: Diff) -> str:
+    def kind(effect: Effect) -> Kind:
+        return "error" if effect == "looser" else "warning" if effect == "unknown" else "notice"
+
+    title = f"evaldsl diff: {changes.NAMES[diff.comparison]}"  # code
+    annotations = [_Annotation(kind(diff.comparison), title, [changes.summary(diff)])]
+    for each in diff.changes:
+        head = wording.joined([changes.NAMES[each.effect], each.requirement], wording.COLON)
+        lines = [each.cause, changes.place_of(each, len(diff.specs) > 1)]
+        # A line that is gone has no place in the new file.
+        file, line = (each.new.file, each.new.line) if each.new else (each.spec, None)
+        annotations.append(_Annotation(kind(each.effect), head, lines, file, line))
+    return changes.changes_text(diff) + _commands(annotations)
+
+
+def _commands(annotations: Sequence[_Annotation]) -> str:
     commands: list[str] = []
     for kind, most in _MOST.items():
         alike = [each for each in annotations if each.kind == kind]
@@ -37,7 +58,7 @@ def render_github(findings: Findings) -> str:
             rest = _in_the_log(kind, len(alike) - most + 1)
             alike[most - 1 :] = [_Annotation(kind, "evaldsl", [rest])]
         commands += map(_command, alike)
-    return render_whole(findings) + "".join(f"{command}\n" for command in commands)
+    return "".join(f"{command}\n" for command in commands)
 
 
 def _in_the_log(kind: Kind, count: int) -> Message:
@@ -94,7 +115,7 @@ def _from_diagnostic(diagnostic: Diagnostic) -> _Annotation:
 def _command(annotation: _Annotation) -> str:
     properties: dict[str, object] = {}
     if annotation.file:
-        properties["file"] = annotation.file
+        properties["file"] = _from_workspace(annotation.file)
         if annotation.line:
             properties["line"] = annotation.line
         if annotation.columns:
@@ -104,6 +125,15 @@ def _command(annotation: _Annotation) -> str:
     # The message is shown in the log, which a later step may print again.
     message = safe_in_logs(shortened("\n".join(map(visible, annotation.lines)), _LONGEST_MESSAGE))
     return f"::{annotation.kind} {listed}::{_data(message)}"
+
+
+def _from_workspace(file: str) -> str:
+    """GitHub finds a file only by its path from there, whichever folder the step runs in."""
+    workspace = os.environ.get("GITHUB_WORKSPACE")
+    if not workspace or not os.path.exists(file):
+        return file
+    path, root = Path(file).resolve(), Path(workspace).resolve()
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
 def _data(text: str) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.base.changes import Diff
+from evaldsl.base.diagnostics import Diagnostic, Span
 from evaldsl.base.formatting import Number, to_float
 from evaldsl.base.report import (
     Confidence,
@@ -44,6 +45,26 @@ def to_dict(findings: Findings) -> dict[str, Any]:
         "diagnostics": [_diagnostic(each) for each in findings.diagnostics],
         "given": _facts(findings.given),
     }
+
+
+def changes_json(diff: Diff) -> str:
+    def place(span: Span | None) -> dict[str, Any] | None:
+        return span and {"file": span.file, "line": span.line}
+
+    changes = [
+        {
+            "effect": each.effect,
+            "code": each.code,
+            "spec": each.spec,
+            "requirement": each.requirement,
+            "message": str(each.cause),
+            "old": place(each.old),
+            "new": place(each.new),
+        }
+        for each in diff.changes
+    ]
+    head = {"format": FORMAT, "comparison": diff.comparison, "against": diff.against}
+    return dumps(head | {"specs": list(diff.specs), "changes": changes, "diagnostics": []})
 
 
 def dumps(report: dict[str, Any]) -> str:

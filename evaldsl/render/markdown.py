@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from evaldsl.base.changes import WORST_FIRST, Diff, Effect
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.report import Fact, Findings, ModelReport, Requirement, ShownValue, Table, Waiver
 from evaldsl.messages import Text, msg, plural
-from evaldsl.render import explaining, folding, overview, tables, wording
+from evaldsl.render import changes, explaining, folding, overview, tables, wording
 from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.escaping import shortened, visible
 
@@ -35,9 +36,32 @@ _LINKED = re.compile(r"@|[#!~%&$^]\w|://|www\.|:[\w+-]+:|GH-\d", re.IGNORECASE)
 
 
 def render_markdown(findings: Findings) -> str:
-    cut = f"*{_CUT}*"
+    return _within_a_comment(_blocks(findings), _CUT)
+
+
+def changes_markdown(diff: Diff) -> str:
+    def named(effect: Effect) -> str:
+        icon = {"looser": "❌", "unknown": "❓"}.get(effect, "✅")
+        return f"{icon}&nbsp;{changes.NAMES[effect]}"
+
+    rows = [
+        [
+            named(each.effect),
+            wording.joined([_text(changes.title_of(each)), _message(each.cause)], wording.COLON),
+            _text(changes.place_of(each, len(diff.specs) > 1)),
+        ]
+        for each in sorted(diff.changes, key=lambda each: WORST_FIRST.index(each.effect))
+    ]
+    heading = msg("Change to the gate: {effect}", effect=named(diff.comparison))
+    table = _table([msg("Effect"), msg("Change"), msg("Where")], rows)
+    cut = msg("The list is cut here to fit a comment. The text and JSON formats have the rest.")
+    return _within_a_comment([f"## {heading}", _text(changes.summary(diff)), table], cut)
+
+
+def _within_a_comment(blocks: Iterable[Text], remark: Text) -> str:
+    cut = f"*{remark}*"
     kept, room = [], MOST_BYTES - len(cut.encode()) - 3
-    for block in map(str, filter(None, _blocks(findings))):
+    for block in map(str, filter(None, blocks)):
         encoded = block.encode()
         if len(encoded) + 2 > room:
             # A table can end after any row; other blocks are left out whole.

@@ -16,7 +16,7 @@ def specs_below(folder: str, store: Store = DISK) -> list[str]:
 
 def load_folder(folder: str) -> Document:
     """Its text is that of all its specs, and is the same from wherever the folder is named."""
-    members = tuple(map(_loaded, specs_below(folder)))
+    members = tuple(map(loaded, specs_below(folder)))
     texts = (
         f"# {PurePath(os.path.relpath(each.files[0], folder)).as_posix()}\n{each.text.rstrip()}\n"
         for each in members
@@ -28,9 +28,10 @@ def load_folder(folder: str) -> Document:
     return Document((), (), folder, "\n".join(texts), tuple(files.values()), members)
 
 
-def _loaded(path: str) -> Document:
+def loaded(path: str, store: Store = DISK) -> Document:
+    """A file that cannot be read is a spec with that mistake."""
     try:
-        return load_file(path)
+        return load_file(path, store=store)
     except SpecError as problem:
         return Document((), problem.diagnostics, path, files=(path,))
 

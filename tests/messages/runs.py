@@ -201,12 +201,29 @@ WRONG_CALLS = [
     "check gate.eval audit.csv --set 无",
     "check gate.eval audit.csv --set 无=1",
     "check gate.eval audit.csv --report audit.csv",
+    "diff gate.eval",
+    "diff gate.eval .",
     "init",
     "init audit.csv --output gate.eval",
     "plan",
     "plan gate.eval",
     "plan gate.eval --expect 无",
 ]
+
+# For `diff`, in both directions.
+OLD_SPEC = """
+    cautions = "block"; threshold = 0.5; model 甲 = "甲.csv"; slice 夜 = 时 > 20
+    require accuracy >= 90%; require FN < 3; require FPR <= 5% at 95% confidence; require n[夜] > 9
+    require AUC >= 0.9; require NPV >= 90%; require MCC > 0.5; accept "too-good" because "甲"
+    require "丙": recall >= 80% for each 地 ; waive "丙" until "2999-01-01" because "甲"
+"""
+NEW_SPEC = """
+    threshold = 0.4; model 甲 = "乙.csv"; model 乙; judge 乙; slice 夜 = 时 > 21; exclude 地 == "丁"
+    require accuracy >= 95%; warn FN <= 3; require FPR <= 6% at 90% confidence; require n[夜] > 9
+    require AUC >= 0.9 at 95% confidence; require NPV >= 90% at 95% confidence
+    require "丙": recall >= 80% for each 地
+    waive "丙" for 地 == "甲" until "2999-02-01" because "乙" while FN < 9
+"""
 
 SESSION = """\
 positive = "defect"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from evaldsl.base.diagnostics import CAUTIONS
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.cli.commands import PURPOSES
 from evaldsl.cli.main import main
@@ -246,6 +247,16 @@ def test_help(command, capsys):
 def test_wrong_calls(line, audit):
     write({"gate.eval": "require accuracy >= 80%"})
     assert assert_translated(*line.split(), code=runs.IN_HINTS).status == 2
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "github"])
+def test_a_diff(format):
+    write({"甲/乙.eval": runs.OLD_SPEC, "丙/乙.eval": runs.NEW_SPEC, "甲/丁.eval": runs.OLD_SPEC})
+    for pair in ("甲丙", "丙甲"):
+        with speaking(language()):
+            printed = evaldsl("diff", *pair, "--format", format).out
+        assert re.search("[а-я]", printed)
+        assert_no_english(read_by_people(printed, format), *CAUTIONS)
 
 
 def test_a_plan():

@@ -16,6 +16,7 @@ PURPOSES = {
     "repl": msg("explore a file interactively"),
     "init": msg("print a commented first spec for a file"),
     "lint": msg("find every mistake that needs no data"),
+    "diff": msg("say whether a change to a spec lets more models through"),
     "plan": msg("say how many rows each confidence needs, before there is data"),
     "verify": msg("check that a recorded approval is still true of these files"),
     "history": msg("show each requirement's value, limit and status over stored records"),
