@@ -2,35 +2,52 @@
 
 import os
 import re
-import shlex
+import shutil
+import subprocess
 
 import pytest
 import yaml
 
-from tests.project import ROOT, ROWS, evaldsl, write
+from tests.docs.recipes import GITHUB, GITLAB, PRE_COMMIT, TEXTS, github_job, outcomes_of
+from tests.project import APPROVING, ROOT, commit, evaldsl, git, write
 
 pytestmark = pytest.mark.usefixtures("project")
 
-PAGE = (ROOT / "docs" / "ci.md").read_text(encoding="utf-8")
-GITHUB, GITLAB, PRE_COMMIT = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL))
+GATE = f'data = "../data.csv"\n{APPROVING}'
+LOOSER = GATE.replace("75%", "70%")
 
 
-def run_the_check(lines):
-    write({"predictions.csv": ROWS})
-    [line] = [line for line in lines if line.startswith("evaldsl ")]
-    assert evaldsl(*shlex.split(line)[1:]).status == 0
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_actionlint_finds_nothing():
+    done = subprocess.run(["actionlint", "-"], input=TEXTS[0], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
 
 
-def test_github():
-    steps = GITHUB["jobs"]["gate"]["steps"]
-    run_the_check(step.get("run", "") for step in steps)
-    assert all(map(os.path.exists, [*steps[-1]["with"]["path"].split(), "summary.md"]))
+def test_github(project, monkeypatch):
+    commit({"gates/a.eval": GATE})
+    git("switch", "--create", "change")
+    commit({"gates/a.eval": LOOSER})
+    git("switch", "main")
+    commit({"gates/later.eval": GATE})
+    git("merge", "--no-ff", "--no-edit", "change")
+    depth = GITHUB["jobs"]["diff"]["steps"][0]["with"]["fetch-depth"]
+    git("clone", f"--depth={depth}", project.as_uri(), "../runner")
+    monkeypatch.chdir("../runner")
+    summary, annotated = github_job("diff")
+    assert "1 change can approve" in summary.out
+    assert annotated.status == 1
+    assert [each.status for each in github_job("check")] == [0]
+    kept = GITHUB["jobs"]["check"]["steps"][-1]["with"]["path"].split()
+    assert all(map(os.path.exists, [*kept, "summary.md"]))
 
 
-def test_gitlab():
-    job = GITLAB["model-gate"]
-    run_the_check(job["script"])
-    kept = job["artifacts"]
+def test_gitlab(monkeypatch):
+    commit({"gates/a.eval": GATE})
+    monkeypatch.setenv("CI_MERGE_REQUEST_DIFF_BASE_SHA", git("rev-parse", "HEAD"))
+    commit({"gates/a.eval": LOOSER})
+    assert [each.status for each in outcomes_of(GITLAB["diff"]["script"])] == [1]
+    assert [each.status for each in outcomes_of(GITLAB["check"]["script"])] == [0]
+    kept = GITLAB["check"]["artifacts"]
     assert all(map(os.path.exists, [*kept["paths"], kept["reports"]["junit"]]))
 
 
