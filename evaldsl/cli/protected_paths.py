@@ -12,16 +12,16 @@ from evaldsl.cli.options import DATA_SUFFIXES
 from evaldsl.syntax.folders import specs_below
 from evaldsl.syntax.limits import MOST_BYTES
 
-_NOT_FOLLOWED_BY_INPUT = ("--report", "--format", "--jobs", "--scheduler", "--set", "-e")
+_NOT_FOLLOWED_BY_INPUT = ("--report", "--format", "--jobs", "--lang", "--scheduler", "--set", "-e")
 _OPTION_WITH_VALUE = re.compile(r"(--[\w-]+)=(.*)|(-e)=?(.+)", re.DOTALL)
-_PATH_SETTING = re.compile(r"\s*(?:data|labels)\s*[=＝](.*)", re.IGNORECASE)
+_PATH_SETTING = re.compile(r"\s*(?:data|数据|labels)\s*[=＝](.*)", re.IGNORECASE)
 # A comment; a string, even one left open; or a file's name that lacks its quotes.
 _MENTION = re.compile(
     r"""[#＃].*|"((?:[^"\n]|"")*)"?|[“‘'`]([^”’'`\n]*).?"""
     r"|(?<![\w./\\~*-])([\w./\\~*-]*\w[./][\w./\\*-]*)"
 )
 _STATEMENT = re.compile(
-    r"^[ \t]*(?:require|include|model|\w+[ \t]*=)", re.MULTILINE | re.IGNORECASE
+    r"^[ \t]*(?:require|要求|include|model|\w+[ \t]*=)", re.MULTILINE | re.IGNORECASE
 )
 
 

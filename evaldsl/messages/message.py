@@ -60,11 +60,12 @@ class _Verbatim(Message):
         return self._text
 
 
-def msg(template: str, /, *, context: str = "", **arguments: object) -> Message:
+def msg(template: str, /, **arguments: object) -> Message:
     """`template` is a literal for `str.format`. Arguments are hashable, and may be messages.
 
-    `context` is for translators: it sets apart English words that mean two things.
+    The argument `context` is for translators: it sets apart English words that mean two things.
     """
+    context = str(arguments.pop("context", ""))
     return _Sentence((context, template), template, arguments)
 
 

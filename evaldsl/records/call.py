@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from evaldsl.base.chinese_names import setting_key
 from evaldsl.base.diagnostics import quoted
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.settings import SETTINGS
@@ -115,7 +116,8 @@ def _data_from(home: str, name: str) -> str:
 
 
 def holds_path(name: str) -> bool:
-    return name.casefold() in SETTINGS and SETTINGS[name.casefold()].holds == "path"
+    key = setting_key(name)
+    return key in SETTINGS and SETTINGS[key].holds == "path"
 
 
 def _path_setting(text: str, home: str) -> str:

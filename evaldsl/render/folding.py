@@ -162,7 +162,10 @@ def summary_lines(requirement: Requirement, most: int) -> list[Text]:
             lines.append(wording.joined([label, _name(result), details], wording.COLON))
         if (more := len(groups.by_status[status]) - most) > 0:
             lines.append(joined([label, wording.and_more(more)], wording.COLON))
-    folded = {"pass": groups.passing(requirement.text), "skipped": groups.skipped()}
+    folded: dict[Status, Text] = {
+        "pass": groups.passing(requirement.text),
+        "skipped": groups.skipped(),
+    }
     return lines + [
         joined([wording.status_name(status), text], wording.COLON)
         for status, text in folded.items()

@@ -6,7 +6,7 @@ from evaldsl.syntax.keywords import IN_ENGLISH
 
 # By the names in the reference.
 WORDS = {english: (chinese,) for chinese, english in IN_ENGLISH.items() if english != "at"}
-WORDS["at 95% confidence"] = ("置信水平 95%",)
+WORDS["at 95% confidence"] = ("置信水平 95%",)  # code
 SETTINGS = {name: (chinese,) for name, chinese in SETTING_NAMES.items()}
 BUILT_INS = BUILT_IN_NAMES
 

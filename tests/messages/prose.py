@@ -44,9 +44,11 @@ def faults(path):
                 yield template.lineno, "a template must be a literal"
         if isinstance(node, ast.Constant) and _is_prose(node.value) and not is_exempt(node):
             yield node.lineno, node.value
+        keywords = node.keywords if called in TEMPLATES else []
+        contexts = [each for each in keywords if each.arg == "context"]
         annotations = [getattr(node, field, None) for field in ("annotation", "returns")]
         for child in ast.iter_child_nodes(node):
-            if child not in (*templates, *annotations):
+            if child not in (*templates, *contexts, *annotations):
                 yield from visit(child)
 
     return list(visit(ast.parse(source)))
