@@ -56,12 +56,10 @@ def score_columns(
     classes = schema.classes
     given: str | None = settings.value("scores")
     if given and _BARE not in given.casefold():
-        from evaldsl.binding.score_cells import score_cells, vector_in
+        from evaldsl.binding.score_cells import score_cells
 
-        # A typed file has the keys of a mapping as columns of their own.
-        if vector_in(file, given) or not _has_fields(file, given):
+        if not (given := pattern_of_keys(file, given)):
             return score_cells(file, schema, settings)
-        given = f"{given}.{_BARE}"
     truth = schema.name_of(schema.truth_column)
     readings: dict[str, dict[str, list[int]]] = {}
     for position in file.positions:
@@ -97,8 +95,13 @@ def score_columns(
     return best[0] if best else None
 
 
-def _has_fields(file: File, name: str) -> bool:
-    return any(column_key(each).startswith(f"{column_key(name)}.") for each in file.source.columns)
+def pattern_of_keys(file: File, name: str) -> str | None:
+    """A typed file has the keys of a mapping as columns of their own."""
+    from evaldsl.binding.score_cells import vector_in
+
+    stem = f"{column_key(name)}."
+    has_keys = any(column_key(each).startswith(stem) for each in file.source.columns)
+    return f"{name}.{_BARE}" if has_keys and not vector_in(file, name) else None
 
 
 def _as_pattern(pattern: str, name: str) -> list[tuple[str, str]]:

@@ -355,3 +355,10 @@ def test_another_separator_is_noticed():
     table = {"truth": ["a", "a,b", "c"], "prediction": ["a", "", "c"]}
     assert codes(run(spec, table)) == ["labels-differ"]
     assert statuses(run(spec, table | {"truth": ["a", "x, y", "c"]})) == ["pass"]
+
+
+def test_a_mapping_of_scores_in_json(tmp_path):
+    data = tmp_path / "p.jsonl"
+    data.write_text('{"truth": ["a", "b"], "z": {"a": 0.2, "b": -0.2}}\n' * 2)
+    spec = 'multilabel = true; classes = ["a", "b"]; scores = sigmoid("z"); threshold = 0.5; '
+    assert run(spec + 'require TP("a") == 2 and FN("b") == 2', data).verdict == "approved"

@@ -12,7 +12,7 @@ from evaldsl.binding.checks import Check, Checks, Guard
 from evaldsl.binding.column_model import ColumnModel
 from evaldsl.binding.columns import HeaderError, add_setting
 from evaldsl.binding.models import Combination
-from evaldsl.binding.score_columns import ScoreColumns, numbers_in
+from evaldsl.binding.score_columns import ScoreColumns, numbers_in, pattern_of_keys
 from evaldsl.binding.set_columns import columns_in, is_pattern, named
 from evaldsl.binding.tasks import Task
 from evaldsl.binding.truth import other_truths
@@ -143,14 +143,15 @@ class SetTask(Task):
             cause = msg("this needs a score for each label, and {model} has none", model=model.name)
             fix = add_setting('scores = "prob_{class}"', model.braces)
             raise HeaderError(error("missing-column", cause, fix))
-        if not is_pattern(given):
+        pattern = given if is_pattern(given) else pattern_of_keys(model.file, given)
+        if pattern is None:
             from evaldsl.binding.score_cells import score_cells
 
             return score_cells(model.file, self.schema, model.settings)
-        columns = self._columns.of_scores(model.file, given, model.settings)
+        columns = self._columns.of_scores(model.file, pattern, model.settings)
         self._insist_apart(list(columns.values()), "scores")
         numbers = numbers_in(columns.values(), function_of(given))
-        return ScoreColumns(given, dict(zip(columns, numbers, strict=True)), True)
+        return ScoreColumns(pattern, dict(zip(columns, numbers, strict=True)), True)
 
     # Conditions on a row
 
