@@ -13,8 +13,8 @@ from evaldsl.binding.tasks import Task
 from evaldsl.ir import rows as ir
 from evaldsl.messages import msg
 
-_PASSED = YES | {"pass", "passed", "通过"}
-_FAILED = NO | {"fail", "failed", "不通过"}
+PASSED = YES | {"pass", "passed", "correct", "通过", "正确"}
+FAILED = NO | {"fail", "failed", "incorrect", "不通过", "未通过", "错误"}
 
 
 class PassFail(Task):
@@ -33,7 +33,7 @@ class PassFail(Task):
         return ir.AsLabel(ir.Column(column))
 
     def right(self) -> ir.Condition:
-        return ir.Matches(self._mark, _PASSED)
+        return ir.Matches(self._mark, PASSED)
 
     def answers(self) -> Sequence[Callable[[], ir.RowExpr]]:
         return (self.right,)
@@ -51,7 +51,7 @@ class PassFail(Task):
         column = ir.column_of(self._mark)
         yield present(self.schema, self._mark, "correct")
         yield Guard(
-            ir.Not(ir.Matches(self._mark, _PASSED | _FAILED)),
+            ir.Not(ir.Matches(self._mark, PASSED | FAILED)),
             column,
             "unknown-class",
             lambda at: msg(
