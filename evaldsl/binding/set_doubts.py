@@ -14,7 +14,7 @@ from evaldsl.binding.schema import Schema
 from evaldsl.ir import sets
 from evaldsl.messages import Message, msg, plural
 
-_SEPARATORS = "|,;，；、｜"
+SEPARATORS = "|,;，；、｜"
 _TAG = re.compile(r"O|[BIESLU]-.+")
 _PADDING = re.compile(r"-\d+")
 
@@ -66,7 +66,7 @@ def _joined_otherwise(
 ) -> Iterator[Diagnostic]:
     """Under the wrong separator a row would lack both its labels, and missing them be right."""
     known = set(map(classes.matching.key, classes.rows))
-    for label, separator in product(() if classes.declared else labels, _SEPARATORS):
+    for label, separator in product(() if classes.declared else labels, SEPARATORS):
         parts = [classes.matching.key(part.strip()) for part in label.split(separator)]
         if parts[1:] and not known.isdisjoint(parts):
             cause = msg(

@@ -17,10 +17,11 @@ from evaldsl.data.cells.lists import PLAIN, Lists, lists_of
 from evaldsl.data.source import Labels
 from evaldsl.ir.rows import Renaming
 
-_TAG = re.compile(r"([BIESLU])-(.+)", re.DOTALL)
+TAG = re.compile(r"([BIESLU])-(.+)", re.DOTALL)
 _STARTS = ("start", "begin", "start_offset", "start_char", "0")
 _ENDS = ("end", "end_offset", "end_char", "1")
 _TYPES = ("type", "label", "entity_group", "entity_type", "entity", "tag", "2")
+SPAN_FIELDS = (_STARTS, _ENDS, _TYPES)
 _NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
 _PLACE_BITS = 31
 
@@ -104,7 +105,7 @@ def indicated(lists: Lists, labels: Sequence[str]) -> Items:
 def tagged(lists: Lists, matching: Matching) -> Items:
     """As conlleval reads them: an `I-` that continues nothing starts an entity."""
     codes, tags = lists.labels()
-    parsed = [_TAG.fullmatch(tag or "") for tag in tags]
+    parsed = [TAG.fullmatch(tag or "") for tag in tags]
     types = [found and clean_label(found[2]) for found in parsed]
     numbers: dict[str, int] = {}
     kinds = [numbers.setdefault(matching.key(each), len(numbers)) if each else -1 for each in types]
@@ -129,8 +130,7 @@ def tagged(lists: Lists, matching: Matching) -> Items:
 def spans(lists: Lists) -> Items:
     known = {name.casefold(): name for name in lists.fields}
     start, end, kind = (
-        next((known[name] for name in usual if name in known), usual[0])
-        for usual in (_STARTS, _ENDS, _TYPES)
+        next((known[name] for name in usual if name in known), usual[0]) for usual in SPAN_FIELDS
     )
     starts, ends = (lists.numbers(field).values for field in (start, end))
     codes, labels = lists.labels(kind)

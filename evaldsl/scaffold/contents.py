@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from evaldsl.base.labels import LOOSELY
 from evaldsl.binding.models import Model
+from evaldsl.binding.set_doubts import SEPARATORS
+from evaldsl.counting.item_sets import SPAN_FIELDS
 from evaldsl.data.cells.lists import PLAIN, Lists
 from evaldsl.data.roles import ROLE_NAMES, is_confidence, named_like
 from evaldsl.ir import rows as ir
@@ -16,6 +18,7 @@ from evaldsl.scaffold.words import meaning_of
 from evaldsl.views.first_rows import ColumnGlance, glances, roles_of
 
 _MOST_LABELS = 2000
+_PARTS_A_LABEL = 20  # prose has no `|`, so that mark needs less evidence
 
 
 class Column:
@@ -66,8 +69,28 @@ class Column:
     def meanings(self) -> set[str]:
         if self.is_measured or self.kind == "dates":
             return set()
-        parts = (part for each in self.items[:_MOST_LABELS] for part in each.split("|"))
-        return set(map(meaning_of, parts))
+        labels = self.items[:_MOST_LABELS]
+        if self.separator:
+            labels = [part.strip() for each in labels for part in each.split(self.separator)]
+        return set(map(meaning_of, labels))
+
+    @cached_property
+    def separator(self) -> str | None:
+        """Labels that are joined in one cell also stand alone in another. Clauses do not."""
+        alone = set(self.values) if self.kind == "text" and self.lists is None else set()
+        for mark in SEPARATORS:
+            parts = {part.strip() for each in alone if mark in each for part in each.split(mark)}
+            if 0 < len(parts) <= (_PARTS_A_LABEL if mark == "|" else 2) * len(parts & alone):
+                return mark
+        return None
+
+    @property
+    def holds_spans(self) -> bool:
+        lists = self.lists
+        if lists is None or any(lists.fields.keys().isdisjoint(each) for each in SPAN_FIELDS):
+            return False
+        # Three numbers are more likely a colour or a point.
+        return "2" not in lists.fields or bool(len(lists.numbers("2").bad))
 
     def is_named(self, *roles: str) -> bool:
         return any(named_like(role, [self.name]) for role in roles)
@@ -76,6 +99,8 @@ class Column:
         """At least half of each one's labels are the other's too."""
         if self is other or (self.lists is None) != (other.lists is None):
             return False
+        if self.holds_spans and other.holds_spans:
+            return True
         if self.lists and other.lists and PLAIN not in self.lists.fields:
             return self.lists.fields.keys() <= other.lists.fields.keys()
         shared = len(self.meanings & other.meanings)

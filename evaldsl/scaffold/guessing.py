@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from evaldsl.binding.bound_metrics import Bindings
+from evaldsl.scaffold import ranking_guesses as ranking
 from evaldsl.scaffold import reading_guesses as reading
 from evaldsl.scaffold import role_guesses as roles
 from evaldsl.scaffold import task_guesses as tasks
@@ -24,8 +25,8 @@ _STEPS: tuple[_Step, ...] = (
     _unless(reading.blanks, "layout"),
     _unless(reading.matrix, "layout"),
     _unless(reading.no_header, *_RANKING),
-    _unless(tasks.ranked_lists, *_TASKS),
-    _unless(tasks.graded_run, *_TASKS),
+    _unless(ranking.ranked_lists, *_TASKS),
+    _unless(ranking.lone_run, *_TASKS),
     _unless(tasks.column_per_class, "entities", *_NO_LABELS),
     _unless(roles.by_name, *_NO_LABELS),
     _unless(roles.pipeline, *_TASKS),
@@ -35,6 +36,8 @@ _STEPS: tuple[_Step, ...] = (
     _unless(roles.labels_and_score, *_TASKS),
     _unless(roles.undecided_pair, *_NO_LABELS),
     _unless(tasks.sets, *_TASKS),
+    _unless(tasks.token_rows, *_TASKS),
+    _unless(tasks.score_per_label, "scores", *_NO_LABELS),
     _unless(roles.scores, "entities", *_NO_LABELS),
     roles.synonyms,
     _unless(roles.subject, "count", "subject", "matrix", *_RANKING),
@@ -46,7 +49,7 @@ def guess_before_labels(bindings: Bindings) -> Guess | None:
     found = Contents(bindings.judged)
     if found.settings.keys() & _TASKS:
         return None
-    return reading.trec_layout(found) or tasks.ranked_run(found)
+    return reading.trec_layout(found) or ranking.ranked_run(found)
 
 
 def next_guess(start: int, bindings: Bindings) -> tuple[Guess, int] | None:

@@ -41,6 +41,7 @@ def by_name(found: Contents) -> Guess | None:
     # A likely name is believed only in a file that it makes whole.
     filled |= names.keys()
     has_output = filled & {"prediction", "score"} or any(map(_holds_scores, found.columns))
+    has_output = has_output or any(each.name.startswith("scores.") for each in found.columns)
     if names and "truth" in filled and has_output:
         return guess(msg("The names of these columns suggest their roles."), **names)
     return None

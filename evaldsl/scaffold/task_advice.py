@@ -40,6 +40,9 @@ def _entities() -> Advice:
 def _several_labels(found: Contents) -> Advice:
     choices = comment(msg("Each label is judged by itself, so a rare one cannot hide."))
     predicts = found.serving("prediction") or found.settings.keys() & {"prediction", "threshold"}
+    if not predicts and "scores" not in found.settings:
+        lack = msg("No column seems to hold the model's labels. Set `prediction` or `scores`.")
+        return Advice(comment(lack), overview="n")
     if not predicts:
         advice = msg("Your choice: the score from which a row has a label. There is no default.")
         choices += [*comment(advice), Offer("threshold = 0.5")]

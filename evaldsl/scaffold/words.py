@@ -29,18 +29,22 @@ is_of_a_model = _holding(
 )
 is_of_a_person = _holding(
     "true|truth|gt|gold|actual|human|manual|expert|expected|references?|annotat[a-z]+|rater",
-    "人工|复判|复检|真实|实际|标注|专家|金标准",
+    "人工|复判|复检|真实|实际|标注|专家|金标准|标准答案",
 )
 is_an_answer = _being("answer|response|completion|回答")
 is_a_pass = _being(
-    "(?:is)?(?:correct|pass|passed|success|solved|resolved|exactmatch)|(?:是否)?(?:正确|通过)"
+    "(?:is)?(?:correct|pass|passed|success|solved|resolved|exactmatch|acc)|(?:是否)?(?:正确|通过)"
 )
+is_an_outcome = _being("(?:test)?(?:status|result|outcome)|(?:测试)?(?:结果|状态)")
 is_about_a_row = _holding(
     "correct|pass(?:ed)?|match(?:es)?|hit|right|wrong|errors?|agrees?", "正确|错误|一致|通过"
 )
 is_a_fault = _being("(?:is|has)?(?:error|failed|timeout|toxic|unsafe|hallucinat[a-z]+)|超时")
 is_a_cost = _holding("latency|duration|ms|tokens", "延迟|耗时")
-is_no_group = _holding("scores?|rank|sample|epoch|trial|attempt|confidence", "评分|分数|置信度")
+is_no_group = _holding(
+    "scores?|rank|sample|epoch|trial|attempt|confidence|result|reason|status",
+    "评分|分数|置信度|结果|原因",
+)
 is_logits = _holding("logits?")
 is_a_subject = _being(
     "(?:patient|subject|user|customer|speaker|participant|question|problem|prompt)(?:id)?|taskid"

@@ -48,7 +48,7 @@ def test_on_every_example_file(path):
     if "# require" in spec:
         assert_sound(spec)
     else:
-        assert "named like a truth" in spec.replace("\n# ", " ")
+        assert re.search("named like a truth|half of a ranking", spec.replace("\n# ", " "))
         assert run(spec, judging=False).verdict is None
 
 

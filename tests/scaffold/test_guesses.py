@@ -118,6 +118,9 @@ OPEN = {
     "two models": ("y,pred_a,pred_b\n5× x,x,z\n4× z,z,x\n", "named like a prediction"),
     "an embedding": (rows({"y": 1, "v": [0.5, -2.5]}, {"y": 0, "v": [1.5, 3]}), "a prediction"),
     "only numbers": ("批次,置信度\n5× A,0.9\n4× B,0.6\n", "any column can still be gated"),
+    "a run without grades": ("qid,docno,score\n1,a,.9\n1,b,.2\n", "half of a ranking"),
+    "a row for each token": ("y,pred\n9× O,O\nB-PER,O\n", "one token with its tag"),
+    "a status code": ("case,status\n5× a,0\nb,1\n", "any column can still be gated"),
     "qrels": ("301 0 d1 0\n301 0 d2 1\n", "Start from the run"),
 }
 
