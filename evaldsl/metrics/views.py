@@ -7,10 +7,11 @@ from evaldsl.metrics.calibration import BINS
 from evaldsl.metrics.parameters import THRESHOLD, WEIGHT, Parameter
 
 _MOST = Parameter("limit", "whole", "50", required=False)
-_OF_LISTINGS = (_MOST, Parameter("with", "columns", "[camera, remark]", required=False), THRESHOLD)
+_WITH = Parameter("with", "columns", "[camera, remark]", required=False)  # code
+_OF_LISTINGS = (_MOST, _WITH, THRESHOLD)
 
 _FEATURES = (
-    Parameter("among", "columns", "[camera, shift]", required=False),
+    Parameter("among", "columns", "[camera, shift]", required=False),  # code
     Parameter("except", "columns", "[remarks]", required=False),
 )
 

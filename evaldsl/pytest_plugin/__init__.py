@@ -4,15 +4,13 @@ from pathlib import Path
 
 import pytest
 
-
-def pytest_addoption(parser: "pytest.Parser") -> None:
-    about = "Python file with metrics for .eval specs"  # code
-    parser.addoption("--evaldsl-metrics", action="append", metavar="FILE.py", help=about)
-    parser.addini("evaldsl_metrics", about, type="linelist")
-
-
 # pytest 6 has no `file_path`, and would not start with a hook that asks for it.
 if hasattr(pytest, "version_tuple"):
+
+    def pytest_addoption(parser: pytest.Parser) -> None:
+        about = "Python file with metrics for .eval specs"  # code
+        parser.addoption("--evaldsl-metrics", action="append", metavar="FILE.py", help=about)
+        parser.addini("evaldsl_metrics", about, type="linelist")
 
     def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         if file_path.suffix != ".eval":

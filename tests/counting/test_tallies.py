@@ -21,6 +21,7 @@ from evaldsl.counting.scan import wanted_by
 from evaldsl.data.files import Files
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Keep, Largest, Pick, Query, Reducer, Spread, Sum
+from evaldsl.ir.sets import CountItems
 
 SITE, KIND = (ir.AsLabel(ir.Column(at)) for at in (0, 1))
 AGE, COST, TIMES = (ir.AsNumber(ir.Column(at)) for at in (2, 3, 4))
@@ -263,4 +264,5 @@ def test_a_tally_can_be_reduced_again(rows):
 
 
 def test_every_reducer_has_a_reduction():
-    assert set(REDUCTIONS) == set(Reducer.__subclasses__())
+    # That of items is imported only when it is needed.
+    assert {*REDUCTIONS, CountItems} == set(Reducer.__subclasses__())

@@ -15,6 +15,7 @@ EXPECTED = {
     "cost_threshold": ("approved", [["53/55", "7/60"]]),
     "day_night": ("rejected", [["471/500", "3/5", "19/50"]]),
     "eight_scores": ("approved", [["3/4", "1"]]),
+    "entities": ("approved", [["408/433"]]),
     "imbalance": ("rejected", [["99/100", "0", "99/100"]]),
     "inspection": ("approved", [["2", "26", "9/10", "28"]]),
     "llm_answers": ("approved", [["71/80", "69/80"]]),
@@ -26,6 +27,7 @@ EXPECTED = {
     "regression_gate": ("approved", [[None, None, None, None, "743/750"]]),
     "release_gate": ("approved", [["71/73", "71/73", "4/167"]]),
     "search": ("approved", [[None]]),
+    "topics": ("approved", [["1158/1241"]]),
     "two_models": (
         "rejected",
         [["2", "36", "4/5"], ["4", "22", "9/10"], ["1", "40", "39/50"], ["5", "18", "23/25"]],

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from evaldsl.base.report import LazyResults
 from evaldsl.evaluate import columns
-from evaldsl.metrics import BUILT_IN, sets
+from evaldsl.metrics import BUILT_IN, retrieval, sets
 from evaldsl.render.html import render_html
 from evaldsl.render.json_report import render_json
 from evaldsl.render.markdown import render_markdown
@@ -136,6 +136,10 @@ def test_a_metric_that_is_declared_for_arrays_works_on_them(name):
         spec += "; classes = [0, 1]"
     if metric.formula.__module__ == sets.__name__:
         spec += '; multilabel = "|"'
+    if metric.formula.__module__ == retrieval.__name__:
+        spec += '; retrieved = "got"; relevant = "gold"'
+        table["got"] = [[said, 1 - said] for said in table["prediction"]]
+        table["gold"] = [[truth] for truth in table["truth"]]
     if name == "top_k_accuracy":
         table |= {"p_0": [1 - each for each in table["score"]], "p_1": table.pop("score")}
     assert reports(spec, table, 1) == reports(spec, table, 10**9)
