@@ -37,6 +37,7 @@ def listing(items: Iterable[Text], most: int = 8, last: Literal["and", "or"] = "
         return msg("{items} and {more:,} more", items=joined(every[:most]), more=len(every) - most)
     if len(every) < 2:
         return joined(every)
+    others, final = joined(every[:-1]), joined(every[-1:])
     if last == "or":
-        return msg("{items} or {last}", items=joined(every[:-1]), last=every[-1])
-    return msg("{items} and {last}", items=joined(every[:-1]), last=every[-1])
+        return msg("{items} or {last}", items=others, last=final)
+    return msg("{items} and {last}", items=others, last=final)

@@ -39,6 +39,7 @@ FN <= 3 and FP <= 9 → FP <= 9 and FN <= 3
 n[age > 1 and site in ["a", "b"]] > 9 → slice s = site in ["b", "a"] and 1 < age; require n[s] > 9
 require FN <= 3; require FP <= 9; show AUC → require FP <= 9; require FN <= 3; show confusion
 require FN <= 3; require FN <= 3 → FN <= 3
+FNR <= 1% for each site → 语言 = "zh"; 要求 漏检率 <= 1% 对每个 site
 FN <= 3 → cautions = "note"; require FN <= 3
 require FN <= 3; exclude a; exclude b → exclude b; exclude a; require FN <= 3
 data = "p.csv"; require FN <= 3 → data = "./p.csv"; require FN <= 3

@@ -117,6 +117,14 @@ def test_a_record_verifies_in_the_other_language(made, verified):
     assert (outcome.status, told_in(outcome.out)) == (0, verified)
 
 
+def test_data_that_is_given_in_chinese_is_recorded_and_protected():
+    write({"out/keep": "", "rows.json": '[{"truth": 1, "prediction": 1}]'})
+    assert evaldsl("check", "gate.eval", "--set=数据=data.csv", "--report=out/r.json").status == 0
+    assert evaldsl("verify", "out/r.json").status == 0
+    assert evaldsl("check", "gate.eval", "--set=数据=rows.json", "--report=rows.json").status == 2
+    assert evaldsl("check", "gate.eval", "rows.json").status == 0
+
+
 def test_a_report_in_python_keeps_the_language_of_its_spec():
     spec = "require precision[truth == 0] > 0"
     chinese, english = api.check(CHINESE + spec, TABLE), api.check(spec, TABLE)
