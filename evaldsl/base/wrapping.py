@@ -10,6 +10,7 @@ _CHINESE = r"\u2e80-\u9fff\uff00-\uff60"
 _OPENING = r"（【《「『“‘(\[{\"'`"
 _CLOSING = r"，。、；：！？）】》」』”’…％%‰,.;:!?)\]}\"'`"
 _BETWEEN_CHINESE = rf"(?:(?<=[{_CHINESE}])|(?=[{_CHINESE}]))(?<=[^ {_OPENING}])(?=[^{_CLOSING}])"
+_AFTER_A_SEPARATOR = r"(?<=[|/\\_,;-])(?=\w)"
 # A run with spaces around it that is this short may be a label, which reads better whole.
 _LONGEST_LABEL = 8
 
@@ -52,7 +53,7 @@ def wrap(text: str, width: int) -> list[str]:
 def _words(text: str, width: int) -> Iterator[str]:
     """What stays together, each with the spaces before it."""
     for run in re.findall(" *[^ ]+", text):
-        if run.isascii() or (len(run.lstrip(" ")) <= _LONGEST_LABEL and cells_in(run) <= width):
-            yield run
-        else:
-            yield from re.split(_BETWEEN_CHINESE, run)
+        is_label = len(run.lstrip(" ")) <= _LONGEST_LABEL and cells_in(run) <= width
+        for word in [run] if is_label or run.isascii() else re.split(_BETWEEN_CHINESE, run):
+            fits = cells_in(word.lstrip(" ")) <= width
+            yield from [word] if fits else re.split(_AFTER_A_SEPARATOR, word)

@@ -29,6 +29,7 @@ WORDS = [
      ("一二三recall四五", ["一二三", "recall四五"]),
      ("一二recall，三四", ["一二", "recall，三", "四"]),
      ("it is 需要检查", ["it is", "需要检查"]),
+     ("billing|refund", ["billing|", "refund"]),
      ("abcdefghijkl", ["abcdefghij", "kl"])],
 )  # fmt: skip
 def test_where_lines_end(text, lines):
