@@ -46,6 +46,9 @@ def _cases(rows):
             at_threshold(choice),
             at_threshold(0.5),
         ],
+        "the common cause of a rejection": [
+            evaldsl("check", f"{_SET}require recall >= {limit}", large) for limit in ("99%", "50%")
+        ],
         "weak_spots on a tenth of the rows": [
             evaldsl("show", _SET + view, small) for view in ("weak_spots", "n")
         ],

@@ -66,7 +66,7 @@ def _thumbnail(path: Path) -> str | Message:
     try:
         from PIL import Image, ImageOps
     except ImportError:
-        return msg("images need {command}", command='pip install "evaldsl[images]"')  # code
+        return msg("images need {command}", command="pip install Pillow")  # code
     saved = io.BytesIO()
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as file:

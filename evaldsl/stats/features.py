@@ -117,13 +117,15 @@ def roundest_between(above: float, up_to: float) -> float:
         return up_to
     if math.isinf(up_to):
         up_to = min(2 * above + 1, float(np.finfo(float).max))
-    middle = (Fraction(above) + Fraction(up_to)) / 2
+    top, bottom = ((Fraction(above) + Fraction(up_to)) / 2).as_integer_ratio()
     largest = math.floor(math.log10(max(abs(above), abs(up_to))))
     for exponent in range(min(largest, 307), largest - 17, -1):
-        for step in (5 * Fraction(10) ** exponent, Fraction(10) ** exponent):
-            below = math.floor(middle / step) * step
-            nearest_first = sorted((below + step, below), key=lambda cut: abs(cut - middle))
-            for cut in nearest_first:
-                if abs(cut) < 1e308 and above < float(cut) <= up_to:
-                    return float(cut)
+        # In units of 1 / scale, since whole numbers are as exact as fractions and much quicker.
+        power, scale = 10 ** max(exponent, 0), 10 ** max(-exponent, 0)
+        for step in (5 * power, power):
+            below, beyond = divmod(top * scale, bottom * step)
+            nearest_first = (below, below + 1) if 2 * beyond < bottom * step else (below + 1, below)
+            for cut in (steps * step for steps in nearest_first):
+                if abs(cut) < 10**308 * scale and above < cut / scale <= up_to:
+                    return cut / scale
     return up_to

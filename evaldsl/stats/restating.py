@@ -1,5 +1,7 @@
 """Columns that say the truth or the output over again, such as the type of a defect."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,8 +17,9 @@ _MOST_ROWS = 50_000
 def restates(feature: Feature, answer: Categories) -> bool:
     """Whether the column gives the answer away, or is filled according to it."""
     rows = _spread(len(answer.codes))
+    told = answer.codes[rows]
     return is_filled_by(feature, answer) or any(
-        _tells(levels, answer.codes[rows]) for levels in _levels(feature, answer, rows)
+        _tells(levels, told) for levels in _levels(feature, told, rows)
     )
 
 
@@ -27,9 +30,10 @@ def is_filled_by(feature: Feature, answer: Categories) -> bool:
         blank = np.array([value is None for value in feature.values], bool)[feature.codes[rows]]
     else:
         blank = np.isnan(feature.values[rows])
-    return _tells(answer.codes[rows], blank.astype(np.int8))
+    return bool(blank.any()) and _tells(answer.codes[rows], blank.astype(np.int8))
 
 
+@lru_cache(maxsize=1)
 def _spread(rows: int) -> slice | NDArray[np.intp]:
     return (
         slice(None)
@@ -38,11 +42,11 @@ def _spread(rows: int) -> slice | NDArray[np.intp]:
     )
 
 
-def _levels(feature: Feature, answer: Categories, rows: slice | NDArray[np.intp]) -> list[Codes]:
+def _levels(feature: Feature, told: Codes, rows: slice | NDArray[np.intp]) -> list[Codes]:
     """A score under another name parts two classes at the rank where one of them runs out."""
     if isinstance(feature, Categories):
         return [feature.codes[rows]]
-    values, sizes = feature.values[rows], np.bincount(answer.codes[rows])
+    values, sizes = feature.values[rows], np.bincount(told)
     if np.count_nonzero(sizes) != 2:
         return []
     ranks = sizes[sizes > 0]

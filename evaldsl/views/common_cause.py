@@ -28,15 +28,17 @@ from evaldsl.verdict import tracing
 from evaldsl.verdict.tracing import Lead
 from evaldsl.views.bound import ViewRows
 from evaldsl.views.feature_columns import answers_of, candidates, described_at_a_glance, find_scores
-from evaldsl.views.features import as_condition, feature, without_restating
+from evaldsl.views.features import answers_among, as_condition, feature, without_restating
 from evaldsl.views.trouble import Kind, Trouble, as_wrong, trouble_of
 
-_MOST_REQUIREMENTS = 4
+_MOST_REQUIREMENTS, _MOST_IF_WIDE = 4, 2
 _MOST_GROUPS = 200  # beyond that, finding the worst one costs more than the search
 _MOST_COLUMNS, _MOST_PAIRED = 40, 10
 _CELLS_READ, _STRETCHES = 3_000_000, 6
 _MOST_JOINED_ROWS = 500_000  # a joined column is read whole or not at all
-_MOST_SEARCHED = 20_000  # wrong rows, and as many right ones
+_SEARCHED = (2_500, 20_000)  # the range of wrong rows in a search, and as many right ones
+_CELLS_SEARCHED = 800_000  # of wrong rows, over all the searches of a run
+_MOST_NARROW = 15  # columns; in a wider file each stretch and each search costs too much
 
 
 class SearchFailed(ResourceWarning):
@@ -141,7 +143,11 @@ def _search(evaluator: Evaluator, leads: Sequence[Lead], rivals: int) -> list[Me
     wanted = dict.fromkeys([*described.values(), *unreadable.values(), *answers, *tested, *times])
     # A line of text is parsed whole, however few of its cells are wanted.
     affordable = _CELLS_READ / min(len(schema.counter.source.columns), _MOST_COLUMNS) / rivals
-    budget = Budget(min(affordable / rows, 1), affordable, max(_STRETCHES // rivals, 1))
+    stretches = _STRETCHES // rivals
+    if len(described) > _MOST_NARROW and affordable < rows:
+        stretches //= 3
+        troubles[_MOST_IF_WIDE:] = ([] for _ in troubles[_MOST_IF_WIDE:])
+    budget = Budget(min(affordable / rows, 1), affordable, max(stretches, 1))
     query = Query(schema.included, reducer=Collect(tuple(wanted)))
     cells = dict(zip(wanted, collected(schema.counter, query, budget), strict=True))
 
@@ -150,14 +156,17 @@ def _search(evaluator: Evaluator, leads: Sequence[Lead], rivals: int) -> list[Me
         for name, cell in described.items()
         if not (name in unreadable and cells[unreadable[name]].any())
     ]
-    told = [feature("", cells[each]) for each in answers]
+    told = answers_among(features, [cells[each] for each in answers])
     repeats = cells[schema.times].astype(np.int64) if schema.times else None
+
+    searches = rivals * max(sum(map(len, troubles)), 1)
+    most = int(np.clip(_CELLS_SEARCHED / searches / len(described), *_SEARCHED))
 
     def findings(its: Sequence[Trouble]) -> Iterator[Message]:
         for kind, among, values in its:
             wrong, _ = as_wrong(cells[values][cells[among]])
             own, _ = without_restating(features, told, cells[among], wrong)
-            sample = _Sample(cells[among], wrong, repeats)
+            sample = _Sample(cells[among], wrong, repeats, most)
             if finding := sample.finding(kind, own, ALPHA / len(its)):
                 is_whole = sample.is_whole and len(cells[among]) == rows
                 yield finding if is_whole else msg("{finding} (in a sample)", finding=finding)
@@ -169,11 +178,15 @@ class _Sample:
     """Wrong and right rows are thinned apart, which keeps rare errors and Fisher's test valid."""
 
     def __init__(
-        self, among: NDArray[np.bool_], wrong: NDArray[np.bool_], repeats: NDArray[np.int64] | None
+        self,
+        among: NDArray[np.bool_],
+        wrong: NDArray[np.bool_],
+        repeats: NDArray[np.int64] | None,
+        most: int,
     ) -> None:
         own = np.flatnonzero(among)
         (erring, self._errors), (right, self._others) = (
-            _thinned(rows, repeats) for rows in (own[wrong], own[~wrong])
+            _thinned(rows, repeats, most) for rows in (own[wrong], own[~wrong])
         )
         self._rows = np.concatenate([erring, right])
         self._wrong = np.arange(len(self._rows)) < len(erring)
@@ -200,11 +213,13 @@ class _Sample:
         )
 
 
-def _thinned(rows: NDArray[np.intp], repeats: NDArray[np.int64] | None) -> tuple[Any, int]:
+def _thinned(
+    rows: NDArray[np.intp], repeats: NDArray[np.int64] | None, most: int
+) -> tuple[Any, int]:
     """A sample of the rows that these lines stand for, and how many those are."""
     ends = np.arange(1, len(rows) + 1) if repeats is None else repeats[rows].cumsum()
     total = int(ends[-1]) if len(rows) else 0
-    drawn = np.random.default_rng(0).choice(total, min(total, _MOST_SEARCHED), replace=False)
+    drawn = np.random.default_rng(0).choice(total, min(total, most), replace=False)
     return rows[np.searchsorted(ends, np.sort(drawn), side="right")], total
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,9 +91,25 @@ def feature(name: str, column: Any) -> Feature:
     return Categories(name, merged.codes, merged.values)
 
 
+class Answer(NamedTuple):
+    """The true or the predicted class, with the names of the columns that restate it."""
+
+    codes: NDArray[np.integer]
+    restated_by: frozenset[str]
+
+
+def answers_among(features: Sequence[Feature], columns: Sequence[Any]) -> list[Answer]:
+    classes = (feature("", column) for column in columns)
+    return [
+        Answer(one.codes, frozenset(each.name for each in features if restates(each, one)))
+        for one in classes
+        if isinstance(one, Categories)
+    ]
+
+
 def without_restating(
     features: Sequence[Feature],
-    answers: Sequence[Feature],
+    answers: Sequence[Answer],
     among: NDArray[np.bool_],
     wrong: NDArray[np.bool_],
 ) -> tuple[list[Feature], list[str]]:
@@ -101,16 +117,12 @@ def without_restating(
 
     Among the positives alone, the type of a defect no longer restates the truth, and so it stays.
     """
-    varying = [
-        each
-        for each in answers
-        if isinstance(each, Categories) and np.count_nonzero(np.bincount(each.codes[among])) > 1
-    ]
+    varying = [each for each in answers if np.count_nonzero(np.bincount(each.codes[among])) > 1]
     rows = np.flatnonzero(among)
     left_out = [
         each.name
         for each in features
-        if any(restates(each, one) for one in varying) or grades(each, rows, wrong)
+        if any(each.name in one.restated_by for one in varying) or grades(each, rows, wrong)
     ]
     return [each for each in features if each.name not in left_out], left_out
 

@@ -20,8 +20,8 @@ from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, table_of
 from evaldsl.views.feature_columns import answers_of, find_scores, kind_queries
 from evaldsl.views.features import (
     FeatureView,
+    answers_among,
     as_condition,
-    feature,
     left_out_remarks,
     rows_of,
     without_restating,
@@ -74,7 +74,7 @@ class _WeakSpots(FeatureView):
         wrong, large = as_wrong(values[among])
         left_out: list[str] = []
         if at.rows.option("among") is None:
-            told = [feature("", each) for each in answers]
+            told = answers_among(features, answers)
             features, left_out = without_restating(features, told, among, wrong)
         if not among.all():
             features = [take(each, np.flatnonzero(among)) for each in features]

@@ -67,7 +67,7 @@ def test_the_page_stays_within_its_size(photos, monkeypatch):
 
 def test_without_pillow(photos, monkeypatch):
     monkeypatch.setitem(sys.modules, "PIL", None)
-    assert "evaldsl[images]" in page("a.png")
+    assert "pip install Pillow" in page("a.png")
 
 
 @pytest.mark.parametrize(
