@@ -7,6 +7,7 @@ Which they are depends on the data alone, and so not on the number of workers.
 import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from evaldsl.counting.counter import Counter
@@ -52,7 +53,8 @@ def _chosen(source: Source, budget: Budget) -> Iterator[Partition]:
         start = partition.progress
 
 
-class _Task(NamedTuple):
+@dataclass(frozen=True)
+class _Task:
     read: Callable[[Partition], Iterator[Frame]]
     query: Query
     most_rows: float

@@ -127,5 +127,5 @@ def roundest_between(above: float, up_to: float) -> float:
             nearest_first = (below, below + 1) if 2 * beyond < bottom * step else (below + 1, below)
             for cut in (steps * step for steps in nearest_first):
                 if abs(cut) < 10**308 * scale and above < cut / scale <= up_to:
-                    return cut / scale
+                    return float(cut / scale)
     return up_to

@@ -107,6 +107,7 @@ VIEWS = {
         "line_audit.csv",
         'positive = "defect"; show explanation, explanation("P0002")',
     ),
+    "unfamiliar": ("line_audit.csv", 'show unfamiliar("line_audit.csv")'),
     "top_confusions": ("plants.csv", "show top_confusions, summary"),
 }
 

@@ -266,4 +266,4 @@ def test_every_report_has_it_and_verify_ignores_it(tmp_path, monkeypatch):
     record = json.loads((tmp_path / "r.json").read_text())
     assert PAIR in record["models"][0]["results"][0]["cause"]
     monkeypatch.setattr(common_cause, "weak_spots", lambda *_: ([], 0))
-    assert "every result are as recorded" in " ".join(evaldsl("verify", "r.json").out.split())
+    assert "every result are as recorded" in " ".join(evaldsl("verify", "r.json").err.split())
