@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from evaldsl.base.changes import Change
-from evaldsl.base.nodes import find_all
+from evaldsl.base.nodes import Node, find_all
 from evaldsl.base.values import compare
 from evaldsl.binding.role_doubts import is_count_name
 from evaldsl.diff.limits import Move
@@ -40,6 +40,7 @@ class Holds:
         self._blocks = strict or old.settings.value("cautions") == "block"
         required = [rule for rule in old.rules if rule.level == "require"]
         self._required = {rule.name for rule in required}
+        self._read = _reads_like_a_count([*old.rules, *old.shows])
         predicts = any(each.metric.reads == "labels" for each in find_all(required, terms.Measure))
         # A model that always gives one answer has rows on one side of the matrix alone.
         self._trivial_models = [
@@ -49,9 +50,11 @@ class Holds:
         ]
 
     def lifted_by_adding(self, rule: Rule) -> str | None:
-        if not _reads_like_a_count([rule]) <= _reads_like_a_count(self._spec.rules):
-            return self.lifted_by_requiring(rule) or self.standing("count-ignored")
-        return self.lifted_by_requiring(rule)
+        return self.lifted_by_requiring(rule) or self.lifted_by_reading(rule)
+
+    def lifted_by_reading(self, statement: Node) -> str | None:
+        is_new = not _reads_like_a_count([statement]) <= self._read
+        return self.standing("count-ignored") if is_new else None
 
     def lifted_by_requiring(self, rule: Rule) -> str | None:
         is_open = rule.level == "require" and self._trivial_models
@@ -95,12 +98,12 @@ class Holds:
         return code if counts and (code, rule and rule.name) not in accepted else None
 
 
-def _reads_like_a_count(rules: Sequence[Rule]) -> set[str]:
+def _reads_like_a_count(statements: Sequence[Node]) -> set[str]:
     """What would make a column of counts pass for one in use, or the rows for measurements."""
-    columns = (each.name for each in find_all(rules, rows.ColumnName))
+    columns = (each.name for each in find_all(statements, rows.ColumnName))
     found = {name for name in columns if is_count_name(name.rpartition(".")[2])}
-    found |= {each.text for each in find_all(rules, rows.Word) if each.text.isdecimal()}
-    return found | {each.metric.reads for each in find_all(rules, terms.Measure)} & {"numbers"}
+    found |= {each.text for each in find_all(statements, rows.Word) if each.text.isdecimal()}
+    return found | {each.metric.reads for each in find_all(statements, terms.Measure)} & {"numbers"}
 
 
 def _rules_out(rule: Rule, side: CellSet) -> bool:

@@ -52,8 +52,7 @@ _LIKENESSES: tuple[Likeness[_Stated], ...] = (
 )
 
 
-def changed_requirements(old: Spec, new: Spec, strict: bool) -> Iterator[Change]:
-    holds = Holds(old, strict)
+def changed_requirements(old: Spec, new: Spec, holds: Holds) -> Iterator[Change]:
     for was, now in paired(_stated_in(old), _stated_in(new), _LIKENESSES):
         stated = now or was
         assert stated

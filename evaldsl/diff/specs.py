@@ -10,6 +10,7 @@ from evaldsl.base.changes import Change
 from evaldsl.base.diagnostics import Span
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.diff.acceptances import accepted_for, changed_acceptances
+from evaldsl.diff.cautions import Holds
 from evaldsl.diff.meaning import meaning
 from evaldsl.diff.requirements import changed_requirements
 from evaldsl.ir.spec import Choice, ImagePattern, ModelSpec, Setting, Spec
@@ -18,8 +19,8 @@ from evaldsl.syntax.limits import room_to_recurse
 
 # A field or a setting that is not named here makes the comparison unknown when it differs.
 _COMPARED = {"settings", "models", "judged", "exclusions", "rules", "accepted"}
-_WITHOUT_EFFECT = {"shows", "slices", "notes", "given"}
 _SETTINGS_WITHOUT_EFFECT = {"title", "about", "language"}
+_WITHOUT_EFFECT = {"shows", "slices", "notes", "given", "text_params"}
 
 # The folders of the old and the new spec.
 Homes = tuple[str, str]
@@ -30,11 +31,13 @@ def changes_between(
 ) -> list[Change]:
     """Unless one is looser or unknown, `new` approves nothing that `old` does not."""
     with room_to_recurse():
+        holds = Holds(old, strict)
         return [
             *_settings(old, new, homes),
             *_models(old, new, homes),
             *_exclusions(old, new),
-            *changed_requirements(old, new, strict),
+            *changed_requirements(old, new, holds),
+            *_shows(new, holds),
             *changed_acceptances(accepted_for(old, None), accepted_for(new, None)),
             *_others(old, new),
         ]
@@ -137,6 +140,17 @@ def _exclusions(old: Spec, new: Spec) -> Iterator[Change]:
     for span in only_in(after, before):
         cause = msg("the rows with `{rows}` are now left out", rows=span.words)
         yield Change("unknown", "exclude", cause, new=span)
+
+
+def _shows(new: Spec, holds: Holds) -> Iterator[Change]:
+    for show in new.shows:
+        if code := holds.lifted_by_reading(show):
+            cause = msg(
+                "showing `{values}` could lift the blocking caution `{code}`",
+                values=show.written.words,
+                code=code,
+            )
+            yield Change("unknown", "cautions", cause, new=show.written)
 
 
 def _others(old: Spec, new: Spec) -> Iterator[Change]:

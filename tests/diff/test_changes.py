@@ -40,6 +40,7 @@ n[age > 1 and site in ["a", "b"]] > 9 → slice s = site in ["b", "a"] and 1 < a
 require FN <= 3; require FP <= 9; show AUC → require FP <= 9; require FN <= 3; show confusion
 require FN <= 3; require FN <= 3 → FN <= 3
 FNR <= 1% for each site → 语言 = "zh"; 要求 漏检率 <= 1% 对每个 site
+n[site == "a"] > 9 → param it = "a"; require n[site == it] > 9
 FN <= 3 → cautions = "note"; require FN <= 3
 require FN <= 3; exclude a; exclude b → exclude b; exclude a; require FN <= 3
 data = "p.csv"; require FN <= 3 → data = "./p.csv"; require FN <= 3

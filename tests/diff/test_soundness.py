@@ -1,10 +1,12 @@
 """Whatever `diff` calls same or stricter approves no table that the old spec did not."""
 
-from collections import Counter
+from contextlib import suppress
+from functools import cache
+from itertools import permutations
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import settings
 
 from evaldsl.base.changes import worst
 from evaldsl.base.diagnostics import SpecError
@@ -35,39 +37,27 @@ CONDITIONS = [
     (("1", "-1", "3"), " * FN - TP / ", ("2", "20", "-2"), " <= 5"),
     ("min(recall for each region) >= ", SHARES),
 ]
-LEVELS = ("require ", "warn ", "# ")
+WAIVER = 'waive "A" until "{}-01-01" because "x"'
+WHILES = ("", " while accuracy >= 50%", " while accuracy >= 95%", " while FP <= 40")
 OTHERS = [
-    (("", 'cautions = "note"', 'cautions = "block"'),),
-    (("", 'accept "trivial-model-passes" because "x"'),),
-    (("", "", "exclude region == 'b'", "threshold = 0.95", "show precision"),),
+    ("", 'cautions = "block"'),
+    ("", "", WAIVER.format(2001), *(WAIVER.format(2999) + each for each in WHILES)),
+    ("", "", *(f'accept "{code}" for "A" because "x"' for code in ("small-group", "cannot-fail"))),
+    ("", "", 'accept "trivial-model-passes" because "x"'),
+    ("", "", "require FPR <= 50%", "warn FPR <= 50%", "require AUC >= 0.01"),
+    ("", "", "", "exclude region == 'b'", "threshold = 0.95", "show precision"),
 ]
 
 
-def texts(part):
-    return (part,) if isinstance(part, str) else part
-
-
-def excuses(title):
-    code = ('"small-group"', '"cannot-fail"')
-    until = (' until "2999-01-01"', ' until "2001-01-01"')
-    condition = ("", " while accuracy >= 50%", " while accuracy >= 95%", " while FP <= 40")
-    waiver = (("# ", "waive "), f'"{title}"', until, ' because "x"', condition)
-    return [(("# ", "accept "), code, f' for "{title}" because "x"'), waiver]
-
-
-@st.composite
-def pairs_of_specs(draw):
-    lines = list(OTHERS)
-    for title in "AB"[: draw(st.integers(1, 2))]:
-        lines += [(LEVELS, f'"{title}": ', *draw(st.sampled_from(CONDITIONS))), *excuses(title)]
-    parts = [texts(part) for line in lines for part in (*line, "\n")]
-    one = [draw(st.sampled_from(part)) for part in parts]
-    other = list(one)
-    editable = [at for at, part in enumerate(parts) if len(part) > 1]
-    for at in draw(st.lists(st.sampled_from(editable[::-1]), min_size=1, max_size=2)):
-        other[at] = draw(st.sampled_from([text for text in parts[at] if text != one[at]]))
+def family_of(condition, random):
+    """A spec, and others that are one edit away from it. Any two are two edits apart at most."""
+    parts = [("require ", "warn "), '"A": ', *condition]
+    parts += (part for line in OTHERS for part in ("\n", line))
+    parts = [(part,) if isinstance(part, str) else part for part in parts]
+    first = ["require ", *map(random.choice, parts[1:])]
+    edits = ([*first[:at], text, *first[at + 1 :]] for at, it in enumerate(parts) for text in it)
     # Without a `require` a spec is no gate, and gives no verdict to compare.
-    return ["require n >= 1\n" + "".join(each) for each in (one, other)]
+    return dict.fromkeys("require n >= 1\n" + "".join(each) for each in edits)
 
 
 def table_of(sizes):
@@ -78,8 +68,9 @@ def table_of(sizes):
     return "truth,prediction,score,region\n" + "".join(rows)
 
 
-RIGHT, WRONG = st.sampled_from([40, 0, 3, 9, 200]), st.sampled_from([0, 1, 3, 10])
-TABLES = st.tuples(*(RIGHT, WRONG, WRONG, RIGHT) * 2).map(table_of)
+def drawn_table(random):
+    right, wrong = (0, 3, 40, 40, 200), random.choice([(0,), (0, 1, 3), (0, 3, 10, 40)])
+    return table_of([random.choice(sizes) for sizes in (right, wrong, wrong, right) * 2])
 
 
 def comparison(old, new, strict=False):
@@ -87,25 +78,25 @@ def comparison(old, new, strict=False):
     return worst(each.effect for each in changes_between(*specs, strict))
 
 
-def test_no_looser_means_no_new_approval(tmp_path):
-    seen = Counter()
-
-    @settings(max_examples=settings().max_examples * 3)
-    @given(pairs_of_specs(), st.lists(TABLES, min_size=2, max_size=2), st.booleans())
-    def holds(pair, tables, strict):
-        for old, new in (pair, pair[::-1]):
-            try:
-                found = comparison(old, new, strict)
-            except SpecError:
-                return
-            for table in tables if found in ("same", "stricter") else ():
-                path = write(tmp_path / "rows.csv", table)
-                if run(new, path, strict=strict).verdict == "approved":
-                    assert run(old, path, strict=strict).verdict == "approved"
-                    seen[found] += 1
-
-    holds()
-    assert min(seen["same"], seen["stricter"]) >= 10, seen
+@pytest.mark.parametrize("seed", range(settings().max_examples // 60))
+@pytest.mark.parametrize("at", range(len(CONDITIONS)))
+def test_no_looser_means_no_new_approval(at, seed, tmp_path):
+    """A run costs far more than a comparison, so each serves all the pairs of a family."""
+    random = Random(f"{at} {seed}")
+    strict, specs = random.random() < 0.2, {}
+    for text in family_of(CONDITIONS[at], random):
+        with suppress(SpecError):
+            specs[text] = check(load_text(text), Overrides())
+    tables = [write(tmp_path / f"{number}.csv", drawn_table(random)) for number in range(2)]
+    approves = cache(lambda text, table: run(text, table, strict=strict).verdict == "approved")
+    compared = 0
+    for old, new in permutations(specs, 2):
+        changes = changes_between(specs[old], specs[new], strict)
+        if all(each.effect == "stricter" for each in changes):
+            compared += 1
+            for table in tables:
+                assert approves(old, table) or not approves(new, table), (old, new, table)
+    assert compared
 
 
 BLOCK = 'cautions = "block"\n'
@@ -158,6 +149,13 @@ def test_asking_more_can_lift_a_caution_that_blocks(old, new, table, tmp_path):
 )
 def test_where_no_caution_can_be_lifted_it_is_still_stricter(old, new):
     assert comparison(BLOCK + old, BLOCK + new) == "stricter"
+
+
+def test_so_can_a_show(tmp_path):
+    old = BLOCK + "require FN + FP == 0\n"
+    new, path = old + "show mean(count)", write(tmp_path / "rows.csv", COUNTED)
+    assert [run(each, path).verdict for each in (old, new)] == ["undecided", "approved"]
+    assert (comparison(old, new), comparison(new, new)) == ("unknown", "same")
 
 
 def test_a_tighter_limit_can_turn_undefined_into_a_failure_that_is_waived(tmp_path):
