@@ -14,6 +14,7 @@ from evaldsl.ir.queries import Query
 from evaldsl.messages import msg, plural
 
 _MOST_SHOWN = 60
+_MOST_OFFERED = 10
 
 
 def none_remarked(schema: Schema, matches: ir.Matches, at: Span) -> Checks:
@@ -44,9 +45,12 @@ def none_remarked(schema: Schema, matches: ir.Matches, at: Span) -> Checks:
                 column=schema.described(ir.column_of(label)),
                 cell=quoted(min(found)[:_MOST_SHOWN]),
             )
+            # Not `contains`, which minds letter case. Any that are left out keep the caution.
+            spellings = [*sorted(matches.keys), *sorted(found)[:_MOST_OFFERED]]
             fix = msg(
-                "if they mean the same, pick the rows with `contains`, or list every spelling "
-                "with `in`; if not, give them a requirement of their own, or `accept` this"
+                "if they mean the same, compare the column with `{spellings}`; "
+                "if not, give them a requirement of their own, or `accept` this",
+                spellings=f"in [{', '.join(map(quoted, spellings))}]",  # code
             )
             yield caution("remarked-value", cause, fix, at)
 

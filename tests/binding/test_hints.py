@@ -103,3 +103,15 @@ def test_another_metric_is_no_spelling(judged, name, offered):
 def test_the_extreme_of_a_column(judged, fold, limit):
     rows = "x,k\n0.9,1\n0.4,1\n"
     assert judged(f"require {fold}(x) {limit}", rows).verdict == "rejected"
+
+
+@pytest.mark.parametrize("spellings", [2, 30])
+def test_the_spellings_of_a_value(judged, spellings):
+    rows = "status,ms\ndone,1\ntimeout,1\n" + "".join(
+        f"Timeout: {at} s,1\n" for at in range(spellings)
+    )
+    spec = f'cautions = "block"; require n[status %s] <= {spellings}'
+    (offered,) = re.findall(
+        r"`(in .*?)`", hint(judged(spec % '== "timeout"', rows), "remarked-value")
+    )
+    assert judged(spec % offered, rows).verdict == ("rejected" if spellings == 2 else "undecided")
