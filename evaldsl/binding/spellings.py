@@ -13,6 +13,7 @@ _COUNTER = re.compile(
     r"^-|-$|[\d+<>=≤≥#]|(?<=\d)\.|(?<![a-z])[a-z](?![a-z])|[〇零一二三四五六七八九十甲乙丙丁]"
 )
 _DENIES = re.compile(r"(?<![a-z])(?:un|non|not|no|never|anti|without|false)(?![a-z])|[不非无未没]")
+_WORD_EDGE = r"(?!(?<=[a-z])[a-z]|(?<=\d)\d)"
 _NO_LETTER = re.compile(r"[\W_]")
 _ENDINGS = ("s", "es", "d", "ed", "ing", "ure", "ive")
 
@@ -67,7 +68,7 @@ def is_variant(label: str, of: str) -> bool:
     label, of = label.casefold(), of.casefold()
     if {label, of} <= YES or {label, of} <= NO:
         return True
-    word = re.search(rf"(?<![a-z\d]){re.escape(of)}(?![a-z\d])", label)
+    word = re.search(_WORD_EDGE + re.escape(of) + _WORD_EDGE, label)
     if not word:
         return misspelt(of, [label]) is not None
     before, after = label[: word.start()], label[word.end() :]

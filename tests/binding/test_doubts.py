@@ -48,9 +48,9 @@ def test_any_other_label_that_is_never_predicted_is_a_caution(judged, label):
 @pytest.mark.parametrize(
     ("positive", "strays", "classes"),
     [
-        ("NG", ["-100", "/", "待复判", "NG?", "NG-划伤", "疑似NG", "NG-2"], ["dog", "非NG", "NGO"]),
+        ("NG", ["-100", "/", "待复判", "NG?", "NG-划伤", "疑似NG", "NG2"], ["dog", "非NG", "NGO"]),
         ("spam", ["sapm", "probably spam", "[spam]"], ["spam-free", "not a spam", "non-spam"]),
-        ("缺陷", ["严重缺陷", "缺陷。"], ["无缺陷", "划伤"]),
+        ("缺陷", ["严重缺陷", "缺陷。", "缺陷A"], ["无缺陷", "划伤"]),
         ("1", ["1?", "1 - edge", "-1", "yes"], ["1.5", "11", "2", "1-2"]),
         ("A", ["A?"], ["A+", "A-", "B"]),
     ],
