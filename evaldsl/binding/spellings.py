@@ -13,6 +13,7 @@ _COUNTER = re.compile(
     r"^-|-$|[\d+<>=≤≥#]|(?<=\d)\.|(?<![a-z])[a-z](?![a-z])|[〇零一二三四五六七八九十甲乙丙丁]"
 )
 _DENIES = re.compile(r"(?<![a-z])(?:un|non|not|no|never|anti|without|false)(?![a-z])|[不非无未没]")
+_DENIES_AFTER = re.compile(r"[\W_]*(?:free|less|no|false|[无否])\W*")
 _WORD_EDGE = r"(?!(?<=[a-z])[a-z]|(?<=\d)\d)"
 _NO_LETTER = re.compile(r"[\W_]")
 _ENDINGS = ("s", "es", "d", "ed", "ing", "ure", "ive")
@@ -73,7 +74,7 @@ def is_variant(label: str, of: str) -> bool:
         return misspelt(of, [label]) is not None
     before, after = label[: word.start()], label[word.end() :]
     is_another = re.fullmatch(r"[-+#]*" + r"|[-+.,\d]*\d[-+.,\d]*" * of.isdigit(), before + after)
-    return not (is_another or _DENIES.search(before) or _are_opposites(of, label))
+    return not (is_another or _DENIES.search(before) or _DENIES_AFTER.fullmatch(after))
 
 
 def _has_a_remark(label: str, text: str) -> bool:
