@@ -12,8 +12,10 @@ from evaldsl.binding.models import Model
 from evaldsl.binding.planner import Need, Planner
 from evaldsl.binding.repeats import RepeatedIds
 from evaldsl.binding.schema import Schema
+from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import RowExpr
-from evaldsl.ir.terms import Measure
+from evaldsl.ir.spec import Rule
+from evaldsl.ir.terms import Each, Measure
 
 
 def of_metrics(schema: Schema, planners: Sequence[Planner]) -> Checks:
@@ -30,10 +32,21 @@ def of_metrics(schema: Schema, planners: Sequence[Planner]) -> Checks:
     for (model, label), is_required in _single_classes(needs, required).items():
         yield negatives.of_one_class(model, label, is_required)
     read = set(find_all((query for planner in planners for query in planner.queries), RowExpr))
-    yield from role_doubts.count_ignored(schema, read)
+    yield from role_doubts.count_ignored(schema, _read_by(rules, planners) if rules else read)
     for model in dict.fromkeys(planner.bindings.judged for planner in planners):
         with suppress(SpecError):
             yield from role_doubts.too_good(model, read) if isinstance(model, ColumnModel) else ()
+
+
+def _read_by(rules: Sequence[Rule], planners: Sequence[Planner]) -> set[RowExpr]:
+    """Without what is only shown, which must settle no doubt about a verdict."""
+    parts = set(find_all(rules, Measure)) | set(find_all(rules, Each))
+    queries: list[Query] = []
+    for planner in planners:
+        queries += (query for each, query in planner.groupings.items() if each in parts)
+        for need in planner.needs:
+            queries += need.queries if need.binding.use in parts else ()
+    return set(find_all(queries, RowExpr))
 
 
 def _single_classes(

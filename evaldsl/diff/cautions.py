@@ -40,7 +40,7 @@ class Holds:
         self._blocks = strict or old.settings.value("cautions") == "block"
         required = [rule for rule in old.rules if rule.level == "require"]
         self._required = {rule.name for rule in required}
-        self._read = _reads_like_a_count([*old.rules, *old.shows])
+        self._read = _reads_like_a_count(old.rules)
         predicts = any(each.metric.reads == "labels" for each in find_all(required, terms.Measure))
         # A model that always gives one answer has rows on one side of the matrix alone.
         self._trivial_models = [

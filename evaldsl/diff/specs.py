@@ -37,7 +37,6 @@ def changes_between(
             *_models(old, new, homes),
             *_exclusions(old, new),
             *changed_requirements(old, new, holds),
-            *_shows(new, holds),
             *changed_acceptances(accepted_for(old, None), accepted_for(new, None)),
             *_others(old, new),
         ]
@@ -140,17 +139,6 @@ def _exclusions(old: Spec, new: Spec) -> Iterator[Change]:
     for span in only_in(after, before):
         cause = msg("the rows with `{rows}` are now left out", rows=span.words)
         yield Change("unknown", "exclude", cause, new=span)
-
-
-def _shows(new: Spec, holds: Holds) -> Iterator[Change]:
-    for show in new.shows:
-        if code := holds.lifted_by_reading(show):
-            cause = msg(
-                "showing `{values}` could lift the blocking caution `{code}`",
-                values=show.written.words,
-                code=code,
-            )
-            yield Change("unknown", "cautions", cause, new=show.written)
 
 
 def _others(old: Spec, new: Spec) -> Iterator[Change]:

@@ -157,7 +157,7 @@ def test_too_good(judged, settings, rows, doubted):
     [
         ("", "truth,prediction,Freq\na,a,5\na,b,9\nb,b,1\n", True),
         ('count = "freq";', "truth,prediction,freq\na,a,5\na,b,9\nb,b,1\n", False),
-        ("show mean(freq);", "truth,prediction,freq\na,a,5\na,b,9\nb,b,1\n", False),
+        ("warn mean(freq) > 1;", "truth,prediction,freq\na,a,5\na,b,9\nb,b,1\n", False),
         ("", "truth,prediction,freq\na,a,5\na,a,9\nb,b,1\n", False),
         ("", "truth,prediction,freq\na,a,0.5\na,b,9\nb,b,1\n", False),
         ("", "truth,prediction,count\na,a,1\na,b,1\nb,b,1\n", False),

@@ -151,11 +151,11 @@ def test_where_no_caution_can_be_lifted_it_is_still_stricter(old, new):
     assert comparison(BLOCK + old, BLOCK + new) == "stricter"
 
 
-def test_so_can_a_show(tmp_path):
+def test_a_show_lifts_none(tmp_path):
     old = BLOCK + "require FN + FP == 0\n"
     new, path = old + "show mean(count)", write(tmp_path / "rows.csv", COUNTED)
-    assert [run(each, path).verdict for each in (old, new)] == ["undecided", "approved"]
-    assert (comparison(old, new), comparison(new, new)) == ("unknown", "same")
+    assert [run(each, path).verdict for each in (old, new)] == ["undecided", "undecided"]
+    assert comparison(old, new) == "same"
 
 
 def test_a_tighter_limit_can_turn_undefined_into_a_failure_that_is_waived(tmp_path):
