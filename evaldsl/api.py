@@ -130,6 +130,19 @@ class Report:
         """Those that excuse a result: its `requirement`, `groups`, `until`, `reason` and so on."""
         return self._findings.waivers
 
+    @property
+    def title(self) -> str | None:
+        return self._findings.cover.title
+
+    @property
+    def about(self) -> dict[str, str]:
+        """The entries of the spec's `about`, in its order."""
+        return {str(subject): str(text) for subject, text in self._findings.cover.about}
+
+    @property
+    def signers(self) -> tuple[str, ...]:
+        return self._findings.cover.signers or ()
+
     def to_dict(self) -> dict[str, Any]:
         """What `evaldsl check --format json` prints."""
         with choosing(self._language):

@@ -8,6 +8,7 @@ SETTING_NAMES = {
     "prediction": "预测列",
     "score": "分数列",
     "title": "标题",
+    "signers": "签批人",
     "language": "语言",
 }
 

@@ -202,6 +202,14 @@ class Fact(NamedTuple):
     text: Text
 
 
+class Cover(NamedTuple):
+    """What a spec says of its report."""
+
+    title: str | None = None
+    about: tuple[Fact, ...] = ()
+    signers: tuple[str, ...] | None = None  # None: the spec names none
+
+
 class ModelReport(NamedTuple):
     name: str
     verdict: Verdict | None  # None when only looking
@@ -214,6 +222,7 @@ class ModelReport(NamedTuple):
     confusion: Table | None = None  # for formats that draw it even when no `show` asks
     is_held: bool = False  # a caution withholds approval, whatever the results
     spec: str | None = None  # its file, where the specs of a folder are judged together
+    cover: Cover = Cover()  # of that file
 
     @property
     def label(self) -> str:
@@ -236,6 +245,7 @@ class Findings(NamedTuple):
     spec_file: str | None = None
     spec_text: str = ""
     files: tuple[str, ...] = ()  # every file read, specs included
+    cover: Cover = Cover()
 
     @property
     def waivers(self) -> tuple[Waiver, ...]:

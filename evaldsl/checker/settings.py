@@ -18,6 +18,7 @@ from evaldsl.ir.spec import Logits, Settings
 from evaldsl.messages import LANGUAGES, Message, listing, msg
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import path_in
+from evaldsl.syntax.keywords import IN_ENGLISH
 from evaldsl.syntax.spacing import lacking_space
 
 Holds = Literal[
@@ -174,6 +175,13 @@ SETTINGS = {
     "language": _shared(
         "text", '"zh"', msg("The language of reports and messages."), choices=LANGUAGES
     ),
+    "title": _shared("text", '"Acceptance test"', msg("The title of a report.")),  # code
+    "signers": _shared(
+        "labels",
+        '["Tested", "Approved"]',  # code
+        msg("Who signs the HTML report. Each gets a place on its first page."),
+        may_be_empty=True,
+    ),
     "pair": _of_a_file("text", '"position"', msg("How rows pair up."), choices=("position", "id")),
     "encoding": _of_a_file(
         "text",
@@ -219,6 +227,10 @@ SETTINGS = {
 def declaration_of(name: tree.Name) -> SettingDeclaration:
     if name.key in SETTINGS:
         return SETTINGS[name.key]
+    if IN_ENGLISH.get(name.key, name.key) == "about":
+        cause = msg("`{name}` takes entries in braces, and no `=`", name=name.text)
+        fix = msg("write {code}", code=f'{name.text} {{ Vendor = "…" }}')  # code
+        raise mistake("syntax", cause, fix, name.span)
     close = nearest(name.text, [*SETTINGS, *SETTING_NAMES.values()], alike=0.7)
     hint = (
         lacking_space(name.text)
@@ -384,6 +396,7 @@ def _text(setting: tree.Setting, expr: tree.Expr) -> str:
             )
         message = msg("`{setting}` takes text in quotes", setting=key)
         raise mistake("type", message, msg("write {code}", code=quoted(words)), expr.span)
+    text = text.strip() if key == "title" else text
     text = text if holds in ("path", "text") else clean_label(text)
     if not text and not declared.may_be_empty:
         raise _wrong(setting, expr, msg("`{setting}` cannot be empty", setting=key))

@@ -9,6 +9,7 @@ from evaldsl.base.labels import Matching
 from evaldsl.base.report import Fact
 from evaldsl.checker import models, overrides, settings
 from evaldsl.checker.boundable import why_unbounded
+from evaldsl.checker.cover import cover_of
 from evaldsl.checker.expressions import ExpressionChecker, follows_class
 from evaldsl.checker.language import language_of
 from evaldsl.checker.names import Names, mistake, where_is
@@ -96,6 +97,7 @@ class _Checker:
             ),
             registry=self.names.registry,
             text_params=tuple(text_params(self.names)),
+            cover=cover_of(own, self._all(tree.About), self.names),
         )
         if accepts := list(self._all(tree.Accept)):
             from evaldsl.checker.acceptances import acceptances
@@ -143,7 +145,7 @@ class _Checker:
                     )
                     raise mistake("duplicate", message, msg("remove one of them"), at)
                 value = settings.value_of(
-                    self._named_classes(statement), self._expressions, self._choice
+                    self._with_text_params(statement), self._expressions, self._choice
                 )
                 settings.check_braces(statement)
                 found[key] = Setting(
@@ -153,10 +155,10 @@ class _Checker:
             settings.check_together(found)
         return found
 
-    def _named_classes(self, setting: tree.Setting) -> tree.Setting:
-        """A param of text may stand for a class."""
+    def _with_text_params(self, setting: tree.Setting) -> tree.Setting:
+        """A param of text may stand for a class, a title or a signer."""
         value = setting.value
-        if setting.name.key not in ("positive", "classes"):
+        if setting.name.key not in ("positive", "classes", "title", "signers"):
             return setting
         literal = self.names.literal
         return setting.replace(
@@ -259,7 +261,7 @@ class _Checker:
         confidence = self._confidence(statement.confidence)
         for _, term in items if confidence else ():
             self.names.report(*why_unbounded(term, is_requirement=False))
-        return Show(tuple(items), each, confidence, statement.written)
+        return Show(tuple(items), each, confidence, statement.written, statement.title)
 
     def _confidence(self, expr: tree.Expr | None) -> Fraction | None:
         with self.names.reporting():

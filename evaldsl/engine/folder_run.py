@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from evaldsl.base.diagnostics import Diagnostic, Error, SpecError, error, note
-from evaldsl.base.report import Findings, worst_verdict
+from evaldsl.base.report import Cover, Findings, worst_verdict
 from evaldsl.checker.overrides import Overrides
 from evaldsl.engine.run import Request
 from evaldsl.engine.shared_notes import said_once
@@ -33,7 +33,11 @@ def run_folder(request: Request, run: Callable[[Request], Findings]) -> Findings
         fix = msg("name the folder of the .eval files, or one of them")
         raise SpecError(error("no-requirements", cause, fix))
     found = {str(part.document.file): _outcome(part, run) for part in parts}
-    models = [model._replace(spec=spec) for spec, each in found.items() for model in each.models]
+    models = [
+        model._replace(spec=spec, cover=each.cover)
+        for spec, each in found.items()
+        for model in each.models
+    ]
     verdicts = [each.verdict for each in found.values() if each.verdict != "error"]
     notes = said_once({spec: each.diagnostics for spec, each in found.items()})
     others = [each for each in folder.members or () if each.file not in found]
@@ -48,6 +52,18 @@ def run_folder(request: Request, run: Callable[[Request], Findings]) -> Findings
         folder.file,
         folder.text,
         tuple(dict.fromkeys([*folder.files, *(f for each in found.values() for f in each.files)])),
+        _shared_cover([model.cover for model in models] or [Cover()]),
+    )
+
+
+def _shared_cover(covers: Sequence[Cover]) -> Cover:
+    """Only what is true of every spec, and everyone whom any of them asks to sign."""
+    title, about, _ = covers[0]
+    named = [each.signers for each in covers if each.signers is not None]
+    return Cover(
+        title if all(each.title == title for each in covers) else None,
+        tuple(fact for fact in about if all(fact in each.about for each in covers)),
+        tuple(dict.fromkeys(name for names in named for name in names)) if named else None,
     )
 
 

@@ -104,6 +104,7 @@ class Engine:
             document.file,
             document.text,
             (*document.files, *self.paths),
+            spec.cover,
         )
 
     def inspect(

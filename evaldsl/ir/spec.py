@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, Span
 from evaldsl.base.nodes import Node, find_all
-from evaldsl.base.report import Fact, Level
+from evaldsl.base.report import Cover, Fact, Level
 from evaldsl.ir.looks import Looks
 from evaldsl.ir.rows import ColumnName, Written
 from evaldsl.ir.terms import CANDIDATE, Each, FileName, Term
@@ -72,6 +72,13 @@ class Show(Node):
     each: Each | None
     confidence: Fraction | None
     written: Span
+    title: str | None = None
+
+    def name_of(self, item: str) -> str:
+        """A title takes the place of a lone item's text, and stands before each of several."""
+        if self.title is None:
+            return item
+        return f"{self.title}: {item}" if self.items[1:] else self.title
 
 
 class Choice(Node):
@@ -157,6 +164,7 @@ class Spec(NamedTuple):
     registry: "Registry"  # the metrics and views that it was checked against
     accepted: tuple[Acceptance, ...] = ()
     text_params: tuple[Fact, ...] = ()  # for the report, whose working shows only numbers
+    cover: Cover = Cover()
 
     @property
     def looks(self) -> Looks:

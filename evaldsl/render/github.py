@@ -73,7 +73,8 @@ def _annotations(findings: Findings) -> Iterator[_Annotation]:
     """Most important first, since only the first of each kind are shown."""
     if findings.verdict:
         kind: Kind = "notice" if findings.verdict == "approved" else "error"
-        title = f"evaldsl: {wording.headline(findings, wording.verdict_name(findings.verdict))}"
+        verdict = wording.headline(findings, wording.verdict_name(findings.verdict))
+        title = f"{findings.cover.title or 'evaldsl'}: {verdict}"
         yield _Annotation(kind, title, [wording.why(findings)])
     yield from map(_from_diagnostic, findings.diagnostics)
     judged = [(model, each) for model in findings.models for each in model.requirements]

@@ -12,6 +12,7 @@ from evaldsl.base.diagnostics import Diagnostic, Span
 from evaldsl.base.formatting import Number, to_float
 from evaldsl.base.report import (
     Confidence,
+    Cover,
     Fact,
     Findings,
     ModelReport,
@@ -44,7 +45,13 @@ def to_dict(findings: Findings) -> dict[str, Any]:
         "models": [_model(model, findings.spec_file) for model in findings.models],
         "diagnostics": [_diagnostic(each) for each in findings.diagnostics],
         "given": _facts(findings.given),
+        **_cover(findings.cover),
     }
+
+
+def _cover(cover: Cover) -> dict[str, Any]:
+    about = {str(subject): str(text) for subject, text in cover.about}
+    return {"title": cover.title, "about": about, "signers": list(cover.signers or ())}
 
 
 def changes_json(diff: Diff) -> str:
@@ -101,6 +108,7 @@ def _model(model: ModelReport, spec: str | None) -> dict[str, Any]:
     return {
         "name": model.name,
         "spec": model.spec or spec,
+        **(_cover(model.cover) if model.spec else {}),
         "verdict": model.verdict,
         "rows": _number(model.rows),
         "threshold": _number(model.threshold),

@@ -10,7 +10,7 @@ from html import escape
 from typing import Literal, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic
-from evaldsl.base.report import Findings, ModelReport, Requirement, Result
+from evaldsl.base.report import Cover, Fact, Findings, ModelReport, Requirement, Result
 from evaldsl.messages import Text, msg, plural, speaking
 from evaldsl.render import explaining, folding, wording
 from evaldsl.render.escaping import safe_in_logs, visible
@@ -58,14 +58,23 @@ def _report(findings: Findings, most: int | None) -> str:
     everything = [case for _, cases in suites for case in cases]
     lines = ['<?xml version="1.0" encoding="UTF-8"?>']
     lines.append(f'<testsuites name="evaldsl" {_totals(everything)}>')
-    for name, (_, cases) in zip(_unique(name for name, _ in suites), suites, strict=True):
+    covers = [*(it.cover if it.spec else findings.cover for it in findings.models), findings.cover]
+    titles = _unique(name for name, _ in suites)
+    for name, (_, cases), cover in zip(titles, suites, covers, strict=False):
         lines.append(f'  <testsuite name="{name}" {_totals(cases)}>')
+        lines += _properties(cover)
         names = _unique(case.name for case in cases)
         lines += [_element(case, unique, name) for case, unique in zip(cases, names, strict=True)]
         if notes:
             lines.append(f"    <system-err>{_body(notes)}</system-err>")
         lines.append("  </testsuite>")
     return safe_in_logs("\n".join([*lines, "</testsuites>", ""]))
+
+
+def _properties(cover: Cover) -> list[str]:
+    facts = [*([Fact("title", cover.title)] if cover.title else []), *cover.about]
+    lines = [f'      <property name="{_text(name)}" value="{_text(it)}"/>' for name, it in facts]
+    return ["    <properties>", *lines, "    </properties>"] if lines else []
 
 
 def _model_cases(model: ModelReport, findings: Findings, most: int | None) -> list[_Case]:

@@ -79,10 +79,13 @@ def _blocks(findings: Findings) -> Iterator[Text]:
     """Most important first, since the end may be cut."""
     models, several = findings.models, len(findings.models) > 1
     several |= overview.is_needed(models)
+    if findings.cover.title:
+        yield f"# {_text(findings.cover.title)}"
     if findings.verdict:
         verdict = wording.verdict_name(findings.verdict).capitalize()
         yield f"## {_ICONS.get(findings.verdict, '❓')} {wording.headline(findings, verdict)}"
         yield _text(wording.why(findings))
+    yield _facts(findings.cover.about)
     yield from _errors([each for each in findings.diagnostics if each.severity == "error"])
     yield from _waivers(findings.waivers)
     yield from _notes(msg("Cautions"), [*findings.cautions, *findings.accepted])

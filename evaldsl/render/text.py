@@ -1,6 +1,6 @@
 """The report for the terminal. Whatever is not empty ends in a newline."""
 
-from evaldsl.base.report import Findings, ModelReport, Requirement
+from evaldsl.base.report import Cover, Findings, ModelReport, Requirement
 from evaldsl.messages import msg
 from evaldsl.render import folding, overview, wording
 from evaldsl.render.diagnostics import render_diagnostics
@@ -29,7 +29,7 @@ def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -
     if not findings.models and findings.verdict in (None, "error"):
         return ""
     width = max(width, NARROWEST)
-    blocks = []
+    blocks = [_cover_lines(findings.cover, width)]
     if findings.verdict:
         blocks.append(headline_lines(findings, width))
     if len(findings.models) == 1 and not findings.models[0].spec:
@@ -51,6 +51,11 @@ def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -
     if any(model.rows or model.reading for model in findings.models):
         blocks.append(_reading_lines(findings, width))
     return finished(paragraphs(blocks), colour)
+
+
+def _cover_lines(cover: Cover, width: int) -> list[str]:
+    title = hanging("", cover.title, width, "bold") if cover.title else []
+    return title + labelled(cover.about, width, "dim")
 
 
 def headline_lines(findings: Findings, width: int) -> list[str]:

@@ -262,7 +262,9 @@ def model_heading(name: str) -> Message:
 
 
 def heading_of(model: ModelReport) -> Text:
-    return model.label if model.spec else model_heading(model.name)
+    if model.spec:
+        return with_aside(model.cover.title, model.label) if model.cover.title else model.label
+    return model_heading(model.name)
 
 
 def level_remark(requirement: Requirement, strict: bool) -> Text:

@@ -164,6 +164,8 @@ class _Place:
             return ()
         if keys[0] == "model" or self._is_setting:
             return self._of_model()
+        if keys[0] == "about":
+            return [Offer("{", "{ ")] if len(keys) == 1 else ()
         if keys[0] == "relabel":
             return self._of_relabel()
         if keys[0] == "waive":

@@ -135,6 +135,8 @@ def keys_of(statement: tree.Statement) -> set[Hashable]:
     match statement:
         case tree.Setting(name=name):
             return {("setting", name.key)}
+        case tree.About():
+            return {("setting", "about")}
         case tree.Declaration(name=name):
             return {("name", name.key)}
         case tree.Relabel(side=side, olds=olds):

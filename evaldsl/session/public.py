@@ -56,7 +56,7 @@ class Session:
         if document.mistakes:
             raise SpecError(*document.mistakes)
         match document.statements:
-            case [tree.Show(items=[_], each=None) as show]:
+            case [tree.Show(items=[_], each=None, title=None) as show]:
                 return _the_value(self._workspace.look([show]), show)
         raise _not_one_value(text)
 

@@ -14,7 +14,7 @@ from evaldsl.syntax.document import files_of_views, load_file, path_in
 _LINE_START = re.compile(r"\n[ \t]*(?=\S)")
 _SECTIONS: tuple[tuple[type[tree.Statement], ...], ...] = (
     (tree.Include,),
-    (tree.Setting, tree.Relabel),
+    (tree.Setting, tree.Relabel, tree.About),
     (tree.Param,),
     (tree.Model, tree.Judge),
     (tree.Slice, tree.Let, tree.Exclude),
@@ -87,6 +87,8 @@ def _spelled(statement: tree.Statement, folder: str) -> str:
             word = name.key if name.text.isascii() else name.text
             text = f"{word} = {_rebased(value, folder, SETTINGS[name.key].holds == 'path')}"
             return text + _braces(settings, folder)
+        case tree.About(name=name):
+            return f"{name.text} {statement.braces}"
         case tree.Param(name=name, default=default, given=given):
             default = given[0].value if given else default
             return f"param {name.span.words}" + (f" = {default.span.words}" if default else "")

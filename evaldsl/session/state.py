@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from evaldsl.base.report import Findings, ModelReport, Requirement, Table, Verdict, worst_verdict
+from evaldsl.base.report import (
+    Cover,
+    Findings,
+    ModelReport,
+    Requirement,
+    Table,
+    Verdict,
+    worst_verdict,
+)
 from evaldsl.messages import Message
 from evaldsl.session.draft import Draft, keys_of
 from evaldsl.syntax import tree
@@ -41,7 +49,7 @@ def only_asked(findings: Findings, draft: Draft, asked: Sequence[tree.Requiremen
         own = tuple(each for each, keep in zip(model.requirements, wanted, strict=False) if keep)
         model = model._replace(requirements=own)
         models.append(model._replace(verdict=_verdict(model)))
-    return findings._replace(verdict=_worst(models), models=tuple(models))
+    return findings._replace(verdict=_worst(models), models=tuple(models), cover=Cover())
 
 
 def _verdict(model: ModelReport) -> Verdict | None:

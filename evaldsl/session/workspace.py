@@ -240,6 +240,8 @@ def _confirmations(declared: Iterable[tree.Statement]) -> Iterator[Message]:
             setting, value = each.name.key, each.value
             if setting != "data" and not isinstance(value, tree.Choice):
                 yield msg("{setting} is now {value}.", setting=setting, value=value.span.words)
+        elif isinstance(each, tree.About) and each.span.file is None:
+            yield msg("{setting} is now {value}.", setting=each.name.text, value=each.braces)
 
 
 def _shows(statements: Iterable[tree.Statement]) -> list[tree.Show]:

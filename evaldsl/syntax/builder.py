@@ -45,13 +45,13 @@ class Builder:
         names = [self._name(token) for token in tokens if token.type == "NAME"]
         each, confidence = clauses.get("each"), clauses.get("confidence")
         settings = clauses["braces"].items if "braces" in clauses else ()
+        title = clauses["title"].value.strip() or None if "title" in clauses else None
         match kind:
             case "setting":
                 name = tree.SettingName(names[0].span, names[0].text)
                 return tree.Setting(span, name, parts[0], settings)
             case "requirement" | "constraint":
                 warn = bool(tokens) and tokens[0].type == "WARN"
-                title = clauses["title"].value.strip() or None if "title" in clauses else None
                 written = parts[0].span.to(span)
                 return tree.Requirement(span, warn, title, parts[0], each, confidence, written)
             case "definition":
@@ -75,10 +75,15 @@ class Builder:
                 olds = 1 + sum(token.type == "COMMA" for token in tokens)
                 side = parts.pop(0) if len(parts) > olds + 1 else None
                 return tree.Relabel(span, self._name(tokens[0]), side, tuple(parts[:-1]), parts[-1])
+            case "about":
+                return tree.About(span, self._name(tokens[0]), tuple(parts))
+            case "entry":
+                label = parts[0].value if isinstance(parts[0], tree.String) else parts[0].text
+                return tree.Entry(span, label.strip(), parts[1])
             case "show":
                 return parts[0].replace(span=span)
             case "looking":
-                return tree.Show(span, tuple(parts), each, confidence, span)
+                return tree.Show(span, tuple(parts), each, confidence, span, title)
             case "each":
                 return tree.Each(span, tuple(parts), clauses.get("where"))
             case "call":

@@ -42,6 +42,7 @@ _HABITS = {
     ":": msg('a title is in quotes and comes first: require "Few misses": FN <= 3'),
 }
 _WAIVER = 'waive "TITLE" for GROUPS until "YYYY-MM-DD" because "…" while CONDITION'  # code
+_ABOUT = 'about { Vendor = "…"; "Model version" = "…" }'  # code
 _STARTING = [word for word, each in KEYWORDS.items() if Layout.STARTS in each.layout]
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`", "”": "”", "’": "’"}
@@ -190,6 +191,8 @@ def unexpected(piece: Piece, token: Token | None, expected: Set[str], at: Locate
     hint = _unspaced(piece, token) or _advice(_in_english(bones[:position]), meant, expected)
     if piece.tokens[0].keyword.terminal == "WAIVE" and opener is None:
         hint = msg("write {code}", code=_WAIVER)
+    if piece.tokens[0].keyword.terminal == "ABOUT" and token.text != ",":
+        hint = msg("write {code}", code=_ABOUT)
     if not shown.isprintable():
         shown = unicodedata.name(token.plain[0], ascii(token.plain[0]))
         hint = msg("remove this invisible character")
@@ -257,7 +260,7 @@ def _habit(before: str, token: str, expected: Set[str]) -> Message | None:
         return msg("write one statement for each, or join conditions with `and`")
     if "COMPARE" not in expected:
         return None
-    if re.fullmatch(r'\s*(require|warn)\s*"+', before) and token not in (":", "%"):
+    if re.fullmatch(r'\s*(require|warn|show)\s*"+', before) and token not in (":", "%"):
         return msg("put `:` after the title")
     if token in _HABITS:
         return _HABITS[token]
@@ -267,6 +270,8 @@ def _habit(before: str, token: str, expected: Set[str]) -> Message | None:
 
 
 def _wanted(expected: Set[str]) -> Text:
+    if expected == {"LBRACE"}:
+        return "`{ … }`"
     for enough in ("AS", "NUMBER", "ON", "UNTIL"):
         if enough in expected:
             return _EXPECTED[enough]

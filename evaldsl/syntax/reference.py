@@ -45,8 +45,12 @@ STATEMENTS = {
         'waive "Recall" until "2027-01-31" because "ML-412" while recall >= 70%',  # code
         msg("Excuse a requirement that fails, or with `for` some of its groups, for a time."),
     ),
+    "about": Entry(
+        'about { Vendor = "Acme"; "Model version" = "V2.3" }',  # code
+        msg("What was tested, for the head of a report."),
+    ),
     "show": Entry(
-        "show confusion",  # code
+        'show "All shifts": confusion',  # code
         msg("Look at values or a view, and keep that in the spec."),
     ),
 }

@@ -107,7 +107,7 @@ def may_be_a_name(word: Token, after: Token | None = None) -> bool:
     if after is None or not _has(word, Layout.SOFT):
         return _has(word, Layout.SOFT)
     if after.kind == "sign":
-        return after.plain != "("
+        return after.plain not in ("(", "{")
     joins = after.keyword.layout & (Layout.INFIX | Layout.JOINS_ABOVE)
     return bool(joins) or after.keyword.terminal == "CONTAINS"
 
@@ -120,6 +120,6 @@ def _starts_statement(line: Sequence[Token]) -> bool:
                 return False
             if may_be_a_name(word, after):
                 return False
-            is_operand = after.kind != "sign" or after.plain == "("
+            is_operand = after.kind != "sign" or after.plain in ("(", "{")
             return is_operand and not _has(after, Layout.INFIX)
     return False

@@ -201,11 +201,28 @@ class Waive(Statement):
     condition: Requirement | None  # its `while`
 
 
+class Entry(Node):
+    span: Span
+    label: str
+    value: Expr
+
+
+class About(Statement):
+    name: Name  # the keyword
+    entries: tuple[Entry, ...]
+
+    @property
+    def braces(self) -> str:
+        """On one line."""
+        return f"{{ {'; '.join(each.span.words for each in self.entries)} }}"
+
+
 class Show(Statement):
     items: tuple[Expr, ...]
     each: Each | None
     confidence: Expr | None
     written: Span
+    title: str | None = None
 
 
 def unbracketed(expr: Expr) -> Expr:

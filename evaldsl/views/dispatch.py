@@ -108,9 +108,11 @@ def shown(
     for name, term in show.items:
         with mistakes.recording(term.span):
             if isinstance(term, View):
-                yield from _draw_all(evaluator, term, _titled_groups(evaluator, show, name), rules)
+                groups = _titled_groups(evaluator, show, show.name_of(name))
+                yield from _draw_all(evaluator, term, groups, rules)
             elif not show.each:
-                yield shown_value(evaluator, name, term, show.confidence)
+                value = shown_value(evaluator, name, term, show.confidence)
+                yield value._replace(name=show.name_of(name))
 
 
 def _titled_groups(evaluator: Evaluator, show: Show, name: str) -> list[tuple[Text, Group]]:

@@ -74,7 +74,7 @@ def constants(shows: Sequence[Show]) -> tuple[ShownValue, ...]:
             if not isinstance(term, Constant) or show.each or show.confidence:
                 return ()
             text = joined([format_number(term.value, style := style_of(term))])
-            values.append(ShownValue(name, term.value, None, text, style))
+            values.append(ShownValue(show.name_of(name), term.value, None, text, style))
     return tuple(values)
 
 
@@ -161,8 +161,10 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
                 groups=members.skipped.labels(5),
             )
         )
-    title = show.written.words
-    if len(items) < len(show.items):  # the views among them get tables of their own
+    title = show.title or show.written.words
+    if not show.title and len(items) < len(
+        show.items
+    ):  # the views among them get tables of their own
         title = f"{', '.join(name for name, _ in items)} for each {', '.join(names)}"  # code
     table = Table(title, tuple(columns), rows, tuple(styles), "groups", tuple(remarks))
     if not any(map(any, counts)):

@@ -208,7 +208,7 @@ def test_every_setting_counts_unless_it_is_known_to_have_no_effect():
         for name, it in examples.items()
         if not changes_between(spec, spec._replace(settings=it))
     }
-    assert ignored == {"title", "about", "language"} & SETTINGS.keys()
+    assert ignored == {"title", "signers", "language"}
 
 
 def test_a_field_that_is_added_later_counts():

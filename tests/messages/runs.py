@@ -9,6 +9,12 @@ FROM_LIBRARIES = "Expecting value: line 1 column 1 (char 0)"
 
 # For specs/data/line_audit.csv.
 RESULTS = {
+    "cover": """
+        title = "验收"; about { 供应商 = "甲"; 批次 = 7 }; signers = ["编制", "批准"]
+        slice 夜 = shift == "night"; let 代价 = 10 * FN + FP
+        require 代价[夜] <= 9999 and NPV >= 1%; require F1[夜] >= 1% for each camera
+        show "夜班": recall[夜], n[夜]
+    """,
     "margins": """
         require FN <= 3; require FN <= 300; require n >= 2000; require accuracy >= 50%
         require recall == 100%; require 90% <= precision <= 95%; warn FP <= 1; require FPR <= 1%
