@@ -19,7 +19,7 @@ from evaldsl.syntax.limits import room_to_recurse
 
 # A field or a setting that is not named here makes the comparison unknown when it differs.
 _COMPARED = {"settings", "models", "judged", "exclusions", "rules", "accepted"}
-_SETTINGS_WITHOUT_EFFECT = {"title", "signers", "language"}
+_SETTINGS_WITHOUT_EFFECT = {"title", "language"}
 _WITHOUT_EFFECT = {"shows", "slices", "notes", "given", "text_params", "cover"}
 
 # The folders of the old and the new spec.

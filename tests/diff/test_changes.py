@@ -42,6 +42,7 @@ require FN <= 3; require FN <= 3 → FN <= 3
 FNR <= 1% for each site → 语言 = "zh"; 要求 漏检率 <= 1% 对每个 site
 n[site == "a"] > 9 → param it = "a"; require n[site == it] > 9
 FN <= 3 → cautions = "note"; require FN <= 3
+FN <= 3 → title = "Trial"; about { Vendor = "A" }; require FN <= 3
 require FN <= 3; exclude a; exclude b → exclude b; exclude a; require FN <= 3
 data = "p.csv"; require FN <= 3 → data = "./p.csv"; require FN <= 3
 require "A": FN <= 3; accept "capped" for "A" because "x" → require "B": FN <= 3; accept "capped" for "B" because "x"
@@ -83,6 +84,7 @@ recall(threshold = 0.5) >= 90% → recall(threshold = 0.4) >= 90%
 slice s = age > 1; require n[s] > 9 → slice s = age > 2; require n[s] > 9
 FN <= 3 → exclude night; require FN <= 3
 FN <= 3 → attempts = 2; require FN <= 3
+signers = ["QA", "Owner"]; require FN <= 3 → signers = ["Owner"]; require FN <= 3
 FN <= 3 → relabel "a" as "b"; require FN <= 3
 FN <= 3 → artifact = "model.onnx"; require FN <= 3
 score = "s"; require AUC > 0.9 → score = sigmoid("s"); require AUC > 0.9
@@ -208,7 +210,7 @@ def test_every_setting_counts_unless_it_is_known_to_have_no_effect():
         for name, it in examples.items()
         if not changes_between(spec, spec._replace(settings=it))
     }
-    assert ignored == {"title", "signers", "language"}
+    assert ignored == {"title", "language"}
 
 
 def test_a_field_that_is_added_later_counts():

@@ -84,9 +84,10 @@ def test_no_looser_means_no_new_approval(at, seed, tmp_path):
     """A run costs far more than a comparison, so each serves all the pairs of a family."""
     random = Random(f"{at} {seed}")
     strict, specs = random.random() < 0.2, {}
-    for text in family_of(CONDITIONS[at], random):
-        with suppress(SpecError):
-            specs[text] = check(load_text(text), Overrides())
+    while len(specs) < 10:  # some drawn specs are refused, such as `FN < 0`
+        for text in family_of(CONDITIONS[at], random):
+            with suppress(SpecError):
+                specs[text] = check(load_text(text), Overrides())
     tables = [write(tmp_path / f"{number}.csv", drawn_table(random)) for number in range(2)]
     approves = cache(lambda text, table: run(text, table, strict=strict).verdict == "approved")
     compared = 0
