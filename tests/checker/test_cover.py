@@ -128,7 +128,7 @@ def test_a_folder_says_what_all_of_its_specs_say(project):
 
 
 def test_it_is_no_change_to_the_gate():
-    old = 'param v = "1"; require FN <= 1; show FN'
+    old = 'param v = "1"; signers = ["编制"]; require FN <= 1; show FN'
     new = f'param v = "2"; {COVER}; about {{ V = v }}; require FN <= 1; show "Missed": FN'
     assert changes_between(check(load_text(old)), check(load_text(new))) == []
     assert codes(run(new, ROWS)) == codes(run(old, ROWS))
