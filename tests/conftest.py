@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.data.storage.server import s3, s3_server  # noqa: F401
 from tests.project import APPROVING, ROWS, write
 
 # Whatever the developer's locale, in this process and in those that it starts.

@@ -27,7 +27,7 @@ from evaldsl.engine.shared_notes import of_models
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir.rows import Fixed
-from evaldsl.ir.spec import Choice, Spec
+from evaldsl.ir.spec import Choice, Spec, ranks_items
 from evaldsl.ir.terms import CANDIDATE
 from evaldsl.messages import msg
 from evaldsl.metrics import BUILT_IN, Registry
@@ -94,7 +94,7 @@ class Engine:
         several = best_of_many(spec, len(request.data)) if request.judging else []
         with room_to_recurse(), self._files.unchanged():
             reports, notes = self._files.attempt(lambda: self._judge_all(spec, request))
-        notes = list(dict.fromkeys([*spec.notes, *several, *notes, *self._not_spread()]))
+        notes = list(dict.fromkeys([*spec.notes, *several, *notes, *self._not_spread(spec)]))
         return Findings(
             worst_verdict(report.verdict for report in reports),
             tuple(reports),
@@ -144,7 +144,7 @@ class Engine:
             spec = spec._replace(shows=check(load_text("show summary")).shows)  # code
         return spec
 
-    def _not_spread(self) -> Iterator[Diagnostic]:
+    def _not_spread(self, spec: Spec) -> Iterator[Diagnostic]:
         for source in (counter.source for counter in self.counters if self._cluster):
             if source.local_because:
                 cause = msg(
@@ -153,7 +153,7 @@ class Engine:
                     what=source.local_because,
                 )
                 fix = msg("save all columns in Parquet or part files that every worker can read")
-                yield note("not-spread", cause, fix)
+                yield note("not-spread", cause, None if ranks_items(spec.settings) else fix)
 
     def _counter(self, inputs: Inputs) -> Counter:
         executor = self._cluster if self._cluster and not inputs.source.local_because else None

@@ -51,11 +51,10 @@ class _SideEvidence(NamedTuple):
 
 
 class Join:
-    # Translators: completes "… cannot be spread over a cluster".
-    local_because = msg("a join")
-
     def __init__(self, main: Source, sides: Sequence[Side], executor: Executor) -> None:
         self.name, self.description = main.name, main.description
+        # Translators: completes "… cannot be spread over a cluster".
+        self.local_because = main.local_because or msg("a join")
         self.notes = tuple(
             dict.fromkeys(n for s in (main, *(s.source for s in sides)) for n in s.notes)
         )

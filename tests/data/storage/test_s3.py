@@ -1,80 +1,18 @@
-"""Against moto's S3 server on loopback, behind a layer that can refuse and drop."""
+"""Reading from an S3 server of the tests' own."""
 
 import gzip
-import os
-import pickle
-import threading
 from pathlib import Path
-from unittest import mock
 
 import pytest
 
-from evaldsl.data.storage import Location
 from evaldsl.engine import run
 from tests.data.reading import read
+from tests.data.storage.server import KEY, SECRET
 from tests.data.writers import Style, Table, content
 from tests.engine.test_changed import FILES, SPEC, once_before
-from tests.engine.test_cluster import start
 from tests.project import APPROVING, ROWS, evaldsl, read_json, write
 
 pytestmark = pytest.mark.usefixtures("project")
-
-KEY, SECRET = "MADEUPKEYID", "made/up+secret"
-
-
-class Server:
-    def __init__(self, app):
-        self.app, self.fault, self.ranges = app, None, []
-
-    def __call__(self, request, respond):
-        is_get = request["REQUEST_METHOD"] == "GET"
-        if "HTTP_RANGE" in request:
-            self.ranges.append(request["HTTP_RANGE"])
-        if self.fault == "refuse" or (self.fault == "refuse reads" and is_get):
-            respond("403 Forbidden", [("Content-Type", "application/xml")])
-            return [f"<Error><Code>AccessDenied</Code><Message>{KEY}</Message></Error>".encode()]
-        body = b"".join(self.app(request, respond))
-        return [body[: len(body) // 2] if self.fault == "drop" and is_get else body]
-
-
-@pytest.fixture(scope="module")
-def running():
-    environment = {name: value for name, value in os.environ.items() if name[:4] != "AWS_"} | {
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_ACCESS_KEY_ID": KEY,
-        "AWS_SECRET_ACCESS_KEY": SECRET,
-        "AWS_REGION": "us-east-1",
-        "AWS_CONFIG_FILE": os.devnull,
-        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-        "NO_PROXY": "127.0.0.1",
-        "no_proxy": "127.0.0.1",
-    }
-    with mock.patch.dict(os.environ, environment, clear=True):
-        import boto3
-        from moto.server import create_backend_app
-        from werkzeug.serving import make_server
-
-        server = Server(create_backend_app("s3"))
-        http = make_server("127.0.0.1", 0, server, threaded=True)
-        threading.Thread(target=http.serve_forever, daemon=True).start()
-        endpoint = os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{http.port}"
-        server.client = boto3.client("s3", endpoint_url=endpoint, region_name="us-east-1")
-        server.client.create_bucket(Bucket="runs")
-        yield server
-        http.shutdown()
-
-
-@pytest.fixture
-def s3(running):
-    def put(files):
-        for key, body in files.items():
-            running.client.put_object(Bucket="runs", Key=key, Body=body)
-
-    running.put, running.ranges = put, []
-    yield running
-    running.fault = None
-    for each in running.client.list_objects_v2(Bucket="runs").get("Contents", []):
-        running.client.delete_object(Bucket="runs", Key=each["Key"])
 
 
 def check(*words):
@@ -190,13 +128,3 @@ def test_an_object_does_not_hide_a_folder(s3):
 def test_credentials_in_an_address_are_not_repeated(s3, address):
     assert refusal(check("gate.eval", address, "--report", "r.json"))[0] == "usage"
     assert refusal(check("-e", f'data = "{address}"; {APPROVING}'))[0] == "usage"
-
-
-def test_workers_read_with_their_own_credentials(s3):
-    s3.put({"out/a.parquet": saved("parquet"), "out/b.csv": saved("csv")})
-    words = ["-e", "require accuracy == 50%; require n == 4", "s3://runs/out"]
-    with start(1) as cluster:
-        spread = check(*words, "--scheduler", cluster.scheduler_address)
-        assert cluster.scheduler.n_tasks
-    assert (spread.status, spread.json) == (0, check(*words).json)
-    assert KEY.encode() not in pickle.dumps(Location.parse("s3://runs/out"))
