@@ -28,7 +28,9 @@ def set_up(extra):
         return
     print(f"Setting up {VENV}, which takes a minute and happens once.", file=sys.stderr)
     venv.create(VENV, with_pip=True)
-    install = [PYTHON, "-m", "pip", "install", "-qq", "--editable", f".[{extra}]" if extra else "."]
+    install = [PYTHON, "-m", "pip", "install", "--editable", f".[{extra}]" if extra else "."]
+    if not sys.stderr.isatty():  # a person sees pip's progress, and a log is spared it
+        install.append("-qq")
     subprocess.run(install, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=True)
     done.write_text(wanted)
 

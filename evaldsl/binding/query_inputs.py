@@ -8,6 +8,7 @@ import numpy as np
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, caution, error
 from evaldsl.base.parallel import Executor
+from evaldsl.base.progress import stage
 from evaldsl.base.report import Fact
 from evaldsl.binding.columns import HeaderError, listed
 from evaldsl.binding.inputs import Inputs, described, settings_of
@@ -61,7 +62,10 @@ def query_inputs(
     )
     sources = tuple(source for source, _ in readings)
     how: Any = readings, policy
-    judged = files.derived(sources, how, lambda _: Judged(readings, bool(labels), policy, executor))
+    with stage(msg("ranking the items")):
+        judged = files.derived(
+            sources, how, lambda _: Judged(readings, bool(labels), policy, executor)
+        )
     if not len(judged.kept):
         cause = msg("no query of {file} has anything relevant", file=main.source.name)
         raise SpecError(error("no-rows", cause, msg("check the grades, which count from 1")))

@@ -81,7 +81,8 @@ def _deliver(findings: Findings, format: str, reports: "Reports | None") -> int:
 
 def _caught(work: Callable[[], Findings | int]) -> Findings | int:
     try:
-        return work()
+        with console.showing_progress():
+            return work()
     except Error as problem:
         return Findings("error", diagnostics=problem.diagnostics)
     except Exception as failure:

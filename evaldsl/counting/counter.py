@@ -1,12 +1,13 @@
 """Answers queries about one source, with as few scans as it can."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
 from evaldsl.base.diagnostics import DataError, error
 from evaldsl.base.parallel import Executor
+from evaldsl.base.progress import reading
 from evaldsl.counting.jobs import Dimensions, NotCovered, plan
 from evaldsl.counting.reducers import keyed_reduction_of, reduction_of
 from evaldsl.counting.reduction import Keyed
@@ -16,8 +17,6 @@ from evaldsl.data.source import Evidence, Frame, Partition, Place, Source, Wante
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import Condition, LabelExpr, RowExpr
 from evaldsl.messages import msg
-
-Progress = Callable[[str, float], None]  # the source's name, and the share of one scan that is done
 
 _SEARCHED_JOBS = 32
 _FEW_ROWS = 10_000  # a first frame of more may be followed by others of its partition
@@ -62,10 +61,8 @@ class _Table:
 
 
 class Counter:
-    def __init__(
-        self, source: Source, executor: Executor, progress: Progress | None = None
-    ) -> None:
-        self.source, self.executor, self._progress = source, executor, progress
+    def __init__(self, source: Source, executor: Executor) -> None:
+        self.source, self.executor = source, executor
         self.scans = 0
         self._first = FirstRows(source)
         self._tables: list[_Table] = []
@@ -147,7 +144,7 @@ class Counter:
         evidence: Evidence = frozenset()
         task = Task(self.source.reader(wanted_by(jobs)), jobs)
         outcomes: Any = self.executor.map(task, self.source.partitions())
-        with closing(outcomes):
+        with closing(outcomes), reading(self.source.name) as advance:
             scanned: Scanned
             for scanned in outcomes:
                 for job, accumulator, parts in zip(jobs, accumulators, scanned.parts, strict=True):
@@ -156,8 +153,7 @@ class Counter:
                             checked[job] = so_far.size
                             _check_limits(_Table(job, so_far), job_of)
                 evidence |= scanned.evidence
-                if self._progress:
-                    self._progress(self.source.name, scanned.progress)
+                advance(scanned.progress)
         self.source.review(evidence)
         if not accumulators[0].parts:
             raise no_rows(self.source)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from evaldsl.base.diagnostics import DataError, SpecError
 from evaldsl.base.parallel import Executor
+from evaldsl.base.progress import reading
 from evaldsl.data import folders, paths, problems
 from evaldsl.data.changes import Stamps, changed_at, files_changed, stamps_of
 from evaldsl.data.dataset import Dataset, Member
@@ -86,7 +87,8 @@ class Files:
         subject = ((name, data.absolute()) if isinstance(data, Location) else id(data), options)
         if subject not in self._opened and subject not in self._own_fields:
             try:
-                opened = self.attempt(partial(self._open, subject, data, name, options))
+                with reading(name):
+                    opened = self.attempt(partial(self._open, subject, data, name, options))
                 self._opened[subject] = opened._replace(source=self._cached(opened.source))
             except HoldsTable as found:
                 self._own_fields[subject] = {field.casefold() for field in found.args[0]}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from evaldsl.base.diagnostics import Diagnostic, Error, SpecError, error, note
+from evaldsl.base.progress import tracked
 from evaldsl.base.report import Cover, Findings, worst_verdict
 from evaldsl.checker.overrides import Overrides
 from evaldsl.engine.run import Request
@@ -32,7 +33,8 @@ def run_folder(request: Request, run: Callable[[Request], Findings]) -> Findings
         cause = msg("no spec below {folder} has a `require`", folder=folder.file)
         fix = msg("name the folder of the .eval files, or one of them")
         raise SpecError(error("no-requirements", cause, fix))
-    found = {str(part.document.file): _outcome(part, run) for part in parts}
+    in_turn = tracked(parts, msg("judging the specs"))
+    found = {str(part.document.file): _outcome(part, run) for part in in_turn}
     models = [
         model._replace(spec=spec, cover=each.cover)
         for spec, each in found.items()

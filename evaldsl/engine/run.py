@@ -15,7 +15,7 @@ from evaldsl.binding.mistakes import Mistakes
 from evaldsl.binding.plan import Plan
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
-from evaldsl.counting.counter import Counter, Progress, TooManyKeys
+from evaldsl.counting.counter import Counter, TooManyKeys
 from evaldsl.data.artifacts import refuse_unreadable
 from evaldsl.data.files import Files
 from evaldsl.data.storage import Location
@@ -71,12 +71,11 @@ class Engine:
         self,
         files: Files,
         executor: Executor,
-        progress: Progress | None = None,
         cluster: Executor | None = None,
         caches: Caches | None = None,
     ) -> None:
         """A `cluster` does the counting of every source that its workers can read."""
-        self._files, self._executor, self._progress = files, executor, progress
+        self._files, self._executor = files, executor
         self._cluster, self._caches = cluster, caches or Caches()
         self.counters: list[Counter] = []  # of the last run
         self.paths: dict[str, None] = {}  # the data files that it opened, also if it then failed
@@ -160,7 +159,7 @@ class Engine:
         executor = executor or self._executor
         for source in (inputs.source, *(each.source for each in inputs.of_views.values())):
             self.paths.update(dict.fromkeys(map(_as_named, self._files.locations(source))))
-        new = partial(Counter, inputs.source, executor, self._progress)
+        new = partial(Counter, inputs.source, executor)
         self.counters.append(self._caches.counters(inputs.source, new))
         return self.counters[-1]
 

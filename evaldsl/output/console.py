@@ -4,7 +4,7 @@ import errno
 import io
 import os
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING, TextIO
 
 from evaldsl.base.diagnostics import Diagnostic, error
@@ -36,6 +36,15 @@ def prepare() -> None:
 
 def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty()
+
+
+def showing_progress() -> AbstractContextManager[None]:
+    """Long work inside gets progress bars, if standard error is a terminal."""
+    if not is_terminal(sys.stderr):
+        return nullcontext()
+    from evaldsl.output.progress import progress_bars
+
+    return progress_bars(sys.stderr)
 
 
 def rich_console(stream: TextIO | None, *, colour: bool = True) -> "Console":

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
+from evaldsl.base.progress import Advance, stage, tracked
 from evaldsl.data.changes import Stamps, changed, files_changed
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
@@ -44,7 +45,7 @@ class InputHashes:
         finally:
             sys.stdin = real_stdin
             self._stdin_digest = hashing.digest.hexdigest() if hashing.was_read else None
-        for file in self._before:
+        for file in tracked(self._before, msg("hashing the files")):
             self._digest(file)
         self.confirm()
 
@@ -98,8 +99,17 @@ def table_digests(tables: Tables) -> dict[str | None, str]:
 def sha256_of(file: Location) -> str | None:
     with suppress(OSError):
         if file.kind() == "file":
-            return _sha256(file.chunks())
+            with stage(msg("hashing {name}", name=str(file))) as advance:
+                return _sha256(_measured(file.chunks(), file.stamp().size, advance))
     return None
+
+
+def _measured(chunks: Iterable[bytes], size: int, advance: Advance) -> Iterator[bytes]:
+    done = 0
+    for chunk in chunks:
+        done += len(chunk)
+        advance(done / max(size, done))
+        yield chunk
 
 
 def differs_in_line_ends(file: Location, digest: str | None) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from evaldsl.base.progress import stage
 from evaldsl.base.report import Findings, ModelReport, ShownValue, Table
 from evaldsl.messages import Text, listing, msg, plural
 from evaldsl.render import explaining, folding, html_figures, overview, tables, wording
@@ -49,7 +50,11 @@ def _rendered(template: str, **context: object) -> str:
 
     # The images get the room that the page leaves when it has only placeholders.
     bare = page(none := Thumbnails(room=0))
-    return page(Thumbnails(_MOST_BYTES - len(bare.encode()))) if none.were_asked_for else bare
+    if not none.asked:
+        return bare
+    with stage(msg("making thumbnails")) as advance:
+        room = _MOST_BYTES - len(bare.encode())
+        return page(Thumbnails(room, lambda asked: advance(asked / none.asked)))
 
 
 @cache

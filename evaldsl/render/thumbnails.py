@@ -4,6 +4,7 @@ import base64
 import io
 import os
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 from evaldsl.base.report import ImageFile
@@ -26,13 +27,15 @@ _NOT_FOUND = msg("not found")
 class Thumbnails:
     """Those of one page, which together take at most `room` bytes."""
 
-    def __init__(self, room: int) -> None:
-        self._room = room
-        self.were_asked_for = False
+    def __init__(self, room: int, on_each: Callable[[int], None] = lambda _: None) -> None:
+        """`on_each` is told how many have been asked for."""
+        self._room, self._on_each = room, on_each
+        self.asked = 0
 
     def of(self, image: ImageFile) -> str | Message:
         """A `data:` address, or why there is none."""
-        self.were_asked_for = True
+        self.asked += 1
+        self._on_each(self.asked)
         if self._room <= 0:
             return _NO_ROOM
         found = _located(image)

@@ -1,7 +1,6 @@
 """One input at a time, wherever it comes from. No mistake and no Ctrl-C gets past it."""
 
 import os
-import sys
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -9,8 +8,7 @@ from typing import NamedTuple, TypeVar
 from evaldsl.base.diagnostics import Error
 from evaldsl.base.report import Table
 from evaldsl.messages import msg, prefer
-from evaldsl.output.console import internal
-from evaldsl.output.progress import progress_bar
+from evaldsl.output.console import internal, showing_progress
 from evaldsl.repl.screen import Screen
 from evaldsl.session import Answer, State, Survey, Workspace
 from evaldsl.syntax import tree
@@ -61,7 +59,7 @@ class Shell:
 
     def working(self, work: Callable[[], Outcome]) -> Outcome:
         """With a progress bar, which is gone before anything is printed."""
-        with progress_bar(sys.stderr) as progress, self.workspace.reporting(progress):
+        with showing_progress():
             return work()
 
     def start(self, data: str | None, spec: str | None) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 from evaldsl.base.diagnostics import Error
 from evaldsl.base.labels import LOOSELY
 from evaldsl.base.parallel import Executor
+from evaldsl.base.progress import reading
 from evaldsl.binding.models import Model
-from evaldsl.counting.counter import Progress
 from evaldsl.data.column_cache import ColumnCache
 from evaldsl.data.source import Form, Frame, Partition, Source, Wanted
 from evaldsl.ir import rows as ir
@@ -51,11 +51,11 @@ class Loadable(ColumnCache):
             cast(Frame, _Searched(each, contents)) for each in read(partition)
         )
 
-    def load(self, wanted: Wanted, executor: Executor, progress: Progress) -> None:
+    def load(self, wanted: Wanted, executor: Executor) -> None:
         whole, size = _Contents({}, set(wanted)), 0
         task = partial(_take_in, super().reader(wanted), wanted)
         pieces: Any = executor.map(task, self.partitions())
-        with closing(pieces):
+        with closing(pieces), reading(self.name) as advance:
             for piece in pieces:
                 size += piece.size
                 if size > _MOST_BYTES * (piece.progress or 1):
@@ -63,7 +63,7 @@ class Loadable(ColumnCache):
                 for column, words in piece.contents.words.items():
                     whole.words.setdefault(column, set()).update(words)
                 whole.wordless.intersection_update(piece.contents.wordless)
-                progress(self.name, piece.progress)
+                advance(piece.progress)
         self._contents = whole
 
 
@@ -109,13 +109,13 @@ def _take_in(
     return _Piece(contents, size, partition.progress)
 
 
-def load_columns(model: Model, progress: Progress) -> None:
+def load_columns(model: Model) -> None:
     """A fault in a column is left for the first question that needs it, since none may."""
     counter = model.schema.counter
     source = counter.source
     if isinstance(source, Loadable) and not source.was_tried:
         with suppress(Error):
-            source.load(_worth_loading(model), counter.executor, progress)
+            source.load(_worth_loading(model), counter.executor)
         source.was_tried = True
 
 

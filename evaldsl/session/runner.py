@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from evaldsl.base.parallel import Threads
 from evaldsl.base.report import Findings
-from evaldsl.counting.counter import Progress
 from evaldsl.data.files import Files
 from evaldsl.engine.run import Engine, Request
 from evaldsl.evaluate.evaluator import Evaluator
@@ -17,7 +16,6 @@ Outcome = TypeVar("Outcome")
 
 class Runner:
     def __init__(self, jobs: int | None) -> None:
-        self.progress: Progress | None = None
         self.paths: dict[str, None] = {}  # the data files of all runs
         self._executor = Threads(jobs)
         self._files = Files(self._executor, cache=Loadable)
@@ -31,11 +29,6 @@ class Runner:
         self._caches = session_caches()
         self._files.close()
 
-    def advance(self, name: str, share: float) -> None:
-        """Cached counters outlive a progress bar, so they report to this instead."""
-        if self.progress:
-            self.progress(name, share)
-
     def run(self, request: Request) -> Findings:
         return self._with_engine(lambda engine: engine.run(request))
 
@@ -45,7 +38,7 @@ class Runner:
         return self._with_engine(lambda engine: engine.inspect(request, work, judged))
 
     def _with_engine(self, work: Callable[[Engine], Outcome]) -> Outcome:
-        engine = Engine(self._files, self._executor, self.advance, caches=self._caches)
+        engine = Engine(self._files, self._executor, caches=self._caches)
         try:
             return work(engine)
         finally:

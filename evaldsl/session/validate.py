@@ -46,7 +46,7 @@ def validate(runner: Runner, draft: Draft, new: Sequence[tree.Statement]) -> Val
         runner.inspect(draft.request(())._replace(choosing=False), load_and_try)
 
     def load_and_try(evaluator: Evaluator) -> None:
-        load_columns(evaluator.bindings.judged, runner.advance)
+        load_columns(evaluator.bindings.judged)
         _try_all(evaluator, new)
 
     if attempt(try_columns):

@@ -2,13 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note
 from evaldsl.base.report import Findings, Table
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
-from evaldsl.counting.counter import Progress
 from evaldsl.messages import Message, msg
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.session import follow_up
@@ -119,14 +117,6 @@ class Workspace:
     def inputs(self) -> list[str]:
         """Every file, folder and glob that was read, or that the spec names."""
         return [*self._runner.paths, *self.draft.paths()]
-
-    @contextmanager
-    def reporting(self, progress: Progress | None) -> Iterator[None]:
-        self._runner.progress = progress
-        try:
-            yield
-        finally:
-            self._runner.progress = None
 
     def _add(self, document: Document, made_by: str, keep_data: bool, can_wait: bool) -> Answer:
         outranked = [

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from pathlib import PurePath
 
 from evaldsl.base.diagnostics import SpecError
+from evaldsl.base.progress import tracked
+from evaldsl.messages import msg
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import DISK, Document, Store, load_file
 
@@ -16,7 +18,7 @@ def specs_below(folder: str, store: Store = DISK) -> list[str]:
 
 def load_folder(folder: str) -> Document:
     """Its text is that of all its specs, and is the same from wherever the folder is named."""
-    members = tuple(map(loaded, specs_below(folder)))
+    members = tuple(map(loaded, tracked(specs_below(folder), msg("reading the specs"))))
     texts = (
         f"# {PurePath(os.path.relpath(each.files[0], folder)).as_posix()}\n{each.text.rstrip()}\n"
         for each in members

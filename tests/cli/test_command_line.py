@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from evaldsl.output import progress
 from tests.project import (
     APPROVING,
     COMMAND,
@@ -97,6 +96,9 @@ def test_a_plain_check_imports_no_optional_part():
     assert not unwanted & set(Path("modules").read_text().split())
 
 
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
 def on_a_terminal(command, **variables):
     import pty
 
@@ -115,35 +117,38 @@ def on_a_terminal(command, **variables):
 @posix
 def test_colour_only_on_a_terminal_that_wants_it():
     command = [*COMMAND, "check", "gate.eval", "data.csv"]
-    assert "\x1b[" in on_a_terminal(command)
-    assert "\x1b[" not in on_a_terminal(command, NO_COLOR="1")
+    assert COLOUR.search(on_a_terminal(command))
+    assert not COLOUR.search(on_a_terminal(command, NO_COLOR="1"))
     assert "\x1b[" not in on_a_terminal(command, TERM="dumb")
     piped = evaldsl_process("check", "gate.eval", "data.csv", env=os.environ | {"FORCE_COLOR": "1"})
     assert "\x1b[" not in piped.out + piped.err
 
 
 @posix
-def test_the_bar_waits_a_moment_and_leaves_no_trace():
+def test_the_bars_wait_a_moment_and_leave_no_trace():
     script = """if True:
-        import sys
-        from evaldsl.output import progress
-        for progress.QUIET_SECONDS in (3600, 0):
-            with progress.progress_bar(sys.stderr) as update:
-                update("[red]a\\x07.csv", 0.5)
-            print("rich" in sys.modules)
+        import sys, threading
+        from evaldsl.base.progress import reading
+        from evaldsl.output import console, progress
+        drawn, draw = threading.Event(), progress._Bars._draw
+        progress._Bars._draw = lambda bars: (draw(bars), drawn.set())
+        for progress.QUIET_SECONDS, patience in (3600, 0), (0, 60):
+            with console.showing_progress():
+                with reading("all"), reading("[red]a\\x07.csv") as advance:
+                    advance(0.5)
+                    for _ in range(2):
+                        drawn.clear()
+                        drawn.wait(patience)
+                print("rich" in sys.modules)
     """
     assert on_a_terminal([sys.executable, "-c", script], TERM="dumb").split() == ["False", "True"]
     before, after = on_a_terminal([sys.executable, "-c", script], NO_COLOR="1").split("False")
     assert before == ""
+    assert "reading all" in after
     assert "reading [red]a\\x07.csv" in after
     assert "50%" in after
-    assert re.search(r"\x1b\[2K\s*True", after)
-    assert not re.search(r"\x1b\[[\d;]*m", after)
-
-
-def test_no_bar_off_a_terminal():
-    with open("log", "w") as log, progress.progress_bar(log) as update:
-        assert update is None
+    assert re.search(r"\x1b\[2K(\x1b\[\?25h)?\r?True", after)
+    assert not COLOUR.search(after)
 
 
 @posix

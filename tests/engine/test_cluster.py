@@ -6,6 +6,7 @@ import pickle
 import signal
 import socket
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 from distributed import LocalCluster
 
-from evaldsl.counting.counter import Counter
+from evaldsl.base.progress import watched_by
 from evaldsl.data.storage import Location
 from evaldsl.engine import cluster
 from tests.data.storage.server import KEY
@@ -241,21 +242,18 @@ def test_workers_must_have_evaldsl(workers, monkeypatch):
     assert "does not have evaldsl" in refusal(check("gate.eval", "data.csv", on=workers))
 
 
-def test_a_worker_may_die_in_mid_run(workers, parts, monkeypatch):
+def test_a_worker_may_die_in_mid_run(workers, parts):
     here, killed = check("gate.eval", "parts"), []
     with workers.get_client() as client:
         victim = min(client.run(os.getpid).values())
 
-    def progress(_name, share):
+    def advance(share):
         if share > 0.3 and not killed:
             os.kill(victim, getattr(signal, "SIGKILL", signal.SIGTERM))
             killed.append(share)
 
-    monkeypatch.setattr(
-        "evaldsl.engine.run.Counter",
-        lambda source, executor, _: Counter(source, executor, progress),
-    )
-    assert check("gate.eval", "parts", on=workers) == here
+    with watched_by(lambda _: nullcontext(advance)):
+        assert check("gate.eval", "parts", on=workers) == here
     assert killed[0] < 1
 
 

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from evaldsl import repl
+from evaldsl.base.progress import watched_by
 from evaldsl.cli.options import JOBS, METRICS, MODEL, SET
 from evaldsl.cli.parser import Argument
 from evaldsl.cli.specs import overrides, registry_for
@@ -19,6 +20,7 @@ ARGUMENTS = (
 
 
 def run(options: Namespace) -> int:
-    return repl.run(
-        options.data, options.spec, overrides(options), options.jobs, registry_for(options)
-    )
+    with watched_by(None):  # no bar may be drawn over the prompt, so each entry starts its own
+        return repl.run(
+            options.data, options.spec, overrides(options), options.jobs, registry_for(options)
+        )

@@ -12,6 +12,7 @@ from evaldsl.base.diagnostics import quoted
 from evaldsl.base.parallel import Executor
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Mask, Rows, compute
+from evaldsl.data.passes import over_partitions
 from evaldsl.data.problems import shortened
 from evaldsl.data.source import Partition, Place, Source
 from evaldsl.messages import Message, joined
@@ -58,7 +59,7 @@ def _by_partition(
     def ids_in(partition: Partition) -> list[Array]:
         return [composite(frame, columns) for frame in read(partition)]
 
-    return executor.map(ids_in, source.partitions())
+    return over_partitions(source, ids_in, executor)
 
 
 def composite(frame: Any, columns: Sequence[int]) -> Array:

@@ -11,6 +11,7 @@ from evaldsl.base.parallel import Executor
 from evaldsl.data.cells import lists
 from evaldsl.data.cells.label_lists import joined
 from evaldsl.data.column_cache import narrowed
+from evaldsl.data.passes import over_partitions
 from evaldsl.data.source import Evidence, MergedNumbers, Partition, Source, Wanted
 
 _Question = tuple[int, str]
@@ -66,7 +67,7 @@ class Lookup:
         def answers(partition: Partition) -> list[Any]:
             return [ask(frame) for frame in read(partition)]
 
-        return [a for found in self._executor.map(answers, self.source.partitions()) for a in found]
+        return [a for found in over_partitions(self.source, answers, self._executor) for a in found]
 
     def _load(self, questions: Sequence[_Question]) -> None:
         wanted: dict[int, frozenset[Any]] = {}

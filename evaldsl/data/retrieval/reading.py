@@ -12,6 +12,7 @@ from evaldsl.data import arrays, problems
 from evaldsl.data.arrays import Array, Rows
 from evaldsl.data.hashing import hashes_of
 from evaldsl.data.join.ids import Ids
+from evaldsl.data.passes import over_partitions
 from evaldsl.data.retrieval.cells import Fault, FrameItems
 from evaldsl.data.retrieval.items import Codes, Items, end_to_end, first_repeat, hashed
 from evaldsl.data.source import Evidence, Form, Partition, Source, Wanted
@@ -79,7 +80,7 @@ def load(source: Source, roles: Roles, executor: Executor) -> Loaded:
         pieces = (_pieces(source, roles, partition) for partition in source.partitions())
         if first := next((piece for each in pieces for piece in each), None):
             roles = roles._replace(others=tuple(first.columns))
-    found = list(executor.map(lambda at: list(_pieces(source, roles, at)), source.partitions()))
+    found = list(over_partitions(source, lambda at: list(_pieces(source, roles, at)), executor))
     starts = np.cumsum([0, *(sum(piece.rows for piece in each) for each in found)])
     every = [piece for each in found for piece in each]
     if not every:
