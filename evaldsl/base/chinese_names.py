@@ -2,6 +2,7 @@
 
 SETTING_NAMES = {
     "data": "数据",
+    "sheet": "工作表",
     "positive": "正类",
     "threshold": "阈值",
     "truth": "真实列",

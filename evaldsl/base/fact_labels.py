@@ -30,5 +30,10 @@ _LABELS: dict[Text, Text] = {
 }
 
 
+def label_of(subject: Text) -> Text:
+    """Also of a column's role."""
+    return _LABELS.get(subject, subject)
+
+
 def labelled_facts(facts: Iterable[tuple[Text, Text]]) -> list[Fact]:
-    return [Fact(_LABELS.get(subject, subject), text) for subject, text in facts]
+    return [Fact(label_of(subject), text) for subject, text in facts]

@@ -172,7 +172,7 @@ def _table(table: Table) -> dict[str, Any]:
         "name": _key(table.name),
         "columns": list(map(_key, table.columns)),
         "rows": [
-            [str(cell) if isinstance(cell, Text) else _number(cell) for cell in row]
+            [_key(cell) if isinstance(cell, Text) else _number(cell) for cell in row]
             for row in table.rows
         ],
         "remarks": list(map(str, table.remarks)),

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from evaldsl.base.diagnostics import SpecError, error, nearest
+from evaldsl.base.fact_labels import label_of
 from evaldsl.base.report import Table
 from evaldsl.messages import SPACE, Message, Text, joined, listing, msg, plural
 from evaldsl.render.csv_export import render_csv
@@ -74,7 +75,8 @@ def _columns(shell: Shell, _: str) -> None:
     if not shell.survey.columns:
         shell.working(partial(shell.workspace.run, "n"))  # raises what stands in the way
     rows = tuple(
-        (each.name, each.role, each.contents, _sample(each)) for each in shell.survey.columns
+        (each.name, each.role and label_of(each.role), each.contents, _sample(each))
+        for each in shell.survey.columns
     )
     headings = (msg("column"), msg("role"), msg("holds"), msg("values"))
     table = Table(msg("columns"), headings, rows, ("text",) * 4)

@@ -10,8 +10,8 @@ from evaldsl.messages import SPACE, Message, Text, joined, listing, msg
 from evaldsl.metrics import Registry
 from evaldsl.metrics.parameters import Parameter, signature
 from evaldsl.render.terminal import hanging, indented, labelled, paint, paragraphs
-from evaldsl.repl import spellings
 from evaldsl.repl.reference import COMMANDS
+from evaldsl.syntax import spellings
 from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, ROW_FUNCTIONS, STATEMENTS
 
 _WORDS = {**STATEMENTS, **FUNCTIONS, **GROUPINGS, **ROW_FUNCTIONS, **CLAUSES}
@@ -114,12 +114,13 @@ def _overview(width: int) -> list[str]:
     def section(title: Message, entries: Sequence[tuple[str, Message]]) -> list[str]:
         return [paint(title, "bold"), *indented(labelled(entries, width - 2, "cyan"))]
 
+    examples = [(str(spellings.Usual(code)), about) for code, about in _EXAMPLES]
     commands = [(each.example, each.help) for each in COMMANDS.values()]
     more = msg("Tab completes. `:help` also takes {topics}.", topics=listing(_LISTS, last="or"))
     return paragraphs(
         [
             # Translators: the heading over examples of questions.
-            section(msg("Ask"), _EXAMPLES),
+            section(msg("Ask"), examples),
             section(msg("Commands"), commands),
             hanging("", more, width),
         ]

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from evaldsl.base.addresses import scheme_of
 from evaldsl.base.diagnostics import quoted
+from evaldsl.base.fact_labels import label_of
 from evaldsl.base.labels import natural_order
 from evaldsl.binding.columns import as_written
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.storage import Location
 from evaldsl.messages import Text, msg, plural
 from evaldsl.metrics import Metric
-from evaldsl.repl import spellings
 from evaldsl.repl.vocabulary import Vocabulary
+from evaldsl.syntax import spellings
 from evaldsl.syntax.reference import CLAUSES, FUNCTIONS, GROUPINGS, ROW_FUNCTIONS, Entry, Operand
 
 # A column with more values than this holds ids or measurements, not groups.
@@ -109,7 +110,7 @@ def classes(known: Vocabulary) -> Iterator[Offer]:
 
 def columns(known: Vocabulary, in_quotes: bool = False) -> Iterator[Offer]:
     for each in sorted(known.columns, key=lambda each: bool(each.role) and not in_quotes):
-        kind = each.role or each.contents
+        kind = label_of(each.role) if each.role else each.contents
         # Translators: {kind} is a role, such as truth, or what the column holds, such as numbers.
         about = msg("column: {kind}", kind=kind) if kind else msg("column")
         yield Offer(each.name, quoted(each.name) if in_quotes else as_written(each.name), about)

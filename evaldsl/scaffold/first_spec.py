@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from evaldsl.base.addresses import scheme_of
 from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, quoted
+from evaldsl.base.fact_labels import label_of
 from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.checks import verified
 from evaldsl.binding.models import Model
@@ -34,6 +35,7 @@ from evaldsl.scaffold.advice import (
 from evaldsl.scaffold.contents import Column, Contents
 from evaldsl.scaffold.lines import Guess, Offer, comment
 from evaldsl.scaffold.task_advice import for_task
+from evaldsl.syntax.spellings import Usual
 from evaldsl.views.first_rows import is_regression, roles_of
 
 _MOST_GROUPS = 20
@@ -86,7 +88,7 @@ def draft(
 
 
 def _as_written(line: str) -> str:
-    return f"# {line}" if isinstance(line, Offer) else line
+    return f"# {Usual(line)}" if isinstance(line, Offer) else str(Usual(line))
 
 
 def _advice(bindings: Bindings, found: Contents, doubts: Doubts) -> Advice:
@@ -169,7 +171,7 @@ def _roles(model: Model, rows: int) -> list[str]:
     if not names:
         return comment(size)
     found = (
-        msg("{role} is {columns}", role=role, columns=listing(columns, 4))
+        msg("{role} is {columns}", role=label_of(role), columns=listing(columns, 4))
         for role, columns in names.items()
     )
     roles = msg("Roles: {roles}.", roles=joined(found, SEMICOLON))

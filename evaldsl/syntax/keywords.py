@@ -96,6 +96,8 @@ IN_ENGLISH = {
     "排除": "exclude",
     "定义": "let",
     "切片": "slice",
+    "模型": "model",
+    "评判": "judge",
     "基本信息": "about",
     "对每个": "for each",
     "其中": "where",

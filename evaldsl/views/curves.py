@@ -13,6 +13,7 @@ from evaldsl.base.values import Value
 from evaldsl.messages import Message, msg
 from evaldsl.metrics.matrix import Confusion
 from evaldsl.metrics.ranking import Ranking, plain_float
+from evaldsl.syntax.spellings import Usual
 from evaldsl.verdict.working import figure
 from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, table_of
 
@@ -29,7 +30,7 @@ class Curve(BoundView):
     def area(self, at: Drawing, ranking: Ranking) -> Message:
         # From the ranking at hand, since reading the measure would sort the scores again.
         metric = self.measures[0].metric
-        name, area = metric.name, metric(ranking).value
+        name, area = Usual(metric.name), metric(ranking).value
         if isinstance(area, Undefined):
             return msg("{metric} is undefined: {reason}.", metric=name, reason=area.cause)
         return msg("{metric} is {value}.", metric=name, value=figure(area, "number"))
@@ -41,7 +42,8 @@ class _Roc(Curve):
         rows, plot = measured(at, ranking, along_curve(ranking), names), None
         if curve := points(rows, 1, 2):
             curve = ((0, 0), *curve)
-            plot = Plot(*names, {at.rows.model.name: curve}, True, UNIT, UNIT, ((0, 0), (1, 1)))
+            x, y = map(Usual, names)
+            plot = Plot(x, y, {at.rows.model.name: curve}, True, UNIT, UNIT, ((0, 0), (1, 1)))
         return [table_of(at.name, headings(at, names), rows, self.area(at, ranking), plot=plot)]
 
 
@@ -52,7 +54,8 @@ class _PrecisionRecall(Curve):
         if curve := points(rows, 1, 2):
             chance = to_float(rows[-1][2])
             guide = (0, chance), (1, chance)
-            plot = Plot(*names, {at.rows.model.name: curve}, True, UNIT, UNIT, guide)
+            x, y = map(Usual, names)
+            plot = Plot(x, y, {at.rows.model.name: curve}, True, UNIT, UNIT, guide)
         return [table_of(at.name, headings(at, names), rows, self.area(at, ranking), plot=plot)]
 
 
@@ -83,7 +86,10 @@ def measured(
 
 
 def headings(at: Drawing, names: Sequence[str]) -> list[Heading]:
-    return [(msg("threshold"), "number"), *((name, at.rows.metric(name).style) for name in names)]
+    return [
+        (msg("threshold"), "number"),
+        *((Usual(name), at.rows.metric(name).style) for name in names),
+    ]
 
 
 def along_curve(ranking: Ranking) -> list[float]:

@@ -59,7 +59,12 @@ def overall(name: Text, fitted: StandIns) -> Iterator[Table]:
         headings.append((msg("model agrees"), "share"))
     if tree.fidelity.faithful:
         rows = [
-            (as_condition(rule.tests) or msg("every row"), rule.output, rule.rows, rule.purity)
+            (
+                as_condition(rule.tests) if rule.tests else msg("every row"),
+                rule.output,
+                rule.rows,
+                rule.purity,
+            )
             for rule in tree.rules
         ]
         remarks = [of_tree, *([] if weights_shown else [of_linear]), _CAVEAT]

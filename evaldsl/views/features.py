@@ -13,13 +13,14 @@ from evaldsl.base.report import Table
 from evaldsl.binding.classes import matching_for, usual_spellings
 from evaldsl.binding.schema import Schema
 from evaldsl.counting.numbering import taken
-from evaldsl.data.cells.label_lists import joined
+from evaldsl.data.cells import label_lists
 from evaldsl.data.source import Labels
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Collect, Query
-from evaldsl.messages import Message, listing, msg, plural
+from evaldsl.messages import Message, joined, listing, msg, plural
 from evaldsl.stats.features import Categories, Feature, Quantities, Test
 from evaldsl.stats.restating import restates
+from evaldsl.syntax.spellings import Usual
 from evaldsl.views.bound import BoundView, Drawing
 from evaldsl.views.feature_columns import ROLES, described, named
 from evaldsl.views.grading_columns import grades
@@ -85,7 +86,7 @@ def feature(name: str, column: Any) -> Feature:
     }
     matching = matching_for(rows)
     usual = usual_spellings(rows, matching)
-    merged = joined(
+    merged = label_lists.joined(
         [Labels(column.codes, [label and usual[matching.key(label)] for label in column.values])]
     )
     return Categories(name, merged.codes, merged.values)
@@ -139,8 +140,8 @@ def left_out_remarks(names: Sequence[str]) -> list[Message]:
     return [remark] if names else []
 
 
-def as_condition(tests: Sequence[Test]) -> str:
-    return " and ".join(map(_as_text, tests))  # code
+def as_condition(tests: Sequence[Test]) -> Message:
+    return joined(map(_as_text, tests), Usual(" and "))  # code
 
 
 def rows_of(at: Drawing) -> list[str]:

@@ -11,6 +11,7 @@ from evaldsl.ir.queries import Query
 from evaldsl.messages import SPACE, Message, joined, msg
 from evaldsl.metrics.calibration import claim_and_outcome, equal_bins
 from evaldsl.stats.calibration import chance_ece
+from evaldsl.syntax.spellings import Usual
 from evaldsl.verdict.working import figure
 from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, table_of
 
@@ -119,7 +120,7 @@ class _Residuals(BoundView):
                 guide=((points[0][0], 0.0), (points[-1][0], 0.0)),
             )
         # Translators: "prediction from" and "to" head the two ends of a range of predictions.
-        names = msg("prediction from"), msg("to"), msg("rows"), "bias", "MAE"
+        names = msg("prediction from"), msg("to"), msg("rows"), Usual("bias"), "MAE"
         unit = model.settings.value("unit")
         # Translators: the unit of the table's numbers, such as kg.
         remarks = [msg("In {unit}.", unit=unit)] if unit else []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError
+from evaldsl.base.fact_labels import label_of
 from evaldsl.base.formatting import format_number
 from evaldsl.base.labels import NO, YES
 from evaldsl.base.report import Table
@@ -17,10 +18,11 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
 from evaldsl.ir.sets import OUTCOMES, ClassOf, CountItems, OutcomeOf
 from evaldsl.ir.terms import MAJORITY, Measure
-from evaldsl.messages import Message, listing, msg
+from evaldsl.messages import Message, Text, listing, msg
 from evaldsl.metrics.set_counts import ItemConfusion
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import load_text
+from evaldsl.syntax.spellings import Usual
 from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, cell, table_of
 from evaldsl.views.first_rows import KIND_NAMES, MOST_COLUMNS, glances, is_regression, roles_of
 
@@ -160,7 +162,7 @@ class _WithTruth(BoundView):
         remarks: dict[Message, None] = {}
         for measure, *majority in self.optional_measures:
             try:
-                row = [measure.label, at.value(measure), *([None] if beside_majority else [])]
+                row = [Usual(measure.label), at.value(measure), *[None] * beside_majority]
             except SpecError as problem:
                 first = problem.diagnostics[0]
                 if first.line is not None:
@@ -194,7 +196,10 @@ class _WithoutTruth(BoundView):
 
     def draw(self, at: Drawing) -> list[Table]:
         size = at.total(at.rows.query())
-        rows = [("n", size), *((each.name, _value(at, each, size)) for each in self.statistics)]
+        rows: list[tuple[Text, Value]] = [
+            (Usual("n"), size),
+            *((each.name, _value(at, each, size)) for each in self.statistics),
+        ]
         remarks = []
         if blanks := [name for name, value in rows if cell(value) is None]:
             remarks.append(
@@ -254,7 +259,7 @@ def _items_by_class(at: Drawing, query: Query) -> Table:
         rows.append((label, tp, fn, fp, *(at.rows.metric(name)(counts).value for name in _RATES)))
     headings: list[Heading] = [(msg("class"), "text")]
     headings += ((name, "number") for name in ("TP", "FN", "FP"))
-    headings += ((name, "share") for name in _RATES)
+    headings += ((Usual(name), "share") for name in _RATES)
     title = msg("{view}: classes", view=at.name)
     return table_of(title, headings, rows[:_MOST_CLASSES], more=len(rows[_MOST_CLASSES:]))
 
@@ -269,7 +274,7 @@ def _columns(at: Drawing, roles: Mapping[int, str] | None) -> Iterator[Table]:
         held = glance.extremes() if ranged else listing((value[:30] for value in values), 5)
         # Translators: what an empty column holds.
         kind = KIND_NAMES[glance.kind] if values else msg("nothing")
-        rows.append((glance.name, roles.get(glance.column, ""), kind, held))
+        rows.append((glance.name, label_of(roles.get(glance.column, "")), kind, held))
     schema, remarks = model.schema, []
     if not schema.times and 0 < seen < schema.counter.total(schema.query()):
         remarks.append(msg("The values are those of the first {rows:,} rows.", rows=seen))

@@ -21,6 +21,7 @@ from evaldsl.ir.spec import Rule
 from evaldsl.ir.terms import CANDIDATE
 from evaldsl.messages import Message, Text, msg, plural
 from evaldsl.metrics.ranking import Ranking, plain_float
+from evaldsl.syntax.spellings import Usual
 from evaldsl.thresholds.choice import stretches
 from evaldsl.thresholds.sweep import (
     at_threshold,
@@ -34,6 +35,7 @@ from evaldsl.views.bound import BoundView, Drawing, ViewRows, table_of
 from evaldsl.views.curves import UNIT, Curve, along_curve, bound_curve, headings, measured, points
 
 _MOST_ROWS = 12
+_PLOTTED = ("precision", "recall")
 _SWEPT = ("TP", "FP", "FN", "TN", "precision", "recall", "FPR", "F1")
 
 
@@ -68,8 +70,10 @@ class _Sweep(Curve):
 
 def _by_threshold(at: Drawing, ranking: Ranking) -> Table:
     thresholds = at.rows.option("thresholds") or _usual_thresholds(ranking.distinct())
-    curve = measured(at, ranking, along_curve(ranking)[::-1], ("precision", "recall"))
-    series: dict[Text, Any] = {"precision": points(curve, 0, 1), "recall": points(curve, 0, 2)}
+    curve = measured(at, ranking, along_curve(ranking)[::-1], _PLOTTED)
+    series: dict[Text, Any] = {
+        Usual(name): points(curve, 0, place) for place, name in enumerate(_PLOTTED, 1)
+    }
     plot = Plot(msg("threshold"), msg("rate"), series, y_range=UNIT)
     rows = measured(at, ranking, thresholds, _SWEPT)
     return table_of(

@@ -12,10 +12,11 @@ from evaldsl.base.report import Table
 from evaldsl.base.values import divide
 from evaldsl.ir import rows as ir
 from evaldsl.ir.terms import Measure
-from evaldsl.messages import Message, msg, plural
+from evaldsl.messages import Message, joined, msg, plural
 from evaldsl.stats.features import Feature, take
 from evaldsl.stats.slices import fewest_rows
 from evaldsl.stats.weak_spots import weak_spots as find_weak_spots
+from evaldsl.syntax.spellings import Usual
 from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, table_of
 from evaldsl.views.feature_columns import answers_of, find_scores, kind_queries
 from evaldsl.views.features import (
@@ -101,9 +102,9 @@ class _WeakSpots(FeatureView):
             )
         spots, tried = find_weak_spots(features, wrong) if features and len(wrong) else ([], 0)
         if spots:
-            first = ", ".join([*rows_of(at), as_condition(spots[0].tests)])
+            first = joined([*rows_of(at), as_condition(spots[0].tests)], ", ")
             sign = ">=" if measure and measure.metric.better == "higher" else "<="
-            gate = f"require {_gated(at.rows)}[{first}] {sign} …"  # code
+            gate = joined([Usual(f"require {_gated(at.rows)}["), first, f"] {sign} …"], "")  # code
             remarks += [
                 plural(
                     tried,

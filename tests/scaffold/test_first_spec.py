@@ -16,6 +16,7 @@ from evaldsl.checker.statements import check
 from evaldsl.data.files import Files
 from evaldsl.engine.first_spec import first_spec
 from evaldsl.engine.run import Engine
+from evaldsl.messages import speaking
 from evaldsl.syntax.document import load_text
 from tests.docs.pages import ROOT
 from tests.helpers import codes, run, shown, write
@@ -31,7 +32,8 @@ def init(path, **given):
 
 def accepted(spec):
     """As if the user took every suggestion."""
-    return re.sub(r"(?m)^# (?=require |(?:positive|threshold|unit|empty_queries) = )", "", spec)
+    offer = r"(?:require|要求) |(?:positive|正类|threshold|阈值|unit|empty_queries) = "
+    return re.sub(rf"(?m)^# (?={offer})", "", spec)
 
 
 def assert_sound(spec):
@@ -50,6 +52,21 @@ def test_on_every_example_file(path):
     else:
         assert re.search("named like a truth|half of a ranking", spec.replace("\n# ", " "))
         assert run(spec, judging=False).verdict is None
+
+
+@pytest.mark.parametrize(
+    "name", ["day_night", "fraud_test", "plants", "temperatures", "llm_answers", "topics"]
+)
+def test_a_draft_in_chinese_means_the_same(name):
+    def results():
+        spec = accepted(init(ROOT / "specs" / "data" / f"{name}.csv"))
+        return spec, [(each.status, each.value) for each in run(spec).models[0].results]
+
+    _, english = results()
+    with speaking("zh"):
+        spec, chinese = results()
+    assert chinese == english
+    assert not re.search(r"(?m)^(data|require|show) |for each|confidence", spec)
 
 
 @pytest.mark.parametrize(

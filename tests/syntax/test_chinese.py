@@ -12,6 +12,7 @@ from evaldsl.repl.vocabulary import Vocabulary
 from evaldsl.session import Column
 from evaldsl.syntax.keywords import IN_ENGLISH
 from evaldsl.syntax.parser import parse
+from evaldsl.syntax.spellings import Usual
 from tests.project import evaldsl, write
 
 ROWS = """实际,分,相机,夜间,排除,confidence
@@ -60,6 +61,42 @@ def numbers(spec):
 )  # fmt: skip
 def test_it_means_the_same(chinese, english):
     assert numbers(HEAD + chinese) == numbers(ENGLISH_HEAD + english)
+
+
+def test_models():
+    def verdicts(spec):
+        found = evaldsl("check", "-e", spec, "--format", "json").json["models"]
+        return {each["name"]: each["verdict"] for each in found}
+
+    spec = "模型 宽 { 阈值 = 0.3 }\n模型 严 { 阈值 = 0.8 }\n评判 宽, 严\n要求 漏检 < 1"
+    assert verdicts(HEAD + spec) == {"宽": "approved", "严": "rejected"}
+
+
+@pytest.mark.parametrize(
+    ("english", "chinese"),
+    [('truth = "recall"  # n', '真实列 = "recall"  # n'), ("# require n", "# require n"),
+     ("require accuracy > majority.accuracy", "要求 准确率 > majority.准确率"),
+     ("require recall >= 90% at 95% confidence", "要求 召回率 >= 90% 置信水平 95%"),
+     ("show n, AUC for each summary", "显示 样本数, AUC 对每个 summary"),
+     ("require share(correct) > 0.9 for each month(n)", "要求 占比(correct) > 0.9 对每个 month(n)"),
+     ("require share(`a for each b`) > 0.9", "要求 占比(`a for each b`) > 0.9"),
+     ("show n for each `a at b confidence`", "显示 样本数 对每个 `a at b confidence`")],
+)  # fmt: skip
+def test_what_evaldsl_writes_is_in_the_readers_words_but_for_columns(english, chinese):
+    assert str(Usual(english)) == english
+    with speaking("zh"):
+        assert str(Usual(english)) == chinese
+
+
+def test_tables_name_metrics_in_chinese_but_not_for_programs():
+    call = ("show", "-e", f"{HEAD}概览; 阈值扫描")
+    text = evaldsl(*call, "--lang", "zh").out
+    assert "召回率" in text and "recall" not in text and "truth" not in text
+    english, chinese = (
+        [(table["columns"], table["rows"]) for table in outcome.json["models"][0]["shown"]]
+        for outcome in (evaldsl(*call, "--format=json", "--lang", each) for each in ("en", "zh"))
+    )
+    assert chinese == english
 
 
 def test_every_metric_and_view_has_a_chinese_name():
