@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from evaldsl.base import report
-from evaldsl.base.diagnostics import Diagnostic, caution, note
+from evaldsl.base.diagnostics import Diagnostic, caution, note, quoted
 from evaldsl.base.labels import Matching
 from evaldsl.base.report import Result
 from evaldsl.binding.classes import matching_for
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Members
 from evaldsl.evaluate.partition import Places
-from evaldsl.ir.spec import Among, GroupTest, Waiver
-from evaldsl.messages import SEMICOLON, Message, joined, msg
+from evaldsl.ir.spec import Among, GroupTest, Joined, Waiver
+from evaldsl.messages import SEMICOLON, Message, joined, listing, msg
 from evaldsl.verdict.group_results import CODES
 from evaldsl.verdict.judging import RuleJudge
 
@@ -64,6 +64,7 @@ class Waiving:
             self.notes.append(caution("open-waiver", cause, fix, waiver.span))
         elif not len(places := self._passing(waiver, places)):
             return
+        self.notes += self._spares_no_group(waiver)
         self.used.append(self._described(waiver))
         statuses[places] = CODES["waived"]
         self._excused |= dict.fromkeys(places.tolist(), self.used[-1])
@@ -107,8 +108,24 @@ class Waiving:
                 zip(columns, bindings.keys_of(columns), strict=True)
             )
         }
+        # Only these ask for the classes, which a ranking or a regression does not have.
         classes = (grouping.name for grouping in each.groupings if not grouping.key)
-        return found | dict.fromkeys(classes, bindings.schema.classes.matching)
+        return found | {name: bindings.schema.classes.matching for name in classes}
+
+    def _spares_no_group(self, waiver: Waiver) -> Iterator[Diagnostic]:
+        """`for camera != "nort"` excuses the very group that it was meant to leave out."""
+        for test in _left_out(waiver.groups):
+            key = self._matchings[test.grouping].key
+            values = (dict(each.names)[test.grouping] for each in self._judge.members.groups)
+            known = set(map(key, filter(None, values)))
+            if absent := sorted(each for each in test.values if each and key(each) not in known):
+                cause = msg(
+                    "this waiver leaves out {values}, but no group of `{name}` is called so",
+                    values=listing(map(quoted, absent)),
+                    name=test.grouping,
+                )
+                fix = msg("spell the group as the report does, or name the groups to excuse")
+                yield caution("unknown-value", cause, fix, waiver.span)
 
     def _why_unused(self, waiver: Waiver) -> tuple[Message, Message]:
         statuses, name = self._judge.statuses, self._judge.name
@@ -144,3 +161,11 @@ class Waiving:
         """A `while` mostly reads the requirement's own rows, whose doubts are told already."""
         told = {each.code for each in own}
         return (each for each in self.notes if each.code not in told)
+
+
+def _left_out(test: GroupTest | None, is_negated: bool = False) -> Iterator[Among]:
+    if isinstance(test, Joined):
+        for part in test.parts:
+            yield from _left_out(part, is_negated != (test.word == "not"))
+    elif test and is_negated:
+        yield test

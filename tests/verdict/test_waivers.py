@@ -262,3 +262,34 @@ def test_an_approval_outlives_a_waiver_that_it_did_not_need(data, set_day):
     cli.evaldsl("check", "gate.eval", data, "--report", "r.json")
     set_day("2027-02-01")
     assert cli.evaldsl("verify", "r.json").status == 0
+
+
+@pytest.mark.parametrize(
+    ("head", "metric"), [('correct = "passed"', "accuracy"), ("", "mean(passed)")]
+)
+def test_groups_are_waived_where_there_are_no_classes(project, head, metric):
+    data = write("data.csv", "passed,region\n30× 1,EU\n30× 1,US\n10× 0,US\n")
+    spec = f'{head}\nrequire "R": {metric} >= 0.9 for each region\n'
+    spec += f'waive "R" for region == "US" {TERMS} while {metric} >= 0.5'
+    assert statuses(run(spec, data)) == ["pass", "waived"]
+
+
+@pytest.mark.parametrize(
+    ("groups", "verdict"),
+    [
+        ('region != "EUR"', "undecided"),
+        ('region not in ["EU", "USA"]', "undecided"),
+        ('not (region == "Europe")', "undecided"),
+        ('region != "eu"', "approved"),
+        ('region in ["US", "APAC", "Mars"]', "approved"),
+        ('not (region not in ["US", "APAC", "Mars"])', "approved"),
+        ("region is not missing", "approved"),
+    ],
+)
+def test_leaving_out_a_group_that_does_not_exist_is_a_caution(data, groups, verdict):
+    spec = f'{RULE}waive "R" for {groups} {TERMS} while recall >= 50%\n'
+    findings = run(spec, data, strict=True)
+    assert findings.verdict == verdict
+    assert codes(findings) == ["unknown-value"] * (verdict == "undecided")
+    accept = 'accept "unknown-value" for "R" because "it comes later"'
+    assert run(spec + accept, data, strict=True).verdict == "approved"
