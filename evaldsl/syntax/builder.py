@@ -61,7 +61,9 @@ class Builder:
             case "exclude":
                 return tree.Exclude(span, parts[0])
             case "include":
-                return tree.Include(span, self._string(tokens[1]), settings)
+                # These name params, so 阈值 is not `threshold` here.
+                params = (p.replace(name=tree.Name(p.name.span, p.name.text)) for p in settings)
+                return tree.Include(span, self._string(tokens[1]), tuple(params))
             case "model":
                 return tree.Model(span, names[0], parts[0] if parts else None, settings)
             case "judge":

@@ -126,3 +126,8 @@ def test_a_session_saves_the_include_with_its_values(data, project):
     assert cli.evaldsl("repl", data, stdin=typed + ":save new.eval\n").status == 0
     assert 'include "policy.eval" { floor = 85% }' in (project / "new.eval").read_text()
     assert cli.evaldsl("check", "new.eval").status == 0
+
+
+def test_an_include_gives_a_param_that_is_named_like_a_chinese_setting(data):
+    cli.write({"中文.eval": "param 阈值 = 95%; param threshold = 1%; require recall >= 阈值"})
+    assert judged('include "中文.eval" { 阈值 = 70% }', data)[1] == Fraction(7, 10)
