@@ -75,6 +75,9 @@ class RowBinder:
                 return type(expr)(tuple(self.all_bound(parts, model)))
             case ir.Word():
                 return self.meaning(expr, model)[1]
+            case ir.FixedByName(value):
+                _insist_it_hides_no_column(expr, model)
+                return ir.Fixed(value)
             case ir.AsHeld(name):
                 from evaldsl.binding.held import held
 
@@ -278,3 +281,15 @@ class RowBinder:
             return ir.any_of(ir.holds(number, "==", value) for value in written.values)
         place = ir.Position(number, tuple(sorted(set(written.values))))
         return ir.holds(ir.calculate("floor", place / 2) * 2, "!=", place)
+
+
+def _insist_it_hides_no_column(number: ir.FixedByName, model: Model) -> None:
+    """After `param latency = 200`, `mean(latency) <= latency` would hold on any data."""
+    for name in number.names:
+        if name.casefold() in ROLES or any(file.has(name) for file in model.files):
+            cause = msg(
+                "`{name}` is this spec's own number here, and hides the column of that name",
+                name=name,
+            )
+            fix = msg("rename the `param` or the `let`")
+            raise HeaderError(error("ambiguous-column", cause, fix, number.span))

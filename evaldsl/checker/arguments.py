@@ -119,7 +119,7 @@ class ArgumentChecker:
             case "quantity":
                 if isinstance(expr, tree.String):
                     expr = tree.Name(expr.span, clean_label(expr.value), quoted=True)
-                return self._rows.number(expr)
+                return self._rows.quantity(expr)
             case "file":
                 if not isinstance(expr, tree.String) or not expr.value:
                     cause = msg("`{name}` takes the name of a file, in quotes", name=metric)

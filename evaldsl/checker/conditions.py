@@ -110,6 +110,14 @@ class RowChecker:
                     return self._of_a_row(name.key, arguments[0])
             raise not_a_number(tree.unbracketed(expr), self._names.registry)
 
+    def quantity(self, expr: tree.Expr) -> rows.NumberExpr:
+        """What a metric or `bins` reads of each row."""
+        number = self.number(expr)
+        names = [each.text for each in expr.find(tree.Name) if self.is_constant(each)]
+        if isinstance(number, rows.Fixed) and names:
+            return rows.FixedByName(number.value, tuple(names), expr.span)
+        return number
+
     def _of_a_row(self, function: str, argument: tree.Expr) -> rows.NumberExpr:
         if function in CLOCKS:
             return rows.Clock(rows.AsNumber(self._column(argument), dates=True), function)
@@ -145,7 +153,7 @@ class RowChecker:
             case tree.Call(name=name, arguments=(value, tree.List() as edges)) if (
                 name.key == "bins"
             ):
-                return self._bins(self.number(value), edges)
+                return self._bins(self.quantity(value), edges)
             case tree.Call(name=name, arguments=(column,), each=None) if name.key in CLOCKS:
                 return rows.Period(rows.AsNumber(self._column(column), dates=True), name.key)
         hint = msg(

@@ -326,6 +326,13 @@ class AsHeld(RowExpr):
     column: ColumnName
 
 
+class FixedByName(Fixed):
+    """A param or a `let` where a column is expected. It may be hiding one of its name."""
+
+    names: tuple[str, ...]
+    span: Span
+
+
 class Size(NumberExpr):
     """`len`: the characters of a text, or the items where the column holds lists."""
 

@@ -131,3 +131,27 @@ def test_a_session_saves_the_include_with_its_values(data, project):
 def test_an_include_gives_a_param_that_is_named_like_a_chinese_setting(data):
     cli.write({"中文.eval": "param 阈值 = 95%; param threshold = 1%; require recall >= 阈值"})
     assert judged('include "中文.eval" { 阈值 = 70% }', data)[1] == Fraction(7, 10)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "param latency = 200; require mean(latency) <= latency",
+        "let Latency = 200; require quantile(latency / 1000, 95%) <= 1",
+        "param 延迟 = 200; require 均值(延迟) <= 延迟",
+        "param score = 0.5; require mean(score) >= score",
+        "param latency = 200; require recall(weight = latency) >= 50%",
+        "param latency = 200; require recall >= 50% for each bins(latency, [600])",
+    ],
+)
+def test_a_number_of_the_spec_cannot_stand_in_for_the_column_that_it_hides(project, spec):
+    data = write(
+        "data.csv", "truth,prediction,prob,latency,延迟\n1,1,0.1,500,500\n1,0,0.1,900,900\n"
+    )
+    assert codes(run(spec, data)) == ["ambiguous-column"]
+
+
+def test_a_param_may_be_summed_or_share_a_name_with_a_column_in_backticks(project):
+    data = write("data.csv", "latency\n500\n900\n")
+    assert judged("param cost = 3; require sum(cost) <= 7", data) == (6, 7)
+    assert judged("param latency = 200; require mean(`latency`) <= latency", data) == (700, 200)
