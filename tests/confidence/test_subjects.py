@@ -198,6 +198,10 @@ def test_the_caution_on_fixed_groups(tmp_path, groups, rows, is_given):
     findings = run(spec, write(tmp_path / "a.csv", f"passed,g\n{lines}"))
     assert ("fixed-groups" in codes(findings)) == is_given
     assert str(findings.models[0].results[0].confidence.assumes) == "for these groups"
+    for said in findings.cautions:
+        accept = said.hint.split("`")[-2].replace("TITLE", spec.removeprefix("require "))
+        accepted = run(f"{spec}; {accept}", str(tmp_path / "a.csv")).accepted
+        assert [each.code for each in accepted] == ["fixed-groups"]
 
 
 @pytest.mark.parametrize("constraint", ["recall >= 80%", "precision >= 60%"])
