@@ -66,10 +66,8 @@ def absent_classes(binding: BoundMetric) -> Checks:
         yield Check(list(predicted.values()), verify)
 
 
-def slice_picks_rows(
-    binding: BoundMetric, part: ir.Condition, written: Span
-) -> Iterator[Diagnostic]:
-    """`part` is one slice of the metric, as it is bound."""
+def slice_picks_rows(binding: BoundMetric, part: ir.RowExpr, written: Span) -> Iterator[Diagnostic]:
+    """`part` is one slice of the metric, or the key of its listed groups, as it is bound."""
     use = binding.use
     if not isinstance(use, Measure):
         return
@@ -134,7 +132,7 @@ def measured_columns(binding: BoundMetric) -> set[int]:
     } | unanswered
 
 
-def _blanks_tested(schema: Schema, condition: ir.Condition, measured: set[int]) -> list[str]:
+def _blanks_tested(schema: Schema, condition: ir.RowExpr, measured: set[int]) -> list[str]:
     tests = condition.find(ir.IsMissing)
     columns = dict.fromkeys(at for test in tests for at in _columns(test) if at in measured)
     return [as_written(schema.name_of(at)) for at in columns]

@@ -144,6 +144,10 @@ class _Derivation:
             about = self._about.setdefault((written.span, part, binding.slice), [])
             about.append(coverage.rows_about(binding))
             self._notes += coverage.slice_picks_rows(binding, part, written.span)
+        # `for each prediction in […]` leaves out rows just as a slice does.
+        for grouping, key in zip(binding.use.context.groups, binding.keys, strict=True):
+            if grouping.listed:
+                self._notes += coverage.slice_picks_rows(binding, key, grouping.span)
 
     def grouping(self, each: Each, query: Query, planner: Planner) -> None:
         bindings = planner.bindings

@@ -163,6 +163,12 @@ TASKS = "task,passed\n40× a,true\n20× a,\n"
         (BIRD + "require accuracy >= 90%; show macro_F1", PETS, None),
         ("threshold = 0.5; require recall[score >= 0.9] >= 90%", SCORES, "model-picks-rows"),
         ("threshold = 0.5; require precision[score >= 0.9] >= 90%", SCORES, None),
+        (
+            "threshold = 0.5; require recall >= 90% for each prediction in [1]",
+            SCORES,
+            "model-picks-rows",
+        ),
+        ("threshold = 0.5; require precision >= 9% for each prediction in [1]", SCORES, None),
         ("threshold = 0.5; require recall[old >= 0.9] >= 9%", SCORES, None),
         ("exclude passed is missing; require share(passed) >= 90%", TASKS, "model-picks-rows"),
         ("require share(passed)[passed is not missing] >= 90%", TASKS, "model-picks-rows"),
