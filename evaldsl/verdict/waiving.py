@@ -108,9 +108,10 @@ class Waiving:
                 zip(columns, bindings.keys_of(columns), strict=True)
             )
         }
-        # Only these ask for the classes, which a ranking or a regression does not have.
-        classes = (grouping.name for grouping in each.groupings if not grouping.key)
-        return found | {name: bindings.schema.classes.matching for name in classes}
+        for grouping in each.groupings:
+            if not grouping.key:  # only then are there sure to be classes
+                found[grouping.name] = bindings.schema.classes.matching
+        return found
 
     def _spares_no_group(self, waiver: Waiver) -> Iterator[Diagnostic]:
         """`for camera != "nort"` excuses the very group that it was meant to leave out."""
