@@ -16,6 +16,7 @@ from evaldsl.checker.names import Names, mistake, where_is
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.params import take_params, text_params
 from evaldsl.checker.retrieval import check_ranking
+from evaldsl.checker.setting_values import value_of
 from evaldsl.checker.vacuous import VacuityCheck
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Choice, ModelSpec, Rule, Setting, Settings, Show, Spec
@@ -144,9 +145,7 @@ class _Checker:
                         place=where_is(found[key].span, at),
                     )
                     raise mistake("duplicate", message, msg("remove one of them"), at)
-                value = settings.value_of(
-                    self._with_text_params(statement), self._expressions, self._choice
-                )
+                value = value_of(self._with_text_params(statement), self._expressions, self._choice)
                 settings.check_braces(statement)
                 found[key] = Setting(
                     value, statement.value.span, self._settings(statement.settings)
