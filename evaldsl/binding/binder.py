@@ -7,8 +7,8 @@ from functools import cached_property
 from evaldsl.base.diagnostics import SpecError, error, placed
 from evaldsl.base.nodes import Node, find_all
 from evaldsl.binding.column_model import ColumnModel
-from evaldsl.binding.columns import HeaderError
-from evaldsl.binding.inputs import OUTPUTS, settings_of
+from evaldsl.binding.columns import OUTPUTS, HeaderError
+from evaldsl.binding.inputs import settings_of
 from evaldsl.binding.models import Combination, Majority, Model
 from evaldsl.binding.row_binder import RowBinder, together
 from evaldsl.binding.schema import Schema

@@ -11,6 +11,7 @@ from evaldsl.data.source import Source
 from evaldsl.ir.spec import Settings
 from evaldsl.messages import Message, listing, msg
 
+OUTPUTS = ("prediction", "score", "scores", "retrieved")
 ROLE_NOUNS = {
     "truth": msg("the truth"),
     "prediction": msg("the prediction"),
@@ -187,3 +188,16 @@ def column_in(files: Sequence[File], name: str, at: Span | None) -> int:
     names = listing(dict.fromkeys(file.name for file in files))
     cause = msg("{file} has no column {name}", file=names, name=quoted(name))
     raise HeaderError(error("missing-column", cause, fix, at))
+
+
+def own_truth(file: File, settings: Settings, usual_name: str | None = None) -> int | None:
+    """The truth of a file that need not have one. Of several, the one with the usual name."""
+    outputs = {file.find(settings.value(key), None) for key in OUTPUTS[:2] if key in settings}
+    found = file.named_like("truth")
+    if "truth" in settings:
+        named = file.find(settings.value("truth"), settings.span("truth"))
+        found = [] if named is None else [named]
+    free = [column for column in found if column not in outputs]
+    if len(free) > 1:
+        free = [column for column in free if file.name_of(column) == usual_name]
+    return free[0] if len(free) == 1 else None

@@ -11,7 +11,8 @@ from evaldsl.base.parallel import Executor
 from evaldsl.base.progress import stage
 from evaldsl.base.report import Fact
 from evaldsl.binding.columns import HeaderError, listed
-from evaldsl.binding.inputs import Inputs, described, settings_of
+from evaldsl.binding.inputs import Inputs, settings_of
+from evaldsl.binding.pairing import described
 from evaldsl.binding.query_files import QueryFile, RoleFinder, is_trec
 from evaldsl.data.files import Files
 from evaldsl.data.join.joined import Side

@@ -1,8 +1,8 @@
 """Finds the truth among the joined files, and the columns that must agree with it."""
 
 from evaldsl.base.diagnostics import error, quoted
-from evaldsl.binding.columns import File, HeaderError, column_in
-from evaldsl.binding.inputs import OUTPUTS, Inputs, own_truth, settings_of
+from evaldsl.binding.columns import OUTPUTS, File, HeaderError, column_in, own_truth
+from evaldsl.binding.inputs import Inputs, settings_of
 from evaldsl.ir.spec import Settings, Spec
 from evaldsl.messages import msg
 

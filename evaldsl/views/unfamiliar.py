@@ -10,8 +10,7 @@ from evaldsl.base.formatting import Style, format_number
 from evaldsl.base.labels import natural_order
 from evaldsl.base.report import FEWEST_ROWS, Ratio, Table
 from evaldsl.base.values import Value, divide
-from evaldsl.binding.columns import File, listed
-from evaldsl.binding.inputs import own_truth
+from evaldsl.binding.columns import File, listed, own_truth
 from evaldsl.binding.relabelling import class_cell
 from evaldsl.counting.counter import Counter
 from evaldsl.data.join.joined import counts_up, shared_ids
