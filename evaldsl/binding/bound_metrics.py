@@ -110,17 +110,17 @@ class Bindings:
             case ir.RowExpr():
                 bound = self.binder.rows.bound(value, model)
                 if name != "weight":
-                    for part in self._left_to(model, value):
+                    for part in self._own_parts(model, value):
                         _insist_on_own(use, model, self.binder.rows.bound(part, model))
                 return bound
         return value
 
-    def _left_to(self, model: Model, value: ir.RowExpr) -> list[ir.RowExpr]:
-        """The value, or, where it names a model for some columns, each of the others."""
-        if isinstance(value, ir.AsHeld):
-            from evaldsl.binding.held import role_held
+    def _own_parts(self, model: Model, value: ir.RowExpr) -> list[ir.RowExpr]:
+        """What `model` must supply itself: all but the columns that name their model."""
+        if isinstance(value, ir.PythonArgument):
+            from evaldsl.binding.python_arguments import role_argument
 
-            return [] if role_held(value.column, model) else [value]
+            return [] if role_argument(value.column, model) else [value]
         owned = self.binder.rows.owned
         names, words = list(value.find(ir.ColumnName)), list(value.find(ir.Word))
         own: list[ir.RowExpr] = [ir.IsMissing(at) for at in names if owned(at, model)[0] is at]

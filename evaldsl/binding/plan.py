@@ -224,7 +224,7 @@ class _Derivation:
                 value = binding.options[name]
                 if name == "weight":
                     self.checks.append(cell_guards.usable_weight(schema, value, binding.slice))
-                elif not (isinstance(written, ir.AsHeld) and role_of(written.column)):
+                elif not (isinstance(written, ir.PythonArgument) and role_of(written.column)):
                     self.checks.append(
                         cell_guards.has_value(schema, value, binding.slice, use.label)
                     )

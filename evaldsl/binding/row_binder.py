@@ -78,10 +78,10 @@ class RowBinder:
             case ir.FixedByName(value):
                 _insist_it_hides_no_column(expr, model)
                 return ir.Fixed(value)
-            case ir.AsHeld(name):
-                from evaldsl.binding.held import held
+            case ir.PythonArgument(name):
+                from evaldsl.binding.python_arguments import argument
 
-                return held(name, model, self)
+                return argument(name, model, self)
             case ir.Contains(ir.AsLabel(ir.ColumnName() as name), text) if found := self._set(
                 name, model
             ):

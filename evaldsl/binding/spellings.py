@@ -31,7 +31,7 @@ def _are_opposites(one: str, other: str) -> bool:
         long[:at] + long[end:] == short and _NEGATION.fullmatch(long, at, end)
         for at in starts
         for end in [at + len(long) - len(short)]
-        # Within a word, those few letters may as well be a slip.
+        # Within a word, those few letters may as well be a typo.
         if at == 0 or end - at > 2 or not long.isascii()
     )
 
@@ -53,7 +53,7 @@ def misspelt(text: str, labels: Iterable[str]) -> str | None:
     """The label that the text most likely stands for."""
     for label in sorted(labels)[:_MOST_COMPARED]:
         if _has_a_remark(label, text) or (
-            _is_a_slip(_bare(text), _bare(label))
+            _is_a_typo(_bare(text), _bare(label))
             and not _are_opposites(text, label)
             and not _are_in_one_series(text, label)
         ):
@@ -81,7 +81,7 @@ def _has_a_remark(label: str, text: str) -> bool:
     return bool(re.match(rf"{re.escape(text)}{REMARK_OPENS}", label, re.IGNORECASE))
 
 
-def _is_a_slip(one: str, other: str) -> bool:
+def _is_a_typo(one: str, other: str) -> bool:
     """One letter is added, lost, changed or swapped with the next, or the word is inflected."""
     short, long = sorted((one, other), key=len)
     same = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))

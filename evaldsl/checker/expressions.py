@@ -17,7 +17,7 @@ from evaldsl.checker.conditions import RowChecker
 from evaldsl.checker.names import FOLDS, FUNCTIONS, Names, check_arity, mistake
 from evaldsl.checker.value_errors import not_a_value, unknown_name
 from evaldsl.ir import terms
-from evaldsl.ir.rows import AsHeld, ColumnName
+from evaldsl.ir.rows import ColumnName, PythonArgument
 from evaldsl.ir.terms import Context, Term
 from evaldsl.messages import Message, msg
 from evaldsl.metrics import Metric
@@ -176,7 +176,7 @@ class ExpressionChecker:
                 note("hides-builtin", cause, msg("rename it to use both"), name.span)
             )
         return tuple(
-            (column_argument(column), AsHeld(ColumnName(column, False, name.span)))
+            (column_argument(column), PythonArgument(ColumnName(column, False, name.span)))
             for column in metric.columns
         )
 

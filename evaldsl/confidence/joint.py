@@ -53,7 +53,7 @@ class Joint:
 
     def __init__(self, asks: Sequence[Ask], tallies: Tallies, query: Query) -> None:
         """`query` is a `joint_query` that covers the asks."""
-        self.asks, self._table = asks, tallies.schema
+        self.asks, self._schema = asks, tallies.schema
         place = {key: at for at, key in enumerate(query.keys)}
         self._exprs = query.keys
         self._outcomes = [[place[key] for key in each.keys[len(group) :]] for each, group in asks]
@@ -94,7 +94,7 @@ class Joint:
                 return (label,)
             case ir.Either(_, yes, no):
                 return (no, yes)
-        classes = self._table.classes
+        classes = self._schema.classes
         other = [classes.other_than(classes.labels[0])] if len(classes.labels) == 1 else []
         return classes.ordered([*self._seen[at], *other])
 

@@ -320,7 +320,7 @@ class ColumnName(RowExpr):
     span: Span
 
 
-class AsHeld(RowExpr):
+class PythonArgument(RowExpr):
     """A role or a column as labels, numbers or flags, whichever it holds."""
 
     column: ColumnName

@@ -43,6 +43,7 @@ _HABITS = {
 }
 _WAIVER = 'waive "TITLE" for GROUPS until "YYYY-MM-DD" because "…" while CONDITION'  # code
 _ABOUT = 'about { Vendor = "…"; "Model version" = "…" }'  # code
+# Unlike `STATEMENT_WORDS`, with the Chinese ones.
 _STARTING = [word for word, each in KEYWORDS.items() if Layout.STARTS in each.layout]
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`", "”": "”", "’": "’"}
@@ -65,21 +66,21 @@ _EXPECTED: dict[str, Text] = {
 }
 
 
-def misread_literals(bones: str, at: Locate) -> list[Diagnostic]:
+def misread_literals(skeleton: str, at: Locate) -> list[Diagnostic]:
     """Dates and numbers that would parse, as something that was not meant."""
     found = [
         error("syntax", msg("a date needs quotes"), _date_hint(date), at(*date.span()))
-        for date in _DATE.finditer(bones)
+        for date in _DATE.finditer(skeleton)
     ]
-    for number in _COMMA_NUMBER.finditer(bones):
+    for number in _COMMA_NUMBER.finditer(skeleton):
         text, start = number[0], number.start()
-        before = bones[max(0, start - 40) : start].rstrip()[-1:]
-        after = bones[number.end() : number.end() + 40].lstrip()[:1]
+        before = skeleton[max(0, start - 40) : start].rstrip()[-1:]
+        after = skeleton[number.end() : number.end() + 40].lstrip()[:1]
         # In a list, [100,200] is two numbers; after an operator it can only be one.
         operand = bool(before) and before in "<>=≤≥≠+*/"
         operand |= bool(after) and after in "<>=!≤≥≠" and before != ","
         # In [1,500, 2,500] the commas with a space are the ones that separate.
-        spaced = bones.endswith(", ", 0, start) or bones.startswith(", ", number.end())
+        spaced = skeleton.endswith(", ", 0, start) or skeleton.startswith(", ", number.end())
         if _THOUSANDS.fullmatch(text) and (operand or spaced or ",0" in text):
             hint = msg(
                 "write {number}; between two numbers, put a space after the comma",
@@ -158,11 +159,11 @@ def unexpected(piece: Piece, token: Token | None, expected: Set[str], at: Locate
     # Where `show` is optional, a stranded clause has been tried as something to show.
     if stranded := _stranded_clause(piece, at):
         return stranded
-    text, bones = piece.text, piece.skeleton
+    text, skeleton = piece.text, piece.skeleton
     position = (token or piece.tokens[-1]).start - piece.start
-    opener = _unclosed(bones)
+    opener = _unclosed(skeleton)
     # An open bracket swallows the lines below it, and they are not to blame.
-    if opener is not None and (token is None or "\n" in bones[opener:position]):
+    if opener is not None and (token is None or "\n" in skeleton[opener:position]):
         message = msg("this `{bracket}` is never closed", bracket=text[opener])
         hint = msg("add `{bracket}`", bracket=_CLOSERS[text[opener]])
         return error("syntax", message, hint, at(opener, opener + 1))
@@ -188,7 +189,7 @@ def unexpected(piece: Piece, token: Token | None, expected: Set[str], at: Locate
                 return error("syntax", message, hint, at(start, start + len(written)))
     shown = place.text
     meant = '"' if token.kind == "string" else _in_english(word.lower()).partition(" ")[0] or word
-    hint = _unspaced(piece, token) or _advice(_in_english(bones[:position]), meant, expected)
+    hint = _unspaced(piece, token) or _advice(_in_english(skeleton[:position]), meant, expected)
     if piece.tokens[0].keyword.terminal == "WAIVE" and opener is None:
         hint = msg("write {code}", code=_WAIVER)
     if piece.tokens[0].keyword.terminal == "ABOUT" and token.text != ",":
@@ -279,9 +280,9 @@ def _wanted(expected: Set[str]) -> Text:
     return listing(wanted, last="or") if wanted else msg("the end of the statement")
 
 
-def _unclosed(bones: str) -> int | None:
+def _unclosed(skeleton: str) -> int | None:
     open_at: list[int] = []
-    for mark in re.finditer(r"[()\[\]{}]", bones):
+    for mark in re.finditer(r"[()\[\]{}]", skeleton):
         if mark[0] in _CLOSERS:
             open_at.append(mark.start())
         elif open_at:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from evaldsl.binding.row_binder import RowBinder
 
 
-def role_held(name: ir.ColumnName, model: Model) -> ir.RowExpr | None:
+def role_argument(name: ir.ColumnName, model: Model) -> ir.RowExpr | None:
     """None unless the name is that of a role."""
     role, schema = name.name.casefold(), model.schema
     if role in ("truth", "prediction"):
@@ -31,8 +31,8 @@ def role_held(name: ir.ColumnName, model: Model) -> ir.RowExpr | None:
     return schema.subject if role == "subject" else None
 
 
-def held(name: ir.ColumnName, model: Model, rows: "RowBinder") -> ir.RowExpr:
-    if role := role_held(name, model):
+def argument(name: ir.ColumnName, model: Model, rows: "RowBinder") -> ir.RowExpr:
+    if role := role_argument(name, model):
         return role
     column, schema = rows.column(name, model), model.schema
     if column is not None and name.name.casefold() not in ("score", "weight"):
