@@ -252,10 +252,7 @@ class _Derivation:
             is_predicted = role.name == "prediction" and self._is_new(role.checked)
             if is_predicted and isinstance(role.cell, ir.AsNumber):
                 yield cell_guards.finite(role.cell, "prediction")
-        is_bounded = any(rule.confidence for rule in schema.spec.conditions) or any(
-            show.confidence for show in schema.spec.shows
-        )
-        if is_bounded and "subject" in schema.settings:
+        if schema.spec.has_bounds and "subject" in schema.settings:
             with suppress(SpecError):
                 subject = schema.described(schema.setting_column("subject") or 0)
                 self._facts.setdefault(None, {})["subject"] = subject

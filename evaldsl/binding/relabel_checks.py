@@ -29,9 +29,8 @@ class Relabelled:
         nodes = list(find_all(queries, ir.RowExpr))
         self._cells = [cell for cell in nodes if isinstance(cell, ir.AsLabel) and cell.renaming]
         self._sets = [items for items in nodes if isinstance(items, sets.ItemSet)]
-        owners = (schema.settings, *(model.settings for model in schema.spec.models.values()))
         self._statements: list[Relabel] = [
-            each for settings in owners for each in settings.value("relabel", ())
+            each for settings in schema.spec.all_settings for each in settings.value("relabel", ())
         ]
 
     def _touched(self, statement: Relabel) -> Iterator[tuple[int, Query]]:

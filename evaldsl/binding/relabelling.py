@@ -36,4 +36,4 @@ def renamed(settings: Settings, label: str, side: str = "prediction") -> str:
 
 def of_blanks(cell: ir.AsLabel) -> str | None:
     """The label that a missing cell gets."""
-    return dict(cell.renaming.pairs).get(None) if cell.renaming else None
+    return cell.renaming.of_blanks if cell.renaming else None

@@ -146,8 +146,7 @@ class Schema:
 
     @cached_property
     def relabels(self) -> bool:
-        owners = (self.settings, *(model.settings for model in self.spec.models.values()))
-        return any("relabel" in settings for settings in owners)
+        return any("relabel" in settings for settings in self.spec.all_settings)
 
     @cached_property
     def set_columns(self) -> "SetColumns":

@@ -38,8 +38,15 @@ def rule_named(title: tree.String, rules: Sequence[Rule]) -> Rule:
     raise mistake("duplicate", cause, msg("give each a title of its own"), title.span)
 
 
+def reason_in(reason: tree.String) -> str:
+    if text := reason.value.strip():
+        return text
+    fix = msg("say why the approval holds all the same")
+    raise mistake("type", msg("the reason cannot be empty"), fix, reason.span)
+
+
 def _acceptance(statement: tree.Accept, rules: Sequence[Rule]) -> Acceptance:
-    code, title, reason = statement.code.value, statement.title, statement.reason.value.strip()
+    code, title = statement.code.value, statement.title
     if code not in CAUTIONS:
         cause = msg("{code} is not a caution", code=quoted(code))
         fix = _meant(nearest(code, CAUTIONS, alike=0.8)) or msg(
@@ -56,9 +63,7 @@ def _acceptance(statement: tree.Accept, rules: Sequence[Rule]) -> Acceptance:
         cause = msg("{code} cannot be accepted for one requirement alone", code=quoted(code))
         fix = msg("to accept it for all of them, leave out `for` and the title")
         raise mistake("type", cause, fix, title.span)
-    if not reason:
-        fix = msg("say why the approval holds all the same")
-        raise mistake("type", msg("the reason cannot be empty"), fix, statement.reason.span)
+    reason = reason_in(statement.reason)
     name = None if title is None else rule_named(title, rules).name
     return Acceptance(code, name, reason, statement.span)
 

@@ -110,8 +110,7 @@ class ArgumentChecker:
             case "class":
                 return self.class_name(expr, metric)
             case "text":
-                items = expr.items if isinstance(expr, tree.List) else (expr,)
-                return tuple(self.class_name(item).text for item in items)
+                return tuple(self.class_name(item).text for item in tree.items_of(expr))
             case "model":
                 return ModelName(self._names.model(expr))
             case "condition":
@@ -127,11 +126,9 @@ class ArgumentChecker:
                     raise mistake("type", cause, hint, expr.span)
                 return FileName(path_in(expr), expr.span)
             case "numbers":
-                items = expr.items if isinstance(expr, tree.List) else (expr,)
-                return tuple(to_float(self._constant_of(item) or 0) for item in items)
+                return tuple(to_float(self._constant_of(item) or 0) for item in tree.items_of(expr))
             case "columns":
-                items = expr.items if isinstance(expr, tree.List) else (expr,)
-                return tuple(map(self._column, items))
+                return tuple(map(self._column, tree.items_of(expr)))
             case "metric":
                 return _of_single_rows(term_of(expr), expr, metric)
             case "range":

@@ -42,7 +42,7 @@ def why_not_anytime(spec: Spec) -> Iterator[Diagnostic]:
                 code=term.span.words,
             )
             yield error("no-confidence", cause, USE_ATTEMPTS, term.span)
-    for rule in (rule for choice in spec.choices for rule in choice.constraints):
+    for rule in spec.constraints:
         if rule.confidence:
             cause = msg("`anytime` is for a fixed model, and does not cover choosing its threshold")
             fix = msg("choose it in a run without `anytime`, then set `threshold` to that number")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from evaldsl.base.diagnostics import nearest, quoted
+from evaldsl.base.graphs import reachable
 from evaldsl.checker.names import Names, did_you_mean, mistake
 from evaldsl.ir.spec import ModelSpec, Settings
 from evaldsl.ir.terms import CANDIDATE
@@ -94,8 +95,7 @@ def check_members(models: Mapping[str, ModelSpec], key: str) -> None:
 
 
 def _reaches_itself(models: Mapping[str, ModelSpec], key: str) -> bool:
-    seen: set[str] = set()
-    level = {key}
-    while level := {m for each in level if each in models for m in models[each].members} - seen:
-        seen |= level
-    return key in seen
+    def members(each: str) -> tuple[str, ...]:
+        return models[each].members if each in models else ()
+
+    return key in reachable(members(key), members)

@@ -45,7 +45,7 @@ def value_of(
     if declared.holds == "lines":
         return _lines(setting)
     if declared.holds in ("labels", "columns") or (key == "sheet" and isinstance(expr, tree.List)):
-        items = expr.items if isinstance(expr, tree.List) else (expr,)
+        items = tree.items_of(expr)
         texts = tuple(_text(setting, item) for item in items)
         if not texts and not declared.may_be_empty:
             raise _wrong(setting, expr, msg("`{setting}` cannot be an empty list", setting=key))
@@ -115,7 +115,7 @@ def _check_logits(setting: tree.Setting, call: tree.Call) -> None:
 
 def _lines(setting: tree.Setting) -> tuple[int, ...]:
     expr = setting.value
-    items = expr.items if isinstance(expr, tree.List) else (expr,)
+    items = tree.items_of(expr)
     written = [tree.label_in(item) or "" for item in items]
     lines = [int(text) for text in written if re.fullmatch("[1-9][0-9]{0,5}", text)]
     if not lines or len(lines) < len(items) or lines != sorted(set(lines)):

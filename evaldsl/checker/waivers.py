@@ -7,7 +7,7 @@ from datetime import date
 from evaldsl.base import clock
 from evaldsl.base.diagnostics import Diagnostic, SpecError, nearest, note, quoted
 from evaldsl.base.labels import clean_label
-from evaldsl.checker.acceptances import rule_named
+from evaldsl.checker.acceptances import reason_in, rule_named
 from evaldsl.checker.date_literals import day_of
 from evaldsl.checker.expressions import ExpressionChecker
 from evaldsl.checker.names import Names, did_you_mean, mistake
@@ -37,7 +37,7 @@ def with_waivers(
                 _Groups(rule, expressions).test(picked) if picked else None,
                 picked.span.words if picked else None,
                 until,
-                _reason(statement.reason),
+                reason_in(statement.reason),
                 while_of(statement.condition, rule) if statement.condition else None,
                 until < today,
                 statement.span,
@@ -62,13 +62,6 @@ def _last_day(until: tree.String) -> date:
         return day
     cause = msg("{text} is no day", text=until.span.words)
     raise mistake("type", cause, msg('write the year first, as in "2026-01-31"'), until.span)
-
-
-def _reason(reason: tree.String) -> str:
-    if text := reason.value.strip():
-        return text
-    fix = msg("say why the approval holds all the same")
-    raise mistake("type", msg("the reason cannot be empty"), fix, reason.span)
 
 
 def _expired(rule: Rule, waiver: Waiver) -> Diagnostic:

@@ -43,7 +43,7 @@ def fixed_groups(evaluator: Evaluator, fold: Fold, group: Group) -> Iterator[Dia
     """Many small groups are usually a sample of groups, of which the bound says nothing."""
     if len(fold.each.around.groups) > len(group.values):
         return  # it is inside another fold, which speaks for it
-    outer = group.values[len(group.values) - len(fold.each.around.groups) :]
+    outer = group.innermost(len(fold.each.around.groups))
     rows = evaluator.tallies.cells(groups_query(fold.each, evaluator.bindings), outer)
     columns = [grouping for grouping in fold.each.groupings if grouping.key]
     kept = set(evaluator.members(fold.each, group).kept.keys(len(columns)))

@@ -101,7 +101,7 @@ class Method(ABC):
 
 def inside(query: Query, group: Group) -> Key:
     """The group's values for a query that has no keys but those of groups."""
-    return group.values[len(group.values) - len(query.keys) :]
+    return group.innermost(len(query.keys))
 
 
 def _differ(this: BoundMetric, other: BoundMetric) -> bool:

@@ -37,8 +37,7 @@ class _Goal(NamedTuple):
 
 def sample_sizes(spec: Spec, expected: Iterable[tuple[str, Fraction]]) -> SampleSizes:
     """`expected` gives true rates, by a requirement's title, a metric as written, or its name."""
-    constraints = [rule for choice in spec.choices for rule in choice.constraints]
-    rules = [rule for rule in (*spec.rules, *constraints) if rule.confidence]
+    rules = [rule for rule in (*spec.rules, *spec.constraints) if rule.confidence]
     if not rules:
         cause = msg("no requirement has a confidence, so there is nothing to plan")
         fix = msg("add one, such as `require recall >= 90% at 95% confidence`")
@@ -47,7 +46,7 @@ def sample_sizes(spec: Spec, expected: Iterable[tuple[str, Fraction]]) -> Sample
     rates = _rates(spec, goals, expected)
     sizes = []
     for rule in rules:
-        blank = SampleSize(rule.title or rule.written.words, rule.level, rule.span.line)
+        blank = SampleSize(rule.name, rule.level, rule.span.line)
         if reason := _why_not(spec, rule, goals.get(rule)):
             sizes.append(blank._replace(reason=reason))
         else:

@@ -182,7 +182,7 @@ class _Placed(Evaluator):
 
     def reading(self, measure: terms.Measure, group: Group) -> Reading:
         binding = self.bindings[measure]
-        inside = group.values[len(group.values) - len(binding.keys) :]
+        inside = group.innermost(len(binding.keys))
         is_untouched = all(
             self.tallies.cells(query, inside) is self._base.tallies.cells(query, inside)
             for query in traced(binding, group.positive).queries

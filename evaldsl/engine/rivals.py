@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, caution, error, note
 from evaldsl.base.formatting import Number
+from evaldsl.base.graphs import reachable
 from evaldsl.base.nodes import find_all
 from evaldsl.base.report import Cell, ModelReport
 from evaldsl.binding.columns import File
@@ -41,7 +42,7 @@ def model_names(data: Sequence[object]) -> list[str]:
 def best_of_many(spec: Spec, files: int) -> list[Diagnostic]:
     """Each model is one more chance to pass by luck. Raises if `attempts` allows fewer."""
     models = len(spec.judged) or files
-    rules = (*spec.conditions, *(rule for choice in spec.choices for rule in choice.constraints))
+    rules = (*spec.conditions, *spec.constraints)
     if models <= spec.looks.attempts or not any(rule.confidence for rule in rules):
         return []
     fix = msg(
@@ -88,9 +89,7 @@ def _required_of(spec: Spec) -> set[str | None]:
     """The models that a requirement reads, also as members of another."""
     keys = {each.model for each in find_all(spec.rules, Context)}
     keys |= {each.key for each in find_all(spec.rules, ModelName)} | set(spec.judged)
-    while more := {m for key in spec.models.keys() & keys for m in spec.models[key].members} - keys:
-        keys |= more
-    return keys
+    return reachable(keys, lambda key: spec.models[key].members if key in spec.models else ())
 
 
 def different_rows(unpaired: Sequence[ModelReport]) -> Iterator[Diagnostic]:

@@ -279,7 +279,7 @@ def _spare_the_named(groups: Groups, is_skipped: NDArray[np.bool_], each: Each) 
 
 def _relevant(context: terms.Context, group: Group) -> tuple[object, str | None]:
     """The part of the group that matters in this context."""
-    inside = group.values[len(group.values) - len(context.groups) :]
+    inside = group.innermost(len(context.groups))
     return inside, group.positive if context.classes else None
 
 

@@ -45,6 +45,10 @@ class Group(NamedTuple):
         """The same whichever `for each` lists it."""
         return self.values, self.positive, tuple(name for name, _ in self.names)
 
+    def innermost(self, columns: int) -> Key:
+        """Its values for what sees only so many of the enclosing columns, as under `overall`."""
+        return self.values[len(self.values) - columns :]
+
 
 EVERYTHING = Group()
 
@@ -151,7 +155,7 @@ def groups_of(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -
 def _listed(each: Each, around: Group, bindings: Bindings, tallies: Tallies) -> Groups:
     columns = [grouping for grouping in each.groupings if grouping.key]
     of_class = next((grouping for grouping in each.groupings if not grouping.key), None)
-    outer = around.values[len(around.values) - len(each.around.groups) :]
+    outer = around.innermost(len(each.around.groups))
     keys = bindings.keys_of(tuple(columns))
     class_listed = of_class is None or (of_class.listed is not None and not of_class.negated)
     occurring = _occurring(groups_query(each, bindings), outer, tallies) if columns else [()]

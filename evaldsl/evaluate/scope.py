@@ -25,7 +25,7 @@ class Scope(MetricRows):
     ) -> None:
         super().__init__(binding, group.positive, weighted)
         self.group, self.tallies = group, tallies
-        self._group = group.values[len(group.values) - len(binding.keys) :]
+        self._group = group.innermost(len(binding.keys))
 
     def _cells(self, query: Query) -> Cells:
         return self.tallies.cells(query, self._group)

@@ -188,6 +188,10 @@ class Renaming(Node):
     pairs: tuple[tuple[str | None, str], ...]
     matching: Matching
 
+    @property
+    def of_blanks(self) -> str | None:
+        return dict(self.pairs).get(None)
+
     def applied(self, labels: Iterable[str | None]) -> list[str | None]:
         key = self.matching.key
         names = {old and key(old): new for old, new in self.pairs}

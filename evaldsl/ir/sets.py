@@ -77,7 +77,7 @@ def as_written(items: ItemSet) -> ItemSet:
 
 
 def name_of_blanks(items: ItemSet) -> str | None:
-    return dict(items.renaming.pairs).get(None) if isinstance(items, Renamed) else None
+    return items.renaming.of_blanks if isinstance(items, Renamed) else None
 
 
 class Overlap(OfSets):

@@ -176,6 +176,21 @@ class Spec(NamedTuple):
         waivers = (waiver for rule in self.rules for waiver in rule.waivers)
         return (*self.rules, *(each.condition for each in waivers if each.condition))
 
+    @property
+    def constraints(self) -> tuple[Rule, ...]:
+        """Those on the thresholds that are to be chosen."""
+        return tuple(rule for choice in self.choices for rule in choice.constraints)
+
+    @property
+    def has_bounds(self) -> bool:
+        """Whether anything on the judged data is `at … confidence`."""
+        return any(r.confidence for r in self.conditions) or any(s.confidence for s in self.shows)
+
+    @property
+    def all_settings(self) -> tuple[Settings, ...]:
+        """Its own, and those in the braces of each model."""
+        return (self.settings, *(model.settings for model in self.models.values()))
+
     def column_names(self) -> set[str]:
         """Those that its rules and shown values spell out."""
         names = {each.name for each in find_all([*self.rules, *self.shows], ColumnName)}
@@ -188,8 +203,7 @@ class Spec(NamedTuple):
 
     @property
     def artifacts(self) -> list[Setting]:
-        owners = (self.settings, *(model.settings for model in self.models.values()))
-        return [settings["artifact"] for settings in owners if "artifact" in settings]
+        return [settings["artifact"] for settings in self.all_settings if "artifact" in settings]
 
     @property
     def choices(self) -> dict[Choice, str]:

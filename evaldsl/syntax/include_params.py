@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evaldsl.base.diagnostics import Diagnostic, error, nearest
+from evaldsl.base.graphs import reachable
 from evaldsl.messages import listing, msg
 from evaldsl.syntax import tree
 
@@ -34,10 +35,7 @@ def hand_over(links: Sequence[Link], statements: list[tree.Statement]) -> list[D
 
 
 def _reached_from(file: str, links: Sequence[Link]) -> set[str]:
-    reached = {file}
-    while more := {to for origin, _, to in links if origin in reached} - reached:
-        reached |= more
-    return reached
+    return reachable([file], lambda each: (to for origin, _, to in links if origin == each))
 
 
 def _no_such_param(name: tree.Name, include: tree.Include, known: list[str]) -> Diagnostic:

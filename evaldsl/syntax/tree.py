@@ -243,3 +243,8 @@ def label_in(expr: Expr) -> str | None:
         case Name(quoted=False) as name if name.key in ("true", "false"):
             return name.key
     return None
+
+
+def items_of(expr: Expr) -> tuple[Expr, ...]:
+    """One value may stand for a list of one."""
+    return expr.items if isinstance(expr, List) else (expr,)

@@ -107,7 +107,7 @@ class RuleJudge:
     def __init__(self, evaluator: Evaluator, rule: Rule, members: Members | None = None) -> None:
         """`members` are the groups to judge, where that is not all of them."""
         self._evaluator, self.rule, self._one = evaluator, rule, GroupJudge(evaluator, rule)
-        self.name, self.cautions = self._one.blank.name, Cautions(rule)
+        self.name, self.cautions = rule.name, Cautions(rule)
         self.members = members or (evaluator.members(rule.each, EVERYTHING) if rule.each else WHOLE)
         is_skipped = self.members.is_skipped
         self.statuses = np.full(len(is_skipped), CODES["skipped"], np.int8)

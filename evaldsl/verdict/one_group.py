@@ -36,8 +36,8 @@ class GroupJudge:
     def __init__(self, evaluator: Evaluator, rule: Rule) -> None:
         self._evaluator, self.rule = evaluator, rule
         self._folds = rule.condition.has(terms.Fold)
-        name, style = rule.title or rule.written.words, style_of(rule.condition)
-        self.blank = Result(name, rule.level, rule.span.line, None, "undefined", style=style)
+        style = style_of(rule.condition)
+        self.blank = Result(rule.name, rule.level, rule.span.line, None, "undefined", style=style)
 
     def why_skipped(self, group: Group) -> tuple[Result, terms.Measure | None]:
         """With the metric whose rows are the group's."""

@@ -53,7 +53,7 @@ class ViewRows(NamedTuple):
         return make(self.model, *arguments)
 
     def key_of(self, group: Group) -> Key:
-        return group.values[len(group.values) - len(self.binding.keys) :]
+        return group.innermost(len(self.binding.keys))
 
     def query(
         self, *keys: ir.RowExpr, reducer: Reducer = COUNT, only: ir.Condition = ir.ALWAYS

@@ -198,9 +198,7 @@ class SetTask(Task):
     @cached_property
     def is_bounded(self) -> bool:
         spec = self.schema.spec
-        constraints = (rule for choice in spec.choices for rule in choice.constraints)
-        bounded = any(rule.confidence for rule in (*spec.conditions, *constraints))
-        return bounded or any(show.confidence for show in spec.shows)
+        return spec.has_bounds or any(rule.confidence for rule in spec.constraints)
 
     def counts_rows(self, at: ir.NumberExpr | None) -> bool:
         """Bounds and sweeps need a label's rows. Otherwise one tally of items serves all labels."""
