@@ -85,9 +85,9 @@ def same_models(spec: Spec, inputs: Inputs, files: Files) -> Iterator[Diagnostic
             yield found._replace(caution=key in _required_of(spec))
 
 
-def _required_of(spec: Spec) -> set[str | None]:
+def _required_of(spec: Spec) -> set[str]:
     """The models that a requirement reads, also as members of another."""
-    keys = {each.model for each in find_all(spec.rules, Context)}
+    keys = {each.model for each in find_all(spec.rules, Context) if each.model}
     keys |= {each.key for each in find_all(spec.rules, ModelName)} | set(spec.judged)
     return reachable(keys, lambda key: spec.models[key].members if key in spec.models else ())
 

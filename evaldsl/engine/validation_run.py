@@ -19,7 +19,7 @@ from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import terms
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import Pending
-from evaldsl.ir.spec import Choice, Rule
+from evaldsl.ir.spec import Choice
 from evaldsl.ir.terms import Term
 from evaldsl.messages import msg
 from evaldsl.thresholds import leakage
@@ -59,30 +59,9 @@ def compared_terms(bindings: Bindings, choice: Choice) -> dict[str, Term]:
     return {side.span.words: side for term in written for side in sides(term)} | usual
 
 
-class Needs(NamedTuple):
-    """What has to be counted for a chosen threshold."""
-
-    terms: tuple[Term, ...] = ()
-    rules: tuple[Rule, ...] = ()
-    queries: tuple[Query, ...] = ()
-
-
-def _plan(planner: Planner, needs: Needs) -> Planner:
-    for term in needs.terms:
+def _plan_compared(planner: Planner, choice: Choice) -> None:
+    for term in compared_terms(planner.bindings, choice).values():
         planner.term(term)
-    for rule in needs.rules:
-        plan_rule(planner, rule)
-    planner.also(needs.queries)
-    return planner
-
-
-def _needs_of_validation(bindings: Bindings, choice: Choice, overlap_checked: bool) -> Needs:
-    """Beyond the objective and the constraints."""
-    fingerprint = [] if overlap_checked else leakage.fingerprint_queries(bindings.judged)
-    return Needs(
-        tuple(compared_terms(bindings, choice).values()),
-        queries=(scores_query(bindings), *fingerprint),
-    )
 
 
 def _refuse_constant(choice: Choice, queries: Iterable[Query]) -> None:
@@ -95,11 +74,16 @@ def _refuse_constant(choice: Choice, queries: Iterable[Query]) -> None:
 def choose_on(setup: Setup, choice: Choice, owner: str, overlap_checked: bool) -> Chosen:
     def work(binder: Binder, mistakes: Mistakes) -> Work[Bindings]:
         bindings = Bindings(binder, binder.model(owner))
-        planner = _plan(Planner(bindings, mistakes), Needs((choice.objective,), choice.constraints))
+        planner = Planner(bindings, mistakes)
+        planner.term(choice.objective)
+        for rule in choice.constraints:
+            plan_rule(planner, rule)
         with mistakes.recording(choice.span):
             if not mistakes:
                 _refuse_constant(choice, planner.queries)
-            _plan(planner, _needs_of_validation(bindings, choice, overlap_checked))
+            fingerprint = [] if overlap_checked else leakage.fingerprint_queries(bindings.judged)
+            planner.also([scores_query(bindings), *fingerprint])
+            _plan_compared(planner, choice)
         return Work(bindings, [planner])
 
     plan, bindings = prepare(setup._replace(chosen={choice: Pending()}), work)
@@ -136,16 +120,17 @@ def values_of(evaluator: Evaluator, choice: Choice) -> list[Cell]:
 
 def plan_comparison(bindings: Bindings, chosen: Chosen) -> Planner:
     """Its mistakes are dropped: `values_of` leaves out what the judged data cannot give."""
-    needs = Needs(tuple(compared_terms(bindings, chosen.choice).values()))
-    return _plan(Planner(bindings, Mistakes()), needs)
+    planner = Planner(bindings, Mistakes())
+    _plan_compared(planner, chosen.choice)
+    return planner
 
 
 def plan_leakage(bindings: Bindings, chosen: Chosen) -> Planner:
-    needs = Needs()
+    planner = Planner(bindings, Mistakes())
     if chosen.fingerprint is not None:
         with suppress(SpecError):
-            needs = Needs(queries=tuple(leakage.fingerprint_queries(bindings.judged)))
-    return _plan(Planner(bindings, Mistakes()), needs)
+            planner.also(leakage.fingerprint_queries(bindings.judged))
+    return planner
 
 
 def refuse_same_rows(model: Model, chosen: Chosen) -> None:
