@@ -2,6 +2,7 @@
 
 python: executed.  eval: linted, and judged if its data is at hand.  sh: left alone.
 console: each `$ evaldsl …` is run, and the lines under it must be in its output, in order.
+Those after the prompt of the REPL are its input. A page `*.zh.md` is run in Chinese.
 """
 
 import os
@@ -27,6 +28,7 @@ ALWAYS_APPROVED = {
     "multilabel.md",
     "entities.md",
 }
+PROMPT = "evaldsl> "
 FILE_COMMANDS = {"cat", "cp", "echo", "mkdir", "mv", "printf", "sed", "ssh-keygen"}
 
 
@@ -41,19 +43,19 @@ def run_spec(text, must_approve):
         assert status in ((0,) if must_approve else (0, 1, 3)), output
 
 
-def run_command(line, last_status):
+def run_command(line, last_status, typed=""):
     """None for a command that is not ours to run, such as a benchmark."""
     line = re.sub(r"^scripts/run ", "evaldsl ", line)
     program, *words = shlex.split(line, comments=True)
     needs_shell = re.search(r"[|<>;&$*]", re.sub(r"'[^']*'|\"[^\"]*\"", "", line))
-    if program == "evaldsl" and not needs_shell:
+    if program == "evaldsl" and not (needs_shell or typed):
         return evaldsl(*words)
     if program not in {"evaldsl", *FILE_COMMANDS} and "$?" not in line:
         return None
     prelude = f'evaldsl() {{ {shlex.quote(sys.executable)} -m evaldsl "$@"; }}'
     done = subprocess.run(
         ["bash", "-c", f"{prelude}; exec 2>&1; (exit {last_status}); {line}"],
-        stdin=subprocess.DEVNULL,
+        input=typed,
         stdout=subprocess.PIPE,
         encoding="utf-8",
         env=os.environ | {"NO_COLOR": "1", "SSH_AUTH_SOCK": ""},
@@ -65,10 +67,12 @@ def run_session(text):
     status = 0
     for step in re.split(r"^\$ ", text.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
         command, *expected = step.splitlines()
-        if (outcome := run_command(command, status)) is None:
+        typed = "\n".join(line.removeprefix(PROMPT) for line in expected if line.startswith(PROMPT))
+        expected = [line for line in expected if not line.startswith(PROMPT)]
+        if (outcome := run_command(command, status, typed)) is None:
             continue
         status, output = outcome
-        assert status != 2 or "error" in step, f"$ {command}\n{output}"
+        assert status != 2 or re.search(r"error|错误\[", step), f"$ {command}\n{output}"
         remaining = (" ".join(line.split()) for line in output.splitlines())
         for line in (" ".join(line.split()) for line in expected):
             if line not in ("", "…"):
@@ -76,7 +80,9 @@ def run_session(text):
 
 
 @pytest.mark.parametrize("page", RUN_PAGES, ids=lambda page: page.name)
-def test_the_examples_work(page, scratch):
+def test_the_examples_work(page, scratch, monkeypatch):
+    if page.name.endswith(".zh.md"):
+        monkeypatch.setenv("EVALDSL_LANG", "zh")
     names = {"__name__": "__main__"}
     for block in blocks(page):
         print(f"running {page.name}:{block.line}")

@@ -9,7 +9,7 @@ import pytest
 from evaldsl.base.diagnostics import CAUTIONS
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.roles import ROLE_NAMES
-from tests.docs.pages import FENCE, PAGES, ROOT
+from tests.docs.pages import FENCE, MANUAL, PAGES, ROOT
 
 MAKERS = {"error", "note", "mistake", "problem", "remark", "Guard", "caution", "doubt"}
 CODE = re.compile(r"[a-z]+(-[a-z]+)*")
@@ -68,7 +68,7 @@ def test_the_metric_reference_is_current():
 
 def test_the_readme_leads_to_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
