@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note
 from evaldsl.base.parallel import Executor
 from evaldsl.base.report import Fact, Findings, ModelReport, worst_verdict
+from evaldsl.base.working_folder import working_folder
 from evaldsl.binding.binder import Binder
 from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.inputs import Inputs, Opener, settings_of
@@ -266,5 +267,5 @@ def _with_artifact(report: ModelReport, spec: Spec) -> ModelReport:
 
 def _as_named(file: Location) -> str:
     """Relative where it is below the current folder, which keeps reports free of this machine."""
-    below = os.path.join(os.getcwd(), "")
+    below = os.path.join(working_folder(), "")
     return str(file).removeprefix(below)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from evaldsl.base.chinese_names import setting_key
 from evaldsl.base.diagnostics import quoted
+from evaldsl.base.working_folder import on_disk, real_path
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.paths import base_depth, files_at
@@ -40,7 +41,7 @@ class Call(NamedTuple):
     @classmethod
     def of(cls, request: Request) -> "Call":
         spec, folder = request.document.file, "."
-        if spec is not None and not os.path.isfile(spec) and not os.path.isdir(spec):
+        if spec is not None and Location(spec).kind() not in ("file", "folder"):
             # A pipe cannot be read again, so its text stands in for it.
             folder, spec = os.path.dirname(spec), None
         data = tuple(each for each in request.data if isinstance(each, str))
@@ -60,7 +61,7 @@ class Call(NamedTuple):
     def request(self) -> Request:
         """Reads the spec as it is now."""
         if self.spec is not None:
-            document = (load_folder if os.path.isdir(self.spec) else load_file)(self.spec)
+            document = (load_folder if os.path.isdir(on_disk(self.spec)) else load_file)(self.spec)
         elif self.folder == ".":
             document = load_text(self.text)
         else:
@@ -90,7 +91,7 @@ class Call(NamedTuple):
 
 def path_from(home: str, path: str) -> str:
     """A relative path that keeps the links in `path`, since where they lead may change."""
-    real_home, whole = Path(os.path.realpath(home)), Path(path).absolute()
+    real_home, whole = Path(real_path(home)), Path(Location(path).absolute().path)
     for folder in (whole, *whole.parents):
         real = Path(os.path.realpath(folder))
         # Below a link, `..` is not the folder that it seems to be.

@@ -3,13 +3,12 @@
 Most reports are never saved, so nothing is hashed until one is.
 """
 
-import os
 from collections.abc import Callable
-from contextlib import chdir
 from typing import Any
 
 from evaldsl.base.diagnostics import DataError, Error, error
 from evaldsl.base.report import Findings
+from evaldsl.base.working_folder import working_folder, working_in
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.messages import Message, Text, listing, msg
@@ -26,17 +25,17 @@ class Origin:
     def __init__(self, request: Request, judge: Judge, *, is_restated: bool = False) -> None:
         """Make it before the run. `is_restated`: the run has this spec in other words."""
         self._request, self._judge, self._is_restated = request, judge, is_restated
-        self._folder, self._time = os.getcwd(), now()
+        self._folder, self._time = working_folder(), now()
         self._hashes = InputHashes(Call.of(request), request)
 
     def inputs(self) -> list[str]:
-        with chdir(self._folder):
+        with working_in(self._folder):
             named = (Location.parse(each) for each in inputs_of(self._request))
             return [str(each.absolute()) for each in named]
 
     def recorded(self, findings: Findings, home: str) -> tuple[Findings, dict[str, Any]]:
         """With paths from `home`. Raises `DataError` if an input has changed."""
-        with chdir(self._folder):
+        with working_in(self._folder):
             self._confirm()
             record = record_for(home, self._hashes, self._time)
             if self._hashes.call.tables or self._is_restated:

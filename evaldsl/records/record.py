@@ -2,14 +2,15 @@
 
 import json
 import os
-from contextlib import chdir
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import DataError, error
 from evaldsl.base.os_errors import reason_of
+from evaldsl.base.working_folder import working_in
 from evaldsl.checker.overrides import Overrides
 from evaldsl.data.storage import Location
 from evaldsl.engine.folder_run import parts_of
@@ -72,7 +73,7 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
     """The record for a report in the folder `home`, which its paths are relative to."""
     call = hashes.call.seen_from(home)
     # The files are found as `verify` will find them, so that the two cannot disagree.
-    with chdir(home):
+    with working_in(home):
         roles = files_read(request := call.request()) | dict.fromkeys(call.metrics, "spec")
         files: list[dict[str, Any]] = [
             {"path": path, "sha256": hashes.digest(path), "role": role}
@@ -103,7 +104,7 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
 
 def _as_named(part: Request, folder: Request, call: Call) -> str:
     """A spec of a folder, as the report's models name it."""
-    below = os.path.relpath(str(part.document.file), folder.document.file)
+    below = PurePath(str(part.document.file)).relative_to(str(folder.document.file))
     return os.path.join(str(call.spec), below)
 
 

@@ -3,10 +3,10 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import chdir
 
 from evaldsl.base.diagnostics import DataError, Diagnostic, Error, error, note, quoted
 from evaldsl.base.report import Findings
+from evaldsl.base.working_folder import working_in
 from evaldsl.data.storage import Location
 from evaldsl.engine.run import Request
 from evaldsl.messages import Message, Text, listing, msg, plural
@@ -55,7 +55,7 @@ def verify(
         if others := _other_metrics(record, path, metrics):
             return Findings("rejected", diagnostics=_as_errors(others, _CHECK_AGAIN))
         record = record._replace(call=record.call._replace(registry=registry_from(metrics)))
-    with chdir(home):
+    with working_in(home):
         findings, changes = _judged_again(record, judge)
         finds_a_file = any(Location.parse(file).kind() for file in record.files)
     if findings is None or changes:

@@ -9,6 +9,7 @@ from evaldsl.base.chinese_names import built_in_key
 from evaldsl.base.decoding import decode_text
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest
 from evaldsl.base.os_errors import reason_of
+from evaldsl.base.working_folder import on_disk, real_path
 from evaldsl.messages import msg
 from evaldsl.syntax import limits, tree
 from evaldsl.syntax.parser import parse, tidy
@@ -33,10 +34,10 @@ class Store:
 
     def resolved(self, path: str) -> str:
         """One name for all the paths that lead to a file."""
-        return os.path.realpath(path)
+        return real_path(path)
 
     def content(self, path: str, most: int) -> bytes:
-        with open(path, "rb") as file:
+        with open(on_disk(path), "rb") as file:
             return file.read(most)
 
     def files_below(self, folder: str) -> Iterator[str]:
@@ -45,8 +46,8 @@ class Store:
         def refuse(problem: OSError) -> None:
             raise SpecError(_unreadable(problem.filename, problem, None))
 
-        for parent, _, names in os.walk(folder, onerror=refuse):
-            yield from (os.path.join(parent, name) for name in names)
+        for parent, _, names in os.walk(top := on_disk(folder), onerror=refuse):
+            yield from (os.path.join(folder + parent.removeprefix(top), name) for name in names)
 
 
 DISK = Store()
@@ -104,7 +105,7 @@ def path_in(string: tree.String) -> str:
         return path
     joined = os.path.join(os.path.dirname(string.span.file or ""), path)
     # A spec written on Windows should run in CI as well.
-    if "\\" in path and os.sep == "/" and not os.path.lexists(joined):
+    if "\\" in path and os.sep == "/" and not os.path.lexists(on_disk(joined)):
         return joined.replace("\\", "/")
     return joined
 
@@ -145,7 +146,8 @@ def _unreadable(path: str, problem: Exception, at: Span | None) -> Diagnostic:
         )
         return error("file-not-found", message, msg("name a .eval file that you may read"), at)
     folder, name = os.path.split(path)
-    close = nearest(name, os.listdir(folder or ".")) if os.access(folder or ".", os.R_OK) else []
+    above = on_disk(folder or os.curdir)
+    close = nearest(name, os.listdir(above)) if os.access(above, os.R_OK) else []
     if close:
         hint = msg("did you mean {path}?", path=os.path.join(folder, close[0]))
     elif at is None:

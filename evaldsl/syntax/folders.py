@@ -1,6 +1,5 @@
 """The specs below a folder, and which of them are judged."""
 
-import os
 from collections.abc import Collection
 from pathlib import PurePath
 
@@ -20,7 +19,7 @@ def load_folder(folder: str) -> Document:
     """Its text is that of all its specs, and is the same from wherever the folder is named."""
     members = tuple(map(loaded, tracked(specs_below(folder), msg("reading the specs"))))
     texts = (
-        f"# {PurePath(os.path.relpath(each.files[0], folder)).as_posix()}\n{each.text.rstrip()}\n"
+        f"# {PurePath(each.files[0]).relative_to(folder).as_posix()}\n{each.text.rstrip()}\n"
         for each in members
     )
     paths = [*(each.files[0] for each in members), *(f for each in members for f in each.files)]

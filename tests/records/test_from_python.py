@@ -80,6 +80,25 @@ def test_models_files_and_functions_together():
     assert not evaldsl.verify("../out/r.json", table(), **given)
 
 
+def test_the_current_folder_is_neither_changed_nor_read(monkeypatch):
+    files = {
+        "g.eval": 'data = "parts/*.csv"; artifact = "model"; include "policy\\floor.eval"',
+        "policy/floor.eval": APPROVING,
+        "parts/p.csv": ROWS,
+        "model/weights": "1",
+    }
+    write(files | {f"decoys/{name}": "?" for name in (*files, "parts/q.csv", "policy\\floor.eval")})
+    report = evaldsl.load("g.eval").check()
+    os.chdir("decoys")
+    with monkeypatch.context() as patch:
+        patch.delattr(os, "chdir")
+        report.save("../r.json")
+        assert evaldsl.verify("../r.json")
+        write({"../parts/q.csv": ROWS})
+        (added,) = evaldsl.verify("../r.json").diagnostics
+    assert added.message == "parts/q.csv is read now, but is not in the record"
+
+
 def test_data_that_the_record_does_not_take_is_never_ignored():
     write({"p.csv": ROWS})
     evaldsl.check(APPROVING, "p.csv").save("r.json")

@@ -9,6 +9,7 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
+from evaldsl.base.working_folder import on_disk, real_path
 from evaldsl.data.storage.store import Kind, NativeFile, Stamp
 
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFIFO: "pipe"}
@@ -21,29 +22,29 @@ class LocalStore(NamedTuple):
         return Path(path)
 
     def absolute(self, path: str) -> str:
-        return str(Path(path).absolute())
+        return str(Path(on_disk(path or os.curdir)).absolute())
 
     def resolved(self, path: str) -> str:
-        return os.path.realpath(path)
+        return real_path(path)
 
     def kind(self, path: str) -> Kind | None:
         try:
-            mode = os.stat(path).st_mode
+            mode = os.stat(on_disk(path)).st_mode
         except (OSError, ValueError):
             return None
         return _KINDS.get(stat.S_IFMT(mode), "device")
 
     def entries(self, folder: str) -> dict[str, bool]:
-        names = os.listdir(folder or os.curdir)
-        return {name: os.path.isdir(os.path.join(folder, name)) for name in names}
+        folder = on_disk(folder or os.curdir)
+        return {name: os.path.isdir(os.path.join(folder, name)) for name in os.listdir(folder)}
 
     def glob(self, pattern: str) -> list[str]:
         import glob
 
-        return glob.glob(pattern, recursive=True)
+        return glob.glob(pattern, root_dir=on_disk(os.curdir), recursive=True)
 
     def stamp(self, path: str) -> Stamp:
-        found = os.stat(path)
+        found = os.stat(on_disk(path))
         # `cp -p` keeps the time of modification, and a new file may get an old inode.
         return Stamp(found.st_size, found.st_mtime_ns, (found.st_ino, found.st_ctime_ns))
 
@@ -51,7 +52,7 @@ class LocalStore(NamedTuple):
         import pyarrow as pa  # slow, and a stale report is withdrawn before that
 
         # As bytes, since a name need not be UTF-8.
-        return pa.OSFile(os.fsencode(path))
+        return pa.OSFile(os.fsencode(on_disk(path)))
 
 
 LOCAL = LocalStore()

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from evaldsl.base.addresses import scheme_of
+from evaldsl.base.working_folder import on_disk
 from evaldsl.data.storage.local import LOCAL
 from evaldsl.data.storage.store import Kind, NativeFile, Stamp, Store
 
@@ -31,7 +32,8 @@ class Location(NamedTuple):
 
             path = path.partition("://")[2]
             return cls(path, store_at(scheme, path))
-        return cls(path if "\0" in path or os.path.lexists(path) else os.path.expanduser(path))
+        is_literal = "\0" in path or os.path.lexists(on_disk(path))
+        return cls(path if is_literal else os.path.expanduser(path))
 
     @classmethod
     def on(cls, filesystem: Any, path: str, scheme: str = "") -> "Location":

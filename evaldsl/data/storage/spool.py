@@ -47,7 +47,7 @@ class Spool:
         return self.write(chunk.encode() if isinstance(chunk, str) else chunk for chunk in chunks)
 
     def copy_pipe(self, pipe: Location) -> Location:
-        with open(pipe.path, "rb") as stream:
+        with open(pipe.absolute().path, "rb") as stream:
             return self.copy_stream(stream)
 
     def clear(self) -> None:
