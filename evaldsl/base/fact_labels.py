@@ -16,6 +16,7 @@ _LABELS: dict[Text, Text] = {
     "missing_queries": msg("missing_queries", context="how the data was read"),
     "positive": msg("positive", context="how the data was read"),
     "prediction": msg("prediction", context="how the data was read"),
+    "queries": msg("queries", context="how the data was read"),
     "query": msg("query", context="how the data was read"),
     "relabel": msg("relabel", context="how the data was read"),
     "relevant": msg("relevant", context="how the data was read"),

@@ -134,7 +134,7 @@ def _advice(classes: Classes, unseen: list[str], any_is_true: bool) -> Message:
     from evaldsl.binding.spellings import alike
 
     close = alike(unseen[0], classes.labels)
-    relabel = relabel_line(unseen[:1], quoted(close or "CLASS"))
+    relabel = relabel_line(unseen[:1], close or None)
     if not any_is_true:
         return msg("say which class each one means, as in {relabel}", relabel=relabel)
     line = declaration([*classes.rows, *unseen])

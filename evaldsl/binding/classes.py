@@ -7,7 +7,7 @@ from evaldsl.base.diagnostics import Span, SpecError, error, quoted
 from evaldsl.base.labels import LOOSELY, YES, Matching, natural_order
 from evaldsl.base.list_labels import unlisted
 from evaldsl.ir.spec import Settings
-from evaldsl.messages import Message, listing, msg
+from evaldsl.messages import Message, Text, listing, msg
 
 Tallied = Mapping[str, int]
 _OPPOSITES = {"1": "0", "0": "1", "true": "false", "false": "true"}
@@ -38,9 +38,12 @@ def declaration(labels: Iterable[str]) -> str:
     return f"`classes = [{', '.join(map(quoted, ordered[:6]))}{', …' * (len(ordered) > 6)}]`"
 
 
-def relabel_line(labels: Iterable[str], new: str) -> str:
+def relabel_line(labels: Iterable[str], new: str | None) -> Text:
+    """With a word in place of the `new` label, if that is not known."""
     olds = ", ".join(map(quoted, sorted(labels, key=natural_order)[:20]))
-    return f"`relabel {olds} as {new}`"  # code
+    if new is None:
+        return msg('`relabel {olds} as "CLASS"`', olds=olds)
+    return f"`relabel {olds} as {quoted(new)}`"  # code
 
 
 class Classes:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.nodes import find_all
-from evaldsl.binding.columns import ROLE_NOUNS, File, HeaderError, add_setting, column_key
+from evaldsl.binding.columns import ROLE_NOUNS, File, HeaderError, add_setting, column_key, naming
 from evaldsl.binding.models import Model, cached
 from evaldsl.binding.relabelling import class_cell
 from evaldsl.binding.schema import Schema
@@ -193,7 +193,7 @@ class ColumnModel(Model):
                 file=self.file.name,
                 model=self.name,
             )
-            fix = add_setting('prediction = "COLUMN"', self.braces)
+            fix = add_setting(naming("prediction"), self.braces)
             raise SpecError(error("missing-column", cause, fix))
 
     def _how_to_predict(self) -> Message:

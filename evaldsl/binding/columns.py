@@ -9,7 +9,7 @@ from evaldsl.data.problems import SET_BLANKS
 from evaldsl.data.roles import is_confidence, named_like, squeezed
 from evaldsl.data.source import Source
 from evaldsl.ir.spec import Settings
-from evaldsl.messages import Message, listing, msg
+from evaldsl.messages import Message, Text, listing, msg
 
 OUTPUTS = ("prediction", "score", "scores", "retrieved")
 ROLE_NOUNS = {
@@ -45,7 +45,7 @@ class File:
         self.source, self.first = source, first
         self.name = source.name
         self.positions = range(first, first + len(source.columns))
-        self._offers: dict[str, str] = {}
+        self._offers: dict[str, str | None] = {}
 
     @cached_property
     def _by_key(self) -> dict[str, list[int]]:
@@ -137,8 +137,8 @@ class File:
         if role not in self._offers:
             from evaldsl.binding.column_offers import offered
 
-            self._offers[role] = offered(self.source, role) or "COLUMN"
-        fix = add_setting(f"{role} = {quoted(self._offers[role])}", inside)
+            self._offers[role] = offered(self.source, role)
+        fix = add_setting(naming(role, self._offers[role]), inside)
         if role == "score" and (confidence := next(filter(is_confidence, columns), None)):
             fix = msg(
                 "{name} is usually the probability of the predicted class, which is no score; "
@@ -157,7 +157,14 @@ class File:
         return HeaderError(error("missing-column", cause, self.reading_fix() or fix))
 
 
-def add_setting(line: str, model: str | None) -> Message:
+def naming(setting: str, column: str | None = None) -> Text:
+    """The line that names the column, with a word in its place if none is known."""
+    if column is None:
+        return msg('{setting} = "COLUMN"', setting=setting)
+    return f"{setting} = {quoted(column)}"
+
+
+def add_setting(line: Text, model: str | None) -> Message:
     """`model` is the one in whose braces the setting belongs."""
     if model is None:
         return msg("add `{line}`", line=line)

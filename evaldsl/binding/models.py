@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.labels import Matching
-from evaldsl.binding.columns import File
+from evaldsl.binding.columns import File, naming
 from evaldsl.binding.schema import Schema
 from evaldsl.binding.tasks import Task, task_of
 from evaldsl.ir import rows as ir
@@ -84,7 +84,7 @@ class Model:
     def subject(self) -> ir.LabelExpr:
         if (subject := self.schema.subject) is None:
             cause = msg("this needs to know which rows are samples of the same question")
-            fix = msg("add `{setting}`", setting='subject = "COLUMN"')  # code
+            fix = msg("add `{setting}`", setting=naming("subject"))
             raise SpecError(error("missing-setting", cause, fix))
         return subject
 

@@ -83,7 +83,7 @@ def _decorated(classes: Classes, labels: list[str], positive: str) -> Diagnostic
     fix = msg(
         "if they are {positive} too, add {relabel}; if they are not, add {classes}",
         positive=quoted(positive),
-        relabel=relabel_line(labels, quoted(positive)),
+        relabel=relabel_line(labels, positive),
         classes=declaration(classes.rows),
     )
     return error("labels-differ", cause, fix)
@@ -101,7 +101,7 @@ def _never_predicted(classes: Classes, labels: list[str]) -> Diagnostic:
     fix = msg(
         "if it is another word for a class, add {relabel}; if it means that the truth is not "
         "known, add `{exclude}`; if it is a class of its own, add {classes}",
-        relabel=relabel_line(labels, '"CLASS"'),
+        relabel=relabel_line(labels, None),
         exclude=f"exclude truth in [{', '.join(map(quoted, labels[:20]))}]",  # code
         classes=declaration(classes.rows),
     )

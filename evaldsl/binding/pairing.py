@@ -125,7 +125,7 @@ class Pairing:
         both = [name for name in main.file.source.columns if other.file.has(name)]
         fix = msg(
             'add `id = {name}`, or `pair = "position"` if their rows are in the same order',
-            name=quoted(next((name for name in both if "id" in name.lower()), "COLUMN")),
+            name=next((quoted(name) for name in both if "id" in name.lower()), msg('"COLUMN"')),
         )
         raise HeaderError(error("missing-setting", cause, fix))
 

@@ -12,6 +12,7 @@ from evaldsl.binding.columns import (
     column_in,
     column_key,
     listed,
+    naming,
 )
 from evaldsl.data.retrieval.judging import Judged, JudgedFile
 from evaldsl.data.retrieval.reading import Roles
@@ -147,7 +148,7 @@ class RoleFinder:
             "score": msg("no column of {file} scores the items; it has {columns}", **about),
             "truth": msg("no column of {file} grades the items; it has {columns}", **about),
         }[key]
-        fix: Message = add_setting(f'{key} = "COLUMN"', self._model)
+        fix: Message = add_setting(naming(key), self._model)
         if key == "truth":
             fix = msg('{fix}, or `labels = "FILE"` if another file holds it', fix=fix)
         elif key == "score":

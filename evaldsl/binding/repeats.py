@@ -97,7 +97,7 @@ class RepeatedIds:
                 "such as {id}, so those items count more than once",
                 **about,
             )
-        wider = f"id = [{', '.join(map(quoted, [*names, 'COLUMN']))}]"
+        wider = msg('id = [{columns}, "COLUMN"]', columns=", ".join(map(quoted, names)))
         fix = msg("remove the repeats; if another column tells them apart, add `{id}`", id=wider)
         if not names[1:]:
             fix = msg(

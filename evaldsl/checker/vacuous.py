@@ -13,7 +13,7 @@ from evaldsl.checker.ranges import outcome_of
 from evaldsl.ir import terms
 from evaldsl.ir.linear import linear, unplaced
 from evaldsl.ir.terms import CANDIDATE, Term
-from evaldsl.messages import Message, listing, msg
+from evaldsl.messages import Message, joined, msg
 
 _MOST_CANCELLED = 16
 
@@ -170,7 +170,7 @@ def _is_natural_end(left: Term, right: Term) -> bool:
 def _decided(sign: str, left: Term, right: Term, outcome: bool) -> Diagnostic:
     span = left.span.to(right.span)
     sides = [side for side in (left, right) if not isinstance(side, terms.Constant)]
-    why = listing(_range_in_words(side) for side in sides)
+    why = joined(map(_range_in_words, sides), msg(" and ", context="between clauses"))
     if sides and outcome:
         message = msg("`{code}` always holds: {why}", code=span.words, why=why)
     elif sides:

@@ -54,7 +54,7 @@ def fixed_groups(evaluator: Evaluator, fold: Fold, group: Group) -> Iterator[Dia
             "it says nothing of new ones",
             code=fold.span.words,
         )
-        accept = 'accept "fixed-groups" for "TITLE" because "REASON"'  # code
+        accept = msg('accept "fixed-groups" for "TITLE" because "REASON"')
         fix = msg("if they are all there are, add `{accept}`", accept=accept)
         if isinstance(columns[0].key, ir.AsLabel):
             fix = msg(

@@ -22,7 +22,7 @@ from evaldsl.data.frame import ArrowFrame, Conventions
 from evaldsl.data.problems import check_width, problem, unreadable
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Reread, Wanted
 from evaldsl.data.twins import TWINS_DIFFER, agree
-from evaldsl.messages import Message, Text, joined, listing, msg, plural
+from evaldsl.messages import PAUSE, Message, Text, joined, listing, msg, plural
 
 _Key = tuple[str, int]  # a column's name, and how many before it have that name
 _TOLD_FOR_EACH_PART = ("footer-rows", "stray-cells")
@@ -106,7 +106,7 @@ class Dataset:
         self.description = listing(dict.fromkeys(member.part.description for member in members), 3)
         if len(members) > 1:
             parts = plural(len(members), "{count:,} part", "{count:,} parts")
-            self.description = joined([self.description, parts])
+            self.description = joined([self.description, parts], PAUSE)
         firsts: dict[tuple[str, bool, str | None], Diagnostic] = {}
         for member in members:
             for note in member.part.notes:

@@ -5,12 +5,13 @@ Nothing is translated or formatted before `str(message)`, so one result can be t
 """
 
 from evaldsl.messages.language import LANGUAGES, choosing, chosen, prefer, speaking, spoken
-from evaldsl.messages.lists import COMMA, SEMICOLON, SPACE, joined, listing
+from evaldsl.messages.lists import COMMA, PAUSE, SEMICOLON, SPACE, joined, listing
 from evaldsl.messages.message import Message, Text, msg, plural, verbatim
 
 __all__ = [
     "COMMA",
     "LANGUAGES",
+    "PAUSE",
     "SEMICOLON",
     "SPACE",
     "Message",

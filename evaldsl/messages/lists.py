@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from evaldsl.messages.message import Message, Text, msg
+from evaldsl.messages.message import Message, Text, is_wording, msg
 
 # Translators: between the items of a list.
 COMMA = msg(", ")
+# Translators: between a thing and what is said of it, as in "4.2, 12 rows capped".
+PAUSE = msg(", ", context="within a sentence")
 # Translators: between clauses.
 SEMICOLON = msg("; ")
-# Translators: between sentences.
-SPACE = msg(" ")
+# Translators: what stands between two sentences. It has arguments since it may be nothing.
+SPACE = msg("{sentence} {next}", sentence="", next="")
 
 
 class _Joined(Message):
@@ -21,6 +23,9 @@ class _Joined(Message):
 
     def _parts(self) -> tuple[object, ...]:
         return self._items, self._separator
+
+    def _has_wording(self) -> bool:
+        return any(map(is_wording, self._items))
 
     def __str__(self) -> str:
         return str(self._separator).join(map(str, self._items))

@@ -14,6 +14,10 @@ class Message:
     def _parts(self) -> tuple[object, ...]:
         raise NotImplementedError
 
+    def _has_wording(self) -> bool:
+        """False if all of it is users' text, numbers and code."""
+        return True
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self._parts() == other._parts()
 
@@ -26,6 +30,10 @@ class Message:
 
 # Either wording, or what needs no translation: users' text, numbers and code.
 Text: TypeAlias = str | Message
+
+
+def is_wording(value: object) -> bool:
+    return isinstance(value, Message) and value._has_wording()
 
 
 class _Sentence(Message):
@@ -43,7 +51,7 @@ class _Sentence(Message):
             return self._english.format_map(self._arguments)
         from evaldsl.messages.spacing import filled
 
-        wording = [name for name, each in self._arguments.items() if isinstance(each, Message)]
+        wording = [name for name, each in self._arguments.items() if is_wording(each)]
         return filled(translation, self._arguments, wording)
 
 
@@ -55,6 +63,9 @@ class _Verbatim(Message):
 
     def _parts(self) -> tuple[object, ...]:
         return (self._text,)
+
+    def _has_wording(self) -> bool:
+        return False
 
     def __str__(self) -> str:
         return self._text

@@ -11,7 +11,7 @@ from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Group
 from evaldsl.ir import terms
 from evaldsl.ir.terms import Term
-from evaldsl.messages import SEMICOLON, Message, Text, joined, msg, plural, verbatim
+from evaldsl.messages import PAUSE, SEMICOLON, Message, Text, joined, msg, plural, verbatim
 
 _MOST_PARTS = 6
 
@@ -149,7 +149,7 @@ def _of_measure(
         text = counts.amount(reading.value)
     else:
         text = _with_unit(figure(reading.value, style, beside), unit_of(evaluator, measure))
-    return joined([text, reading.remark]) if reading.remark else text
+    return joined([text, reading.remark], PAUSE) if reading.remark else text
 
 
 def _of_fold(evaluator: Evaluator, fold: terms.Fold, group: Group, value: Message) -> Message:

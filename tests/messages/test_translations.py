@@ -6,7 +6,7 @@ import io
 import pytest
 from babel.messages import mofile, pofile
 
-from evaldsl.messages import msg, plural, speaking
+from evaldsl.messages import PAUSE, SPACE, joined, listing, msg, plural, speaking, verbatim
 from evaldsl.messages.catalogue import catalogue_of, read_po
 from scripts import messages
 from scripts.extraction import Use, uses
@@ -81,12 +81,20 @@ def test_a_mismatched_translation_is_not_stored(tmp_path, translation, fault):
 @pytest.mark.parametrize(
     ("what", "text"),
     [(msg("b"), "缺少真实列的值"), (msg("c"), "缺少“甲”的值"), (msg("id"), "缺少 id 的值"),
-     (msg("d"), "缺少 F1 分数的值"), ("甲 乙", "缺少 甲 乙 的值")],
+     (msg("d"), "缺少 F1 分数的值"), ("甲 乙", "缺少 甲 乙 的值"),
+     (joined(["甲", verbatim("乙")], " = "), "缺少 甲 = 乙 的值"),
+     (joined([msg("b")]), "缺少真实列的值")],
 )  # fmt: skip
 def test_spaces_stay_only_beside_latin_words_and_users_text(what, text):
     said = {"a {what}": "缺少 {what} 的值", "b": "真实列", "c": "“甲”", "d": "F1 分数"}
     with speaking({("", english): chinese for english, chinese in said.items()}):
         assert str(msg("a {what}", what=what)) == text
+
+
+def test_what_is_joined_is_punctuated_as_chinese_is():
+    with speaking(catalogue_of("zh")):
+        assert str(joined(["甲。", "乙。"], SPACE)) == "甲。乙。"
+        assert str(joined(["甲", listing("乙丙丁")], PAUSE)) == "甲，乙、丙 和 丁"
 
 
 def test_a_translation_moves_with_its_message_and_goes_with_it(tmp_path):

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from evaldsl.messages import Message, msg
+from evaldsl.messages import Message, Text, msg
 
 Route = tuple[str, ...]
 
@@ -48,6 +48,18 @@ _decode = json.JSONDecoder(
     parse_constant=lambda word: None if word == "NaN" else word,
     strict=False,
 ).decode
+# What Python's parser says, which is English in any locale.
+_JSON_FAULTS: dict[str, Text] = {
+    "expecting value": msg("expecting value"),  # code
+    "expecting ',' delimiter": msg("expecting ',' delimiter"),
+    "expecting ':' delimiter": msg("expecting ':' delimiter"),
+    "expecting property name enclosed in double quotes": msg(  # code
+        "expecting property name enclosed in double quotes"
+    ),
+    "unterminated string starting": msg("unterminated string starting"),  # code
+    "invalid control character": msg("invalid control character"),  # code
+    "extra data": msg("extra data"),  # code
+}
 ROW_FAULTS = (json.JSONDecodeError, RecursionError, _NoObject, RepeatedField)
 
 
@@ -63,7 +75,11 @@ def explain_fault(fault: Exception, line: int) -> tuple[Message, Message]:
     """The cause and the fix for one of `ROW_FAULTS`."""
     if isinstance(fault, json.JSONDecodeError):
         reason = fault.msg.removesuffix(" at").lower()
-        cause = msg("line {line} is not valid JSON: {reason}", line=line, reason=reason)
+        cause = msg(
+            "line {line} is not valid JSON: {reason}",
+            line=line,
+            reason=_JSON_FAULTS.get(reason, reason),
+        )
         return cause, msg("mend it, or copy the file again if it was cut off")
     if isinstance(fault, RepeatedField):
         cause = msg(

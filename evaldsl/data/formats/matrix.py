@@ -14,7 +14,7 @@ from evaldsl.data.formats.part import Part, ReadContext
 from evaldsl.data.frame import Deferred
 from evaldsl.data.roles import named_like
 from evaldsl.data.source import Wanted
-from evaldsl.messages import Message, joined, msg
+from evaldsl.messages import PAUSE, Message, joined, msg
 
 _MOST_CELLS = 1 << 24
 # `1.000` may be a thousand, so only one or two zeros may follow a point.
@@ -62,7 +62,7 @@ class Matrix(Table):
         )
         if title:
             columns.append(("sheet", arrays.repeated(title, len(self._lines))))
-        super().__init__(part.name, joined([part.description, kind]), columns, context)
+        super().__init__(part.name, joined([part.description, kind], PAUSE), columns, context)
         self.notes = [note for note in part.notes if note.code not in ("no-header", "empty-rows")]
 
     def lines(self, piece: range, rows: Sequence[int]) -> list[int]:
