@@ -1,5 +1,6 @@
 """What must hold of `relabel` statements, and how many rows each one touched."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -33,17 +34,29 @@ class Relabelled:
             each for settings in schema.spec.all_settings for each in settings.value("relabel", ())
         ]
 
-    def _touched(self, statement: Relabel) -> Iterator[tuple[int, Query]]:
-        for cell in self._cells:
-            assert cell.renaming
-            olds = [old for old in statement.olds if (old, statement.new) in cell.renaming.pairs]
-            side = "truth" if self._schema.is_truth(ir.column_of(cell)) else "prediction"
+    def _by_old_label(self, cell: ir.AsLabel) -> Query:
+        """One query serves all statements, of which there may be one for each class."""
+        assert cell.renaming
+        written, olds = cell.replace(renaming=None), [old for old, _ in cell.renaming.pairs]
+        keys = frozenset(self._matching.key(old) for old in olds if old)
+        tests = [ir.Matches(written, keys, self._matching)] if keys else []
+        blank = [ir.IsMissing(written)] if None in olds else []
+        return self._schema.query(ir.any_of([*tests, *blank]), (written,))
+
+    def _touched_cells(self, cell: ir.AsLabel) -> Iterator[tuple[Relabel, int]]:
+        """The statements that apply to the cell, each with its number of rows."""
+        assert cell.renaming
+        key, pairs = self._matching.key, set(cell.renaming.pairs)
+        rows: Counter[str | None] = Counter()
+        for (label,), count in self._schema.counter[self._by_old_label(cell)].as_dict().items():
+            rows[label and key(label)] += count
+        side = "truth" if self._schema.is_truth(ir.column_of(cell)) else "prediction"
+        for statement in self._statements:
+            olds = {old and key(old) for old in statement.olds if (old, statement.new) in pairs}
             if olds and statement.side in (side, None):
-                written = cell.replace(renaming=None)
-                keys = frozenset(self._matching.key(old) for old in olds if old)
-                tests = [ir.Matches(written, keys, self._matching)] if keys else []
-                blank = [ir.IsMissing(written)] if None in olds else []
-                yield ir.column_of(cell), self._schema.query(ir.any_of([*tests, *blank]))
+                yield statement, sum(rows[old] for old in olds)
+
+    def _touched_sets(self, statement: Relabel) -> Iterator[tuple[int, Query]]:
         for items in self._sets:
             if isinstance(items, sets.Renamed) and statement.side in (items.side, None):
                 olds = [
@@ -65,15 +78,25 @@ class Relabelled:
         return [ir.any_of(tests)] if tests else []
 
     def facts(self) -> Iterator[Fact]:
+        touched: dict[Relabel, list[tuple[int, int]]] = {
+            each: [
+                (at, self._schema.counter.total(query)) for at, query in self._touched_sets(each)
+            ]
+            for each in self._statements
+        }
+        for cell in self._cells:
+            for statement, count in self._touched_cells(cell):
+                touched[statement].append((ir.column_of(cell), count))
+
         def account(statement: Relabel) -> Message:
             rows = [
                 plural(
-                    self._schema.counter.total(query),
+                    count,
                     "{count:,} row of {column}",
                     "{count:,} rows of {column}",
                     column=self._schema.described(column),
                 )
-                for column, query in dict.fromkeys(self._touched(statement))
+                for column, count in dict.fromkeys(touched[statement])
             ]
             olds = ", ".join(quoted(old) if old else "missing" for old in statement.olds)
             code = f"{olds} as {quoted(statement.new)}"
@@ -89,11 +112,18 @@ class Relabelled:
 
         def verify() -> Iterator[Diagnostic]:
             yield from self._read_as_numbers(own, {ir.column_of(each) for each in numbers})
-            for each in self._statements if self._cells or self._sets else ():
-                yield from self._blank_name(each) if None in each.olds else self._name(each, own)
+            if not self._cells and not self._sets:
+                return
+            held, _ = self._in_sets("") if self._sets else self._in_cells("", own)
+            keys = set(map(self._matching.key, held))
+            for each in self._statements:
+                if None in each.olds:
+                    yield from self._blank_name(each)
+                elif self._matching.key(each.new) not in keys:
+                    yield from self._name(each, own)
 
-        touched = [query for each in self._statements for _, query in self._touched(each)]
-        return Check(touched, verify)
+        touched = [query for each in self._statements for _, query in self._touched_sets(each)]
+        return Check([*map(self._by_old_label, self._cells), *touched], verify)
 
     def _read_as_numbers(
         self, models: Sequence[ColumnModel], columns: set[int]
@@ -140,7 +170,7 @@ class Relabelled:
         held, anywhere = (
             self._in_sets(statement.new) if self._sets else self._in_cells(statement.new, models)
         )
-        if key(statement.new) in map(key, [*known, *held]) or schema.counter.count(Query(anywhere)):
+        if key(statement.new) in map(key, known) or schema.counter.count(Query(anywhere)):
             return
         cause = msg(
             "the new name {label} is not in the data, which holds {labels}",

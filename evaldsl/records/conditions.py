@@ -3,17 +3,18 @@
 The first release recorded neither conditions nor limits with its results, so they come from here.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import SpecError
+from evaldsl.base.diagnostics import Span, SpecError
 from evaldsl.base.formatting import to_float
 from evaldsl.base.report import Limit
 from evaldsl.base.values import MIRRORED
 from evaldsl.syntax import tree
-from evaldsl.syntax.parser import parse
+from evaldsl.syntax.parser import parse, tidy
+from evaldsl.syntax.splitting import split
 
 
 class Condition(NamedTuple):
@@ -29,10 +30,10 @@ class RecordedSpec:
         """`given` has the values of `--set`."""
         self._written: dict[tuple[int, str], str] = {}
         self._names: dict[str, tree.Expr | None] = {}
-        for statement in _statements(text):
+        for line, statement in _one_by_one(text):
             match statement:
-                case tree.Requirement(span=span, title=title, written=written):
-                    self._written[span.line, title or written.words] = written.words
+                case tree.Requirement(title=title, written=written):
+                    self._written[line, title or written.words] = written.words
                 case tree.Param(name=name, default=value) | tree.Let(name=name, value=value):
                     self._names[name.key] = value
         for key, typed in given.items():
@@ -89,7 +90,15 @@ class RecordedSpec:
         return None
 
 
-@lru_cache(maxsize=1024)
+def _one_by_one(text: str) -> Iterator[tuple[int, tree.Statement]]:
+    """With their lines. Versions of a spec share most statements, which are parsed once."""
+    source = tidy(text)
+    for piece in split(source):
+        span = Span(None, source, piece.start, piece.end)
+        yield from ((span.line, each) for each in _statements(span.text))
+
+
+@lru_cache(maxsize=16_384)
 def _statements(text: str) -> list[tree.Statement]:
     with suppress(SpecError):
         return parse(text)[0]

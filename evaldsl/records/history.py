@@ -122,16 +122,20 @@ class _Follower:
     def _matched(self, own: Sequence[Judged], earlier: Sequence[int]) -> dict[int, int]:
         matches: dict[int, int] = {}
         free = dict.fromkeys(earlier)
-        for likeness in (*_LIKENESSES, None):
+        for likeness in (*_LIKENESSES, _title):
+            by_key: dict[Hashable, list[int]] = {}
+            for each in free:
+                by_key.setdefault(likeness(self._last[each]), []).append(each)
             for at, judged in enumerate(own):
-                alike = (each for each in free if _is_alike(self._last[each], judged, likeness))
+                alike = (each for each in by_key.get(likeness(judged) or (), ()) if each in free)
+                if likeness is _title and judged.quantity:
+                    alike = (each for each in alike if not self._last[each].quantity)
                 if at not in matches and (trend := next(alike, None)) is not None:
                     matches[at] = trend
                     del free[trend]
         return matches
 
 
-def _is_alike(one: Judged, other: Judged, likeness: Callable[[Judged], Hashable] | None) -> bool:
-    if likeness is None:  # the title is all that one of the records tells
-        return one.stage.name == other.stage.name and not (one.quantity and other.quantity)
-    return bool(key := likeness(one)) and key == likeness(other)
+def _title(judged: Judged) -> Hashable:
+    """The last resort, where it is all that one of the two records tells."""
+    return (judged.stage.name,)

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from evaldsl.messages import msg
 from evaldsl.stats.more_rows import ABSURDLY_MANY, MOST_ROWS_TO_SEARCH, POWER, power_of
 
+_PARTS, _BLOCK = 8, 256  # sizes are tried a part of the ladder, or a block, at a time
+
 
 class AnytimeBounds:
     """A confidence sequence for the rate behind `successes` in `trials`."""
@@ -73,9 +75,9 @@ def anytime_sample_rows(rate: float, limit: float, alpha: float) -> int | None:
     if rate <= limit:
         return None
     # With a whole success in hand, the rounding at later sizes can no longer cause a dip.
-    ladder = np.unique(np.geomspace(1, ABSURDLY_MANY, 2000).round())
-    for sizes in np.array_split(ladder, 8):
-        is_sure = power_of(successes_needed(sizes, limit, alpha) + 1, sizes, rate) >= POWER
+    for part in range(_PARTS):
+        sizes, needed = _on_ladder(part, limit, alpha)
+        is_sure = power_of(needed + 1, sizes, rate) >= POWER
         if is_sure.any():
             break
     else:
@@ -83,9 +85,22 @@ def anytime_sample_rows(rate: float, limit: float, alpha: float) -> int | None:
     enough = int(sizes[is_sure][0])
     if enough > MOST_ROWS_TO_SEARCH:
         return enough
-    for end in range(enough, 1, -256):
-        sizes = np.arange(max(end - 256, 1), end, dtype=np.float64)
-        dips = sizes[power_of(successes_needed(sizes, limit, alpha), sizes, rate) < POWER]
+    for first in reversed(range(1, enough, _BLOCK)):
+        sizes, needed = _in_block(first, limit, alpha)
+        dips = sizes[(power_of(needed, sizes, rate) < POWER) & (sizes < enough)]
         if len(dips):
             return int(dips[-1]) + 1
     return 1
+
+
+# What a size needs does not depend on the rate, so the groups of a requirement share it.
+@lru_cache(maxsize=1024)
+def _on_ladder(part: int, limit: float, alpha: float) -> tuple[NDArray[np.float64], ...]:
+    sizes = np.array_split(np.unique(np.geomspace(1, ABSURDLY_MANY, 2000).round()), _PARTS)[part]
+    return sizes, successes_needed(sizes, limit, alpha)
+
+
+@lru_cache(maxsize=1024)
+def _in_block(first: int, limit: float, alpha: float) -> tuple[NDArray[np.float64], ...]:
+    sizes = np.arange(first, first + _BLOCK, dtype=np.float64)
+    return sizes, successes_needed(sizes, limit, alpha)

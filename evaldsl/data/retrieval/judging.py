@@ -14,7 +14,7 @@ from evaldsl.data.join.ids import Ids
 from evaldsl.data.problems import problem
 from evaldsl.data.retrieval.items import Floats, Items, end_to_end, matched
 from evaldsl.data.retrieval.ordering import Ordered, ordered
-from evaldsl.data.retrieval.reading import Loaded, Roles, load
+from evaldsl.data.retrieval.reading import Loaded, Roles, load_all
 from evaldsl.data.source import Source
 from evaldsl.messages import msg, plural
 
@@ -48,7 +48,7 @@ class Judged:
         executor: Executor,
     ) -> None:
         self._executor, self.has_labels = executor, has_labels
-        files = [load(source, roles, executor) for source, roles in readings]
+        files = list(load_all(readings, executor))
         coded = pa.concat_arrays([file.names.values for file in files]).dictionary_encode()
         self.names, size = coded.dictionary, len(coded.dictionary)
         ends = np.cumsum([len(file.first_rows) for file in files])

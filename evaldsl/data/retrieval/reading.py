@@ -1,6 +1,6 @@
 """Reads a run, or a file of grades, into memory in one pass."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,7 +74,18 @@ class _Piece(NamedTuple):
     evidence: Evidence
 
 
-def load(source: Source, roles: Roles, executor: Executor) -> Loaded:
+def load_all(readings: Iterable[tuple[Source, Roles]], executor: Executor) -> Iterator[Loaded]:
+    """Runs may be columns of one file. What differs within a query is then found out once."""
+    of_items: dict[object, set[int]] = {}
+    for source, roles in readings:
+        known = of_items.setdefault((source, roles.query), set())
+        others = tuple(at for at in roles.others if at not in known)
+        loaded = _load(source, roles._replace(others=others), executor)
+        known.update(at for at in others if at not in loaded.columns)
+        yield loaded
+
+
+def _load(source: Source, roles: Roles, executor: Executor) -> Loaded:
     if roles.others and not roles.has_lists:
         # The first rows rule out most columns that describe items, such as their long texts.
         pieces = (_pieces(source, roles, partition) for partition in source.partitions())
