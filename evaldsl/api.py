@@ -20,7 +20,7 @@ from evaldsl.messages import choosing, chosen, msg, prefer
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.output.report_files import Target, rendered, unwritable
 from evaldsl.records.call import IN_MEMORY
-from evaldsl.records.origin import Origin
+from evaldsl.records.origin import Origin, held
 from evaldsl.render import json_report, render
 from evaldsl.syntax.document import Document, load_file, load_text
 
@@ -230,13 +230,12 @@ class Spec:
         that the spec leaves unset. Raises `SpecError` or `DataError` for any mistake.
         """
         prefer(language_of(self._loaded.as_named.statements))
-        given, tables = given_by(models or {}, params or {})
-        judged = (
-            () if data is None else (os.fspath(data) if isinstance(data, os.PathLike) else data,)
-        )
+        data, models = _held_once(data, models or {})
+        given, tables = _given_by(models, params or {})
+        judged = () if data is None else (data,)
         request = Request(self._loaded.document, judged, given, tables, strict=strict)
         request = request._replace(registry=self._registry)
-        origin = Origin(request, run)
+        origin = Origin(request)
         return Report(run(request), origin)
 
     def __repr__(self) -> str:
@@ -292,9 +291,10 @@ def verify(
     """
     from evaldsl.records import verify as records
 
+    data, models = _held_once(data, models or {})
     tables: dict[str | None, object] = {} if data is None else {None: data}
-    tables |= {name.casefold(): table for name, table in (models or {}).items()}
-    if any(isinstance(each, str | os.PathLike) for each in tables.values()):
+    tables |= {name.casefold(): table for name, table in models.items()}
+    if any(isinstance(each, str) for each in tables.values()):
         cause = msg("`verify` takes only tables in memory, since the record names its own files")
         raise SpecError(error("usage", cause, msg("leave the path out")))
     metrics = list(metrics)
@@ -317,7 +317,13 @@ def run(request: Request) -> Findings:
         return Engine(files, executor).run(request)
 
 
-def given_by(
+def _held_once(data: object, models: Mapping[str, object]) -> tuple[object, dict[str, object]]:
+    """A table that is given twice stays one, so that a model compared with itself is noticed."""
+    kept = {id(each): held(each) for each in (data, *models.values())}
+    return kept[id(data)], {name: kept[id(each)] for name, each in models.items()}
+
+
+def _given_by(
     models: Mapping[str, object], params: Mapping[str, object]
 ) -> tuple[Overrides, dict[str, object]]:
     """Python's values as `--set` and `--model` would give them, and the models held in memory."""
@@ -326,11 +332,7 @@ def given_by(
         if twice := next((name for name in folded if folded.count(name) > 1), None):
             message = msg("`{name}` is given twice", name=twice)
             raise SpecError(error("duplicate", message, msg("remove one")))
-    paths = {
-        name: os.fspath(data)
-        for name, data in models.items()
-        if isinstance(data, str | os.PathLike)
-    }
+    paths = {name: data for name, data in models.items() if isinstance(data, str)}
     tables = {name.casefold(): data for name, data in models.items() if name not in paths}
     values = {name: _as_typed(name, value) for name, value in params.items()}
     return Overrides(values, {name: paths.get(name, str(IN_MEMORY)) for name in models}), tables

@@ -3,10 +3,11 @@
 Most reports are never saved, so nothing is hashed until one is.
 """
 
+import os
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
-from evaldsl.base.diagnostics import DataError, Error, error
+from evaldsl.base.diagnostics import DataError, error
 from evaldsl.base.report import Findings
 from evaldsl.base.working_folder import working_folder, working_in
 from evaldsl.data.storage import Location
@@ -18,13 +19,27 @@ from evaldsl.records.input_hashes import InputHashes
 from evaldsl.records.inputs import inputs_of
 from evaldsl.records.record import now, record_for
 
-Judge = Callable[[Request], Findings]
+if TYPE_CHECKING:
+    from evaldsl.records.held_tables import HeldTable
+
+
+def held(data: object) -> object:
+    """Data as a request for `Origin` has it: a path as text, and a table as a `HeldTable`."""
+    if data is None:
+        return None
+    if isinstance(data, str | os.PathLike):
+        return os.fspath(data)
+    from evaldsl.records.held_tables import HeldTable
+
+    return HeldTable(data)
 
 
 class Origin:
-    def __init__(self, request: Request, judge: Judge, *, is_restated: bool = False) -> None:
-        """Make it before the run. `is_restated`: the run has this spec in other words."""
-        self._request, self._judge, self._is_restated = request, judge, is_restated
+    def __init__(
+        self, request: Request, rejudge: Callable[[Request], Findings] | None = None
+    ) -> None:
+        """Make it before the run. `rejudge` is for a run that had this spec in other words."""
+        self._request, self._rejudge = request, rejudge
         self._folder, self._time = working_folder(), now()
         self._hashes = InputHashes(Call.of(request), request)
 
@@ -38,29 +53,20 @@ class Origin:
         with working_in(self._folder):
             self._confirm()
             record = record_for(home, self._hashes, self._time)
-            if self._hashes.call.tables or self._is_restated:
-                findings = self._judged_again(findings)
+            fresh = self._rejudge(self._request) if self._rejudge else findings
             self._confirm()
-        return findings, record
+        if fresh is not findings and _outcome(fresh) != _outcome(findings):
+            raise _changed(msg("the data"))
+        return fresh, record
 
     def _confirm(self) -> None:
         if files := self._hashes.changed_files():
             raise _changed(listing(map(str, files), 3))
         if self._hashes.spec_has_changed():
             raise _changed(listing(self._request.document.files, 3, "or"), msg("load it again"))
-
-    def _judged_again(self, findings: Findings) -> Findings:
-        """A table has no stamp, so only judging it again shows that its hash is of these rows."""
-        names = listing(map(table_name, self._hashes.call.tables), 3, "or")
-        try:
-            fresh = self._judge(self._request)
-        except Error as problem:
-            if not self._hashes.call.tables:
-                raise
-            raise _changed(names) from problem
-        if _outcome(fresh) != _outcome(findings):
-            raise _changed(names if self._hashes.call.tables else msg("the data"))
-        return fresh
+        tables = cast("dict[str | None, HeldTable]", self._hashes.call.tables)
+        if models := [model for model, table in tables.items() if table.has_changed]:
+            raise _changed(listing(map(table_name, models), 3))
 
 
 def _outcome(findings: Findings) -> list[object]:

@@ -9,7 +9,7 @@ from evaldsl.base.report import Findings, ShownValue
 from evaldsl.base.undefined import Undefined
 from evaldsl.engine.run import Request
 from evaldsl.messages import msg, prefer, verbatim
-from evaldsl.records.origin import Origin
+from evaldsl.records.origin import Origin, held
 from evaldsl.session.workspace import Workspace
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import load_text
@@ -28,7 +28,7 @@ class Session:
     ) -> None:
         self._workspace = Workspace(jobs=jobs, registry=registry_of(metrics))
         try:
-            self._workspace.start(data)
+            self._workspace.start(held(data))
         except BaseException:
             self.close()
             raise
@@ -67,7 +67,7 @@ class Session:
         findings, draft = self._workspace.check().findings, self._workspace.draft
         data = () if draft.names_its_data else (draft.data,)
         request = Request(load_text(self._workspace.spec_text()), data, registry=draft.registry)
-        return Report(findings, Origin(request, run, is_restated=True))
+        return Report(findings, Origin(request, rejudge=run))
 
     def close(self) -> None:
         """Frees the columns in memory, and removes any temporary files."""

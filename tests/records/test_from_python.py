@@ -125,6 +125,34 @@ def test_what_changed_after_the_check_is_not_recorded(changed):
     assert not os.path.exists("r.json")
 
 
+@pytest.mark.parametrize("in_session", [False, True])
+@pytest.mark.parametrize("kind", [dict, lambda it: pd.DataFrame(it, copy=False), pa.table])
+def test_an_edit_that_leaves_every_result_alone_is_not_recorded_either(kind, in_session):
+    predictions = np.array([1, 0, 0, 0])
+    data = kind(table(prediction=predictions))
+    if in_session:
+        session = evaldsl.Session(data)
+        session.run(APPROVING)
+    report = session.check() if in_session else evaldsl.check(APPROVING, data)
+    predictions[:2] = 0, 1
+    with pytest.raises(evaldsl.DataError, match="table changed after the check"):
+        report.save("r.json")
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame])
+def test_a_record_is_of_the_columns_that_were_judged(kind):
+    report = evaldsl.check(APPROVING, data := kind(table()))
+    data["prediction"] = [0, 1, 0, 0]
+    report.save("r.json")
+    assert evaldsl.verify("r.json", table())
+    assert not evaldsl.verify("r.json", data)
+
+
+def test_a_stream_is_read_once():
+    evaldsl.check(APPROVING, pa.table(table()).to_reader()).save("r.json")
+    assert evaldsl.verify("r.json", pa.table(table()).to_reader())
+
+
 @pytest.mark.parametrize("data", ["p.csv", table()])
 def test_a_session(data):
     write({"p.csv": ROWS})
@@ -178,6 +206,13 @@ def test_tables_hash_alike_exactly_where_their_cells_are(kind, cells, one, other
     pieces = pa.chunked_array([column([2, *other[:cut]])[1:], column(other[cut:])])
     assert (table_digest({"c": column(one)}) == table_digest({"c": pieces})) == (one == other)
     assert table_digest({"c": column(other)}) == table_digest({"c": pieces})
+
+
+@pytest.mark.parametrize(("kind", "cells"), KINDS, ids=lambda each: str(each)[:20])
+def test_any_column_can_be_recorded(kind, cells):
+    data = table(other=pa.array(cells * 2, kind)[1:5])
+    evaldsl.check(APPROVING, data).save("r.json")
+    assert evaldsl.verify("r.json", data)
 
 
 def test_the_hash_of_a_table_never_changes():

@@ -6,6 +6,7 @@ None of those libraries is imported here; a table is known by what it can do.
 import datetime
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -61,8 +62,26 @@ class Table:
         return [piece.start + row + 1 for row in rows]
 
 
-def columns_in(table: Any) -> tuple[Message, list[tuple[str, Array]]]:
-    """With what kind of table it is."""
+Columns = tuple[Message, list[tuple[str, Array]]]  # with what kind of table they came from
+
+
+class KeptTable:
+    """A table that is converted once, when it is first read."""
+
+    def __init__(self, table: object) -> None:
+        self._table = table
+
+    @cached_property
+    def columns(self) -> Columns:
+        return self.convert()
+
+    def convert(self) -> Columns:
+        return columns_in(self._table)
+
+
+def columns_in(table: Any) -> Columns:
+    if isinstance(table, KeptTable):
+        return table.columns
     description, given = _columns_of(table)
     return description, [leaf for name, values in given for leaf in _flattened(_name(name), values)]
 
