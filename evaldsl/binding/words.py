@@ -108,7 +108,7 @@ class Words:
                 metric=self._metric_before(word),
                 label=quoted(text),
             )
-        elif spaced := lacking_space(text):
+        elif spaced := lacking_space(text, may_start=False):
             fix = spaced
         elif close := nearest(text, names, 3):
             spelled = (each if each.isidentifier() else quoted(each) for each in close)

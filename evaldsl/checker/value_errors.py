@@ -50,7 +50,8 @@ def _suggestion(name: tree.Name, names: Names) -> Message:
         return msg("if this is a setting, the statement above it stops too early")
     if name.key in AMBIGUOUS:
         return AMBIGUOUS[name.key]
-    if spaced := lacking_space(name.text):
+    before = name.span.source[: name.span.start].rstrip(" \t")
+    if spaced := lacking_space(name.text, may_start=before[-1:] in "\n;；"):
         return spaced
     metrics = [
         word for each in names.registry.metrics.values() for word in (each.name, *each.aliases)

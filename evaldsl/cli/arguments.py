@@ -13,7 +13,8 @@ from evaldsl.messages import Text, joined, msg
 from evaldsl.output import console
 from evaldsl.version import __version__
 
-_EXAMPLE = "evaldsl check -e 'require accuracy >= 90%' predictions.csv"  # code
+# In double quotes, since cmd knows no others and would take the `>` for a redirection.
+_EXAMPLE = 'evaldsl check -e "require accuracy >= 90%" predictions.csv'  # code
 _VERSION = Argument(
     "--version",
     msg("show program's version number and exit"),

@@ -147,8 +147,9 @@ def _unreadable(path: str, problem: Exception, at: Span | None) -> Diagnostic:
         return error("file-not-found", message, msg("name a .eval file that you may read"), at)
     folder, name = os.path.split(path)
     above = on_disk(folder or os.curdir)
-    close = nearest(name, os.listdir(above)) if os.access(above, os.R_OK) else []
-    if close:
+    names = os.listdir(above) if os.access(above, os.R_OK) else []
+    # Notepad adds this ending, and Windows hides it.
+    if close := [f"{name}.txt"] if f"{name}.txt" in names else nearest(name, names):
         hint = msg("did you mean {path}?", path=os.path.join(folder, close[0]))
     elif at is None:
         hint = msg("check the path; to give the spec's text instead, use -e")

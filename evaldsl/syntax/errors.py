@@ -41,6 +41,14 @@ _HABITS = {
     "‰": msg("`‰` only follows a number, as in 0.5‰"),
     ":": msg('a title is in quotes and comes first: require "Few misses": FN <= 3'),
 }
+_IN_WORDS = {
+    "<=": "不超过|不大于|不高于|不多于|小于等于|最多|至多",
+    ">=": "不低于|不小于|不少于|大于等于|至少",
+    "<": "小于|低于|少于",
+    ">": "大于|高于|多于|超过",
+    "==": "等于",
+    "!=": "不等于",
+}
 _WAIVER = 'waive "TITLE" for GROUPS until "YYYY-MM-DD" because "…" while CONDITION'  # code
 _ABOUT = 'about { Vendor = "…"; "Model version" = "…" }'  # code
 # Unlike `STATEMENT_WORDS`, with the Chinese ones.
@@ -265,6 +273,9 @@ def _habit(before: str, token: str, expected: Set[str]) -> Message | None:
         return msg("put `:` after the title")
     if token in _HABITS:
         return _HABITS[token]
+    for sign, words in _IN_WORDS.items():
+        if re.fullmatch(rf"(?:{words})[\d.]*", token):
+            return msg("write {wanted} here", wanted=f"`{sign}`")
     if before[-1:].isdigit():
         return msg("a number holds no spaces or units; if this is text, put it in quotes")
     return msg("an operator is missing; text with spaces needs quotes, and such a column backticks")

@@ -5,15 +5,18 @@ import re
 from evaldsl.messages import Message, msg
 from evaldsl.syntax.keywords import IN_ENGLISH, KEYWORDS, Layout
 
-# A word that starts a statement counts only at the start.
-_KEYWORD = re.compile(
-    "|".join(("^" if Layout.STARTS in KEYWORDS[word].layout else "") + word for word in IN_ENGLISH)
-)
+_STARTING = [word for word in IN_ENGLISH if Layout.STARTS in KEYWORDS[word].layout]
+_INNER = re.compile("|".join(word for word in IN_ENGLISH if word not in _STARTING))
+_KEYWORD = re.compile(f"^(?:{'|'.join(_STARTING)})|{_INNER.pattern}")
 
 
-def lacking_space(name: str) -> Message | None:
-    """The fix for `要求召回率`, and None for a name that holds no keyword."""
-    spaced = " ".join(_KEYWORD.sub(r" \g<0> ", name).split())
-    if " " not in spaced or not _KEYWORD.search(name):
+def lacking_space(name: str, *, may_start: bool = True) -> Message | None:
+    """The fix for `要求召回率`, and None for a name that holds no keyword.
+
+    Further on in a statement, a name such as `模型版本` cannot hide the word that starts one.
+    """
+    keyword = _KEYWORD if may_start else _INNER
+    spaced = " ".join(keyword.sub(r" \g<0> ", name).split())
+    if " " not in spaced or not keyword.search(name):
         return None
     return msg("a space sets a keyword off from a name or a number: write `{code}`", code=spaced)

@@ -138,12 +138,19 @@ def test_the_repl_takes_them_for_statements(typed):
      ("要求 FN<=3 其中 夜间", "only follows `for each`"), ('要求 "甲" FN<=3', "after the title"),
      ("要求 FN<=3 置信水平 95% 对每个 相机", "in this order"), ("要球 FN<=3", "`要求`"),
      ("阀值 = 0.5", "`阈值`"), ("要求 招回率 > 0.5", "`召回率`"), ("positive = 1", "already set"),
+     ("要求 FN 不超过 3", "`<=`"), ("要求 TP 大于3", "`>`"), ("要求 模型准确率 > 0", "`准确率`"),
+     ("模型宽 = any(a, b)", "`模型 宽`"),
      ("要求 误检率 <= 5%", "FPR"), ("要求 精度 >= 5%", "`准确率`")],
 )  # fmt: skip
 def test_hints(spec, said):
     outcome = evaldsl("check", "-e", f"{HEAD}要求 n > 1\n{spec}")
     assert outcome.status == 2
     assert said in " ".join(outcome.err.split())
+
+
+def test_a_spec_that_notepad_gave_another_ending_is_found():
+    write({"新.eval.txt": "", "旧.eval": ""})
+    assert "did you mean 新.eval.txt?" in evaldsl("check", "新.eval").err
 
 
 def test_the_caller_may_give_a_setting_in_chinese():
