@@ -17,7 +17,7 @@ from evaldsl.data.cells.conventions import (
     Unsettled,
     convention_to_reread,
 )
-from evaldsl.data.formats.part import Part, ReadContext
+from evaldsl.data.formats.part import Part, ReadContext, file_starts
 from evaldsl.data.frame import ArrowFrame, Conventions
 from evaldsl.data.problems import check_width, problem, unreadable
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Reread, Wanted
@@ -104,8 +104,8 @@ class Dataset:
         self.columns = tuple(column for column, _ in keys)
         self._origins = [_origins(member, keys, spellings) for member in members]
         self.description = listing(dict.fromkeys(member.part.description for member in members), 3)
-        if len(members) > 1:
-            parts = plural(len(members), "{count:,} part", "{count:,} parts")
+        if (count := sum(len(file_starts(member.part)) for member in members)) > 1:
+            parts = plural(count, "{count:,} part", "{count:,} parts")
             self.description = joined([self.description, parts], PAUSE)
         firsts: dict[tuple[str, bool, str | None], Diagnostic] = {}
         for member in members:
@@ -157,6 +157,8 @@ class Dataset:
         found = next(islice(self.partitions(), partition, None))
         origin = None if column is None else found.origins[column]
         cell = origin + 1 if isinstance(origin, int) else None
+        if places := getattr(found.part, "places", None):  # of several files
+            return list(places(rows, cell))
         return [Place(found.part.name, line, cell) for line in found.part.lines(found.piece, rows)]
 
     def _marks(self, evidence: Evidence) -> Marks:

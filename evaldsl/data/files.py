@@ -15,6 +15,7 @@ from evaldsl.data.changes import Stamps, changed_at, files_changed, stamps_of
 from evaldsl.data.dataset import Dataset, Member
 from evaldsl.data.formats.detect import open_parts
 from evaldsl.data.formats.part import ALL_FIELDS, PARTITION_BYTES, ReadContext
+from evaldsl.data.members import members_of
 from evaldsl.data.source import ONE_ROW, ONLY_TABLE, HoldsTable, ReadOptions, Reread, Source
 from evaldsl.data.storage import Location, Spool
 from evaldsl.messages import Text, msg
@@ -237,17 +238,10 @@ class Files:
         if not files:
             raise paths.not_found(name, given)
         paths.refuse_packed_copies(files)
-        stamps, depth, spooled = stamps_of(files), paths.base_depth(given), len(self._spool)
+        stamps, spooled = stamps_of(files), len(self._spool)
         self._watched.setdefault(given, stamps)
         context = context._replace(several=len(files) > 1)
-        members, empty = [], {}
-        for file, stamp in stamps.items():
-            called = name if file.parsed == given.parsed else str(file)
-            if parts := open_parts(called, file.absolute(), context, self._spool):
-                keys = paths.hive_keys(file.parsed.parts[depth:-1])
-                members += [Member(part, keys, stamp.size) for part in parts]
-            else:
-                empty[file] = stamp.size
+        members, empty = members_of(name, given, stamps, context, self._spool)
         # Translators: completes "… cannot be spread over a cluster".
         copied = msg("a file that had to be unpacked") if len(self._spool) > spooled else None
         local = next(filter(None, (member.part.local_because for member in members)), copied)

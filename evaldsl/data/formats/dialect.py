@@ -17,7 +17,7 @@ from evaldsl.data.formats.textfile import TextFile, last_line_end
 from evaldsl.data.source import ReadOptions
 from evaldsl.messages import msg
 
-_DELIMITERS = (b"\t", b";", b",", b"|")
+DELIMITERS = (b"\t", b";", b",", b"|")
 _BY_NAME = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 _SEP_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 FIRST_LOOK_BYTES = 1 << 15
@@ -49,7 +49,7 @@ def find_dialect(
     if sep := _SEP_LINE.match(file.head(FIRST_LOOK_BYTES, start)):
         declared = sep[1].decode("latin-1")
     chosen = given or declared
-    delimiters = (_given(chosen, file.name),) if chosen else _DELIMITERS
+    delimiters = (_given(chosen, file.name),) if chosen else DELIMITERS
     if options.header:
         if (at := file.start_of(options.header[0], start)) is None:
             raise no_header_on(file.name, options.header[0])

@@ -72,6 +72,11 @@ class Part(Protocol):
     def lines(self, piece: Any, rows: Sequence[int]) -> list[int]: ...
 
 
+def file_starts(part: object) -> Sequence[int]:
+    """The first row of each of its files. Only a `Stack` has several."""
+    return getattr(part, "starts", (0,))
+
+
 def column_names(file: str, written: Iterable[str]) -> tuple[str, ...]:
     names = tuple(written)
     check_width(file, len(names))
