@@ -6,7 +6,8 @@ from evaldsl.base.diagnostics import DataError
 from evaldsl.base.parallel import Executor
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Rows
-from evaldsl.data.join.ids import Ids, among, number_ids
+from evaldsl.data.join.ids import Ids
+from evaldsl.data.join.index import index_in
 from evaldsl.data.problems import problem
 from evaldsl.messages import SEMICOLON, Message, joined, listing, msg, plural
 
@@ -31,16 +32,15 @@ def match_by_position(ours: Ids, theirs: Ids) -> Rows:
 def match_by_id(ours: Ids, theirs: Ids, executor: Executor) -> Rows:
     for ids in (ours, theirs):
         _refuse_blanks(ids)
-    our_codes, their_codes, size = number_ids(ours.values, theirs.values, executor)
-    _refuse_repeats(ours, our_codes)
-    _refuse_repeats(theirs, their_codes)
-    row_of = np.full(size, -1)
-    row_of[their_codes] = np.arange(len(their_codes))
-    rows = row_of[our_codes]
-    if len(our_codes) != len(their_codes) or rows.min(initial=0) < 0:
-        only_theirs = (~among(their_codes, our_codes, size)).nonzero()[0]
-        raise _rows_differ(ours, (rows < 0).nonzero()[0], theirs, only_theirs)
-    return rows
+    rows = index_in(ours.values, theirs.values, executor)
+    # An id is found at its first row. So if each row is found once, neither file repeats one.
+    is_found = np.zeros(len(theirs.values) + 1, bool)
+    is_found[rows] = True
+    if len(rows) == len(theirs.values) and is_found[:-1].all():
+        return rows
+    for ids in (ours, theirs):
+        _refuse_repeats(ids, index_in(ids.values, ids.values, executor))
+    raise _rows_differ(ours, np.flatnonzero(rows < 0), theirs, np.flatnonzero(~is_found[:-1]))
 
 
 def _id_name(ids: Ids) -> Message:

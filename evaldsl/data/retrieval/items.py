@@ -11,7 +11,7 @@ from evaldsl.base.parallel import Executor
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Rows
 from evaldsl.data.hashing import Hashes, stirred
-from evaldsl.data.join.ids import number_ids
+from evaldsl.data.join.index import index_in
 
 Codes = NDArray[np.int32]
 Floats = NDArray[np.floating[Any]]
@@ -81,7 +81,8 @@ def matched(ours: Items, theirs: Items, executor: Executor) -> tuple[Rows, Rows]
 
 def _keys(ours: Items, theirs: Items, executor: Executor) -> tuple[Rows, Rows]:
     """Equal exactly where both the query and the id are."""
-    our_ids, their_ids, size = number_ids(ours.ids, theirs.ids, executor)
+    our_ids, their_ids = (index_in(each.ids, theirs.ids, executor) for each in (ours, theirs))
+    size = len(theirs.ids) + 1  # with room for -1, an id that is not theirs
     return ours.queries * np.int64(size) + our_ids, theirs.queries * np.int64(size) + their_ids
 
 

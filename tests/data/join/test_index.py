@@ -1,0 +1,35 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evaldsl.data.hashing import hashes_of
+from evaldsl.data.join import index
+from tests.data.reading import EXECUTOR
+
+TEXTS = st.lists(st.text("ab\0", max_size=3) | st.text("ab", min_size=9, max_size=9), max_size=40)
+
+
+def all_alike(texts):
+    return np.zeros(len(texts), np.uint64)
+
+
+@pytest.mark.parametrize("hashes", [hashes_of, all_alike])
+@given(texts=TEXTS, others=TEXTS, step=st.sampled_from([3, 100]))
+def test_each_text_is_found_at_its_first_row(hashes, texts, others, step):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(index, "_FEW", 0)
+        patch.setattr(index, "_STEP", step)
+        patch.setattr(index, "hashes_of", hashes)
+        found = index.index_in(
+            pa.array(texts, pa.string()), pa.array(others, pa.large_string()), EXECUTOR
+        )
+    assert found.tolist() == [others.index(text) if text in others else -1 for text in texts]
+
+
+def test_many_texts_are_found_as_arrow_finds_them():
+    numbers = np.random.default_rng(0).integers(300_000, size=(2, 200_000))
+    texts, others = (pa.array(each).cast(pa.string()) for each in numbers)
+    expected = index.compute().index_in(texts, others).fill_null(-1)
+    assert np.array_equal(index.index_in(texts, others, EXECUTOR), expected)
