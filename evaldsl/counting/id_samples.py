@@ -54,17 +54,16 @@ class _OfIds:
 
 
 class Screen(NamedTuple):
-    hashes: Hashes  # one for each row, in no order
+    pieces: Sequence[Hashes]  # a hash for each row, in no order
     unhashed: Sequence[Array] = ()  # the ids of a small frame, to be hashed along with others
-    is_full: bool = False  # the last hash is then the greatest, and no greater one can enter
+    greatest: np.uint64 | None = None  # of a full sample, which no greater hash can enter
 
     @property
     def has_repeats(self) -> bool:
-        ordered = np.sort(self.hashes)
-        return bool((ordered[1:] == ordered[:-1]).any())
-
-
-_NO_HASHES: Hashes = np.empty(0, np.uint64)
+        hashes = np.concatenate(self.pieces)
+        hashes.sort()
+        sample = hashes[:SAMPLE_SIZE]
+        return bool((sample[1:] == sample[:-1]).any())
 
 
 class Screening(_OfIds, Reduction[Screen]):
@@ -73,33 +72,35 @@ class Screening(_OfIds, Reduction[Screen]):
     reducer: queries.AnyRepeat
 
     def entries(self, part: Screen) -> int:
-        if part.is_full:
-            return SAMPLE_SIZE // 4  # merging often is cheap by now, and keeps less waiting
-        return len(part.unhashed[0] if part.unhashed else part.hashes)
+        if part.greatest is not None:
+            return 0  # merging often is cheap by now, and keeps less waiting
+        return len(part.unhashed[0]) if part.unhashed else sum(map(len, part.pieces))
 
     def partial(self, job: Query, batch: Batch) -> Screen:
         cells = self._cells(batch)
         if job.where == ALWAYS and batch.frame.rows < _FEW_ROWS:
-            return Screen(_NO_HASHES, cells)
+            return Screen((), cells)
         hashes, named = hashes_of_ids(cells)
         if job.where != ALWAYS:
             named &= batch.values.truth(job.where) == TRUE
-        return Screen(hashes if named.all() else hashes[named])
+        return Screen([hashes if named.all() else hashes[named]])
 
     def merge(self, parts: list[Screen]) -> Screen:
-        pieces = [part.hashes for part in parts]
+        pieces = [piece for part in parts[1:] for piece in part.pieces]
         if waiting := [part.unhashed for part in parts if part.unhashed]:
             hashes, named = hashes_of_ids(
                 [_end_to_end(each) for each in zip(*waiting, strict=True)]
             )
             pieces.append(hashes[named])
-        if parts[0].is_full:
-            pieces[1:] = [piece[piece <= pieces[0][-1]] for piece in pieces[1:]]
+        if (greatest := parts[0].greatest) is not None:
+            pieces = [piece.compress(piece <= greatest) for piece in pieces]
+        pieces += parts[0].pieces
+        # Selecting goes through the whole sample, so it waits for half as many again.
+        if 2 * sum(map(len, pieces)) < 3 * SAMPLE_SIZE:
+            return Screen(pieces, (), greatest)
         hashes = np.concatenate(pieces)
-        if len(hashes) < SAMPLE_SIZE:
-            return Screen(hashes)
         hashes.partition(SAMPLE_SIZE - 1)
-        return Screen(hashes[:SAMPLE_SIZE].copy(), (), True)
+        return Screen([hashes[:SAMPLE_SIZE]], (), hashes[SAMPLE_SIZE - 1])
 
 
 def _end_to_end(texts: Sequence[Array]) -> Array:

@@ -32,6 +32,12 @@ def test_hashes_are_equal_only_for_equal_texts(texts):
     assert len(set(zip(texts, hashes, strict=True))) == len(set(texts)) == len(set(hashes))
 
 
+@given(st.lists(st.text("ab\0缺", max_size=30), min_size=1))
+def test_a_hash_does_not_depend_on_the_lengths_of_other_texts(texts):
+    alone = [hashes_of(pa.array([text, text]))[1] for text in texts]
+    assert hashes_of(pa.array(texts)).tolist() == alone
+
+
 @given(st.lists(st.tuples(st.integers(0, 25), st.sampled_from("xy")), min_size=1, max_size=20))
 def test_the_count_is_that_of_a_plain_loop(rows):
     data = table([f"item{at}" for at, _ in rows], site=[site for _, site in rows])

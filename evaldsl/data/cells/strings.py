@@ -21,7 +21,6 @@ _FEW_LABELS = 250
 _FEW_BYTES = 1 << 17
 _SPACES = bytes(range(33))
 _NOT_ASCII = bytes(range(128, 256))
-_IS_SPACE = byte_set(_SPACES)
 # Outside ASCII, these letters and common Chinese are known to need no cleaning.
 _MAY_BE_UNCLEAN = r"[^\x20-\x7e\xc0-\x{17f}\x{410}-\x{44f}\x{4e00}-\x{9fff}]"
 
@@ -161,13 +160,15 @@ def cleaned(texts: Array) -> Array:
     offsets, data = arrays.text_buffers(texts)
     if not len(data):
         return texts
-    first, last = _edges(offsets, data)
-    unusual = data.max() > 126 or data.min() < 32
-    if (_IS_SPACE[first] | _IS_SPACE[last]).any():
-        texts = compute().ascii_trim_whitespace(texts)
-    if (data == ord(".")).any() and (last <= ord("0")).any():
-        texts = compute().replace_substring_regex(texts, r"^(?:-(0)|(0|-?[1-9]\d*))\.0+$", r"\1\2")
-    if not unusual:
+    least = data.min()
+    if least <= ord("."):  # or else there is neither a space nor a point
+        first, last = _edges(offsets, data)
+        if least <= 32 and min(first.min(), last.min()) <= 32:
+            texts = compute().ascii_trim_whitespace(texts)
+        if last.min() <= ord("0") and (data == ord(".")).any():
+            whole = r"^(?:-(0)|(0|-?[1-9]\d*))\.0+$"
+            texts = compute().replace_substring_regex(texts, whole, r"\1\2")
+    if least >= 32 and data.max() <= 126:
         return texts
     unclean = compute().match_substring_regex(texts, _MAY_BE_UNCLEAN)
     codes, distinct = coded(texts.filter(unclean))

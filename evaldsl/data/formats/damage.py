@@ -198,5 +198,7 @@ def _may_have_blank(cells: Array) -> bool:
     offsets, data = arrays.text_buffers(values)
     if not np.diff(offsets).all():
         return True
+    if data.min(initial=255) > ord(" "):
+        return False
     padded = _LEADING_BLANK.take(data.take(offsets[:-1]))
     return bool(padded.any() and (padded & _LEADING_BLANK.take(data.take(offsets[1:] - 1))).any())
