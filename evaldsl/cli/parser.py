@@ -1,6 +1,7 @@
 """argparse, with its help and its errors worded by the catalogue."""
 
 import argparse
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -74,7 +75,9 @@ class Parser(argparse.ArgumentParser):
 
     def format_help(self) -> str:
         # Translated last, since intermixed parsing counts on the length of the English prefix.
-        return super().format_help().replace("usage: ", str(msg("usage: ")), 1)
+        text = super().format_help().replace("usage: ", str(msg("usage: ")), 1)
+        # argparse adds the colon of a heading itself.
+        return re.sub("(?m)(?<=[一-鿿]):$", "：", text)
 
     def error(self, message: str) -> NoReturn:
         hint = msg("see `{command} --help`", command=self.prog)

@@ -6,20 +6,24 @@ from string import Formatter
 
 CHINESE = "\u3400-\u9fff"
 PUNCTUATION = "，。、；：？！（）【】《》“”"
-_NEEDLESS = re.compile(f"[{CHINESE}] [{CHINESE}]|[{PUNCTUATION}] .|. [{PUNCTUATION}]")
+_BY_PUNCTUATION = re.compile(f"[{PUNCTUATION}] .|. [{PUNCTUATION}]")
+_IN_WORDING = re.compile(f"[{CHINESE}] [{CHINESE}]|{_BY_PUNCTUATION.pattern}")
 
 
 def filled(template: str, arguments: Mapping[str, object], wording: Container[str]) -> str:
-    """A translator cannot know how the arguments named in `wording` will start and end."""
-    text, edges = "", set()
+    """A translator cannot know how an argument will start and end.
+
+    Those not named in `wording` are users' text, which stays set off from the words around it.
+    """
+    text, edges = "", {}
     for literal, name, spec, _ in Formatter().parse(template):
         text += literal
         if name is not None:
             value = format(arguments[name], spec or "")
-            if name in wording:
-                edges |= {len(text) - 1, len(text) + len(value)}
+            needless = _IN_WORDING if name in wording else _BY_PUNCTUATION
+            edges |= dict.fromkeys([len(text) - 1, len(text) + len(value)], needless)
             text += value
     for at in sorted(edges, reverse=True):
-        if at > 0 and _NEEDLESS.fullmatch(text, at - 1, at + 2):
+        if at > 0 and edges[at].fullmatch(text, at - 1, at + 2):
             text = text[:at] + text[at + 1 :]
     return text

@@ -71,7 +71,6 @@ RESULTS = {
         require "戊": recall >= 99% for each camera
         waive "戊" for camera != "无" until "2999-01-31" because "丁" while recall >= 1%
     """,
-    "a hidden column": "param score = 0.5; require mean(score) >= score",
     "many models": """
         param 机 = "east"; require recall[camera == 机] >= 50%; require FN <= 999
         model 甲 { threshold = 0.2 }; model 乙 { threshold = 0.3 }; model 丙 { threshold = 0.4 }
@@ -136,6 +135,10 @@ BAD_DATA = {
     "marks as labels": (
         'multilabel = "|"; require micro_F1 >= 50%',
         {"甲.csv": _HEAD + "1|0|1,0|1|0\n"},
+    ),
+    "a hidden column": (
+        "param score = 0.5; require mean(score) >= score",
+        {"甲.csv": "truth,score\n1,0.9\n"},
     ),
     "no file": (_ANY, {}),
     "empty": (_ANY, {"甲.csv": ""}),

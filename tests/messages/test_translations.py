@@ -82,6 +82,7 @@ def test_a_mismatched_translation_is_not_stored(tmp_path, translation, fault):
     ("what", "text"),
     [(msg("b"), "缺少真实列的值"), (msg("c"), "缺少“甲”的值"), (msg("id"), "缺少 id 的值"),
      (msg("d"), "缺少 F1 分数的值"), ("甲 乙", "缺少 甲 乙 的值"),
+     ("“甲”", "缺少“甲”的值"),
      (joined(["甲", verbatim("乙")], " = "), "缺少 甲 = 乙 的值"),
      (joined([msg("b")]), "缺少真实列的值")],
 )  # fmt: skip
