@@ -23,7 +23,8 @@ def repeated_subjects(
     evaluator: Evaluator, method: Method, group: Group, suspect: int, bounded: Bounded
 ) -> Iterator[Diagnostic]:
     sample = method.sample(evaluator, group, (suspect,))
-    if sample.most_rows > 1 if bounded.unit == "row" else sample.subjects < (bounded.subjects or 0):
+    is_by_subject = bounded.unit == "subject"
+    if sample.subjects < (bounded.subjects or 0) if is_by_subject else sample.most_rows > 1:
         name = quoted(method.schema.name_of(suspect))
         cause = msg(
             "the column {name} repeats, but a confidence takes its rows as independent, "

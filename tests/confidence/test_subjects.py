@@ -239,3 +239,10 @@ def test_a_fail_on_subjects_must_survive_holm(tmp_path):
 
     assert (outcome(1).status, outcome(6).status) == ("fail", "inconclusive")
     assert "Holm" in str(outcome(6).reason)
+
+
+@pytest.mark.parametrize(("users", "expected"), [(5, ["repeated-subjects"]), (50, [])])
+def test_the_queries_of_one_user_are_not_independent_either(tmp_path, users, expected):
+    lines = "".join(f"q{at},u{at % users},a,1,1\nq{at},u{at % users},b,0,0\n" for at in range(50))
+    data = write(tmp_path / "a.csv", f"query,user_id,id,score,truth\n{lines}")
+    assert codes(run('query = "query"; require MRR >= 0.7 at 95% confidence', data)) == expected
