@@ -10,10 +10,12 @@ from evaldsl.base.diagnostics import Diagnostic, caution, note, quoted
 from evaldsl.base.labels import Matching
 from evaldsl.base.report import Result
 from evaldsl.binding.classes import matching_for
+from evaldsl.binding.reads import models_of
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import Members
 from evaldsl.evaluate.partition import Places
-from evaldsl.ir.spec import Among, GroupTest, Joined, Waiver
+from evaldsl.ir.spec import Among, GroupTest, Joined, Rule, Waiver
+from evaldsl.ir.terms import Measure
 from evaldsl.messages import SEMICOLON, Message, joined, listing, msg
 from evaldsl.verdict.group_results import CODES
 from evaldsl.verdict.judging import RuleJudge
@@ -64,7 +66,7 @@ class Waiving:
             self.notes.append(caution("open-waiver", cause, fix, waiver.span))
         elif not len(places := self._passing(waiver, places)):
             return
-        self.notes += self._spares_no_group(waiver)
+        self.notes += [*self._limits_nothing(waiver), *self._spares_no_group(waiver)]
         self.used.append(self._described(waiver))
         statuses[places] = CODES["waived"]
         self._excused |= dict.fromkeys(places.tolist(), self.used[-1])
@@ -112,6 +114,27 @@ class Waiving:
             if not grouping.key:  # only then are there sure to be classes
                 found[grouping.name] = bindings.schema.classes.matching
         return found
+
+    def _limits_nothing(self, waiver: Waiver) -> Iterator[Diagnostic]:
+        """`while n >= 30` and `while prod.recall >= 70%` hold however bad this model is."""
+        if not waiver.condition or self._reads_the_model(waiver.condition):
+            return
+        if self._reads_the_model(self._judge.rule):
+            cause = msg(
+                "the `while` in the waiver of “{requirement}” does not measure this model, "
+                "so it excuses any value",
+                requirement=self._judge.name,
+            )
+            fix = msg("end it with `while` and the limit that must still hold")
+            yield caution("open-waiver", cause, fix, waiver.span)
+
+    def _reads_the_model(self, rule: Rule) -> bool:
+        bindings = self._evaluator.bindings
+        return any(
+            bindings.judged in models_of(bindings[each])
+            and (not each.metric.is_size or bindings.binder.reads_output(bindings[each].slice))
+            for each in rule.condition.find(Measure)
+        )
 
     def _spares_no_group(self, waiver: Waiver) -> Iterator[Diagnostic]:
         """`for camera != "nort"` excuses the very group that it was meant to leave out."""

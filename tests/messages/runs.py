@@ -69,7 +69,7 @@ RESULTS = {
         waive "乙" until "2999-01-31" because "丁"; waive "乙" until "2020-01-31" because "丁"
         waive "丙" until "2999-01-31" because "丁"
         require "戊": recall >= 99% for each camera
-        waive "戊" for camera != "无" until "2999-01-31" because "丁" while recall >= 1%
+        waive "戊" for camera != "无" until "2999-01-31" because "丁" while n >= 2
     """,
     "many models": """
         param 机 = "east"; require recall[camera == 机] >= 50%; require FN <= 999

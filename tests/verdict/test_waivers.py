@@ -293,3 +293,22 @@ def test_leaving_out_a_group_that_does_not_exist_is_a_caution(data, groups, verd
     assert codes(findings) == ["unknown-value"] * (verdict == "undecided")
     accept = 'accept "unknown-value" for "R" because "it comes later"'
     assert run(spec + accept, data, strict=True).verdict == "approved"
+
+
+@pytest.mark.parametrize(
+    ("required", "proviso", "is_open"),
+    [
+        ("recall >= 80%", "positives >= 30", True),
+        ("recall >= 80%", "majority.accuracy >= 50%", True),
+        ("recall >= 80%", "positives >= 30 and FN <= 50", False),
+        ("recall >= 80%", "n[prediction == 1] >= 100", False),
+        ("recall >= 80%", "candidate.recall >= 50%", False),
+        ("n >= 2000", "n >= 1000", False),
+    ],
+)
+def test_a_while_that_does_not_measure_the_model_is_as_good_as_none(
+    data, required, proviso, is_open
+):
+    findings = run(f'require "R": {required}; waive "R" {TERMS} while {proviso}', data)
+    assert statuses(findings) == ["waived"]
+    assert codes(findings) == ["open-waiver"] * is_open
