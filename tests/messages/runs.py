@@ -125,6 +125,7 @@ _JOINED = f'labels = "乙.csv"; {_ANY}'
 # A spec and its files, of which the first is the data.
 _RANKED, _ITEMS = 'query = "甲"; require MRR >= 0.5', "甲,id,truth,score\n1,乙,1,2\n"
 BAD_DATA = {
+    "hidden column": ("param 甲 = 2; require mean(甲) <= 甲", {"甲.csv": "甲\n9\n"}),
     "item twice": (_RANKED, {"甲.csv": _ITEMS + "1,乙,0,1\n"}),
     "no grade": (_RANKED, {"甲.csv": _ITEMS + "1,丙,高,1\n"}),
     "split query": (f"{_RANKED} for each id", {"甲.csv": _ITEMS + "1,丙,0,1\n"}),
