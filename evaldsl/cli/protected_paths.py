@@ -9,8 +9,8 @@ from itertools import pairwise
 from evaldsl.base.decoding import decode_text, marked_encoding
 from evaldsl.base.diagnostics import SpecError
 from evaldsl.cli.options import DATA_SUFFIXES
-from evaldsl.syntax.folders import specs_below
 from evaldsl.syntax.limits import MOST_BYTES
+from evaldsl.syntax.store import specs_below
 
 _NOT_FOLLOWED_BY_INPUT = ("--report", "--format", "--jobs", "--lang", "--scheduler", "--set", "-e")
 _OPTION_WITH_VALUE = re.compile(r"(--[\w-]+)=(.*)|(-e)=?(.+)", re.DOTALL)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.messages import msg
-from evaldsl.syntax.document import Store
+from evaldsl.syntax.store import Store
 
 _FOLDER, _LINK, _SUBMODULE = "040000", "120000", "160000"
 _MOST_LINKS = 40

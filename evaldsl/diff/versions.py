@@ -15,8 +15,9 @@ from evaldsl.ir.spec import Spec
 from evaldsl.messages import msg
 from evaldsl.metrics import Registry
 from evaldsl.syntax import tree
-from evaldsl.syntax.document import DISK, Document, Store, load_file
-from evaldsl.syntax.folders import judged_among, loaded, specs_below
+from evaldsl.syntax.document import Document, load_file
+from evaldsl.syntax.folders import judged_among, loaded
+from evaldsl.syntax.store import DISK, Store, specs_below
 
 _Documents = dict[str, Document]  # by a name that both versions share
 _GONE = Change("looser", "spec", msg("this spec was deleted, or is no longer judged"))

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from evaldsl.base.addresses import scheme_of
 from evaldsl.base.chinese_names import built_in_key
 from evaldsl.base.decoding import decode_text
-from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error, nearest
-from evaldsl.base.os_errors import reason_of
-from evaldsl.base.working_folder import on_disk, real_path
+from evaldsl.base.diagnostics import Diagnostic, Span, SpecError, error
+from evaldsl.base.working_folder import on_disk
 from evaldsl.messages import msg
 from evaldsl.syntax import limits, tree
 from evaldsl.syntax.parser import parse, tidy
+from evaldsl.syntax.store import DISK, Store, unreadable
 
 
 class Document(NamedTuple):
@@ -27,30 +27,6 @@ class Document(NamedTuple):
     text: str = ""
     files: tuple[str, ...] = ()
     members: tuple["Document", ...] | None = None  # of a folder, which has no statements itself
-
-
-class Store:
-    """Where specs are read from: the disk, unless a subclass says otherwise."""
-
-    def resolved(self, path: str) -> str:
-        """One name for all the paths that lead to a file."""
-        return real_path(path)
-
-    def content(self, path: str, most: int) -> bytes:
-        with open(on_disk(path), "rb") as file:
-            return file.read(most)
-
-    def files_below(self, folder: str) -> Iterator[str]:
-        """Links to folders are not followed. One that cannot be listed might hide a spec."""
-
-        def refuse(problem: OSError) -> None:
-            raise SpecError(_unreadable(problem.filename, problem, None))
-
-        for parent, _, names in os.walk(top := on_disk(folder), onerror=refuse):
-            yield from (os.path.join(folder + parent.removeprefix(top), name) for name in names)
-
-
-DISK = Store()
 
 
 def load_file(path: str, *, looking: bool = False, store: Store = DISK) -> Document:
@@ -129,7 +105,7 @@ def _read(path: str, at: Span | None, store: Store) -> str:
     try:
         content = store.content(path, limits.MOST_BYTES + 1)
     except (OSError, ValueError) as problem:
-        raise SpecError(_unreadable(path, problem, at)) from None
+        raise SpecError(unreadable(path, problem, at)) from None
     if len(content) > limits.MOST_BYTES:
         raise limits.too_long(path)
     try:
@@ -137,22 +113,3 @@ def _read(path: str, at: Span | None, store: Store) -> str:
     except ValueError:
         hint = msg("a spec is a text file, and comes before the data: evaldsl check SPEC DATA")
         raise SpecError(error("syntax", msg("{path} is not text", path=path), hint, at)) from None
-
-
-def _unreadable(path: str, problem: Exception, at: Span | None) -> Diagnostic:
-    if not isinstance(problem, FileNotFoundError):
-        message = msg(
-            "the spec {path} cannot be read: {cause}", path=path, cause=reason_of(problem)
-        )
-        return error("file-not-found", message, msg("name a .eval file that you may read"), at)
-    folder, name = os.path.split(path)
-    above = on_disk(folder or os.curdir)
-    names = os.listdir(above) if os.access(above, os.R_OK) else []
-    # Notepad adds this ending, and Windows hides it.
-    if close := [f"{name}.txt"] if f"{name}.txt" in names else nearest(name, names):
-        hint = msg("did you mean {path}?", path=os.path.join(folder, close[0]))
-    elif at is None:
-        hint = msg("check the path; to give the spec's text instead, use -e")
-    else:
-        hint = msg("paths are relative to the file that holds them")
-    return error("file-not-found", msg("there is no spec {path}", path=path), hint, at)

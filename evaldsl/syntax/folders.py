@@ -7,12 +7,8 @@ from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.progress import tracked
 from evaldsl.messages import msg
 from evaldsl.syntax import tree
-from evaldsl.syntax.document import DISK, Document, Store, load_file
-
-
-def specs_below(folder: str, store: Store = DISK) -> list[str]:
-    found = (path for path in store.files_below(folder) if path.lower().endswith(".eval"))
-    return sorted(found, key=lambda path: PurePath(path).parts)
+from evaldsl.syntax.document import Document, load_file
+from evaldsl.syntax.store import DISK, Store, specs_below
 
 
 def load_folder(folder: str) -> Document:
