@@ -166,6 +166,8 @@ class Report:
             mode = target.clear()
             if origin and target.has_record:
                 findings, record = origin.recorded(findings, target.home)
+            if origin and target.format == "html":
+                findings = origin.with_extents(findings, run)
             target.write(rendered(findings, target.format, record), mode)
         except OSError as problem:
             raise SpecError(unwritable(name, problem)) from problem

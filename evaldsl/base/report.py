@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.formatting import Number, Style
+from evaldsl.base.outline import Outline, Sample
 from evaldsl.messages import Message, Text
 
 Status = Literal["pass", "fail", "undefined", "inconclusive", "waived", "skipped"]
@@ -117,6 +118,8 @@ class Requirement(NamedTuple):
     results: Sequence[Result]
     cause: Cause | None = None
     waivers: tuple[Waiver, ...] = ()  # those that excuse any of its results
+    outline: Outline | None = None
+    parts: tuple["Requirement", ...] = ()  # of an `and` or an `or`, for a table of limits
 
     @property
     def status(self) -> Status:
@@ -223,6 +226,7 @@ class ModelReport(NamedTuple):
     is_held: bool = False  # a caution withholds approval, whatever the results
     spec: str | None = None  # its file, where the specs of a folder are judged together
     cover: Cover = Cover()  # of that file
+    sample: Sample = Sample()
 
     @property
     def label(self) -> str:

@@ -15,6 +15,7 @@ from evaldsl.checker.language import language_of
 from evaldsl.checker.names import Names, mistake, where_is
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.params import take_params, text_params
+from evaldsl.checker.phrasing import phrasing_of
 from evaldsl.checker.retrieval import check_ranking
 from evaldsl.checker.setting_values import value_of
 from evaldsl.checker.vacuous import VacuityCheck
@@ -245,6 +246,7 @@ class _Checker:
             confidence,
             statement.written,
             statement.span,
+            phrasing=phrasing_of(statement, self.names),
         )
 
     def _show(self, statement: tree.Show) -> Show:

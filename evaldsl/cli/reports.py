@@ -27,6 +27,10 @@ class Reports:
         self._hashes: InputHashes | None = None
         self._modes: dict[str, int] = {}  # of the files that were there
 
+    @property
+    def has_html(self) -> bool:
+        return any(target.format == "html" for target in self._targets or ())
+
     def withdraw_early(self) -> None:
         """Removes earlier reports before the slow imports, so that a killed run leaves none.
 

@@ -14,7 +14,8 @@ from evaldsl.engine.run import Engine, Request
 def run_request(request: Request, options: Namespace) -> Findings:
     reporting = options.reports.around(request) if options.reports else nullcontext()
     with reporting, engine_for(options) as engine:
-        return engine.run(request)
+        is_signed = bool(request.judging and options.reports and options.reports.has_html)
+        return engine.run(request._replace(with_extents=is_signed))
 
 
 @contextmanager

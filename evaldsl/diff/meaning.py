@@ -11,7 +11,7 @@ from evaldsl.ir.spec import Logits, Rule, Waiver
 _WORDING: dict[type, tuple[str, ...]] = {
     terms.Constant: ("percent", "param"),
     terms.Measure: ("label",),
-    Rule: ("title",),
+    Rule: ("title", "phrasing"),
     Waiver: ("groups_text",),
 }
 

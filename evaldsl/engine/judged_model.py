@@ -14,6 +14,7 @@ from evaldsl.binding.mistakes import Mistakes
 from evaldsl.binding.models import Model
 from evaldsl.binding.plan import Plan
 from evaldsl.binding.planner import Planner
+from evaldsl.engine.sample import sample_of
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.evaluate.tallies import Tallies
@@ -141,6 +142,13 @@ class JudgedModel:
             is_held,
         )
         return report, notes
+
+    def with_sample(self, report: ModelReport, with_extents: bool) -> ModelReport:
+        if not (self._rules or with_extents):
+            return report
+        schema = self._schema
+        excluded = schema.counter.count(self._excluded_query()) if self._spec.exclusions else 0
+        return report._replace(sample=sample_of(self._model, excluded, with_extents))
 
     def with_causes(self, report: ModelReport, tallies: Tallies, rivals: int) -> ModelReport:
         if report.verdict != "rejected":

@@ -53,6 +53,7 @@ class Request(NamedTuple):
     is_draft: bool = False  # a spec that is still growing may have nothing to require or show
     registry: Registry = BUILT_IN
     choosing: bool = True  # False: a threshold that is to be chosen counts as not set
+    with_extents: bool = False  # a further scan finds the data's first and last date
 
     @property
     def first(self) -> object | None:
@@ -203,7 +204,7 @@ class Engine:
         # Last of all, so that nothing that the search binds or notes can reach a verdict.
         rivals = len(models) * max(len(request.data), 1)
         return [
-            model.with_causes(report, tallies, rivals)
+            model.with_sample(model.with_causes(report, tallies, rivals), request.with_extents)
             for model, report in zip(models, reports, strict=True)
         ], notes
 

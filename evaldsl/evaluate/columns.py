@@ -28,7 +28,7 @@ class Column(NamedTuple):
     """With NaN where a reading has no such number."""
 
     value: NDArray[Any]
-    proportion_of: NDArray[Any]  # the rows that a proportion rests on
+    rows: NDArray[Any]  # that it rests on
     at_most: NDArray[Any]  # the most that a count could be
     kinds: NDArray[Any]  # equal only where the exact readings are
 
@@ -74,9 +74,9 @@ def _at_once(evaluator: "Evaluator", measure: Measure, groups: Groups) -> Column
     with np.errstate(all="ignore"):
         reading = evaluator.read(scope)
     rows = scope.n if reading.rows is None else reading.rows
-    value, proportion_of, at_most, top, bottom, rows = (
+    value, rows, at_most, top, bottom = (
         np.broadcast_to(_floats(each), len(groups))
-        for each in (*_numbers(reading._replace(rows=rows)), reading.top, reading.bottom, rows)
+        for each in (*_numbers(reading._replace(rows=rows)), reading.top, reading.bottom)
     )
     # A defined count or quotient is told by its own numbers, and anything else by all that it read.
     is_told = (reading.shape != "plain") & ~np.isnan(value) & (bottom != 0)
@@ -84,7 +84,7 @@ def _at_once(evaluator: "Evaluator", measure: Measure, groups: Groups) -> Column
     if not is_told.all():
         cells = (each for read in tallies.read.values() for each in read.values())
         traits += (np.where(is_told, 0, each) for each in cells)
-    return Column(value, proportion_of, at_most, Partition.by(traits, len(groups)).of)
+    return Column(value, rows, at_most, Partition.by(traits, len(groups)).of)
 
 
 def _one_by_one(evaluator: "Evaluator", measure: Measure, groups: Groups) -> Column:
@@ -104,7 +104,7 @@ def _one_by_one(evaluator: "Evaluator", measure: Measure, groups: Groups) -> Col
 def _numbers(reading: Reading) -> tuple[Value, Value, Value]:
     return (
         reading.value,
-        reading.rows if reading.shape == "proportion" else None,
+        reading.rows,
         reading.bottom if reading.shape == "count" else None,
     )
 

@@ -25,8 +25,6 @@ from evaldsl.ir.terms import Measure, Term
 if TYPE_CHECKING:
     from evaldsl.evaluate.evaluator import Evaluator
 
-# A proportion of fewer rows gets a caution, which names their number.
-
 
 class Screening:
     def __init__(self, evaluator: "Evaluator", groups: Groups) -> None:
@@ -104,7 +102,7 @@ class Screening:
     def _doubts(self, term: Term) -> Iterator[Any]:
         """What makes a result mean little: few rows, or nothing that could have gone wrong."""
         for column in self._columns_of([term]):
-            yield np.fmin(column.proportion_of, FEWEST_ROWS)
+            yield np.fmin(column.rows, FEWEST_ROWS)
             yield column.at_most == 0
 
     def _enclosed(self, term: Term) -> Interval:

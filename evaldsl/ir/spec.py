@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, Span
 from evaldsl.base.nodes import Node, find_all
+from evaldsl.base.outline import Phrasing
 from evaldsl.base.report import Cover, Fact, Level
 from evaldsl.ir.looks import Looks
 from evaldsl.ir.rows import ColumnName, Written
@@ -27,6 +28,7 @@ class Rule(Node):
     written: Span  # the condition and its clauses
     span: Span
     waivers: tuple["Waiver", ...] = ()
+    phrasing: Phrasing = Phrasing(())
 
     @property
     def name(self) -> str:

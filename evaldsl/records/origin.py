@@ -59,6 +59,18 @@ class Origin:
             raise _changed(msg("the data"))
         return fresh, record
 
+    def with_extents(self, findings: Findings, run: Callable[[Request], Findings]) -> Findings:
+        """With the data's first and last dates, which only a report to sign is worth a scan for."""
+        looking = self._request._replace(judging=False, is_draft=True, with_extents=True)
+        with working_in(self._folder):
+            seen = run(looking).models
+            self._confirm()
+        models = (
+            model._replace(sample=model.sample._replace(extents=again.sample.extents))
+            for model, again in zip(findings.models, seen, strict=True)
+        )
+        return findings._replace(models=tuple(models))
+
     def _confirm(self) -> None:
         if files := self._hashes.changed_files():
             raise _changed(listing(map(str, files), 3))

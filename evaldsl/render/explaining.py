@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from evaldsl.base.formatting import Number, Style, format_number, to_float
+from evaldsl.base.outline import Basis
 from evaldsl.base.report import Confidence, Result, ShownValue
 from evaldsl.messages import Message, Text, listing, msg, plural
+from evaldsl.render import which_rows
 from evaldsl.render.limit_first import shown_confidence
 from evaldsl.render.wording import COLON, joined
 
@@ -80,8 +82,13 @@ def _subjects(confidence: Confidence | None) -> Text:
     return plural(confidence.subjects, "{count:,} subject", "{count:,} subjects")
 
 
-def _working_on_rows(result: Result) -> Text:
+def _working_on_rows(result: Result, basis: Basis | None) -> Text:
     working = working_text(result)
+    if basis and working and result.rows is not None:
+        rows = which_rows.counted(result.rows, basis)
+        if subjects := _subjects(result.confidence):
+            rows = msg("{rows} of {subjects}", rows=rows, subjects=subjects)
+        return msg("{working}, on {sample}", working=working, sample=rows)
     if subjects := _subjects(result.confidence):
         # Translators: {sample} is "280 rows of 29 subjects", or only "29 subjects".
         return msg("{working}, on {sample}", working=working, sample=rows_text(result) or subjects)
@@ -157,9 +164,9 @@ def remarks_text(result: Result, condition: str) -> Text:
     return joined([_computed_limit(result, condition), result.reason, result.margin])
 
 
-def explanation(result: Result, condition: str) -> list[Text]:
-    """All that is known about one result, a line at a time."""
-    first = [_working_on_rows(result), _computed_limit(result, condition)]
+def explanation(result: Result, condition: str, basis: Basis | None = None) -> list[Text]:
+    """All that is known about one result, a line at a time. `basis` says which its rows are."""
+    first = [_working_on_rows(result, basis), _computed_limit(result, condition)]
     if result.reason:
         lines = [joined(first), _bounds(result), joined([result.reason, result.margin])]
     else:

@@ -15,12 +15,11 @@ from evaldsl.base.report import (
     Verdict,
     Waiver,
 )
-from evaldsl.messages import SEMICOLON, SPACE, Message, Text, listing, msg, plural
+from evaldsl.messages import PAUSE, SEMICOLON, SPACE, Message, Text, listing, msg, plural
 from evaldsl.render.escaping import shortened
 
 # Translators: between a label and what it introduces.
 COLON = msg(": ")
-_PAUSE = msg(", ", context="between the parts of a place")
 # Translators: the name of the group of rows that have no value.
 MISSING = msg("(missing)")
 NOTHING_FOUND = msg("No mistakes found.")
@@ -308,7 +307,7 @@ def place_of(diagnostic: Diagnostic) -> Text:
     start: Text | None = file
     if line:
         start = f"{file}:{line}" if file else msg("line {line}", line=line)
-    return joined([start, msg("column {number}", number=column) if column else None], _PAUSE)
+    return joined([start, msg("column {number}", number=column) if column else None], PAUSE)
 
 
 def line_of(requirement: Requirement, spec_file: str | None) -> Text:

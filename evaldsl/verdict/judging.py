@@ -22,6 +22,7 @@ from evaldsl.verdict.caps import has_cap, uncapped
 from evaldsl.verdict.cautions import Cautions
 from evaldsl.verdict.group_results import CODES, GroupResults
 from evaldsl.verdict.one_group import GroupJudge, Judgement, ceilings, main_side, shows_limits
+from evaldsl.verdict.outlining import Thinnest, outline_of, parts_of
 from evaldsl.verdict.skipping import mostly_skipped
 
 if TYPE_CHECKING:
@@ -63,6 +64,8 @@ def judge(evaluator: Evaluator, rules: Sequence[Rule], strict: bool) -> Judged:
             rule.span.line,
             each.results(),
             waivers=tuple(each.waiving.used) if each.waiving else (),
+            outline=outline_of(evaluator, rule, each.thinnest.found),
+            parts=parts_of(evaluator, rule),
         )
         for rule, each in zip(rules, judges, strict=True)
     )
@@ -108,6 +111,7 @@ class RuleJudge:
         """`members` are the groups to judge, where that is not all of them."""
         self._evaluator, self.rule, self._one = evaluator, rule, GroupJudge(evaluator, rule)
         self.name, self.cautions = rule.name, Cautions(rule)
+        self.thinnest = Thinnest(evaluator)
         self.members = members or (evaluator.members(rule.each, EVERYTHING) if rule.each else WHOLE)
         is_skipped = self.members.is_skipped
         self.statuses = np.full(len(is_skipped), CODES["skipped"], np.int8)
@@ -125,8 +129,10 @@ class RuleJudge:
         kept, partition = self.members.kept, self._by_outcome()
         judgements = list(self._judgements(partition))
         for number, each in enumerate(judgements):
-            if each.small or each.safe:
-                self.cautions.add(each.small, each.safe, kept.taken(partition.members(number)))
+            alike = kept.taken(partition.members(number))
+            self.cautions.add(each.small, each.safe, alike)
+            if not self.rule.confidence:  # which allows for few rows
+                self.thinnest.add(each.seen, alike)
             self.cautions.infinite = self.cautions.infinite or each.infinite
         places = np.flatnonzero(~self.members.is_skipped)
         codes = np.array([CODES[each.result.status] for each in judgements], np.int8)

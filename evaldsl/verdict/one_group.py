@@ -30,6 +30,7 @@ class Judgement(NamedTuple):
     small: tuple[Seen, ...] = ()
     safe: tuple[Seen, ...] = ()
     infinite: terms.Term | None = None
+    seen: tuple[Seen, ...] = ()
 
 
 class GroupJudge:
@@ -50,7 +51,7 @@ class GroupJudge:
         return self.blank._replace(status="skipped", reason=reason), first
 
     def judge(self, group: Group) -> Judgement:
-        judgement = self._judge(group)
+        judgement = self._judge(group)._replace(seen=tuple(self._evaluator.seen))
         values = (each.reading.value for each in self._evaluator.seen)
         if judgement.result.status == "pass" and any(map(_is_infinite, values)):
             limits = self._infinite_limits(self.rule.condition, group)

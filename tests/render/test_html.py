@@ -63,7 +63,7 @@ def test_the_confusion_matrix_is_drawn_once_whether_shown_or_not(shown):
 
 def test_many_groups_are_cut_and_counted():
     page = Page(render_html(samples.many_groups(5000)))
-    assert page.rows[1][0] == "s4999"
+    assert next(row[0] for row in page.rows if row[0][1:].isdigit()) == "s4999"
     assert "fail: 450 more groups not listed" in page.text
 
 
