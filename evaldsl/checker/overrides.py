@@ -1,7 +1,7 @@
 """What the caller gives with `--set` and `--model`, as statements of the spec."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from evaldsl.base.chinese_names import setting_key
@@ -10,12 +10,42 @@ from evaldsl.checker.names import Names, did_you_mean, mistake, where_is
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.messages import listing, msg
 from evaldsl.syntax import tree
+from evaldsl.syntax.document import Document
 from evaldsl.syntax.parser import parse
 
 
 class Overrides(NamedTuple):
     values: Mapping[str, str] = {}  # params and settings, as typed
     models: Mapping[str, str] = {}  # each model's file
+
+
+def shared_among(
+    documents: Iterable[Document], given: Overrides
+) -> Callable[[Document], Overrides]:
+    """What each of several specs gets: the settings, and the params and models that it declares.
+
+    A name that none declares goes to all, whose checking then refuses it.
+    """
+    every = [statement for document in documents for statement in document.statements]
+    params, models = _declared(every, tree.Param), _declared(every, tree.Model)
+    # Or one spec's `param cautions` would take `--set cautions=block` away from the others.
+    params = {key for key in params if setting_key(key) not in SETTINGS}
+
+    def share_of(document: Document) -> Overrides:
+        return Overrides(
+            _without(given.values, params - _declared(document.statements, tree.Param)),
+            _without(given.models, models - _declared(document.statements, tree.Model)),
+        )
+
+    return share_of
+
+
+def _declared(statements: Iterable[tree.Statement], kind: type[tree.Declaration]) -> set[str]:
+    return {each.name.key for each in statements if isinstance(each, kind)}
+
+
+def _without(given: Mapping[str, str], keys: set[str]) -> dict[str, str]:
+    return {name: text for name, text in given.items() if name.casefold() not in keys}
 
 
 def param_value(param: tree.Param, text: str) -> tree.Expr:

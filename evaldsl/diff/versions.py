@@ -1,20 +1,18 @@
 """Finds the two versions of each spec, in files, in folders or at a git commit."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from evaldsl.base.changes import WORST_FIRST, Change, Diff, worst
 from evaldsl.base.diagnostics import SpecError, error
-from evaldsl.checker.overrides import Overrides
-from evaldsl.checker.settings import SETTINGS
+from evaldsl.checker.overrides import Overrides, shared_among
 from evaldsl.checker.statements import check
 from evaldsl.diff.revision import Revision
 from evaldsl.diff.specs import Homes, changes_between
 from evaldsl.ir.spec import Spec
 from evaldsl.messages import msg
 from evaldsl.metrics import Registry
-from evaldsl.syntax import tree
 from evaldsl.syntax.document import Document, load_file
 from evaldsl.syntax.folders import judged_among, loaded
 from evaldsl.syntax.store import DISK, Store, specs_below
@@ -31,11 +29,10 @@ class Call(NamedTuple):
     registry: Registry
     strict: bool
 
-    def checked(self, document: Document) -> Spec:
-        # A param may be new, or belong to another spec of the folder.
-        known = _params_of(document) | SETTINGS.keys()
-        values = {name: text for name, text in self.values.items() if name.casefold() in known}
-        return check(document, Overrides(values), self.registry)
+    def checker(self, documents: Iterable[Document]) -> Callable[[Document], Spec]:
+        """A param may be new, or belong to another spec of the folder."""
+        share_of = shared_among(documents, Overrides(self.values))
+        return lambda document: check(document, share_of(document), self.registry)
 
 
 def between_paths(old: str, new: str, call: Call) -> Diff:
@@ -51,7 +48,8 @@ def between_paths(old: str, new: str, call: Call) -> Diff:
         )
         return _compared(olds, news, call, old, (old, new))
     olds, news = {new: load_file(old)}, {new: load_file(new)}
-    call.checked(olds[new])  # the caller named it, so its mistakes are the caller's to see
+    # The caller named the old one too, so its mistakes are the caller's to see.
+    call.checker([olds[new], news[new]])(olds[new])
     homes = os.path.dirname(old) or ".", os.path.dirname(new) or "."
     return _compared(olds, news, call, old, homes)
 
@@ -90,14 +88,14 @@ def _compared(
     if not olds and not news:
         cause = msg("there is no spec with a `require` to compare")
         raise SpecError(error("no-requirements", cause, msg("check the path")))
-    _refuse_unknown_names(call, [*olds.values(), *news.values()])
-    specs = {name: call.checked(document) for name, document in news.items()}
+    checked = call.checker([*olds.values(), *news.values()])
+    specs = {name: checked(document) for name, document in news.items()}
     paths = {name: it.files[0] for name, it in (olds | news).items()}
     added = {name: spec for name, spec in specs.items() if name not in olds}
     found: dict[str, list[Change]] = {name: [] for name in specs}
     for name, document in olds.items():
         try:
-            old = call.checked(document)
+            old = checked(document)
         except SpecError as problem:
             found[name] = [_unreadable(problem) if name in specs else _GONE]
             continue
@@ -135,14 +133,3 @@ def _metrics(registry: Registry, revision: Revision) -> Iterator[Change]:
             yield Change(
                 "unknown", "metrics", msg("the metrics in {path} changed", path=path), spec=path
             )
-
-
-def _params_of(document: Document) -> set[str]:
-    return {each.name.key for each in document.statements if isinstance(each, tree.Param)}
-
-
-def _refuse_unknown_names(call: Call, documents: Sequence[Document]) -> None:
-    known = set(SETTINGS).union(*map(_params_of, documents))
-    if name := next((name for name in call.values if name.casefold() not in known), None):
-        cause = msg("--set {name}: there is no such param or setting", name=name)
-        raise SpecError(error("unknown-name", cause, msg("declare it: param {name}", name=name)))

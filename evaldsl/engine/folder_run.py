@@ -1,15 +1,14 @@
 """The specs of a folder, judged one by one, as one outcome."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from evaldsl.base.diagnostics import Diagnostic, Error, SpecError, error, note
 from evaldsl.base.progress import tracked
 from evaldsl.base.report import Cover, Findings, worst_verdict
-from evaldsl.checker.overrides import Overrides
+from evaldsl.checker.overrides import shared_among
 from evaldsl.engine.run import Request
 from evaldsl.engine.shared_notes import said_once
 from evaldsl.messages import listing, msg, plural
-from evaldsl.syntax import tree
 from evaldsl.syntax.document import Document
 from evaldsl.syntax.folders import has_require, judged_among
 from evaldsl.verdict.weighing import of_all_models
@@ -18,12 +17,8 @@ from evaldsl.verdict.weighing import of_all_models
 def parts_of(request: Request) -> list[Request]:
     """One request for each spec that is judged."""
     judged = judged_among(request.document.members or ())
-    values = _shared_out(request.given.values, judged, tree.Param)
-    models = _shared_out(request.given.models, judged, tree.Model)
-    return [
-        request._replace(document=document, given=Overrides(*given))
-        for document, *given in zip(judged, values, models, strict=True)
-    ]
+    share_of = shared_among(judged, request.given)
+    return [request._replace(document=each, given=share_of(each)) for each in judged]
 
 
 def run_folder(request: Request, run: Callable[[Request], Findings]) -> Findings:
@@ -74,21 +69,6 @@ def _outcome(request: Request, run: Callable[[Request], Findings]) -> Findings:
         return run(request)
     except Error as problem:
         return Findings("error", diagnostics=problem.diagnostics)
-
-
-def _shared_out(
-    given: Mapping[str, str], documents: Sequence[Document], kind: type[tree.Declaration]
-) -> list[dict[str, str]]:
-    """Each spec gets what it declares. What none does goes to all, as a setting or a mistake."""
-    declared = [
-        {each.name.key for each in document.statements if isinstance(each, kind)}
-        for document in documents
-    ]
-    known = set().union(*declared)
-    return [
-        {name: text for name, text in given.items() if name.casefold() not in known - own}
-        for own in declared
-    ]
 
 
 def _not_judged(documents: Sequence[Document]) -> Iterator[Diagnostic]:

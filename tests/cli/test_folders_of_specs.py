@@ -78,6 +78,12 @@ def test_values_go_to_the_specs_that_declare_them():
     assert outcome.status == 2 and "unknown-name" in outcome.err
 
 
+def test_a_param_takes_no_setting_away_from_the_other_specs():
+    write({"gates/a.eval": f"{DATA}require recall >= 50%; require FN <= 5000"})
+    write({"gates/b.eval": f'{DATA}param cautions = "x"; require recall >= 50%'})
+    assert judged("--set", "cautions=block") == (3, {"a": "undecided", "b": "approved"})
+
+
 def test_given_data_serves_every_spec():
     write({"gates/b.eval": "require FN <= 9"})
     assert judged(rows("poor.csv", 20)) == (1, {"a": "rejected", "b": "rejected"})

@@ -182,3 +182,8 @@ def test_a_change_to_a_metric_in_python_is_unknown():
     assert changes(*call) == []
     write({"own.py": metric + " + 9"})
     assert changes(*call) == [("unknown", "metrics", "own.py")]
+
+
+def test_a_setting_may_be_given_in_chinese():
+    write({"old.eval": HIGH, "new.eval": LOW})
+    assert changes("old.eval", "new.eval", "--set", "正类=1") == [("looser", "limit", "new.eval")]
