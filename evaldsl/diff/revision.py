@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -69,6 +70,9 @@ class Revision(Store):
 
     def differs(self, path: str) -> bool:
         """From the file of today, but for the line ends that a checkout may change."""
+        place, entry = self._found(path)
+        if entry is None:  # one outside the repository has no versions
+            return place.is_relative_to(self._top)
         then = self.content(path, sys.maxsize)
         return then.splitlines() != Path(path).read_bytes().splitlines()
 
@@ -115,7 +119,16 @@ class Revision(Store):
         if place == self._top:
             return self._root
         above = self._entry(place.parent)
-        return above and self._listing(place.parent, above, False).get(place.name)
+        entries = self._listing(place.parent, above, False) if above else {}
+        spelt_otherwise = (each for name, each in entries.items() if _is_spelling_of(place, name))
+        return entries.get(place.name) or next(spelt_otherwise, None)
+
+
+def _is_spelling_of(place: Path, name: str) -> bool:
+    """Windows and macOS find `gates` as `Gates` too. Git does not, so its specs would seem new."""
+    with suppress(OSError):
+        return name.casefold() == place.name.casefold() and place.samefile(place.with_name(name))
+    return False
 
 
 def _listing(place: Path, folder: _Entry, is_deep: bool) -> dict[str, _Entry]:
@@ -141,8 +154,12 @@ def _line(folder: Path, *words: str) -> str:
 
 def _git(folder: Path, *words: str) -> bytes:
     """Raises `OSError` with what git said."""
+    # A hook has these set. Git would take `folder` for the top, and every spec would seem new.
+    environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
     try:
-        done = subprocess.run(["git", "-C", folder, *words], capture_output=True, check=False)
+        done = subprocess.run(
+            ["git", "-C", folder, *words], capture_output=True, check=False, env=environment
+        )
     except FileNotFoundError:
         cause = msg("--against needs git, which is not installed")
         raise SpecError(error("missing-extra", cause, _WITHOUT_GIT)) from None

@@ -129,7 +129,7 @@ def _unreadable(problem: SpecError) -> Change:
 def _metrics(registry: Registry, revision: Revision) -> Iterator[Change]:
     """Both versions are checked against today's Python, and the old one is never run."""
     for path in registry.files:
-        if revision.has(path) and revision.differs(path):
+        if revision.differs(path):
             yield Change(
                 "unknown", "metrics", msg("the metrics in {path} changed", path=path), spec=path
             )

@@ -187,3 +187,25 @@ def test_a_change_to_a_metric_in_python_is_unknown():
 def test_a_setting_may_be_given_in_chinese():
     write({"old.eval": HIGH, "new.eval": LOW})
     assert changes("old.eval", "new.eval", "--set", "正类=1") == [("looser", "limit", "new.eval")]
+
+
+def test_a_new_file_of_metrics_may_hide_a_built_in():
+    commit({"gate.eval": HIGH})
+    write({"own.py": "import evaldsl\n@evaldsl.metric\ndef recall(truth): return 1"})
+    call = ("gate.eval", "--against", "main", "--metrics", "own.py")
+    assert changes(*call) == [("unknown", "metrics", "own.py")]
+
+
+def test_in_a_hook_of_git(monkeypatch):
+    commit({"gates/a.eval": HIGH})
+    write({"gates/a.eval": LOW})
+    monkeypatch.setenv("GIT_DIR", os.path.abspath(".git"))
+    assert changes("gates/a.eval", "--against", "main") == [("looser", "limit", "gates/a.eval")]
+
+
+def test_a_folder_that_the_disk_finds_in_any_case():
+    commit({"gates/a.eval": HIGH})
+    write({"gates/a.eval": LOW})
+    if not os.path.exists("Gates"):
+        os.symlink("gates", "Gates")
+    assert changes("Gates", "--against", "main") == [("looser", "limit", "Gates/a.eval")]
