@@ -16,6 +16,9 @@ Entry = Mapping[str, Any]
 
 _OF_MODEL = ("verdict", "rows", "threshold")
 _OF_RESULT = ("name", "level", "line", "group", "status", "value", "exact", "bounds")
+# Earlier records lack these. People and `history` go by them, so they count where they are there.
+_OF_COVER = ("title", "about", "signers")
+_NEWER_OF_RESULT = ("condition", "measured", "limits")
 _OF_SHOWN_VALUE = ("name", "value", "exact", "bounds")
 _COUNTS = {
     "cautions": msg("the number of cautions"),
@@ -27,7 +30,7 @@ _TOLERANCE = 1e-9
 
 def differences(recorded: Entry, fresh: Entry, *, same_version: bool) -> Iterator[Message]:
     """What a spec only shows may improve between versions, so it counts only within one."""
-    yield from _compared(msg("the run"), recorded, fresh, ("verdict",))
+    yield from _compared(msg("the run"), recorded, fresh, ("verdict", *_in(recorded, _OF_COVER)))
     if same_version and "cautions" in recorded:
         for key, what in _COUNTS.items():
             if not _alike(recorded.get(key), fresh[key]):
@@ -44,7 +47,7 @@ def differences(recorded: Entry, fresh: Entry, *, same_version: bool) -> Iterato
             yield _differs(_field("name", model), old.get("name"), new["name"])
         if new["spec"] and _last_part(old.get("spec", new["spec"])) != _last_part(new["spec"]):
             yield _differs(_field("spec", model), old["spec"], new["spec"])
-        yield from _compared(model, old, new, _OF_MODEL)
+        yield from _compared(model, old, new, (*_OF_MODEL, *_in(old, _OF_COVER)))
         for key in ("results", "shown") if same_version else ("results",):
             if len(old[key]) != len(new[key]):
                 length = msg("the length of `{key}` of {model}", key=key, model=model)
@@ -52,6 +55,10 @@ def differences(recorded: Entry, fresh: Entry, *, same_version: bool) -> Iterato
                 continue
             for was, now in zip(old[key], new[key], strict=True):
                 yield from _entry(was, now, model if fresh["models"][1:] else None)
+
+
+def _in(entry: Entry, keys: tuple[str, ...]) -> list[str]:
+    return [key for key in keys if key in entry]
 
 
 def _terms(waivers: list[Entry]) -> list[list[str]]:
@@ -67,7 +74,8 @@ def _entry(was: Entry, now: Entry, model: Message | None) -> Iterator[Message]:
         # Translators: a requirement, a value or a table, and "the model NAME".
         subject = msg("{subject} for {model}", subject=subject, model=model)
     if "columns" not in now:
-        yield from _compared(subject, was, now, _OF_RESULT if "status" in now else _OF_SHOWN_VALUE)
+        keys = (*_OF_RESULT, *_in(was, _NEWER_OF_RESULT)) if "status" in now else _OF_SHOWN_VALUE
+        yield from _compared(subject, was, now, keys)
     elif not _alike(_numbers_in(was.get("rows")), _numbers_in(now["rows"])):
         yield msg(
             "the table {name} has other numbers in the record than when judged again", name=subject
@@ -84,6 +92,8 @@ def _compared(subject: Message, was: Entry, now: Entry, keys: tuple[str, ...]) -
 def _alike(was: Any, now: Any) -> bool:
     if isinstance(was, list) and isinstance(now, list):
         return len(was) == len(now) and all(map(_alike, was, now))
+    if isinstance(was, dict) and isinstance(now, dict):
+        return was.keys() == now.keys() and all(_alike(was[key], now[key]) for key in was)
     if float in (type(was), type(now)) and {type(was), type(now)} <= {int, float}:
         return abs(was) < 1e308 and math.isclose(was, now, rel_tol=_TOLERANCE, abs_tol=1e-15)
     return type(was) is type(now) and bool(was == now)

@@ -107,6 +107,21 @@ def test_an_edit_is_named(record, change, named):
     assert named in changes(verify(record))[0]
 
 
+@pytest.mark.parametrize(
+    "forged",
+    [{"limits": {">=": 0.999}}, {"measured": 0.999}, {"condition": "FN <= 0"}],
+    ids=str,
+)
+def test_what_a_history_shows_of_a_result_is_compared(record, forged):
+    edit(record, lambda report: report["models"][0]["results"][0].update(forged))
+    assert f"the {next(iter(forged))} of" in changes(verify(record))[0]
+
+
+def test_a_record_cannot_be_relabelled_for_another_model(record):
+    edit(record, lambda report: report.update(about={"model": "v2"}))
+    assert "the about of the run" in changes(verify(record))[0]
+
+
 def test_only_what_is_promised_is_compared(record):
     def reword(report):
         report["diagnostics"], report["more"] = [], 1
