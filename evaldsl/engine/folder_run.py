@@ -10,7 +10,7 @@ from evaldsl.engine.run import Request
 from evaldsl.engine.shared_notes import said_once
 from evaldsl.messages import listing, msg, plural
 from evaldsl.syntax.document import Document
-from evaldsl.syntax.folders import has_require, judged_among
+from evaldsl.syntax.folders import has_require, judged_among, links_to_specs
 from evaldsl.verdict.weighing import of_all_models
 
 
@@ -38,7 +38,7 @@ def run_folder(request: Request, run: Callable[[Request], Findings]) -> Findings
     verdicts = [each.verdict for each in found.values() if each.verdict != "error"]
     notes = said_once({spec: each.diagnostics for spec, each in found.items()})
     others = [each for each in folder.members or () if each.file not in found]
-    notes = [*of_all_models(notes, models), *_not_judged(others)]
+    notes = [*of_all_models(notes, models), *_not_judged(others), *_not_followed(folder)]
     notes.sort(key=lambda each: (each.severity != "error", not each.caution, each.accepted is None))
     return Findings(
         worst_verdict(verdicts) if len(verdicts) == len(found) else "error",
@@ -69,6 +69,12 @@ def _outcome(request: Request, run: Callable[[Request], Findings]) -> Findings:
         return run(request)
     except Error as problem:
         return Findings("error", diagnostics=problem.diagnostics)
+
+
+def _not_followed(folder: Document) -> Iterator[Diagnostic]:
+    for link in links_to_specs(str(folder.file)):
+        cause = msg("{folder} is a link, so the specs below it are not judged", folder=link)
+        yield note("not-judged", cause, msg("check that folder too, or `include` its specs"))
 
 
 def _not_judged(documents: Sequence[Document]) -> Iterator[Diagnostic]:

@@ -1,14 +1,30 @@
 """The specs below a folder, and which of them are judged."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import PurePath
 
 from evaldsl.base.diagnostics import SpecError
 from evaldsl.base.progress import tracked
+from evaldsl.base.working_folder import on_disk
 from evaldsl.messages import msg
 from evaldsl.syntax import tree
 from evaldsl.syntax.document import Document, load_file
 from evaldsl.syntax.store import DISK, Store, specs_below
+
+
+def links_to_specs(folder: str) -> Iterator[str]:
+    """The links below it that lead to a folder with other specs, which `specs_below` misses."""
+    own = set(map(DISK.resolved, specs_below(folder)))
+    for parent, names, _ in os.walk(top := on_disk(folder)):
+        for link in (
+            os.path.join(folder + parent.removeprefix(top), name) for name in sorted(names)
+        ):
+            with suppress(SpecError):
+                behind = specs_below(link) if os.path.islink(on_disk(link)) else ()
+                if not own.issuperset(map(DISK.resolved, behind)):
+                    yield link
 
 
 def load_folder(folder: str) -> Document:

@@ -84,6 +84,14 @@ def test_a_param_takes_no_setting_away_from_the_other_specs():
     assert judged("--set", "cautions=block") == (3, {"a": "undecided", "b": "approved"})
 
 
+def test_specs_behind_a_link_are_not_passed_over_in_silence():
+    write({"team/b.eval": SPECS[1], "data/rows.csv": ""})
+    for name in ("team", "data", "gates"):
+        os.symlink(f"../{name}", f"gates/{name}")
+    said = evaldsl("check", "gates").err
+    assert "gates/team is a link" in said and said.count("is a link") == 1
+
+
 def test_given_data_serves_every_spec():
     write({"gates/b.eval": "require FN <= 9"})
     assert judged(rows("poor.csv", 20)) == (1, {"a": "rejected", "b": "rejected"})
