@@ -204,7 +204,7 @@ def use_brackets(name: str, rows: str) -> Message:
 
 
 def _of_single_rows(term: Term, expr: tree.Expr, view: str) -> Measure:
-    if not (isinstance(term, Measure) and term.metric.blames_rows):
+    if not (isinstance(term, Measure) and term.metric.has_weak_spots):
         cause = msg(
             "`{code}` is not a count, a proportion or an error of rows", code=expr.span.words
         )

@@ -169,6 +169,11 @@ class Metric:
         is_of_rows = self.is_proportion or self.picks is not None or self.reads == "numbers"
         return is_of_rows and self.reads not in ("truth", "excluded")
 
+    @property
+    def has_weak_spots(self) -> bool:
+        """Also true of a mean such as NDCG, in which some rows do worse than others."""
+        return self.blames_rows or (isinstance(self.confidence, OfMean) and bool(self.better))
+
     def is_binomial(self, reading: Reading) -> bool:
         """Whether each row of the denominator is known to count once in the numerator, or not."""
         return reading.shape == "proportion" and (reading.of_all_rows or self.cells is not None)

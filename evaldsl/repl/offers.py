@@ -80,7 +80,7 @@ def listed_counts(known: Vocabulary) -> Iterator[Offer]:
 def blaming_metrics(known: Vocabulary) -> Iterator[Offer]:
     """What `weak_spots(…)` takes."""
     for metric in known.registry.metrics.values():
-        yield from _names_of(metric) if metric.blames_rows else ()
+        yield from _names_of(metric) if metric.has_weak_spots else ()
 
 
 def _names_of(metric: Metric) -> Iterator[Offer]:

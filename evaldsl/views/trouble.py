@@ -5,11 +5,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.binding.metric_rows import traced
+from evaldsl.binding.metric_rows import Trace, traced
 from evaldsl.binding.models import Model
 from evaldsl.ir import rows as ir
 from evaldsl.ir.terms import Measure
-from evaldsl.metrics import cells
+from evaldsl.metrics import Metric, cells
+from evaldsl.metrics.bounding import OfMean
 from evaldsl.metrics.listings import in_cells
 from evaldsl.views.bound import ViewRows
 from evaldsl.views.first_rows import is_regression
@@ -66,6 +67,23 @@ def trouble_of(rows: ViewRows, too_low: bool) -> Trouble | None:
     return Trouble("other", among, ir.Not(counted) if too_low else counted)
 
 
+def of_mean(rows: ViewRows) -> Trouble:
+    """Of a metric that is the mean of a value for each row. `worse_than_mean` reads the values."""
+    assert isinstance(rows.use, Measure)
+    mean = rows.use.metric.confidence
+    assert isinstance(mean, OfMean)
+    value = mean.of_row(Trace(rows.binding, rows.group_class), *rows.binding.arguments)
+    return Trouble("other", ir.holds(value, "==", value), value)
+
+
+def worse_than_mean(values: NDArray[Any], metric: Metric) -> tuple[NDArray[np.bool_], float]:
+    """With that mean. A quantile would not do, since values such as 0 and 1 are often tied."""
+    finite = values[np.isfinite(values)]
+    # Rounding may put the mean of equal values beside them.
+    mean = float(np.clip(finite.mean(), finite.min(), finite.max())) if len(finite) else 0.0
+    return (values < mean if metric.better == "higher" else values > mean), mean
+
+
 def _large_errors(model: Model) -> Trouble:
     return Trouble("large", ir.ALWAYS, abs(model.predicted_number() - model.true_number()))
 
@@ -99,4 +117,6 @@ def as_wrong(values: NDArray[Any]) -> tuple[NDArray[np.bool_], float | None]:
     if values.dtype == bool or not len(values):
         return values.astype(bool), None
     large = float(np.quantile(values, 0.9, method="inverted_cdf"))
+    if large == values.max() > values.min():  # as of ratings that are off by 1 or not at all
+        large = float(values[values < large].max())
     return values > large, large

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.formatting import format_number
@@ -29,7 +30,7 @@ from evaldsl.views.features import (
 )
 from evaldsl.views.first_rows import is_regression
 from evaldsl.views.listing import flags_one_class
-from evaldsl.views.trouble import any_error, as_wrong, trouble_of
+from evaldsl.views.trouble import any_error, as_wrong, of_mean, trouble_of, worse_than_mean
 
 _HEADINGS: list[Heading] = [
     (msg("slice"), "code"),
@@ -48,7 +49,8 @@ def weak_spots(rows: ViewRows) -> BoundView:
     if measure:
         # The metric's own slice and model are the view's: `weak_spots(baseline.FNR[night])`.
         own = rows._replace(use=measure)
-        found = trouble_of(own, too_low=measure.metric.better == "higher")
+        too_low = measure.metric.better == "higher"
+        found = trouble_of(own, too_low) if measure.metric.blames_rows else of_mean(own)
         if found is None:
             cause = msg("no single rows count against `{metric}`", metric=measure.label)
             hint = msg("name a count or a proportion, as in {code}", code="weak_spots(FNR)")
@@ -72,34 +74,14 @@ class _WeakSpots(FeatureView):
     ) -> list[Table]:
         among, values, *answers = targets
         measure: Measure | None = at.rows.option("metric")
-        wrong, large = as_wrong(values[among])
+        wrong, definition = _errors(values[among], measure)
         left_out: list[str] = []
         if at.rows.option("among") is None:
             told = answers_among(features, answers)
             features, left_out = without_restating(features, told, among, wrong)
         if not among.all():
             features = [take(each, np.flatnonzero(among)) for each in features]
-        remarks = left_out_remarks(left_out)
-        if large is not None:
-            remarks.append(
-                msg(
-                    "A row counts as an error if it is off by more than {distance}, "
-                    "the 90th percentile.",
-                    distance=format_number(large),
-                )
-            )
-        elif measure:
-            remarks.append(
-                plural(
-                    len(wrong),
-                    "`{metric}` is about {count:,} row. Errors are those that count against it: "
-                    "{errors:,} in all.",
-                    "`{metric}` is about {count:,} rows. Errors are those that count against it: "
-                    "{errors:,} in all.",
-                    metric=measure.label,
-                    errors=int(wrong.sum()),
-                )
-            )
+        remarks = [*left_out_remarks(left_out), *filter(None, [definition])]
         spots, tried = find_weak_spots(features, wrong) if features and len(wrong) else ([], 0)
         if spots:
             first = joined([*rows_of(at), as_condition(spots[0].tests)], ", ")
@@ -130,6 +112,39 @@ class _WeakSpots(FeatureView):
             for each in spots[: at.rows.option("limit")]
         ]
         return [table_of(at.name, _HEADINGS, rows, *remarks, more=len(spots) - len(rows))]
+
+
+def _errors(
+    values: NDArray[Any], measure: Measure | None
+) -> tuple[NDArray[np.bool_], Message | None]:
+    """Which rows are errors, and a remark that says so where it is not plain."""
+    if measure and not measure.metric.blames_rows:
+        wrong, mean = worse_than_mean(values, measure.metric)
+        return wrong, msg(
+            "A row counts as an error if its own `{metric}` is worse than {mean}, their mean.",
+            metric=measure.label,
+            mean=format_number(mean, measure.metric.style),
+        )
+    wrong, large = as_wrong(values)
+    if large is not None and 10 * wrong.sum() > len(wrong):
+        return wrong, msg(
+            "A row counts as an error if it is off by more than {distance}.",
+            distance=format_number(large),
+        )
+    if large is not None:
+        return wrong, msg(
+            "A row counts as an error if it is off by more than {distance}, the 90th percentile.",
+            distance=format_number(large),
+        )
+    return wrong, measure and plural(
+        len(wrong),
+        "`{metric}` is about {count:,} row. Errors are those that count against it: "
+        "{errors:,} in all.",
+        "`{metric}` is about {count:,} rows. Errors are those that count against it: "
+        "{errors:,} in all.",
+        metric=measure.label,
+        errors=int(wrong.sum()),
+    )
 
 
 def _why_none(features: list[Feature], tried: int, fewest: int) -> Message:

@@ -304,7 +304,13 @@ def test_a_grade_in_an_object_is_not_passed_over(field):
     assert shown(LISTS + "MRR", {"got": [["a", "b"]], "gold": [gold]}) == [0.5]
 
 
-@pytest.mark.parametrize("view", ["weak_spots", "weak_spots(hit_rate(k = 2))"])
+@pytest.mark.parametrize(
+    "view",
+    [
+        "weak_spots",
+        *(f"weak_spots({it})" for it in ("hit_rate(k = 2)", "NDCG", "MRR", "recall_at(k = 2)")),
+    ],
+)
 def test_weak_spots_finds_the_queries_that_fail(view):
     table = {"got": [["b", "a"], ["a"]] * 40 + [["c"]] * 40, "gold": [["a", "b"]] * 120}
     table["lang"] = ["en"] * 80 + ["zh"] * 40

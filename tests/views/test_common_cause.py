@@ -267,3 +267,16 @@ def test_every_report_has_it_and_verify_ignores_it(tmp_path, monkeypatch):
     assert PAIR in record["models"][0]["results"][0]["cause"]
     monkeypatch.setattr(common_cause, "weak_spots", lambda *_: ([], 0))
     assert "every result are as recorded" in " ".join(evaldsl("verify", "r.json").err.split())
+
+
+def test_weak_spots_where_many_rows_tie_for_the_largest_error():
+    table = {"truth": [3] * 200, "prediction": [4] * 50 + [3] * 150}
+    found = view("weak_spots(MAE)", table | {"line": ["a"] * 50 + ["b", "c"] * 75})
+    assert found.rows[0][:3] == ('line == "a"', 50, 50)
+
+
+@pytest.mark.parametrize("metric", ["brier", "log_loss"])
+def test_weak_spots_of_a_mean_that_is_better_lower(metric):
+    table = {"truth": [1, 0] * 100, "score": [0.0, 0.6] + [0.4, 0.6] * 24 + [0.9, 0.1] * 75}
+    found = view(f"weak_spots({metric})", table | {"line": ["a"] * 50 + ["b"] * 75 + ["c"] * 75})
+    assert found.rows[0][:3] == ('line == "a"', 50, 50)
