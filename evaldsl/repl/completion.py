@@ -242,6 +242,10 @@ class _Place:
         if declared.holds == "path":
             return offers.paths(self.typed, True)
         if declared.holds in ("column", "columns"):
+            if self._known.item_columns and self._keys[at] not in ("weight", "subject"):
+                return [
+                    Offer(each, quoted(each), msg("column")) for each in self._known.item_columns
+                ]
             return offers.columns(self._known, in_quotes=True)
         if self._keys[at] in ("positive", "classes"):
             return offers.classes(self._known)

@@ -17,6 +17,7 @@ class Vocabulary(NamedTuple):
     models: tuple[tuple[str, str], ...] = ()
     registry: Registry = BUILT_IN
     titles: tuple[tuple[str, str], ...] = ()  # of what can be waived
+    item_columns: tuple[str, ...] = ()  # of a ranking
 
     @classmethod
     def of(cls, survey: Survey, draft: Draft) -> Self:
@@ -36,6 +37,7 @@ class Vocabulary(NamedTuple):
                 for each in draft.requirements
                 if not each.warn
             ),
+            survey.item_columns,
         )
 
     def column(self, name: str) -> Column | None:

@@ -7,10 +7,10 @@ from evaldsl.base.diagnostics import Error
 from evaldsl.base.report import Fact
 from evaldsl.binding.models import Model
 from evaldsl.counting.counter import TooManyKeys
-from evaldsl.data.source import Source
+from evaldsl.data.source import ReadOptions, Source
 from evaldsl.evaluate.evaluator import Evaluator
 from evaldsl.messages import Text
-from evaldsl.session.draft import Draft
+from evaldsl.session.draft import Draft, is_setting
 from evaldsl.session.runner import Runner
 from evaldsl.views.first_rows import KIND_NAMES, Kind, glances, is_regression, roles_of
 
@@ -35,6 +35,8 @@ class Survey(NamedTuple):
     classes: tuple[tuple[str, int], ...] = ()  # each with its rows
     positive: str | None = None
     is_regression: bool = False
+    # Of a ranking's file as it is written, whereas `columns` are those of its queries.
+    item_columns: tuple[str, ...] = ()
 
 
 class Surveyor:
@@ -45,10 +47,22 @@ class Surveyor:
 
     def survey(self, draft: Draft) -> Survey:
         """Never raises: a fault in the data is left for the first question that meets it."""
+        found = Survey()
         if draft.has_data:
             with suppress(Error):
-                return self._runner.inspect(draft.request(()), self._survey)
-        return Survey()
+                found = self._runner.inspect(draft.request(()), self._survey)
+            if draft.setting("query") or draft.setting("retrieved"):
+                with suppress(Error):
+                    found = found._replace(item_columns=self._header(draft))
+        return found
+
+    def _header(self, draft: Draft) -> tuple[str, ...]:
+        """Also while a ranking cannot be read for want of a column, which is then to be named."""
+        reading = (it for it in draft.statements if is_setting(it, "data", *ReadOptions._fields))
+        return self._runner.inspect(
+            draft._replace(statements=tuple(reading)).request(()),
+            lambda found: tuple(found.bindings.schema.inputs.data.source.columns),
+        )
 
     def _survey(self, evaluator: Evaluator) -> Survey:
         model = evaluator.bindings.judged

@@ -15,7 +15,7 @@ from evaldsl.repl.toolbar import toolbar
 from evaldsl.repl.vocabulary import Vocabulary
 from evaldsl.session.draft import Draft
 from evaldsl.session.survey import Column, Survey
-from evaldsl.session.workspace import State
+from evaldsl.session.workspace import State, Workspace
 
 KNOWN = Vocabulary(
     columns=(
@@ -43,6 +43,17 @@ def test_a_value_that_starts_with_a_digit_gets_its_quotes():
 
 def test_contains_takes_the_values_of_its_column():
     assert [each.text for each in complete('n[truth contains "需', KNOWN)] == ['"需要检查"']
+
+
+@pytest.mark.parametrize("score", ["score", "bm25"])
+def test_the_roles_of_a_ranking_are_columns_of_its_file(score):
+    table = {"qid": [1, 1, 2, 2], score: [1, 2, 3, 4], "ltr": [4, 3, 2, 1], "label": [0, 1, 1, 0]}
+    workspace = Workspace()
+    workspace.start(table)
+    workspace.run('query = "qid"')
+    known = Vocabulary.of(workspace.survey(), workspace.draft)
+    assert [each.text for each in complete('score = "', known)] == [f'"{it}"' for it in table]
+    assert not complete("MRR[lt", known)
 
 
 def completed(text):
