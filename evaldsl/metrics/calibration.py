@@ -63,8 +63,9 @@ def _given_to_truth(model: Outputs) -> tuple[NumberExpr, NumberExpr]:
     return given, -calculate("log", given)
 
 
-def _capped_loss(rows: Rows, cap: Fraction) -> NumberExpr:
-    return capped(rows.prepared(_given_to_truth)[1], cap)
+def _capped_loss(rows: Rows, cap: Fraction | None = None) -> NumberExpr:
+    loss: NumberExpr = rows.prepared(_given_to_truth)[1]
+    return loss if cap is None else capped(loss, cap)
 
 
 def _brier_range(rows: Rows) -> tuple[float, float]:

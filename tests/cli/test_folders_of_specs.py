@@ -79,7 +79,7 @@ def test_values_go_to_the_specs_that_declare_them():
 
 
 def test_a_param_takes_no_setting_away_from_the_other_specs():
-    write({"gates/a.eval": f"{DATA}require recall >= 50%; require FN <= 5000"})
+    write({"gates/a.eval": f"{SPECS[0]}; require FN <= 5000"})
     write({"gates/b.eval": f'{DATA}param cautions = "x"; require recall >= 50%'})
     assert judged("--set", "cautions=block") == (3, {"a": "undecided", "b": "approved"})
 

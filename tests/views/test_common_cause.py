@@ -270,7 +270,7 @@ def test_every_report_has_it_and_verify_ignores_it(tmp_path, monkeypatch):
 
 
 def test_weak_spots_where_many_rows_tie_for_the_largest_error():
-    table = {"truth": [3] * 200, "prediction": [4] * 50 + [3] * 150}
+    table = {"truth": [3.5, 4.5] * 100, "prediction": [4.5, 3.5] * 25 + [3.5, 4.5] * 75}
     found = view("weak_spots(MAE)", table | {"line": ["a"] * 50 + ["b", "c"] * 75})
     assert found.rows[0][:3] == ('line == "a"', 50, 50)
 
