@@ -1,6 +1,7 @@
 """The files of a model itself, which an approval is tied to but which are never judged."""
 
 from evaldsl.base.diagnostics import DataError, Span, error
+from evaldsl.base.limits import check_artifact
 from evaldsl.base.os_errors import reason_of
 from evaldsl.data.paths import files_in, not_found
 from evaldsl.data.storage import Location
@@ -26,6 +27,7 @@ def refuse_unreadable(path: str, at: Span | None) -> None:
         if not (files := artifact_files(given)):
             cause = msg("the artifact {path} is a folder without files", path=path)
             raise DataError(error("file-not-found", cause, fix, at))
+        check_artifact(path, len(files))
         for file in files:
             if file.kind() != "file":
                 cause = msg("{file} cannot be hashed: it is not a regular file", file=str(file))

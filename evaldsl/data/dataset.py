@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from evaldsl.base.diagnostics import DataError, Diagnostic, quoted
 from evaldsl.base.labels import clean_label
+from evaldsl.base.limits import check_list
 from evaldsl.data import arrays
 from evaldsl.data.cells.conventions import (
     NO_MARKS,
@@ -55,6 +56,7 @@ class _Reader(NamedTuple):
     missing: frozenset[str]
     conventions: Conventions
     subject: Hashable
+    names: Mapping[int, str]  # of the wanted columns
 
     def read(self, partition: Partition) -> Iterator[Frame]:
         assert isinstance(partition, _Slice)
@@ -63,6 +65,10 @@ class _Reader(NamedTuple):
         twins = [(column, at) for column, at in partition.twins if column in self.wanted]
         stored |= {at: self._forms(column) for column, at in twins}
         offset = 0
+
+        def check(column: int, items: int) -> None:
+            check_list(partition.part.name, self.names[column], items)
+
         try:
             for batch in partition.part.read(partition.piece, stored):
                 if not batch.rows:
@@ -76,7 +82,9 @@ class _Reader(NamedTuple):
                 if not all(agree(columns[column], batch.columns[at]) for column, at in twins):
                     raise Reread(self.subject, TWINS_DIFFER, True)
                 batch = batch._replace(columns=columns)
-                yield ArrowFrame(batch, partition.number, offset, self.missing, self.conventions)
+                yield ArrowFrame(
+                    batch, partition.number, offset, self.missing, self.conventions, check
+                )
                 offset += batch.rows
         except OSError as cause:
             raise unreadable(partition.part.name, cause) from None
@@ -134,7 +142,8 @@ class Dataset:
             for topic in ("numbers", "dates")
             if (self.columns[column], column, topic) in self._context.settled
         }
-        return _Reader(dict(wanted), missing, conventions, self._context.subject).read
+        names = {column: self.columns[column] for column in wanted}
+        return _Reader(dict(wanted), missing, conventions, self._context.subject, names).read
 
     def review(self, evidence: Evidence) -> None:
         by_column: dict[tuple[int, Topic], list[Sighting]] = defaultdict(list)

@@ -47,7 +47,10 @@ class ArrowFrame:
         offset: int,
         missing: frozenset[str],
         conventions: Conventions,
+        check_list: Callable[[int, int], None],
     ) -> None:
+        """`check_list` is given a column and the length of its longest list."""
+        self._check_list = check_list
         self.rows = batch.rows
         self.offset = offset
         self._batch = batch
@@ -82,7 +85,8 @@ class ArrowFrame:
 
     def lists(self, column: int) -> Lists:
         if (column, "lists") not in self._converted:
-            self._converted[column, "lists"] = lists_of(self._array(column), self._missing)
+            self._converted[column, "lists"] = made = lists_of(self._array(column), self._missing)
+            self._check_list(column, int(made.lengths.max(initial=0)))
         lists: Lists = self._converted[column, "lists"]
         return lists
 

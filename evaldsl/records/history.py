@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from evaldsl.base.diagnostics import DataError, Diagnostic, error
 from evaldsl.base.history import History, Stage, Timeline, Trend
+from evaldsl.base.limits import check_records
 from evaldsl.base.progress import tracked
 from evaldsl.data.paths import files_at
 from evaldsl.data.problems import unreadable
@@ -25,6 +26,7 @@ _LIKENESSES: tuple[Callable[[Judged], Hashable], ...] = (
 def history_of(names: Iterable[str], *, one_spec: bool = False) -> History:
     """`names` are records, folders of them, or globs."""
     paths, left_out = _records_at(names)
+    check_records(len(paths))
     snapshots: list[Snapshot] = []
     for path in tracked(paths, msg("reading the records")):
         try:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import PurePath
 
 from evaldsl.base.diagnostics import SpecError
+from evaldsl.base.limits import check_specs
 from evaldsl.base.progress import tracked
 from evaldsl.base.working_folder import on_disk
 from evaldsl.messages import msg
@@ -29,7 +30,9 @@ def links_to_specs(folder: str) -> Iterator[str]:
 
 def load_folder(folder: str) -> Document:
     """Its text is that of all its specs, and is the same from wherever the folder is named."""
-    members = tuple(map(loaded, tracked(specs_below(folder), msg("reading the specs"))))
+    specs = specs_below(folder)
+    check_specs(folder, len(specs))
+    members = tuple(map(loaded, tracked(specs, msg("reading the specs"))))
     texts = (
         f"# {PurePath(each.files[0]).relative_to(folder).as_posix()}\n{each.text.rstrip()}\n"
         for each in members

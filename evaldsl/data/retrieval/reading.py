@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from evaldsl.base.diagnostics import DataError, quoted
+from evaldsl.base.limits import check_ranking
 from evaldsl.base.parallel import Executor
 from evaldsl.data import arrays, problems
 from evaldsl.data.arrays import Array, Rows
@@ -73,6 +74,10 @@ class _Piece(NamedTuple):
     faults: list[Fault]
     evidence: Evidence
 
+    @property
+    def size(self) -> int:
+        return max((len(items.queries) for items in self.items if items), default=0)
+
 
 def load_all(readings: Iterable[tuple[Source, Roles]], executor: Executor) -> Iterator[Loaded]:
     """Runs may be columns of one file. What differs within a query is then found out once."""
@@ -91,7 +96,11 @@ def _load(source: Source, roles: Roles, executor: Executor) -> Loaded:
         pieces = (_pieces(source, roles, partition) for partition in source.partitions())
         if first := next((piece for each in pieces for piece in each), None):
             roles = roles._replace(others=tuple(first.columns))
-    found = list(over_partitions(source, lambda at: list(_pieces(source, roles, at)), executor))
+    found, items = [], 0
+    for own in over_partitions(source, lambda at: list(_pieces(source, roles, at)), executor):
+        found.append(own)
+        items += sum(piece.size for piece in own)
+        check_ranking(source.name, items=items)
     starts = np.cumsum([0, *(sum(piece.rows for piece in each) for each in found)])
     every = [piece for each in found for piece in each]
     if not every:
@@ -100,6 +109,7 @@ def _load(source: Source, roles: Roles, executor: Executor) -> Loaded:
     if faulty := next((piece for piece in every if piece.faults), None):
         raise _told(source, faulty.partition, min(faulty.faults, key=lambda each: each.row))
     loaded = _merged(every, Ids(source, roles.query, None, starts), roles)
+    check_ranking(source.name, queries=len(loaded.first_rows))
     _insist_on_no_repeats(loaded, executor)
     return loaded
 

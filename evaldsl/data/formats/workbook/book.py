@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import IO
 
 from evaldsl.base.diagnostics import Diagnostic, Error, quoted
+from evaldsl.base.limits import check_sheets
 from evaldsl.data import problems
 from evaldsl.data.formats.part import ReadContext
 from evaldsl.data.formats.workbook.grid import Book, Grid
@@ -22,7 +23,9 @@ def open_sheets(name: str, location: Location, context: ReadContext) -> list[She
             book = _book(name, file)
             titles = [_title(name, book, each) for each in asked]
             shown = [title for title, visible in book.sheets.items() if visible]
-            grids = list(book.grids(list(dict.fromkeys(titles or shown or book.sheets))))
+            chosen = list(dict.fromkeys(titles or shown or book.sheets))
+            check_sheets(name, len(chosen))
+            grids = list(book.grids(chosen))
     except (Error, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException as cause:  # calamine can panic, and a panic is no Exception
@@ -64,10 +67,12 @@ def _book(name: str, file: IO[bytes]) -> Book:
 
 
 def _title(name: str, book: Book, wanted: str) -> str:
+    if wanted in book.sheets:
+        return wanted
     titles = list(book.sheets)
     alike = [title for title in titles if title.strip().casefold() == wanted.strip().casefold()]
-    if wanted in titles or len(alike) == 1:
-        return wanted if wanted in titles else alike[0]
+    if len(alike) == 1:
+        return alike[0]
     cause = msg(
         "{file} has no sheet {sheet}, only {sheets}",
         file=name,
