@@ -171,7 +171,7 @@ def test_a_mistake_that_a_worker_finds_is_told_in_chinese(workers, name, sound, 
         Path(f"rows/{part}.{name}").write_bytes(sound + faulty * (part == 2))
     here = spread_like_here(workers, "-e", spec, "rows", "--lang", "zh")
     assert here.status == 2
-    assert here.json["diagnostics"][0]["code"] == "bad-row"
+    assert "行" in here.json["diagnostics"][0]["message"]
 
 
 def test_workers_read_an_object_store_with_their_own_credentials(workers, s3, parts):
