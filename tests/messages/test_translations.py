@@ -32,6 +32,11 @@ def stored():
     return messages.stored_in(messages.FOLDER)
 
 
+def test_every_message_is_translated(entries, stored):
+    missing = [each.templates[0] for each in entries if each.key not in stored]
+    assert missing == [], "run scripts/messages.py missing; see docs/translating.md"
+
+
 def test_every_translation_has_the_arguments_of_its_message(entries, stored):
     assert messages.mismatches(entries, stored) == []
 
