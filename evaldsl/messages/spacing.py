@@ -15,7 +15,8 @@ def filled(template: str, arguments: Mapping[str, object], wording: Container[st
 
     Those not named in `wording` are users' text, which stays set off from the words around it.
     """
-    text, edges = "", {}
+    text = ""
+    edges: dict[int, re.Pattern[str]] = {}
     for literal, name, spec, _ in Formatter().parse(template):
         text += literal
         if name is not None:
