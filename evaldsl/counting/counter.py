@@ -14,7 +14,7 @@ from evaldsl.counting.reduction import Keyed
 from evaldsl.counting.row_values import TRUE, RowValues, columns_read
 from evaldsl.counting.scan import Accumulator, Scanned, Task, run_jobs, wanted_by
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Source, Wanted
-from evaldsl.ir.queries import Query
+from evaldsl.ir.queries import Pick, Query
 from evaldsl.ir.rows import Condition, LabelExpr, RowExpr
 from evaldsl.messages import msg
 
@@ -158,6 +158,16 @@ class Counter:
         if not accumulators[0].parts:
             raise no_rows(self.source)
         return [accumulator.result() for accumulator in accumulators]
+
+    def earliest(self, condition: Condition) -> list[tuple[int, int]]:
+        """The first row that meets it, if any. Its columns must have been through a whole scan."""
+        self.scans += 1
+        job = Query(condition, reducer=Pick(1))
+        task = Task(self.source.reader(wanted_by([job])), (job,))
+        outcomes: Any = self.executor.map(task, self.source.partitions())
+        with closing(outcomes):
+            found = (picks.places for scanned in outcomes for picks in scanned.parts[0])
+            return next(filter(None, found), [])
 
     def locate(self, places: Sequence[tuple[int, int]], column: int | None = None) -> list[Place]:
         found = {}

@@ -54,9 +54,9 @@ class Scope(MetricRows):
         memory[Pick] = memory.get(Pick, 0) + 1
         if memory[Pick] > _MOST_SEARCHES:
             return msg("a row")
-        picks = counter.ask(Query(ir.all_of([self.condition, condition]), reducer=Pick(1)))
+        places = counter.earliest(ir.all_of([self.condition, condition]))
         column = next((each.index for each in reversed(list(condition.find(ir.Column)))), None)
-        place = counter.locate(picks.places, column)[0]
+        place = counter.locate(places, column)[0]
         return msg("line {line} of {file}", line=place.line, file=place.file)
 
     def remember(self, key: object, make: Callable[[], Any]) -> Any:

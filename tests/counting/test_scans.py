@@ -81,3 +81,14 @@ def test_periods_agree_with_the_calendar(unit, name):
     names = [day.strftime(name) for day in days]
     (table,) = shown(f"n for each {unit}(date)", {"date": [*map(str, days), None], "x": [1] * 57})
     assert table == [*((each, names.count(each)) for each in sorted(set(names))), (None, 1)]
+
+
+def test_the_search_for_an_infinite_loss_stops_at_the_first(tmp_path, monkeypatch):
+    from evaldsl.counting.reducers import Picking
+
+    searched, partial = [], Picking.partial
+    monkeypatch.setattr(Picking, "partial", lambda *given: searched.append(1) or partial(*given))
+    path = write(tmp_path / "p.csv", "truth,score\n300× 0,0.1\n1,0\n9000× 1,0.9\n1,0\n")
+    notes = run("log_loss", path, judging=False, partition_bytes=1024).diagnostics
+    assert ["line 302 " in each.message for each in notes if each.code == "infinite-loss"] == [True]
+    assert len(searched) < 5
