@@ -18,10 +18,12 @@ Conventions = Mapping[tuple[int, Topic], Convention]
 
 
 class Deferred(NamedTuple):
-    """A column that is read only if its type does not already answer a search."""
+    """A column that is read only if need be: its type may answer a search."""
 
     type: Any
     load: Callable[[], Array]
+    # The text of some rows, or with None of all, where the loaded cells have lost it.
+    written: Callable[[Sequence[int] | None], Array] | None = None
 
 
 class Batch(NamedTuple):
@@ -91,15 +93,12 @@ class ArrowFrame:
         return lists
 
     def text(self, column: int, rows: Sequence[int]) -> list[str | None]:
-        array = self._array(column)
-        if pa.types.is_string_view(array.type) or pa.types.is_run_end_encoded(array.type):
-            array = strings.plain(array)
-        chosen = strings.as_text(arrays.take(array, rows))
+        chosen = strings.as_text(self._written(column, rows))
         return [text or None for text in arrays.to_strings(chosen)]
 
     def all_text(self, column: int) -> Array:
         """Every cell as written, in an Arrow array, for joins."""
-        return strings.as_text(self._array(column))
+        return strings.as_text(self._written(column))
 
     def ids(self, column: int) -> Array:
         """Every cell's clean label, in an Arrow array; the empty text where it is missing."""
@@ -119,9 +118,19 @@ class ArrowFrame:
         array = self._batch.columns[column]
         return array.load() if isinstance(array, Deferred) else array
 
+    def _written(self, column: int, rows: Sequence[int] | None = None) -> Array:
+        if isinstance(cells := self._batch.columns[column], Deferred) and cells.written:
+            return cells.written(rows)
+        array = self._array(column)
+        if rows is None:
+            return array
+        if pa.types.is_string_view(array.type) or pa.types.is_run_end_encoded(array.type):
+            array = strings.plain(array)
+        return arrays.take(array, rows)
+
     def _named(self, column: int) -> Array:
         """The cells as labels are made from them. Numbers need the comma, as evidence."""
-        array = self._array(column)
+        array = self._written(column)
         return strings.without_comma_zeros(array) if self._batch.comma_zeros else array
 
     def _by_convention(

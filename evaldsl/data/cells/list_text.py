@@ -7,6 +7,7 @@ shape once.
 import ast
 import json
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,12 @@ import numpy as np
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Bytes, Mask, Rows, compute
 from evaldsl.data.cells import list_shapes, strings
-from evaldsl.data.cells.lists import MOST_FIELDS, PLAIN, Lists, offsets_of
+from evaldsl.data.cells.lists import MOST_FIELDS, PLAIN, Lists, joined, offsets_of
 from evaldsl.data.cells.numbers import declared_missing
 from evaldsl.data.cells.shapes import without_value
 
+# The arrays of tokens are many times the size of their text, and should fit the processor's cache.
+_RUN_BYTES = 1 << 19
 _BLANK, _BARE, _MARK, _QUOTED = range(4)
 _CLASSES = bytes(
     _BLANK if byte in b" \t\r\n" else _MARK if byte in b"[](){},:" else _BARE for byte in range(256)
@@ -51,6 +54,14 @@ class _Tokens(NamedTuple):
 
 
 def parsed(texts: Array, missing_words: frozenset[str]) -> Lists:
+    offsets = arrays.text_buffers(texts)[0]
+    cuts = np.unique(offsets.searchsorted(np.arange(_RUN_BYTES, offsets[-1], _RUN_BYTES)))
+    runs = pairwise([0, *cuts[cuts < len(texts)].tolist(), len(texts)])
+    parts = [_parsed_run(texts[start:end], missing_words) for start, end in runs]
+    return joined(parts) if parts[1:] else parts[0]
+
+
+def _parsed_run(texts: Array, missing_words: frozenset[str]) -> Lists:
     offsets, data = arrays.text_buffers(texts)
     tokens = _tokens(offsets.astype(np.intp), data)
     firsts = np.searchsorted(tokens.starts, offsets)
@@ -90,9 +101,10 @@ def _tokens(offsets: Rows, data: Bytes) -> _Tokens:
         breaks[edges] = True
     breaks[1:-1] |= (classes[1:] != classes[:-1]) | (classes[1:] == _MARK)
     breaks[offsets] = True
-    cuts = np.flatnonzero(breaks)
-    kept = np.flatnonzero(classes[cuts[:-1]] != _BLANK)
-    return _Tokens(data, cuts[kept], cuts[kept + 1])
+    filled = classes != _BLANK
+    ends = np.flatnonzero(breaks[1:] & filled)
+    ends += 1
+    return _Tokens(data, np.flatnonzero(breaks[:-1] & filled), ends)
 
 
 def _string_edges(offsets: Rows, content: bytes) -> Rows:

@@ -140,8 +140,13 @@ def joined(parts: Sequence[Lists]) -> Lists:
     fields = {}
     for name in dict.fromkeys(name for part in parts for name in part.fields):
         pieces = [part._cells(name) for part in parts]
-        if len({piece.type for piece in pieces}) > 1:
+        kinds = {piece.type for piece in pieces} - {pa.null()}
+        if len(kinds) > 1:
             pieces = [strings.as_text(piece).cast(pa.large_string()) for piece in pieces]
+        elif kinds:
+            pieces = [
+                each if each.type in kinds else pa.nulls(len(each), *kinds) for each in pieces
+            ]
         fields[name] = pa.concat_arrays(pieces)
     return Lists(
         offsets_of(np.concatenate([part.lengths for part in parts])),

@@ -29,6 +29,11 @@ def is_typed_enough(field: Field, forms: frozenset[Form]) -> bool:
     return not field.item or forms <= {"search", "lists"}
 
 
+def is_listed(field: Field, forms: frozenset[Form]) -> bool:
+    """Whether it is a list that Arrow can read for all it is wanted for, except its text."""
+    return bool(field.item) and dict not in field.kinds and forms - {"lists"} == {"text"}
+
+
 def is_faithful(column: Array, forms: frozenset[Form]) -> bool:
     """As floats, 1.10 would be the label 1.1, and a long id would lose digits."""
     if not pa.types.is_floating(column.type) or forms <= {"numbers", "search"}:

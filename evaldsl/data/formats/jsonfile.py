@@ -7,6 +7,7 @@ every scalar as text, and by Python, which finds new fields and names the damage
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -20,7 +21,13 @@ from evaldsl.data.arrays import Array, Rows
 from evaldsl.data.cells.conventions import NO_MARKS
 from evaldsl.data.formats import encodings, jsontext
 from evaldsl.data.formats.encodings import Encoding
-from evaldsl.data.formats.json_columns import column_at, is_faithful, is_typed_enough, lacks_objects
+from evaldsl.data.formats.json_columns import (
+    column_at,
+    is_faithful,
+    is_listed,
+    is_typed_enough,
+    lacks_objects,
+)
 from evaldsl.data.formats.jsonfields import (
     AS_ROWS,
     ROW_FAULTS,
@@ -32,7 +39,7 @@ from evaldsl.data.formats.jsonfields import (
 from evaldsl.data.formats.part import ALL_FIELDS, Part, ReadContext, column_names
 from evaldsl.data.formats.quoting import Records
 from evaldsl.data.formats.textfile import Block, TextFile, last_line_end
-from evaldsl.data.frame import Batch
+from evaldsl.data.frame import Batch, Deferred
 from evaldsl.data.source import ONE_ROW, Wanted
 from evaldsl.data.storage import Spool
 from evaldsl.messages import Text, joined, msg
@@ -105,11 +112,20 @@ class JsonFile:
         return self._blocks(self._context.partition_bytes)
 
     def read(self, piece: Block | None, wanted: Wanted) -> Iterator[Batch]:
+        # Only Python gives a list as text, and a listing asks for that in just a few rows.
+        listed = [at for at in wanted if is_listed(self._leaves[at][1], wanted[at])]
+        typed: Wanted = {**wanted, **dict.fromkeys(listed, frozenset({"lists"}))}
         for block in self._blocks_of(piece):
             rows = self._rows(block)
-            columns = self._by_arrow(rows, wanted) if len(rows.starts) else {}
+            columns = self._by_arrow(rows, typed) if len(rows.starts) else {}
             if columns is None:
                 columns = self._by_python(block, rows, wanted)
+            elif columns:
+                for at in listed:
+                    written = partial(self._written, block, rows, at)
+                    columns[at] = Deferred(
+                        columns[at].type, partial(arrays.whole, columns[at]), written
+                    )
             self._raise_fault(block, rows)
             yield Batch(len(rows.starts), columns)
 
@@ -260,6 +276,13 @@ class JsonFile:
             at: arrays.from_strings([text_at(row, self._leaves[at][0]) for row in objects])
             for at in wanted
         }
+
+    def _written(
+        self, block: Block, rows: _Rows, column: int, chosen: Sequence[int] | None
+    ) -> Array:
+        if chosen is not None:
+            rows = rows._replace(starts=rows.starts[list(chosen)], ends=rows.ends[list(chosen)])
+        return self._by_python(block, rows, {column: frozenset({"text"})})[column]
 
     def _objects(self, block: Block, rows: _Rows, fields: Field) -> Iterator[dict[str, Any]]:
         """Each row by itself, with its fields added to `fields`."""

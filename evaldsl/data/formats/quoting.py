@@ -39,9 +39,8 @@ def find_quotes(content: bytes, delimiter: bytes) -> Quotes:
     marks = np.flatnonzero(data == _QUOTE)
     # In well-formed text quotes take turns to open and close, each beside a boundary or a quote.
     # Clipping makes a quote at either end its own neighbour.
-    beside = byte_set(delimiter + b'\r\n"')
     before, after = data.take(marks[::2] - 1, mode="clip"), data.take(marks[1::2] + 1, mode="clip")
-    if beside.take(before).all() and beside.take(after).all():
+    if not (before.tobytes() + after.tobytes()).translate(None, delimiter + b'\r\n"'):
         return Quotes(marks, NO_ROWS, NO_ROWS)
     return _irregular_quotes(data, marks, delimiter)
 

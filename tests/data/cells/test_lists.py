@@ -115,3 +115,29 @@ def test_every_tool_and_format_gives_the_same_lists(tmp_path):
     for data in (*tmp_path.iterdir(), table, pandas, polars, {"x": rows}):
         assert read_lists(data) == rows, data
     assert read_lists({"x": np.eye(2)}) == [["1", "0"], ["0", "1"]]
+
+
+CELLS = ['[{"a": 1, "b": "x"}]', '[{"b": null}]', "[1, 2]", "[[3, 'y']]", "[]", "", None, "[1", "x"]
+
+
+@given(st.lists(st.sampled_from(CELLS), max_size=8), st.sampled_from([1, 10, 30]))
+def test_cells_parsed_in_runs_are_as_if_parsed_at_once(cells, size):
+    def seen():
+        lists = lists_of(pa.array(cells, pa.string()), frozenset())
+        fields = {name: items.to_pylist() for name, items in lists.fields.items()}
+        return fields, lists.offsets.tolist(), lists.missing.tolist(), lists.bad.tolist()
+
+    at_once = seen()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("evaldsl.data.cells.list_text._RUN_BYTES", size)
+        assert seen() == at_once
+
+
+def test_some_rows_of_a_json_list_are_the_text_that_they_are_among_all(save):
+    path = save('{"t": [1.10, 2]}\n\n{"t": null}\n{"t": [3e0]}\n{"t": []}\n', "p.jsonl")
+
+    def texts(frame):
+        return frame.text(0, [2, 1, 0]), frame.all_text(0).to_pylist()
+
+    found = look(path, lambda source: scan(source, {0: "text"}, texts))
+    assert found == [(["[3e0]", None, "[1.10, 2]"], ["[1.10, 2]", "", "[3e0]", "[]"])]
