@@ -1,6 +1,7 @@
 """What the folders around some parts say about them: that rows are stale, or yet to come."""
 
 import operator
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -21,7 +22,7 @@ _COPY = re.compile(
 
 def refuse_table_formats(given: Location, files: Sequence[Location]) -> None:
     """Such folders also keep the files of deleted and replaced rows."""
-    starts = dict.fromkeys(_parent(file.resolved()) for file in files)
+    starts = dict.fromkeys(_parents(file.resolved() for file in files))
     if not files and given.kind() == "folder":
         starts[given.resolved()] = None
     for folder in dict.fromkeys(above for start in starts for above in _upwards(start)):
@@ -47,7 +48,7 @@ def unfinished(
         return []
     notes = []
     fix = msg("check that the job that wrote the parts finished")
-    roots = dict.fromkeys(_job_folder(_parent(file)) for file in files)
+    roots = dict.fromkeys(map(_job_folder, _parents(files)))
     if waiting := [str(folder) for folder in _staging(roots) if _holds_bytes(folder)]:
         cause = msg("rows wait in {folders}, and were not read", folders=listing(waiting, 3))
         notes.append(doubt("empty-part", cause, fix, name))
@@ -67,8 +68,9 @@ def unfinished(
 def copies(name: str, files: Sequence[Location]) -> Iterator[Diagnostic]:
     by_path = {file.parsed: file for file in files}
     for file in files:
-        original = by_path.get(file.parsed.parent / _COPY.sub("", file.name))
-        if original and original is not file and same_content(file, original):
+        bare, is_marked = _COPY.subn("", file.name)
+        original = is_marked and by_path.get(file.parsed.parent / bare)
+        if original and same_content(file, original):
             cause = msg(
                 "{file} is a copy of {other}, so its rows count twice",
                 file=str(file),
@@ -104,6 +106,11 @@ def _missing_shards(files: Sequence[Location]) -> Iterator[Message]:
 
 def _parent(file: Location) -> Location:
     return file.at(file.parsed.parent)
+
+
+def _parents(files: Iterable[Location]) -> Iterator[Location]:
+    """Each once, with no parsing of the path of every file."""
+    return map(_parent, {os.path.dirname(file.path): file for file in files}.values())
 
 
 def _upwards(folder: Location) -> Iterator[Location]:

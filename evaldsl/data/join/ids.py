@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from evaldsl.base.diagnostics import quoted
 from evaldsl.base.parallel import Executor
@@ -56,17 +57,28 @@ class _Growing:
     """Texts end to end, null where empty. Concatenating at the end would hold them all twice."""
 
     def __init__(self) -> None:
-        self._offsets, self._data = bytearray(8), bytearray()
+        self._offsets, self._data, self._rows = np.zeros(1, np.int64), np.empty(0, np.uint8), 0
 
     def add(self, texts: Array) -> None:
         offsets, data = arrays.text_buffers(texts)
-        self._offsets += (offsets[1:] + len(self._data)).data
-        self._data += data.data
+        size = int(self._offsets[self._rows])
+        self._offsets = _continued(self._offsets, self._rows, offsets + size)
+        self._data = _continued(self._data, size, data)
+        self._rows += len(texts)
 
     def whole(self) -> Array:
-        offsets = np.frombuffer(self._offsets, np.int64)
-        data = np.frombuffer(self._data, np.uint8)
-        return arrays.from_buffers(offsets, data, offsets[1:] == offsets[:-1])
+        offsets = self._offsets[: self._rows + 1]
+        return arrays.from_buffers(offsets, self._data[: offsets[-1]], offsets[1:] == offsets[:-1])
+
+
+def _continued(held: NDArray[Any], start: int, more: NDArray[Any]) -> NDArray[Any]:
+    """Room that is never written to takes no memory."""
+    end = start + len(more)
+    if end > len(held):
+        held, before = np.empty(3 * end, held.dtype), held[:start]
+        held[:start] = before
+    held[start:end] = more
+    return held
 
 
 def _by_partition(

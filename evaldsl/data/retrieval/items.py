@@ -82,7 +82,7 @@ def matched(ours: Items, theirs: Items, executor: Executor) -> tuple[Rows, Rows]
 def _keys(ours: Items, theirs: Items, executor: Executor) -> tuple[Rows, Rows]:
     """Equal exactly where both the query and the id are."""
     our_ids, their_ids = (index_in(each.ids, theirs.ids, executor) for each in (ours, theirs))
-    size = len(theirs.ids) + 1  # with room for -1, an id that is not theirs
+    size = len(theirs.queries) + 1  # with room for -1, an id that is not theirs
     return ours.queries * np.int64(size) + our_ids, theirs.queries * np.int64(size) + their_ids
 
 

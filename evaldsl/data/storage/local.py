@@ -6,6 +6,7 @@ part would go unnoticed, and it tells neither pipes nor the time of the last cha
 
 import os
 import stat
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,13 +14,14 @@ from evaldsl.base.working_folder import on_disk, real_path
 from evaldsl.data.storage.store import Kind, NativeFile, Stamp
 
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFIFO: "pipe"}
+_parsed = lru_cache(1 << 14)(Path)  # each part of a folder is looked at a dozen times
 
 
 class LocalStore(NamedTuple):
     scheme: str = ""
 
     def parsed(self, path: str) -> Path:
-        return Path(path)
+        return _parsed(path)
 
     def absolute(self, path: str) -> str:
         return str(Path(on_disk(path or os.curdir)).absolute())
