@@ -150,7 +150,7 @@ def _few_rows(
             upholds = model.verdict == "approved" and wording.counts(each, findings.strict)
             if few and (upholds or of_any):
                 fewest[key] = min(fewest.get(key, few), few, key=lambda it: it.rows)
-    for (name, spec), few in fewest.items():
+    for (name, spec), few in sorted(fewest.items(), key=lambda each: each[1].rows):
         rows = which_rows.fewest(few)
         text = msg("“{name}” rests on only {rows}", name=shortened(name, 60), rows=rows)
         yield (name, spec), wording.joined([spec, text], wording.COLON)

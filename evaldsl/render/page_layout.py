@@ -1,7 +1,9 @@
 """Fits the first page on one sheet of A4, down to its signatures. What gives way is counted."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Literal, NamedTuple
 
 from evaldsl.base.report import Fact, Findings, ModelReport, Requirement
@@ -14,11 +16,12 @@ from evaldsl.render.requirement_lines import Cell, Line
 MOST_SIDE_BY_SIDE = 4
 SIGNERS_ABREAST = 4
 
-# In CSS pixels, as first_page.css lays them out for print. A letter is taken as wide.
+# In CSS pixels, as first_page.css lays them out for print.
 _PAGE_WIDTH, _PAGE_HEIGHT = 790, 1150
 _FIXED_PARTS, _SIGNERS, _REMARKS_LINE, _TERMS_HEADING = 200, 112, 80, 48
 _SCALES = (1, 0.93, 0.86)
-_LINE, _SMALL_LINE, _PADDING, _LETTER = 22.4, 18, 13, 7.1
+_LINE, _SMALL_LINE, _PADDING = 22.4, 18, 13
+_LETTER, _WIDE_LETTER = 6.7, 14
 _MOST_REMARKS, _FEWEST_ROWS = 7, 3
 
 
@@ -43,14 +46,14 @@ class Layout(NamedTuple):
     signers: Sequence[Text]
     terms: list[Fact]
     scale: float = 1
-    terms_run_over: bool = False
+    terms_overleaf: bool = False
 
 
 def layout_of(findings: Findings) -> Layout:
     models, remarks = findings.models, first_page.remarks(findings)
     signers: Sequence[Text] | None = findings.cover.signers
     signers = [msg("Signed by")] if signers is None else signers
-    shown = remarks if len(remarks) <= _MOST_REMARKS else remarks[: _MOST_REMARKS - 1]
+    shown = remarks if len(remarks) <= _MOST_REMARKS else _of_every_kind(remarks)
     is_by_model = len(models) > MOST_SIDE_BY_SIDE or any(model.spec for model in models)
     rows = _model_rows(findings) if is_by_model else _requirement_rows(models)
     layout = Layout(
@@ -65,6 +68,14 @@ def layout_of(findings: Findings) -> Layout:
         _terms(rows, models),
     )
     return _fitted(layout, findings)
+
+
+def _of_every_kind(remarks: Sequence[Remark]) -> list[Remark]:
+    """The first few of each, so that many waivers cannot crowd out the one caution."""
+    places: defaultdict[str, Iterator[int]] = defaultdict(count)
+    ranks = {each: next(places[each.kind]) for each in remarks}
+    kept = sorted(remarks, key=ranks.__getitem__)[: _MOST_REMARKS - 1]
+    return [each for each in remarks if each in kept]
 
 
 def _requirement_rows(models: Sequence[ModelReport]) -> list[Row]:
@@ -113,28 +124,35 @@ def shared_limit(row: Row) -> Cell | None:
 
 
 def _fitted(layout: Layout, findings: Findings) -> Layout:
-    """First the type shrinks, then the terms run over, and last the safest rows give way."""
+    """First the type shrinks, then the terms go overleaf, and last the safest rows give way."""
     for scale in _SCALES:
         ruler = _Ruler(layout := layout._replace(scale=scale), findings)
         room, table = ruler.room(), sum(map(ruler.row, layout.rows))
         if table + ruler.terms() <= room:
             return layout
-    layout = layout._replace(terms_run_over=True)
     if table <= room:
-        return layout
+        return layout._replace(terms_overleaf=True)
 
-    def urgency(row: Row) -> tuple[object, ...]:
+    def urgency(row: Row) -> tuple[bool, bool, tuple[int, float]]:
         is_met = all(each.status == "pass" for each in row.requirements)
         is_binding = wording.counts(row.requirements[0], findings.strict)
         return is_met, not is_binding, min(map(requirement_lines.severity, row.requirements))
 
-    kept: list[Row] = []
-    rest, room = sorted(layout.rows, key=urgency), room - 2 * _LINE
-    while rest and ((room := room - ruler.row(rest[0])) >= 0 or len(kept) < _FEWEST_ROWS):
-        kept.append(rest.pop(0))
-    kept.sort(key=lambda row: row.number)
-    terms = _terms(kept, findings.models)
-    return layout._replace(rows=kept, terms=terms, left_out=_left_out(rest) if rest else "")
+    def spare(rows: Sequence[Row], with_terms: bool) -> float:
+        terms = _Ruler(layout._replace(terms=_terms(rows, findings.models)), findings).terms()
+        return room - 2 * _LINE - sum(map(ruler.row, rows)) - terms * with_terms
+
+    rows, kept = sorted(layout.rows, key=urgency), _FEWEST_ROWS
+    # A row that passes may not push the terms off the page, whereas one that fails may.
+    while rows[kept:] and spare(rows[: kept + 1], with_terms=urgency(rows[kept])[0]) >= 0:
+        kept += 1
+    shown = sorted(rows[:kept], key=lambda row: row.number)
+    return layout._replace(
+        rows=shown,
+        left_out=_left_out(rows[kept:]) if rows[kept:] else "",
+        terms=_terms(shown, findings.models),
+        terms_overleaf=spare(shown, with_terms=True) < 0,
+    )
 
 
 def _left_out(rows: Sequence[Row]) -> Text:
@@ -173,7 +191,9 @@ class _Ruler(NamedTuple):
     def lines(self, text: Text, share: float, size: float = 1) -> int:
         """How many it takes in that share of the page's width."""
         width = _PAGE_WIDTH / self.layout.scale * share - 14
-        return math.ceil(cells_in(str(text)) * _LETTER * size / width)
+        letters = len(text := str(text))
+        wide = cells_in(text) - letters
+        return math.ceil(((letters - wide) * _LETTER + wide * _WIDE_LETTER) * size / width)
 
     def room(self) -> float:
         """What is left for the table's rows and the terms."""
