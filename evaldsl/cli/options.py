@@ -6,7 +6,6 @@ from evaldsl.cli.parser import Argument
 from evaldsl.messages import LANGUAGES, msg
 
 FORMATS = ("text", "json", "junit", "markdown", "github")
-DATA_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx", ".xls")
 EXIT_STATUSES = msg(
     "exit status: 0 approved, 1 rejected, 2 a mistake in the spec, data or call, 3 undecided"
 )
@@ -30,6 +29,17 @@ def _jobs(text: str) -> int:
     return int(text)
 
 
+def format_among(*choices: str) -> Argument:
+    return Argument("--format", msg("what goes to standard output"), choices=choices)
+
+
+SPEC_TEXT = Argument(
+    "-e",
+    msg("the spec itself, in place of a file"),
+    dest="text",
+    metavar="TEXT",
+    action="append",
+)
 SET = Argument(
     "--set",
     msg("give a param, or a setting that the spec leaves unset"),
@@ -53,7 +63,7 @@ METRICS = Argument(
     action="append",
 )
 # `main` reads these two from the words themselves, so that they hold for a call that is wrong.
-FORMAT = Argument("--format", msg("what goes to standard output"), choices=FORMATS)
+FORMAT = format_among(*FORMATS)
 REPORT = Argument(
     "--report",
     msg("also write a .json, .xml, .md or .html report; repeatable"),

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
+from evaldsl.base.addresses import DATA_SUFFIXES
 from evaldsl.base.decoding import decode_text, marked_encoding
 from evaldsl.base.diagnostics import SpecError
-from evaldsl.cli.options import DATA_SUFFIXES
 from evaldsl.syntax.limits import MOST_BYTES
 from evaldsl.syntax.store import specs_below
 

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
+from evaldsl.base.addresses import DATA_SUFFIXES
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.checker.overrides import Overrides
-from evaldsl.cli.options import DATA_SUFFIXES
 from evaldsl.messages import msg
 from evaldsl.metrics import BUILT_IN, Registry
 from evaldsl.syntax.document import Document, load_file

@@ -4,8 +4,9 @@ import errno
 import io
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, TextIO, TypedDict
 
 from evaldsl.base.diagnostics import Diagnostic, error
 from evaldsl.base.exhaustion import is_out_of_memory, out_of_memory
@@ -67,6 +68,17 @@ def width_of(stream: TextIO | None) -> int:
     return _USUAL_WIDTH
 
 
+class Look(TypedDict):
+    """The arguments of every renderer of text."""
+
+    colour: bool
+    width: int
+
+
+def look_of(stream: TextIO | None) -> Look:
+    return Look(colour=has_colour(stream), width=width_of(stream))
+
+
 def write(stream: TextIO | None, text: str) -> bool:
     """Whether it arrived. A reader that has seen enough, such as `head`, is no failure."""
     if stream is None or not text:
@@ -87,18 +99,23 @@ def write(stream: TextIO | None, text: str) -> bool:
     return True
 
 
+def print_diagnostics(diagnostics: Sequence[Diagnostic], lead: str = "") -> bool:
+    if not diagnostics:
+        return True
+    from evaldsl.render.diagnostics import render_diagnostics
+
+    return write(sys.stderr, lead + render_diagnostics(diagnostics, **look_of(sys.stderr)))
+
+
 def print_findings(findings: Findings, format: str) -> bool:
     if format != "text":
         from evaldsl.render import render
 
         return write(sys.stdout, render(findings, format))
-    from evaldsl.render.diagnostics import render_diagnostics
     from evaldsl.render.text import render_text
 
-    report = render_text(findings, colour=has_colour(sys.stdout), width=width_of(sys.stdout))
-    colour = bool(findings.diagnostics) and has_colour(sys.stderr)
-    said = render_diagnostics(findings.diagnostics, colour=colour, width=width_of(sys.stderr))
-    return write(sys.stdout, report) & write(sys.stderr, "\n" * bool(report and said) + said)
+    report = render_text(findings, **look_of(sys.stdout))
+    return write(sys.stdout, report) & print_diagnostics(findings.diagnostics, "\n" * bool(report))
 
 
 def internal(failure: BaseException) -> Diagnostic:

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Callable
 from functools import partial
 
+from evaldsl.base.addresses import DATA_SUFFIXES
 from evaldsl.base.diagnostics import SpecError, error, nearest
 from evaldsl.base.fact_labels import label_of
 from evaldsl.base.report import Table
@@ -60,7 +61,7 @@ def _load(shell: Shell, path: str) -> None:
 
 
 def _read(shell: Shell, path: str) -> None:
-    if path.lower().endswith((".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")):
+    if path.lower().endswith(DATA_SUFFIXES):
         raise _misuse(msg("{path} looks like data, not a spec", path=path), _write(f":load {path}"))
     shell.change(partial(shell.workspace.read, os.path.expanduser(path)))
     # Translators: in the past tense.
@@ -141,7 +142,7 @@ def _save(shell: Shell, path: str) -> None:
     shell.saved = shell.typed
     command = f"evaldsl check {shlex.quote(path)}{'' if draft.names_its_data else ' DATA'}"  # code
     advice = msg("Judge it with: {command}", command=command)
-    if all(each.warn for each in draft.requirements):
+    if not draft.has_require:
         advice = msg("It needs a `require` before `evaldsl check` can judge it.")
     shell.screen.say(joined([msg("Saved {path}.", path=path), advice], SPACE))
 

@@ -34,8 +34,7 @@ def run_piped(shell: Shell, data: str | None, spec: str | None) -> int:
 
 
 def _conclude(shell: Shell) -> None:
-    draft = shell.workspace.draft
-    if any(not each.warn for each in draft.requirements):
+    if shell.workspace.draft.has_require:
         shell.screen.verdict(shell.working(shell.workspace.check).findings)
     else:
         shell.workspace.check_given()

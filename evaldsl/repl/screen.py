@@ -9,7 +9,6 @@ from evaldsl.base.report import Fact, Findings, ModelReport, Table
 from evaldsl.messages import Message, Text, listing, msg, plural
 from evaldsl.output import console
 from evaldsl.render import wording
-from evaldsl.render.diagnostics import render_diagnostics
 from evaldsl.render.overview import detailed
 from evaldsl.render.terminal import Ink, finished, hanging, labelled, paint, paragraphs
 from evaldsl.render.text import headline_lines, render_text
@@ -54,8 +53,7 @@ class Screen:
             for each in diagnostics
             if each.severity == "error" or self._is_news((each.code, each.cause, each.excerpt))
         ]
-        colour, width = console.has_colour(sys.stderr), console.width_of(sys.stderr)
-        console.write(sys.stderr, render_diagnostics(fresh, colour=colour, width=width))
+        console.print_diagnostics(fresh)
 
     def forget_notes(self) -> None:
         self._said.clear()
@@ -79,7 +77,7 @@ class Screen:
         self.diagnostics(answer.findings.diagnostics)
 
     def report(self, findings: Findings) -> None:
-        self._write(render_text(findings, colour=console.has_colour(sys.stdout), width=self.width))
+        self._write(render_text(findings, **console.look_of(sys.stdout)))
         self.forget_notes()
         self.diagnostics(findings.diagnostics)
 

@@ -35,8 +35,7 @@ def toolbar(survey: Survey, state: State, width: int) -> list[tuple[str, str]]:
 
 def _verdict(state: State) -> Message:
     if state.judged is None or state.verdict is None:
-        waiting = any(not each.warn for each in state.draft.requirements)
-        return msg("not judged yet") if waiting else msg("no requirements")
+        return msg("not judged yet") if state.draft.has_require else msg("no requirements")
     models, verdict = (
         state.judged.models,
         headline(state.judged, verdict_name(state.verdict).upper()),

@@ -6,11 +6,9 @@ Roles found by name are only reported: setting them would switch off the doubts 
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from pathlib import PurePath
 from typing import NamedTuple
 
-from evaldsl.base.addresses import scheme_of
+from evaldsl.base.addresses import scheme_of, seen_from
 from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, quoted
 from evaldsl.base.fact_labels import label_of
 from evaldsl.binding.bound_metrics import Bindings
@@ -143,12 +141,8 @@ def _settings(model: Model, data: str, saved_in: str | None) -> Iterator[str]:
 
 
 def _path(path: str, saved_in: str | None) -> str:
-    """As a spec in that folder has to write it. `..` leads out of where a link points."""
     if saved_in and path != "-" and not (scheme_of(path) or os.path.isabs(path)):
-        folder, name = os.path.split(path)
-        path = os.path.join(os.path.realpath(folder), name)
-        with suppress(ValueError):  # on another drive
-            path = PurePath(os.path.relpath(path, os.path.realpath(saved_in))).as_posix()
+        path = seen_from(saved_in, path)
     return quoted(path)
 
 

@@ -32,6 +32,10 @@ class Draft(NamedTuple):
         return [each for each in self.statements if isinstance(each, tree.Requirement)]
 
     @property
+    def has_require(self) -> bool:
+        return any(not each.warn for each in self.requirements)
+
+    @property
     def language(self) -> str | None:
         return language_of(self.statements, self.waiting)
 

@@ -1,9 +1,9 @@
 """A draft as the text of a spec that is to live in a given folder."""
 
-import os
 import re
 from contextlib import suppress
 
+from evaldsl.base.addresses import seen_from
 from evaldsl.base.diagnostics import Error, quoted
 from evaldsl.checker.settings import SETTINGS
 from evaldsl.data.storage import Location
@@ -27,7 +27,7 @@ def spec_text(draft: Draft, folder: str) -> str:
     """Data that has no lasting path, such as a table in memory, is left for the caller to give."""
     lines: list[tuple[type[tree.Statement], str]] = []
     if (data := draft.data_path) is not None:
-        lines.append((tree.Setting, f"data = {_seen_from(folder, data)}"))
+        lines.append((tree.Setting, f"data = {_path(folder, data)}"))
     homes = _standing_includes(draft, folder)
     for statement in sorted(draft.statements, key=_order_of_settings):
         if statement not in homes:
@@ -70,7 +70,7 @@ def _standing_includes(draft: Draft, folder: str) -> dict[tree.Statement, str]:
                 values = dict.fromkeys(
                     v.span.words for v in given if v.span.file not in document.files
                 )
-                line = f"include {_seen_from(folder, path)}"
+                line = f"include {_path(folder, path)}"
                 line += f" {{ {'; '.join(values)} }}" if values else ""
                 homes = dict.fromkeys(filter(None, own), line) | homes
     return homes
@@ -98,7 +98,7 @@ def _spelled(statement: tree.Statement, folder: str) -> str:
             return text + _braces(settings, folder)
     span, pieces = statement.span, list[str]()
     for file in sorted(files_of_views(statement), key=lambda each: each.span.start):
-        pieces += span._replace(end=file.span.start).text, _seen_from(folder, path_in(file))
+        pieces += span._replace(end=file.span.start).text, _path(folder, path_in(file))
         span = span._replace(start=file.span.end)
     return "".join([*pieces, span.text])
 
@@ -110,24 +110,15 @@ def _braces(settings: tuple[tree.Statement, ...], folder: str) -> str:
 
 def _rebased(value: tree.Expr, folder: str, is_path: bool) -> str:
     if isinstance(value, tree.String) and is_path:
-        return _seen_from(folder, path_in(value))
+        return _path(folder, path_in(value))
     if isinstance(value, tree.Choice):
         whole, file = value.span, value.file.span
         before, after = whole._replace(end=file.start), whole._replace(start=file.end)
-        return before.text + _seen_from(folder, path_in(value.file)) + after.text
+        return before.text + _path(folder, path_in(value.file)) + after.text
     return value.span.text
 
 
-def _seen_from(folder: str, path: str) -> str:
-    """Links among the folders are followed, as `..` would. The file's own name is kept."""
-    if path == "-":
-        return quoted(path)
+def _path(folder: str, path: str) -> str:
     location = Location.parse(path)
-    if not location.is_local:
-        return quoted(str(location))
-    above, name = os.path.split(location.path)
-    path = os.path.join(location.at(above).resolved().path, name)
-    # On Windows, no relative path leads to another drive.
-    with suppress(ValueError):
-        path = os.path.relpath(path, os.path.realpath(folder))
-    return quoted(path.replace(os.sep, "/"))
+    is_file = location.is_local and path != "-"
+    return quoted(seen_from(folder, location.path) if is_file else str(location))

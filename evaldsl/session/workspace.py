@@ -71,7 +71,7 @@ class Workspace:
     def check(self) -> Answer:
         """The whole spec, as `evaldsl check` would judge it now."""
         draft = self.draft
-        if not any(not each.warn for each in draft.requirements):
+        if not draft.has_require:
             cause = msg("the spec has no `require`, so it could approve anything")
             fix = msg("add one, such as `require accuracy >= 90%`")
             raise SpecError(error("no-requirements", cause, fix))

@@ -5,7 +5,17 @@ from argparse import Namespace
 
 from evaldsl.base.diagnostics import SpecError, error, quoted
 from evaldsl.base.report import Findings
-from evaldsl.cli.options import EXIT_STATUSES, FORMAT, JOBS, METRICS, MODEL, REPORT, SCHEDULER, SET
+from evaldsl.cli.options import (
+    EXIT_STATUSES,
+    FORMAT,
+    JOBS,
+    METRICS,
+    MODEL,
+    REPORT,
+    SCHEDULER,
+    SET,
+    SPEC_TEXT,
+)
 from evaldsl.cli.parser import Argument
 from evaldsl.cli.running import run_request
 from evaldsl.cli.specs import load_spec, overrides, registry_for
@@ -24,13 +34,7 @@ ARGUMENTS = (
         nargs="*",
         metavar="FILE",
     ),
-    Argument(
-        "-e",
-        msg("the spec itself, in place of a file"),
-        dest="text",
-        metavar="TEXT",
-        action="append",
-    ),
+    SPEC_TEXT,
     Argument(
         "--strict",
         msg("warnings count, and a note that weakens an approval withholds it"),
@@ -67,5 +71,7 @@ def run(options: Namespace) -> Findings:
             path=quoted(second),
         )
         raise SpecError(error("usage", message, hint))
-    request = Request(document, data, overrides(options), strict=options.strict)
-    return run_request(request._replace(registry=registry_for(options)), options)
+    request = Request(
+        document, data, overrides(options), strict=options.strict, registry=registry_for(options)
+    )
+    return run_request(request, options)

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from evaldsl.base.changes import Diff, Effect
 from evaldsl.base.diagnostics import SpecError, error
-from evaldsl.cli.options import METRICS, SET
+from evaldsl.cli.options import METRICS, SET, format_among
 from evaldsl.cli.parser import Argument
 from evaldsl.cli.specs import registry_for
 from evaldsl.diff.versions import Call, against_ref, between_paths
@@ -30,7 +30,7 @@ ARGUMENTS = (
     Argument("--strict", msg("compare them as `check --strict` judges"), action="store_true"),
     SET,
     METRICS,
-    Argument("--format", msg("what goes to standard output"), choices=("text", *_RENDERERS)),
+    format_among("text", *_RENDERERS),
 )
 EPILOG = msg("exit status: 0 same or stricter, 1 looser, 2 a mistake, 3 unknown")
 
@@ -51,5 +51,4 @@ def run(options: Namespace) -> int:
 def _rendered(diff: Diff, format: str | None) -> str:
     if format in _RENDERERS:
         return _RENDERERS[format](diff)
-    colour, width = console.has_colour(sys.stdout), console.width_of(sys.stdout)
-    return changes_text(diff, colour=colour, width=width)
+    return changes_text(diff, **console.look_of(sys.stdout))

@@ -4,11 +4,11 @@ import sys
 from argparse import Namespace
 
 from evaldsl.base.history import History
+from evaldsl.cli.options import format_among
 from evaldsl.cli.parser import Argument
 from evaldsl.messages import msg
 from evaldsl.output import console
 from evaldsl.records.history import history_of, pattern_for
-from evaldsl.render.diagnostics import render_diagnostics
 
 ARGUMENTS = (
     Argument(
@@ -22,7 +22,7 @@ ARGUMENTS = (
         msg("take all records as those of one spec, although its path changed"),
         action="store_true",
     ),
-    Argument("--format", msg("what goes to standard output"), choices=("text", "json", "html")),
+    format_among("text", "json", "html"),
     Argument(
         "--report",
         msg("also write a .json or .html file; repeatable"),
@@ -40,8 +40,7 @@ def run(options: Namespace) -> int:
         options.reports.write_own(inputs, ("json", "html"), lambda to: _rendered(history, to))
     arrived = console.write(sys.stdout, _rendered(history, options.format))
     if options.format != "json":
-        colour, width = console.has_colour(sys.stderr), console.width_of(sys.stderr)
-        console.write(sys.stderr, render_diagnostics(history.left_out, colour=colour, width=width))
+        console.print_diagnostics(history.left_out)
     return 0 if arrived and not history.left_out else console.MISTAKE
 
 
@@ -56,5 +55,4 @@ def _rendered(history: History, format: str | None) -> str:
         return history_html(history)
     from evaldsl.render.history_text import history_text
 
-    colour, width = console.has_colour(sys.stdout), console.width_of(sys.stdout)
-    return history_text(history, colour=colour, width=width)
+    return history_text(history, **console.look_of(sys.stdout))

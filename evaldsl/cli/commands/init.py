@@ -4,10 +4,11 @@ import os
 import sys
 from argparse import Namespace
 
+from evaldsl.base.addresses import DATA_SUFFIXES
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.os_errors import reason_of
 from evaldsl.base.report import Findings
-from evaldsl.cli.options import DATA_SUFFIXES, JOBS, SET
+from evaldsl.cli.options import JOBS, SET
 from evaldsl.cli.parser import Argument
 from evaldsl.cli.running import engine_for
 from evaldsl.cli.specs import overrides

@@ -9,7 +9,7 @@ from fractions import Fraction
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.report import Findings
 from evaldsl.checker.statements import check
-from evaldsl.cli.options import METRICS, MODEL, SET
+from evaldsl.cli.options import METRICS, MODEL, SET, SPEC_TEXT, format_among
 from evaldsl.cli.parser import Argument
 from evaldsl.cli.specs import load_spec, overrides, registry_for
 from evaldsl.confidence.planning import sample_sizes
@@ -36,13 +36,7 @@ def _expectation(text: str) -> tuple[str, Fraction]:
 
 ARGUMENTS = (
     Argument("path", msg("the spec (unless -e gives it)"), nargs="?", metavar="SPEC"),
-    Argument(
-        "-e",
-        msg("the spec itself, in place of a file"),
-        dest="text",
-        metavar="TEXT",
-        action="append",
-    ),
+    SPEC_TEXT,
     Argument(
         "--expect",
         msg("the true rate that you expect of a metric, such as recall=95%; repeatable"),
@@ -54,7 +48,7 @@ ARGUMENTS = (
     SET,
     MODEL,
     METRICS,
-    Argument("--format", msg("what goes to standard output"), choices=("text", "json")),
+    format_among("text", "json"),
 )
 
 
@@ -68,7 +62,6 @@ def run(options: Namespace) -> Findings | int:
         plan = sample_sizes(spec, options.expected or ())
     if options.format == "json":
         return 0 if console.write(sys.stdout, sizes_json(plan)) else console.MISTAKE
-    colour, width = console.has_colour(sys.stdout), console.width_of(sys.stdout)
-    if not console.write(sys.stdout, sizes_text(plan, colour=colour, width=width)):
+    if not console.write(sys.stdout, sizes_text(plan, **console.look_of(sys.stdout))):
         return console.MISTAKE
     return Findings(None, diagnostics=plan.diagnostics)

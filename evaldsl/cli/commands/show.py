@@ -45,8 +45,10 @@ def run(options: Namespace) -> Findings:
             mistakes=spec.mistakes + document.mistakes,
             files=spec.files + document.files,
         )
-    request = Request(document, data, overrides(options), judging=False)
-    findings = run_request(request._replace(registry=registry_for(options)), options)
+    request = Request(
+        document, data, overrides(options), judging=False, registry=registry_for(options)
+    )
+    findings = run_request(request, options)
     for each in document.statements:
         if isinstance(each, tree.Requirement) and each.span.file is None:
             message = msg("`show` gives no verdict on requirements")
