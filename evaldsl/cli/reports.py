@@ -48,10 +48,11 @@ class Reports:
         """Removes what is left of earlier reports, and hashes the inputs for a record."""
         from evaldsl.records.call import Call
         from evaldsl.records.input_hashes import InputHashes
-        from evaldsl.records.inputs import inputs_of, specs_of
+        from evaldsl.records.inputs import Named
 
-        inputs = inputs_of(request)
-        if request.document.members and not all(specs_of(request)):
+        named = Named.by(request)
+        inputs = named.protected()
+        if not named.is_complete:
             inputs += suspected_inputs(self._words)
         targets = self._claim(inputs)
         if self._refusals:

@@ -11,6 +11,7 @@ from evaldsl.data.paths import files_at
 from evaldsl.data.problems import unreadable
 from evaldsl.data.storage import Location
 from evaldsl.messages import Text, msg
+from evaldsl.records.reading import HOW_TO_MAKE_ONE
 from evaldsl.records.snapshots import ROLES, Input, Judged, Snapshot, snapshots_of
 
 # How a requirement is known again, the surest way first. A title that now stands for another
@@ -58,8 +59,7 @@ def _records_at(names: Iterable[str]) -> tuple[list[str], list[Diagnostic]]:
             continue
         if not found:
             cause = msg("there is no record at {path}", path=name)
-            fix = msg("make one with `evaldsl check SPEC DATA --report FILE.json`")
-            problems.append(error("file-not-found", cause, fix)._replace(file=name))
+            problems.append(error("file-not-found", cause, HOW_TO_MAKE_ONE)._replace(file=name))
         for path in found:
             paths.setdefault(os.path.realpath(path), path)
     return list(paths.values()), problems

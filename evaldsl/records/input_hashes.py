@@ -14,8 +14,7 @@ from evaldsl.messages import msg
 from evaldsl.records.call import Call, Tables
 from evaldsl.records.inputs import (
     STDIN,
-    artifacts_named_by,
-    data_named_by,
+    Named,
     files_of,
     files_of_artifacts,
 )
@@ -27,8 +26,7 @@ class InputHashes:
 
     def __init__(self, call: Call, request: Request) -> None:
         self.call, self._loaded = call, request.document
-        self._named = [*request.document.files, *call.metrics, *data_named_by(request)]
-        self._artifacts = artifacts_named_by(request)
+        self.named = Named.by(request)
         self._before = self._stamps()
         self._digests: dict[Location, str | None] = {}
         self._stdin_digest: str | None = None
@@ -38,7 +36,7 @@ class InputHashes:
         """Raises `DataError` if a file changed between the start and its hashing."""
         real_stdin = sys.stdin
         hashing = _HashingReader(getattr(real_stdin, "buffer", real_stdin))
-        if STDIN in self._named and real_stdin is not None:
+        if STDIN in self.named.data and real_stdin is not None:
             sys.stdin = hashing
         try:
             yield
@@ -76,7 +74,8 @@ class InputHashes:
 
     def _stamps(self) -> Stamps:
         stamps = {}
-        for file in (*files_of(self._named), *files_of_artifacts(self._artifacts)):
+        read = [*self.named.specs, *self.call.metrics, *self.named.data]
+        for file in (*files_of(read), *files_of_artifacts(self.named.artifacts)):
             with suppress(OSError):  # the run itself reports what it cannot read
                 if file.path != STDIN and file.kind() == "file":
                     stamps[file] = file.stamp()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from evaldsl.base.diagnostics import SpecError
 from evaldsl.checker.statements import check
@@ -15,45 +16,55 @@ from evaldsl.ir.spec import Spec
 STDIN = "-"
 
 
-def specs_of(request: Request) -> Iterator[Spec | None]:
-    """One, unless it is of a folder. There a spec with mistakes is None, and stops no other."""
+class Named(NamedTuple):
+    """The files, folders and globs of a request, as it spells them."""
+
+    specs: tuple[str, ...]
+    data: list[str]
+    artifacts: list[str]
+    unread: list[str]  # a spec's own `data`, where the caller gives other data
+    is_complete: bool  # not if a spec of a folder has mistakes, which stops no other
+
+    @classmethod
+    def by(cls, request: Request) -> "Named":
+        """Raises `SpecError` for a single spec with mistakes."""
+        checked = list(_specs_of(request))
+        specs = [spec for spec in checked if spec]
+        named = [*request.data]
+        for spec in specs:
+            named += [
+                None if request.data else spec.settings.value("data"),
+                spec.settings.value("labels"),
+                *(model.file for key, model in spec.models.items() if key not in request.tables),
+                *(choice.file for choice in spec.choices),
+                *(file.path for file in spec.files_of_views),
+            ]
+        return cls(
+            request.document.files,
+            _paths(named),
+            [each.value for spec in specs for each in spec.artifacts],
+            _paths(spec.settings.value("data") for spec in specs if request.data),
+            len(specs) == len(checked),
+        )
+
+    def protected(self) -> list[str]:
+        """All that a report must not be written over or into."""
+        hidden_too = (str(file) for file in files_of_artifacts(self.artifacts) if file.is_local)
+        return [*self.specs, *self.data, *self.unread, *self.artifacts, *hidden_too]
+
+
+def _specs_of(request: Request) -> Iterator[Spec | None]:
     if request.document.members is None:
         yield check(request.document, request.given, request.registry)
-        return
     for part in parts_of(request):
         try:
-            yield from specs_of(part)
+            yield check(part.document, part.given, part.registry)
         except SpecError:
             yield None
 
 
-def data_named_by(request: Request, *, overridden: bool = False) -> list[str]:
-    """Its files, folders and globs. Raises `SpecError` for a spec with mistakes.
-
-    With `overridden`, also the spec's own `data` where the caller gives other data.
-    """
-    named = [*request.data]
-    for spec in filter(None, specs_of(request)):
-        named += [
-            spec.settings.value("data") if overridden or not request.data else None,
-            spec.settings.value("labels"),
-            *(model.file for key, model in spec.models.items() if key not in request.tables),
-            *(choice.file for choice in spec.choices),
-            *(file.path for file in spec.files_of_views),
-        ]
+def _paths(named: Iterable[object]) -> list[str]:
     return list(dict.fromkeys(each for each in named if isinstance(each, str)))
-
-
-def artifacts_named_by(request: Request) -> list[str]:
-    return [each.value for spec in specs_of(request) if spec for each in spec.artifacts]
-
-
-def inputs_of(request: Request) -> list[str]:
-    """All that a report must not be written over or into."""
-    artifacts = artifacts_named_by(request)
-    hidden_too = (str(file) for file in files_of_artifacts(artifacts) if file.is_local)
-    data = data_named_by(request, overridden=True)
-    return [*request.document.files, *data, *artifacts, *hidden_too]
 
 
 def files_of_artifacts(named: Iterable[str]) -> Iterator[Location]:

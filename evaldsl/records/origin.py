@@ -16,7 +16,6 @@ from evaldsl.messages import Message, Text, listing, msg
 from evaldsl.output.report_files import table_name
 from evaldsl.records.call import Call
 from evaldsl.records.input_hashes import InputHashes
-from evaldsl.records.inputs import inputs_of
 from evaldsl.records.record import now, record_for
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ class Origin:
 
     def inputs(self) -> list[str]:
         with working_in(self._folder):
-            named = (Location.parse(each) for each in inputs_of(self._request))
+            named = (Location.parse(each) for each in self._hashes.named.protected())
             return [str(each.absolute()) for each in named]
 
     def recorded(self, findings: Findings, home: str) -> tuple[Findings, dict[str, Any]]:

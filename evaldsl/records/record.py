@@ -1,68 +1,23 @@
-"""The `record` key of a JSON report, written and read. Format 1 must open for ever."""
+"""Writes the `record` key of a JSON report."""
 
-import json
 import os
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
-from evaldsl.base.decoding import decode_text
-from evaldsl.base.diagnostics import DataError, error
-from evaldsl.base.os_errors import reason_of
 from evaldsl.base.working_folder import working_in
-from evaldsl.checker.overrides import Overrides
 from evaldsl.data.storage import Location
 from evaldsl.engine.folder_run import parts_of
 from evaldsl.engine.run import Request
-from evaldsl.messages import Message, Text, msg
 from evaldsl.records.call import Call, path_from
 from evaldsl.records.input_hashes import InputHashes, table_digests
 from evaldsl.records.inputs import (
     STDIN,
-    artifacts_named_by,
-    data_named_by,
+    Named,
     files_of,
     files_of_artifacts,
 )
-from evaldsl.render.json_report import FORMAT
 from evaldsl.version import __version__
-
-_HOW_TO_MAKE_ONE = msg("make one with `evaldsl check SPEC DATA --report FILE.json`")
-_VERDICTS = ("approved", "rejected", "undecided")
-_TEXT_OR_NULL = (str, type(None))
-# A list holds the shape of its entries, and `str` as a key stands for every key.
-# A key that ends in `?` may be left out.
-_SHAPE = {
-    "verdict": str,
-    "waivers?": [{"requirement": str, "until": str, "reason": str}],
-    "models": [{"results": [{}], "shown": [{}]}],
-    "record": {
-        "version": str,
-        "time": str,
-        "spec": {"file": _TEXT_OR_NULL, "folder": str, "text": str},
-        "options": {
-            "data": [str],
-            "set": {str: str},
-            "model": {str: str},
-            "strict": bool,
-            "metrics?": [str],
-            "functions?": [str],
-        },
-        "files": [{"path": str, "sha256": _TEXT_OR_NULL}],
-        "tables?": [{"model": _TEXT_OR_NULL, "sha256": str}],
-    },
-}
-
-
-class Record(NamedTuple):
-    report: dict[str, Any]
-    version: str
-    time: str
-    call: Call
-    files: dict[str, str | None]  # each one's SHA-256
-    tables: dict[str | None, str]  # likewise, of those in memory
-    functions: list[str]  # the names of the metrics that were given as functions
 
 
 def now() -> str:
@@ -74,12 +29,16 @@ def record_for(home: str, hashes: InputHashes, time: str) -> dict[str, Any]:
     call = hashes.call.seen_from(home)
     # The files are found as `verify` will find them, so that the two cannot disagree.
     with working_in(home):
-        roles = files_read(request := call.request()) | dict.fromkeys(call.metrics, "spec")
+        request = call.request()
+        roles = files_read(Named.by(request)) | dict.fromkeys(call.metrics, "spec")
         files: list[dict[str, Any]] = [
             {"path": path, "sha256": hashes.digest(path), "role": role}
             for path, role in roles.items()
         ]
-        read = {_as_named(it, request, hashes.call): files_read(it) for it in parts_of(request)}
+        read = {
+            _as_named(it, request, hashes.call): files_read(Named.by(it))
+            for it in parts_of(request)
+        }
     for file in files if read else ():
         is_shared = file["path"] in call.metrics
         file["specs"] = [spec for spec, own in read.items() if is_shared or file["path"] in own]
@@ -108,12 +67,12 @@ def _as_named(part: Request, folder: Request, call: Call) -> str:
     return os.path.join(str(call.spec), below)
 
 
-def files_read(request: Request) -> dict[str, str]:
+def files_read(named: Named) -> dict[str, str]:
     """As a record spells them, with their roles. A spec's path from the root stays as it is."""
     by_role = {
-        "spec": map(Location, request.document.files),
-        "data": files_of(data_named_by(request)),
-        "artifact": files_of_artifacts(artifacts_named_by(request)),
+        "spec": map(Location, named.specs),
+        "data": files_of(named.data),
+        "artifact": files_of_artifacts(named.artifacts),
     }
     roles: dict[str, str] = {}
     for role, files in by_role.items():
@@ -125,97 +84,3 @@ def files_read(request: Request) -> dict[str, str]:
 def _spelt(file: Location) -> str:
     is_relative = file.is_local and file.path != STDIN and not os.path.isabs(file.path)
     return path_from(".", file.path) if is_relative else str(file)
-
-
-def read_record(path: str) -> Record:
-    """Raises `DataError` for anything but a whole record of a format that this version knows."""
-    report = _read_json(path)
-    if not isinstance(report, dict) or type(report.get("format")) is not int:
-        raise _refusal(msg("{path} is not a report of evaldsl", path=path))
-    if report["format"] > FORMAT:
-        message = msg(
-            "{path} has format {format}, and evaldsl {version} reads up to {newest}",
-            path=path,
-            format=report["format"],
-            version=__version__,
-            newest=FORMAT,
-        )
-        raise _refusal(message, msg("upgrade evaldsl"))
-    if report.get("verdict") == "error":
-        message = msg("{path} is the report of a run that failed", path=path)
-        raise _refusal(message, msg("mend its errors and check again"))
-    if "record" not in report:
-        raise _refusal(
-            msg("{path} is a report without a record of the files that were judged", path=path)
-        )
-    misfit = _misfit(report, _SHAPE, "")
-    if misfit or report["format"] < 1 or report["verdict"] not in _VERDICTS:
-        misfit = misfit or ("format" if report["format"] < 1 else "verdict")
-        raise damaged(path, misfit)
-    record = report["record"]
-    spec, options = record["spec"], record["options"]
-    call = Call(
-        spec["file"],
-        spec["text"],
-        spec["folder"],
-        tuple(options["data"]),
-        Overrides(options["set"], options["model"]),
-        options["strict"],
-        tuple(options.get("metrics", ())),
-    )
-    files = {each["path"]: each["sha256"] for each in record["files"]}
-    tables = {each["model"]: each["sha256"] for each in record.get("tables", ())}
-    functions = options.get("functions", [])
-    return Record(report, record["version"], record["time"], call, files, tables, functions)
-
-
-def damaged(path: str, key: str) -> DataError:
-    return _refusal(msg("{path} is damaged: `{key}` is missing or wrong", path=path, key=key))
-
-
-def _read_json(path: str) -> Any:
-    try:
-        with open(path, "rb") as file:
-            text = decode_text(file.read())
-        return json.loads(text, object_pairs_hook=partial(_without_repeats, path))
-    except OSError as problem:
-        message = msg("{path} cannot be read: {cause}", path=path, cause=reason_of(problem))
-        raise DataError(error("file-not-found", message, _HOW_TO_MAKE_ONE)) from None
-    except (ValueError, RecursionError) as problem:
-        raise _not_json(path, str(problem)) from None
-
-
-def _without_repeats(path: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON parsers disagree on which of two equal keys counts, so neither is trusted."""
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        raise _not_json(path, msg("a key is given twice"))
-    return found
-
-
-def _misfit(value: Any, shape: Any, at: str) -> str | None:
-    """The first place where `value` is not as `shape` says. Further keys are welcome."""
-    if not isinstance(shape, list | dict):
-        return None if isinstance(value, shape) else at
-    if not isinstance(value, list if isinstance(shape, list) else dict):
-        return at
-    if isinstance(shape, list):
-        inner = [(entry, shape[0], f"{at}[{index}]") for index, entry in enumerate(value)]
-    else:
-        assert isinstance(value, dict)
-        shapes = dict.fromkeys(value, shape[str]) if str in shape else _expected(shape, value)
-        inner = [(value.get(key, ...), shapes[key], f"{at}.{key}".lstrip(".")) for key in shapes]
-    return next(filter(None, (_misfit(*each) for each in inner)), None)
-
-
-def _expected(shape: dict[str, Any], value: dict[str, Any]) -> dict[str, Any]:
-    kept = (key for key in shape if not key.endswith("?") or key[:-1] in value)
-    return {key.removesuffix("?"): shape[key] for key in kept}
-
-
-def _not_json(path: str, cause: Text) -> DataError:
-    return _refusal(msg("{path} is not JSON, or is damaged: {cause}", path=path, cause=cause))
-
-
-def _refusal(message: Message, hint: Message = _HOW_TO_MAKE_ONE) -> DataError:
-    return DataError(error("bad-record", message, hint))

@@ -15,7 +15,7 @@ from evaldsl.messages import Text
 from evaldsl.output.report_files import table_name
 from evaldsl.records.call import holds_path
 from evaldsl.records.conditions import Condition, RecordedSpec
-from evaldsl.records.record import Record, damaged, read_record
+from evaldsl.records.reading import Record, damaged, read_record
 
 Entry = Mapping[str, Any]
 ROLES = ("spec", "data", "artifact")

@@ -16,8 +16,9 @@ from evaldsl.records.call import NO_TABLES, Tables
 from evaldsl.records.compare import differences
 from evaldsl.records.expiry import expired_waivers
 from evaldsl.records.input_hashes import InputHashes, differs_in_line_ends, sha256_of, table_digests
-from evaldsl.records.inputs import STDIN
-from evaldsl.records.record import Record, files_read, read_record
+from evaldsl.records.inputs import STDIN, Named
+from evaldsl.records.reading import Record, read_record
+from evaldsl.records.record import files_read
 from evaldsl.render.json_report import to_dict
 from evaldsl.version import __version__
 
@@ -156,7 +157,7 @@ def _judged_again(
     try:
         request = record.call.request()
         hashes = InputHashes(record.call, request)
-        if changes := [*_changed_files(record, hashes.digest), *_added_files(record, request)]:
+        if changes := [*_changed_files(record, hashes.digest), *_added_files(record, hashes.named)]:
             return None, changes
         if request.document.text != record.call.text:
             spec = record.call.spec
@@ -200,12 +201,12 @@ def _changed_files(record: Record, digest_of: Callable[[str], str | None]) -> It
             yield msg("{path} has changed", path=path)
 
 
-def _added_files(record: Record, request: Request) -> list[Message]:
+def _added_files(record: Record, named: Named) -> list[Message]:
     return [
         msg("{path} was added to the artifact", path=path)
         if role == "artifact"
         else msg("{path} is read now, but is not in the record", path=path)
-        for path, role in files_read(request).items()
+        for path, role in files_read(named).items()
         if path not in record.files
     ]
 
