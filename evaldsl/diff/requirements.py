@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from evaldsl.base.changes import Change
+from evaldsl.base.pairing import Likeness, paired
 from evaldsl.diff import limits
 from evaldsl.diff.acceptances import Accepted, accepted_for, changed_acceptances, meaning_of
 from evaldsl.diff.cautions import Holds, unless_it_lifts
 from evaldsl.diff.meaning import meaning
-from evaldsl.diff.pairing import Likeness, paired
 from evaldsl.diff.waivers import changed_waivers
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule, Spec

@@ -5,10 +5,10 @@ from itertools import combinations
 
 from evaldsl.base.changes import Change, Effect
 from evaldsl.base.labels import LOOSELY
+from evaldsl.base.pairing import Likeness, paired
 from evaldsl.diff import limits
 from evaldsl.diff.cautions import Holds, unless_it_lifts
 from evaldsl.diff.meaning import meaning
-from evaldsl.diff.pairing import Likeness, paired
 from evaldsl.ir.spec import Among, Rule, Waiver
 from evaldsl.messages import Message, msg
 

@@ -1,11 +1,12 @@
 """Follows each requirement through stored records. It reads only them, and verifies nothing."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from evaldsl.base.diagnostics import DataError, Diagnostic, error
 from evaldsl.base.history import History, Stage, Timeline, Trend
 from evaldsl.base.limits import check_records
+from evaldsl.base.pairing import Likeness, paired
 from evaldsl.base.progress import tracked
 from evaldsl.data.paths import files_at
 from evaldsl.data.problems import unreadable
@@ -14,13 +15,20 @@ from evaldsl.messages import Text, msg
 from evaldsl.records.reading import HOW_TO_MAKE_ONE
 from evaldsl.records.snapshots import ROLES, Input, Judged, Snapshot, snapshots_of
 
+
+def _are_known(old: Judged, new: Judged) -> bool:
+    """Whether both records tell what is measured, and not only a title."""
+    return bool(old.quantity and new.quantity)
+
+
 # How a requirement is known again, the surest way first. A title that now stands for another
 # quantity is not the same requirement, since their values do not compare.
-_LIKENESSES: tuple[Callable[[Judged], Hashable], ...] = (
-    lambda each: (each.stage.name, each.stage.level, each.stage.condition),
-    lambda each: each.quantity and (each.quantity, each.stage.name),
-    lambda each: each.quantity and (each.quantity, each.stage.level),
-    lambda each: each.quantity,
+_LIKENESSES: tuple[Likeness[Judged], ...] = (
+    Likeness(lambda it: (it.model, it.stage.name, it.stage.level, it.stage.condition)),
+    Likeness(lambda it: (it.model, it.quantity, it.stage.name), _are_known),
+    Likeness(lambda it: (it.model, it.quantity, it.stage.level), _are_known),
+    Likeness(lambda it: (it.model, it.quantity), _are_known),
+    Likeness(lambda it: (it.model, it.stage.name), lambda old, new: not _are_known(old, new)),
 )
 
 
@@ -66,7 +74,7 @@ def _records_at(names: Iterable[str]) -> tuple[list[str], list[Diagnostic]]:
 
 
 def _timeline(snapshots: Sequence[Snapshot]) -> Timeline:
-    runs, follower = [], _Follower()
+    runs = []
     for at, snapshot in enumerate(snapshots):
         before = snapshots[at - 1] if at else None
         changed = {
@@ -74,8 +82,7 @@ def _timeline(snapshots: Sequence[Snapshot]) -> Timeline:
             for role in ROLES
         }
         runs.append(snapshot.run._replace(changed=changed))
-        follower.take(at, snapshot.requirements)
-    return Timeline(snapshots[-1].spec, runs, follower.trends())
+    return Timeline(snapshots[-1].spec, runs, _trends(snapshots))
 
 
 def _changed(before: Sequence[Input], after: Sequence[Input]) -> list[Text]:
@@ -92,52 +99,17 @@ def _changed(before: Sequence[Input], after: Sequence[Input]) -> list[Text]:
     return list(dict.fromkeys(names or moved)) or [max(before, after, key=len)[-1].name]
 
 
-class _Follower:
-    def __init__(self) -> None:
-        self._stages: list[dict[int, Stage]] = []
-        self._last: list[Judged] = []
-        self._by_model: dict[str, list[int]] = {}  # the trends, the most recently judged first
-        self._current: list[int] = []
-
-    def take(self, run: int, requirements: Sequence[Judged]) -> None:
-        self._current = []
-        for model in dict.fromkeys(each.model for each in requirements):
-            own = [each for each in requirements if each.model == model]
-            earlier = self._by_model.get(model, [])
-            matches = self._matched(own, earlier)
-            for at, judged in enumerate(own):
-                if at not in matches:
-                    matches[at] = len(self._stages)
-                    self._stages.append({})
-                    self._last.append(judged)
-                self._stages[matches[at]][run] = judged.stage
-                self._last[matches[at]] = judged
-            taken = [matches[at] for at in range(len(own))]
-            self._by_model[model] = list(dict.fromkeys([*taken, *earlier]))
-            self._current += taken
-
-    def trends(self) -> list[Trend]:
-        """In the order of the latest spec, and then those that it no longer has."""
-        order = dict.fromkeys([*self._current, *range(len(self._stages))])
-        return [Trend(self._last[at].model, self._stages[at]) for at in order]
-
-    def _matched(self, own: Sequence[Judged], earlier: Sequence[int]) -> dict[int, int]:
-        matches: dict[int, int] = {}
-        free = dict.fromkeys(earlier)
-        for likeness in (*_LIKENESSES, _title):
-            by_key: dict[Hashable, list[int]] = {}
-            for each in free:
-                by_key.setdefault(likeness(self._last[each]), []).append(each)
-            for at, judged in enumerate(own):
-                alike = (each for each in by_key.get(likeness(judged) or (), ()) if each in free)
-                if likeness is _title and judged.quantity:
-                    alike = (each for each in alike if not self._last[each].quantity)
-                if at not in matches and (trend := next(alike, None)) is not None:
-                    matches[at] = trend
-                    del free[trend]
-        return matches
-
-
-def _title(judged: Judged) -> Hashable:
-    """The last resort, where it is all that one of the two records tells."""
-    return (judged.stage.name,)
+def _trends(snapshots: Sequence[Snapshot]) -> list[Trend]:
+    """In the order of the latest spec, and then those that it no longer has, the oldest first."""
+    latest: list[Judged] = []  # one for each trend, the most recently judged first
+    stages: dict[int, dict[int, Stage]] = {}  # by the id of that one, and then by run
+    for run, snapshot in enumerate(snapshots):
+        pairs = paired(latest, snapshot.requirements, _LIKENESSES)
+        latest = [*snapshot.requirements, *(old for old, new in pairs if old and not new)]
+        for old, new in pairs:
+            if new:
+                stages[id(new)] = stages.pop(id(old)) if old else {}
+                stages[id(new)][run] = new.stage
+    trends = [Trend(each.model, stages[id(each)]) for each in latest]
+    current = len(snapshots[-1].requirements)
+    return trends[:current] + sorted(trends[current:], key=lambda each: min(each.stages))

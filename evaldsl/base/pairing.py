@@ -1,4 +1,4 @@
-"""Which old statement became which new one. Any pairing is sound, and a good one says least."""
+"""Which part of an old spec became which part of a new one, going by the closest likeness."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
