@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, note
-from evaldsl.base.parallel import Executor
+from evaldsl.base.parallel import Executor, Threads
 from evaldsl.base.report import Fact, Findings, ModelReport, worst_verdict
 from evaldsl.base.working_folder import working_folder
 from evaldsl.binding.binder import Binder
@@ -258,6 +258,13 @@ class Engine:
 
         key = (choice, owner, inputs.source, judged.source, declarations(spec))
         return self._caches.choices(key, choose)
+
+
+def run(request: Request) -> Findings:
+    """With an engine of its own, on this machine's threads."""
+    executor = Threads()
+    with Files(executor) as files:
+        return Engine(files, executor).run(request)
 
 
 def _with_artifact(report: ModelReport, spec: Spec) -> ModelReport:

@@ -11,12 +11,12 @@ from typing import Any
 
 import pytest
 
-from evaldsl import api
+from evaldsl.api.judging import Loaded
 from evaldsl.base.diagnostics import Error, SpecError, error
 from evaldsl.base.report import TROUBLES, Findings
 from evaldsl.checker.overrides import Overrides
 from evaldsl.checker.statements import check
-from evaldsl.engine.run import Request
+from evaldsl.engine.run import Request, run
 from evaldsl.ir.spec import Rule
 from evaldsl.messages import choosing, chosen, msg, prefer
 from evaldsl.metrics import Registry
@@ -52,7 +52,7 @@ class SpecFile(pytest.File):
 
     def _tests(self) -> Iterator[pytest.Item]:
         try:
-            self.loaded = api.Loaded.from_file(str(self.path).removeprefix(os.getcwd() + os.sep))
+            self.loaded = Loaded.from_file(str(self.path).removeprefix(os.getcwd() + os.sep))
             self._registry = _registry_of(self.config)
             spec = check(self.loaded.as_named, Overrides(), self._registry)
             rules = spec.rules
@@ -80,7 +80,7 @@ class SpecFile(pytest.File):
     @cached_property
     def findings(self) -> Findings:
         try:
-            findings = api.run(Request(self.loaded.document, registry=self._registry))
+            findings = run(Request(self.loaded.document, registry=self._registry))
         except Error as problem:
             return Findings("error", diagnostics=problem.diagnostics)
         if findings.cautions or findings.accepted:

@@ -4,14 +4,13 @@ Most reports are never saved, so nothing is hashed until one is.
 """
 
 import os
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
 from evaldsl.base.diagnostics import DataError, error
 from evaldsl.base.report import Findings
 from evaldsl.base.working_folder import working_folder, working_in
 from evaldsl.data.storage import Location
-from evaldsl.engine.run import Request
+from evaldsl.engine.run import Request, run
 from evaldsl.messages import Message, Text, listing, msg
 from evaldsl.output.report_files import table_name
 from evaldsl.records.call import Call
@@ -34,11 +33,9 @@ def held(data: object) -> object:
 
 
 class Origin:
-    def __init__(
-        self, request: Request, rejudge: Callable[[Request], Findings] | None = None
-    ) -> None:
-        """Make it before the run. `rejudge` is for a run that had this spec in other words."""
-        self._request, self._rejudge = request, rejudge
+    def __init__(self, request: Request, *, is_restated: bool = False) -> None:
+        """Make it before the run. `is_restated`: the run has this spec in other words."""
+        self._request, self._is_restated = request, is_restated
         self._folder, self._time = working_folder(), now()
         self._hashes = InputHashes(Call.of(request), request)
 
@@ -52,13 +49,13 @@ class Origin:
         with working_in(self._folder):
             self._confirm()
             record = record_for(home, self._hashes, self._time)
-            fresh = self._rejudge(self._request) if self._rejudge else findings
+            fresh = run(self._request) if self._is_restated else findings
             self._confirm()
         if fresh is not findings and _outcome(fresh) != _outcome(findings):
             raise _changed(msg("the data"))
         return fresh, record
 
-    def with_extents(self, findings: Findings, run: Callable[[Request], Findings]) -> Findings:
+    def with_extents(self, findings: Findings) -> Findings:
         """With the data's first and last dates, which only a report to sign is worth a scan for."""
         looking = self._request._replace(judging=False, is_draft=True, with_extents=True)
         with working_in(self._folder):

@@ -3,7 +3,9 @@
 from fractions import Fraction
 from typing import Self
 
-from evaldsl.api import Metrics, Report, registry_of, rendering_errors, run
+from evaldsl.api import Report
+from evaldsl.api.errors import rendering_errors
+from evaldsl.api.judging import Metrics, registry_of
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.report import Findings, ShownValue
 from evaldsl.base.undefined import Undefined
@@ -67,7 +69,7 @@ class Session:
         findings, draft = self._workspace.check().findings, self._workspace.draft
         data = () if draft.names_its_data else (draft.data,)
         request = Request(load_text(self._workspace.spec_text()), data, registry=draft.registry)
-        return Report(findings, Origin(request, rejudge=run))
+        return Report(findings, Origin(request, is_restated=True))
 
     def close(self) -> None:
         """Frees the columns in memory, and removes any temporary files."""
