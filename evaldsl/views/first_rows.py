@@ -32,7 +32,6 @@ _INDEX = re.compile(r"column 1|Unnamed: 0(\.\d+)*|__index_level_\d+__|level_0|in
 
 def is_regression(model: Model) -> bool:
     """A guess from the first rows, which only decides what a view shows."""
-    schema = model.schema
     if model.task:
         return False
     if "unit" in model.settings:
@@ -40,28 +39,28 @@ def is_regression(model: Model) -> bool:
     if any(key in model.settings for key in ("positive", "classes", "threshold")):
         return False
     with suppress(SpecError):
-        columns = [
-            schema.truth_column,
-            *filter(lambda at: at is not None, [model.role_column("prediction")]),
-        ]
-        numbers = [ir.AsNumber(ir.Column(at)) for at in columns if at is not None]
-        if all(schema.seems_to_hold([at for at in columns if at is not None])):
-            first = schema.counter.first_values(numbers)
-            truth, prediction = first.numbers(numbers[0]), first.numbers(numbers[-1])
-            distinct = len(np.unique(truth[~np.isnan(truth)]))
-            fractional = bool(
-                np.any(truth > np.floor(truth))
-                or (distinct > 2 and np.any(prediction > np.floor(prediction)))
-            )
-            is_apart = (
-                distinct > 2
-                and np.isfinite(prediction).any()
-                and not np.isin(prediction, truth).any()
-            )
-            return bool(fractional or is_apart) or (
-                distinct > _MOST_OBVIOUS_CLASSES and np.mean(truth == prediction) < 0.3
-            )
+        return _seem_measured(model)
     return False
+
+
+def _seem_measured(model: Model) -> bool:
+    """Whether the truth and the prediction hold amounts, rather than the numbers of classes."""
+    schema = model.schema
+    columns = [
+        at for at in (schema.truth_column, model.role_column("prediction")) if at is not None
+    ]
+    if not all(schema.seems_to_hold(columns)):
+        return False
+    numbers = [ir.AsNumber(ir.Column(at)) for at in columns]
+    first = schema.counter.first_values(numbers)
+    truth, prediction = first.numbers(numbers[0]), first.numbers(numbers[-1])
+    distinct = len(np.unique(truth[~np.isnan(truth)]))
+    is_fractional = np.any(truth > np.floor(truth))
+    is_apart = np.any(prediction > np.floor(prediction)) or (
+        np.isfinite(prediction).any() and not np.isin(prediction, truth).any()
+    )
+    is_varied = distinct > _MOST_OBVIOUS_CLASSES and np.mean(truth == prediction) < 0.3
+    return bool(is_fractional or (distinct > 2 and is_apart) or is_varied)
 
 
 def roles_of(model: Model) -> dict[int, str]:
@@ -124,11 +123,11 @@ class ColumnGlance:
         )
 
 
-def glances(model: Model) -> Iterator[ColumnGlance]:
+def glances(model: Model) -> list[ColumnGlance]:
     """Without the columns that cannot be read, which matter only to a spec that uses them."""
     columns = [at for file in model.files for at in file.positions][:MOST_COLUMNS]
     try:
-        return iter(list(_glances(model, columns)))
+        return list(_glances(model, columns))
     except DataError:
         found: list[ColumnGlance] = []
         for column in columns:
@@ -136,7 +135,7 @@ def glances(model: Model) -> Iterator[ColumnGlance]:
                 found += _glances(model, [column])
         if not found:
             raise
-        return iter(found)
+        return found
 
 
 def _glances(model: Model, columns: list[int]) -> Iterator[ColumnGlance]:

@@ -26,6 +26,7 @@ from evaldsl.views.listing_options import (
     prediction_at_threshold,
     refuse_threshold,
 )
+from evaldsl.views.outcomes import absolute_error, of_true_class, outcome_of
 from evaldsl.views.row_tables import Column, PickedRows, columns_of, row_tables
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def mistakes(rows: ViewRows) -> BoundView:
     if not is_regression(model):
         return _of_count(rows, rows, rows.metric("errors"), most)
     refuse_threshold(rows)
-    size = abs(model.predicted_number() - model.true_number())
+    size = absolute_error(model)
     query = pick_query(rows, ir.holds(size, ">", 0), Pick(most, size))
     return listing_of(rows, query, msg("the largest error first"))
 
@@ -95,10 +96,15 @@ class Listing(BoundView):
 
 
 def listing_of(
-    view: ViewRows, query: Query, order: Message, derived: Mapping[Text, ir.LabelExpr] = {}
+    view: ViewRows,
+    query: Query,
+    order: Message,
+    derived: Mapping[Text, ir.LabelExpr] = {},
+    rows: ViewRows | None = None,
 ) -> Listing:
+    """`rows` are those of a count that has a slice or a model of its own."""
     return Listing(
-        queries=(query,), rows=view, order=order, derived=derived, asked=asked_columns(view)
+        queries=(query,), rows=rows or view, order=order, derived=derived, asked=asked_columns(view)
     )
 
 
@@ -128,28 +134,6 @@ class _AtPoint(BoundView):
         return _of_count(self.view, self.counted, self.metric, self.most, lowest)
 
 
-def outcome_of(rows: ViewRows, metric: Metric, lowest_flagged: float | None = None) -> Outcome:
-    """How each row fares, for the class and at the threshold that the metric is about."""
-    model = rows.model
-    if model.task and not metric.one_class and rows.option("point") is None:
-        return Outcome(model, None, model.task.right(), None)
-    if model.sets and model.sets.are_entities:  # one row can be caught, missed and false at once
-        raise model.sets.no_one_class()
-    about = rows.positive if metric.one_class or flags_one_class(model) else None
-    if lowest_flagged is not None:
-        reached = ir.holds(model.score(rows.positive), ">=", lowest_flagged)
-        predicted = model.flag(reached, rows.positive, about)
-    elif (threshold := rows.option("threshold")) is not None:
-        predicted = model.predicted_label(about, ir.Fixed(float(threshold)))
-    else:
-        predicted = model.predicted_label(about)
-    if about is None:
-        right = ir.SameLabel(model.true_label(), predicted, model.matching)
-        return Outcome(model, predicted, right, None)
-    flagged = model.is_label(predicted, about)
-    return Outcome(model, predicted, _right_about(model, predicted, about), flagged)
-
-
 def _of_count(
     view: ViewRows, rows: ViewRows, metric: Metric, most: int, lowest_flagged: float | None = None
 ) -> Listing:
@@ -166,23 +150,17 @@ def _of_count(
     others = (each for each in arguments if isinstance(each, Model))
     derived: dict[Text, ir.LabelExpr] = {"prediction": predicted}
     derived.update((f"{other.name}.prediction", other.predicted_label()) for other in others)
-    return Listing(
-        queries=(pick_query(rows, picked, Pick(most, doubt)),),
-        asked=asked_columns(view),
-        rows=rows,
-        order=msg("in file order")
-        if doubt is None
-        else msg("the lowest score for the true class first"),
-        derived=derived,
+    order = (
+        msg("in file order") if doubt is None else msg("the lowest score for the true class first")
     )
+    return listing_of(view, pick_query(rows, picked, Pick(most, doubt)), order, derived, rows)
 
 
 def _of_task(view: ViewRows, rows: ViewRows, task: Task, metric: Metric, most: int) -> Listing:
     assert metric.picks
     picked = metric.picks(Outcome(rows.model, None, task.right(), None), *rows.binding.arguments)
     by, order = task.worst_first() or (None, msg("in file order"))
-    query = pick_query(rows, picked, Pick(most, by))
-    return Listing(queries=(query,), rows=rows, order=order, derived={}, asked=asked_columns(view))
+    return listing_of(view, pick_query(rows, picked, Pick(most, by)), order, {}, rows)
 
 
 def _of_sets(view: ViewRows, rows: ViewRows, task: "SetTask", metric: Metric, most: int) -> Listing:
@@ -203,12 +181,12 @@ def _of_sets(view: ViewRows, rows: ViewRows, task: "SetTask", metric: Metric, mo
     else:
         outcome = Outcome(rows.model, None, task.right(at), None)
         picked = metric.picks(outcome, *rows.binding.arguments)
-    return Listing(
-        asked=asked_columns(view),
-        queries=(pick_query(rows, picked, Pick(most, task.wrong_items(at))),),
-        rows=rows,
-        order=msg("those with the most mistakes first"),
-        derived={"FN": Described(overlap, "fn"), "FP": Described(overlap, "fp")},
+    return listing_of(
+        view,
+        pick_query(rows, picked, Pick(most, task.wrong_items(at))),
+        msg("those with the most mistakes first"),
+        {"FN": Described(overlap, "fn"), "FP": Described(overlap, "fp")},
+        rows,
     )
 
 
@@ -217,27 +195,8 @@ def pick_query(rows: ViewRows, only: ir.Condition, pick: Pick) -> Query:
     return rows.query(reducer=pick, only=only).replace(times=None)
 
 
-def flags_one_class(model: Model) -> bool:
-    """A threshold among several classes only tells one from the rest."""
-    return not model.task and len(model.labels) > 2 and model.threshold is not None
-
-
-def _right_about(model: Model, predicted: ir.LabelExpr, label: str) -> ir.Condition:
-    truly, flagged = model.truly(label), model.is_label(predicted, label)
-    return ir.any_of([ir.all_of([truly, flagged]), ir.all_of([ir.Not(truly), ir.Not(flagged)])])
-
-
-def wrong_rows(model: Model) -> ir.Condition:
-    if flags_one_class(model):
-        positive = model.schema.classes.positive
-        return ir.Not(_right_about(model, model.predicted_label(positive), positive))
-    return ir.Not(model.right())
-
-
 def _doubt(model: Model) -> ir.NumberExpr | None:
     """Highest where the model was most sure of something else."""
     with suppress(SpecError):
-        scores = model.scores()
-        keys = tuple(map(model.matching.key, scores))
-        return -ir.NumberOf(model.true_label(), keys, tuple(scores.values()), model.matching)
+        return -of_true_class(model, model.scores())
     return None

@@ -162,9 +162,8 @@ def shown_table(evaluator: Evaluator, show: Show, items: Sequence[tuple[str, Ter
             )
         )
     title = show.title or show.written.words
-    if not show.title and len(items) < len(
-        show.items
-    ):  # the views among them get tables of their own
+    # The views among the items get tables of their own.
+    if not show.title and len(items) < len(show.items):
         title = f"{', '.join(name for name, _ in items)} for each {', '.join(names)}"  # code
     table = Table(title, tuple(columns), rows, tuple(styles), "groups", tuple(remarks))
     if not any(map(any, counts)):

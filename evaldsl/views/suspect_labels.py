@@ -20,13 +20,9 @@ from evaldsl.ir.queries import Keep, Pick, Query, Sum
 from evaldsl.messages import msg
 from evaldsl.views.bound import BoundView, Drawing, ViewRows
 from evaldsl.views.first_rows import is_regression
-from evaldsl.views.listing import (
-    USUAL_LIMIT,
-    Listing,
-    listing_of,
-    pick_query,
-)
+from evaldsl.views.listing import USUAL_LIMIT, Listing, listing_of, pick_query
 from evaldsl.views.listing_options import prediction_at_threshold
+from evaldsl.views.outcomes import of_true_class
 
 _ROUNDING = 1e-9  # the mean of equal scores may come out above them all
 _OUT_OF_REACH = 2.0  # for a probability, or the gap between two
@@ -51,18 +47,13 @@ class _Scores:
     def __init__(self, model: Model) -> None:
         self._model, self._truth, schema = model, model.true_label(), model.schema
         self._each = model.probabilities()
-        own = self.of_truth(self._each)
+        own = of_true_class(model, self._each)
         self.likeliest = ir.Highest(tuple(self._each.values()), tuple(self._each))
         self.gap = ir.calculate("max", *self._each.values()) - own
         self.sizes = schema.query(keys=(self._truth,))
         self.sums = schema.query(keys=(self._truth,), reducer=Sum(own))
         kept = Keep((self.gap, schema.times or ir.Fixed(1.0)))
         self.gaps = schema.query(ir.holds(self.gap, ">", 0), (self._truth,), kept)
-
-    def of_truth(self, numbers: Mapping[str, ir.NumberExpr]) -> ir.NumberExpr:
-        matching = self._model.matching
-        keys = tuple(map(matching.key, numbers))
-        return ir.NumberOf(self._truth, keys, tuple(numbers.values()), matching)
 
     def limits(self, tallies: Tallies) -> dict[str, float]:
         """For each class that has suspects, the least gap that makes a row one."""
@@ -97,7 +88,7 @@ class _Scores:
 
 def _listing(rows: ViewRows, scores: _Scores, limits: Mapping[str, float]) -> Listing:
     least = {label: ir.Fixed(limits.get(label, _OUT_OF_REACH)) for label in rows.model.labels}
-    is_suspect = ir.holds(scores.gap, ">=", scores.of_truth(least))
+    is_suspect = ir.holds(scores.gap, ">=", of_true_class(rows.model, least))
     query = pick_query(rows, is_suspect, Pick(rows.option("limit") or USUAL_LIMIT, scores.gap))
     listing = listing_of(rows, query, msg("the most doubtful first"), prediction_at_threshold(rows))
     # Translators: a heading, over the class that the scores favour.

@@ -14,7 +14,7 @@ from evaldsl.metrics.bounding import OfMean
 from evaldsl.metrics.listings import in_cells
 from evaldsl.views.bound import ViewRows
 from evaldsl.views.first_rows import is_regression
-from evaldsl.views.listing import outcome_of, wrong_rows
+from evaldsl.views.outcomes import absolute_error, outcome_of, wrong_rows
 
 # What to call the wrong rows, and the rows that they are among.
 Kind = Literal[
@@ -85,7 +85,7 @@ def worse_than_mean(values: NDArray[Any], metric: Metric) -> tuple[NDArray[np.bo
 
 
 def _large_errors(model: Model) -> Trouble:
-    return Trouble("large", ir.ALWAYS, abs(model.predicted_number() - model.true_number()))
+    return Trouble("large", ir.ALWAYS, absolute_error(model))
 
 
 def _of_cells(rows: ViewRows, sums: cells.CellSums, too_low: bool) -> Trouble:

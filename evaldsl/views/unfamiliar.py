@@ -18,8 +18,9 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Census, Largest, Query, Reducer, Sum
 from evaldsl.messages import Message, Text, listing, msg, plural
 from evaldsl.views.bound import BoundView, Drawing, Heading, ViewRows, table_of
+from evaldsl.views.feature_columns import find_scores
 from evaldsl.views.first_rows import is_regression
-from evaldsl.views.listing import wrong_rows
+from evaldsl.views.outcomes import absolute_error, wrong_rows
 
 _FEW_VALUES = 10  # so few numbers are codes, as of machines, and not a quantity
 _MOST_NAMED = 3
@@ -47,11 +48,10 @@ def unfamiliar(rows: ViewRows) -> BoundView:
     model, training = rows.model, rows.binding.schema.inputs.of_views[rows.option("file").path]
     loss: ir.NumberExpr
     if regression := is_regression(model):
-        loss = abs(model.predicted_number() - model.true_number())
+        loss = absolute_error(model)
     else:
         loss = ir.Indicator(wrong_rows(model))
-        with suppress(SpecError):
-            model.class_scores()  # so that they are known as outputs
+        find_scores(model)
     queries = (rows.query(), rows.query(reducer=Sum(loss)))
     return _Unfamiliar(queries=queries, training=training, loss=loss, regression=regression)
 

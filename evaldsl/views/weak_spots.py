@@ -29,7 +29,7 @@ from evaldsl.views.features import (
     without_restating,
 )
 from evaldsl.views.first_rows import is_regression
-from evaldsl.views.listing import flags_one_class
+from evaldsl.views.outcomes import flags_one_class
 from evaldsl.views.trouble import any_error, as_wrong, of_mean, trouble_of, worse_than_mean
 
 _HEADINGS: list[Heading] = [
