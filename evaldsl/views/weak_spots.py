@@ -136,7 +136,9 @@ def _errors(
             "A row counts as an error if it is off by more than {distance}, the 90th percentile.",
             distance=format_number(large),
         )
-    return wrong, measure and plural(
+    if not measure:
+        return wrong, None
+    return wrong, plural(
         len(wrong),
         "`{metric}` is about {count:,} row. Errors are those that count against it: "
         "{errors:,} in all.",
