@@ -34,7 +34,6 @@ class Survey(NamedTuple):
     columns: tuple[Column, ...] = ()
     classes: tuple[tuple[str, int], ...] = ()  # each with its rows
     positive: str | None = None
-    is_regression: bool = False
     # Of a ranking's file as it is written, whereas `columns` are those of its queries.
     item_columns: tuple[str, ...] = ()
 
@@ -73,7 +72,7 @@ class Surveyor:
         with suppress(Error, TooManyKeys):
             found = found._replace(columns=self._columns(model))
             if is_regression(model):
-                return found._replace(is_regression=True)
+                return found
             classes = schema.classes
             sizes = tuple((label, classes.rows.get(label, 0)) for label in classes.labels)
             found = found._replace(classes=sizes)
