@@ -7,11 +7,12 @@ import platform
 from pathlib import Path
 
 import evaldsl
-from benchmarks import cliffs, extras, growth, history, labels, lists, race, ranking
+from benchmarks import cliffs, extras, features, growth, history, labels, lists, race, ranking
 
 PARTS = {
     "race": race,
     "growth": growth,
+    "features": features,
     "cliffs": cliffs,
     "extras": extras,
     "lists": lists,
