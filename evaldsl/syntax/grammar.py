@@ -2,6 +2,7 @@
 
 import os
 import sys
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -32,11 +33,12 @@ def user_folder(variable: str, fallback: str) -> Path | None:
 
 @cache
 def parser() -> lark.Lark:
-    folder = user_folder("XDG_CACHE_HOME", ".cache")
+    folder, grammar = user_folder("XDG_CACHE_HOME", ".cache"), grammar_text()
     # Lark rebuilds a stale file. The name only keeps two installations from taking turns at that.
-    name = f"parser-{__version__}-{lark.__version__}-{sys.implementation.cache_tag}.cache"
+    edition = f"{__version__}-{zlib.crc32(grammar.encode()):08x}"
+    name = f"parser-{edition}-{lark.__version__}-{sys.implementation.cache_tag}.cache"
     return lark.Lark(
-        grammar_text(),
+        grammar,
         parser="lalr",
         lexer="basic",  # the cheapest to load; it never runs, since the parser is fed our tokens
         start=["statement", "setting", "looking"],

@@ -1,5 +1,6 @@
 import pytest
 
+from evaldsl.syntax import grammar
 from evaldsl.syntax.grammar import parser
 from evaldsl.syntax.parser import parse
 
@@ -36,3 +37,12 @@ def test_no_cache_folder_is_needed(folder):
     folder.write_text("a file is in the way")
     parsed_afresh()
     assert folder.read_text() == "a file is in the way"
+
+
+def test_two_grammars_keep_a_cache_each(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    for word in ("old", "new"):
+        text = f'statement: "{word}"\nsetting: "a"\nlooking: "b"'
+        monkeypatch.setattr(grammar, "grammar_text", lambda text=text: text)
+        parser.__wrapped__()
+    assert len(list((tmp_path / "evaldsl").iterdir())) == 2
