@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable
 from fractions import Fraction
+from itertools import repeat
 from typing import Any
 
 from evaldsl.base.changes import Diff
@@ -76,22 +77,36 @@ def changes_json(diff: Diff) -> str:
 
 def dumps(report: dict[str, Any]) -> str:
     """JSON with a line per result, so that it can be grepped and diffed. Ends in a newline."""
-    text = _laid_out(report, "")
-    # Both can occur only inside strings, where an escape changes nothing for a parser.
-    text = _TO_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-    return (re.sub(LOG_COMMAND, r"\\u005b", text) if "##" in text else text) + "\n"
+    pieces: list[str] = []
+    _lay_out(report, "", pieces)
+    return "".join([*pieces, "\n"])
 
 
-def _laid_out(value: Any, indent: str) -> str:
-    inner = indent + "  "
+def _lay_out(value: Any, indent: str, pieces: list[str]) -> None:
+    """The pieces are joined only once, since many groups make a hundred megabytes."""
+    entries: Iterable[tuple[str, Any]]
     if _is_list_of_entries(value):
-        brackets, parts = "[]", [_laid_out(entry, inner) for entry in value]
+        brackets, entries = "[]", zip(repeat(""), value)
     elif isinstance(value, dict) and (not indent or _holds_entries(value)):
-        brackets = "{}"
-        parts = [f"{_encode(key)}: {_laid_out(entry, inner)}" for key, entry in value.items()]
+        brackets, entries = "{}", ((f"{_encoded(key)}: ", each) for key, each in value.items())
     else:
-        return _encode(value)
-    return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{brackets[1]}"
+        pieces.append(_encoded(value))
+        return
+    inner = indent + "  "
+    before, between = f"{brackets[0]}\n{inner}", f",\n{inner}"
+    for name, entry in entries:
+        pieces.append(before + name)
+        _lay_out(entry, inner, pieces)
+        before = between
+    pieces.append(f"\n{indent}{brackets[1]}")
+
+
+def _encoded(value: Any) -> str:
+    text = _encode(value)
+    # Both can occur only inside strings, where an escape changes nothing for a parser.
+    if not text.isascii() or "\x7f" in text:
+        text = _TO_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return re.sub(LOG_COMMAND, r"\\u005b", text) if "##" in text else text
 
 
 def _is_list_of_entries(value: Any) -> bool:
