@@ -17,6 +17,7 @@ from evaldsl.ir import rows as ir
 
 _ROUNDING_STEPS = 4
 _MOST_WHOLE = 2.0**53  # below this, a float holds every whole number
+_SCALING = ("*", "/", "sqrt")
 _EXACTLY: dict[str, Callable[..., Any]] = {
     "+": lambda *operands: sum(operands),
     "-": lambda *operands: reduce(operator.sub, operands),
@@ -42,8 +43,11 @@ class CloseCalls:
         a, b = self._numbers(left), self._number(right)
         if isinstance(left, ir.Calculation) or isinstance(right, ir.Calculation):
             # Cells are decimals, so 1.1 - 1.0 is on the limit 0.1 whatever floats make of it.
+            gap, widest = np.abs(a - b), self._most_rounding(left) + self._most_rounding(right)
+            if (gap > _ROUNDING_STEPS * np.float64(widest)).all():  # as nearly always
+                return
             slack = _ROUNDING_STEPS * (self._rounding(left) + self._rounding(right))
-            close = np.flatnonzero((np.abs(a - b) <= slack) & np.isfinite(slack))
+            close = np.flatnonzero((gap <= slack) & np.isfinite(slack))
             holds[close] = COMPARISONS[comparison.sign](0, 0)
         else:
             close = np.flatnonzero((a == b) & (np.abs(a) >= _MOST_WHOLE) & np.isfinite(a))
@@ -80,22 +84,30 @@ class CloseCalls:
                 return self._frame.text(index, rows)
         return [None] * len(rows)
 
+    def _most_rounding(self, expr: ir.NumberExpr) -> float:
+        """No less than any row's `_rounding` and far cheaper, or else NaN."""
+        if not isinstance(expr, ir.Calculation):
+            largest = np.fmax.reduce(np.abs(self._number(expr)), axis=None, initial=0)
+            return float(np.spacing(largest))
+        if expr.operation in _SCALING:
+            return math.nan
+        return sum(map(self._most_rounding, expr.operands))
+
     def _rounding(self, expr: ir.NumberExpr) -> Any:
         """About how far the float may be from the value that the cells spell."""
         value = np.asarray(self._number(expr))
         if not isinstance(expr, ir.Calculation):
             is_exact = (value == np.rint(value)) & (np.abs(value) < _MOST_WHOLE)
             return np.where(is_exact, 0, np.spacing(np.abs(value)) / 2).astype(float)
+        if expr.operation not in _SCALING:
+            return sum(np.nan_to_num(self._rounding(operand)) for operand in expr.operands)
         errors = [self._rounding(operand) for operand in expr.operands]
-        if expr.operation in ("*", "/", "sqrt"):
-            sizes = (np.abs(self._number(operand)) for operand in expr.operands)
-            shares = (
-                error / np.where(size == 0, 1, size)
-                for error, size in zip(errors, sizes, strict=True)
-            )
-            lost = [self._lost(expr, at, error) for at, error in enumerate(errors)]
-            errors = [*(np.abs(value) * share for share in shares), *lost]
-        return sum(map(np.nan_to_num, errors))
+        sizes = (np.abs(self._number(operand)) for operand in expr.operands)
+        shares = (
+            error / np.where(size == 0, 1, size) for error, size in zip(errors, sizes, strict=True)
+        )
+        lost = [self._lost(expr, at, error) for at, error in enumerate(errors)]
+        return sum(map(np.nan_to_num, [*(np.abs(value) * share for share in shares), *lost]))
 
     def _lost(self, expr: ir.Calculation, at: int, error: Any) -> Any:
         """What a factor would make of the result, where rounding huge numbers has left it 0."""

@@ -12,9 +12,11 @@ from evaldsl.counting.jobs import Dimensions, NotCovered, plan
 from evaldsl.counting.reducers import keyed_reduction_of, reduction_of
 from evaldsl.counting.reduction import Keyed
 from evaldsl.counting.row_values import TRUE, RowValues, columns_read
+from evaldsl.counting.runs import Runs
 from evaldsl.counting.scan import Accumulator, Scanned, Task, run_jobs, wanted_by
+from evaldsl.counting.vocabularies import Vocabularies
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Source, Wanted
-from evaldsl.ir.queries import Pick, Query
+from evaldsl.ir.queries import Keep, Pick, Query, Reducer
 from evaldsl.ir.rows import Condition, LabelExpr, RowExpr
 from evaldsl.messages import msg
 
@@ -38,11 +40,13 @@ class _Table:
         self.job, self._result = job, result
         self.dimensions = Dimensions(job.keys)
         self._values = RowValues(result.size)
+        numbers = job.reducer.numbers if type(job.reducer) is Keep else ()
+        self._columns = {number: at for at, number in enumerate(numbers)}
         for dimension, key in zip(job.keys, result.keys, strict=True):
             self._values.know(dimension, key)
 
     def covers(self, query: Query) -> bool:
-        if (query.reducer, query.times) != (self.job.reducer, self.job.times):
+        if query.times != self.job.times or self._reduced(query.reducer) is None:
             return False
         try:
             for expr in (query.where, *query.keys):
@@ -51,10 +55,20 @@ class _Table:
             return False
         return True
 
+    def _reduced(self, reducer: Reducer) -> Keyed | None:
+        """The result as that reducer would have made it."""
+        result = self._result
+        if type(reducer) is Keep and isinstance(result, Runs) and self._columns:
+            if not all(each in self._columns for each in reducer.numbers):
+                return None
+            columns = (result.columns[self._columns[each]] for each in reducer.numbers)
+            return result._replace(columns=tuple(columns))
+        return result if reducer == self.job.reducer else None
+
     def answer(self, query: Query) -> Keyed:
         only = self._values.truth(self.dimensions.expressed(query.where)) == TRUE
         keys = [self._values.key(self.dimensions.expressed(key)) for key in query.keys]
-        answer = keyed_reduction_of(query).regroup(self._result, keys, only)
+        answer = keyed_reduction_of(query).regroup(self._reduced(query.reducer), keys, only)
         if query.most is not None and answer.size > query.most:
             raise TooManyKeys(query)
         return answer
@@ -142,16 +156,18 @@ class Counter:
         accumulators = [Accumulator(job) for job in jobs]
         checked = dict.fromkeys(jobs, 0)
         evidence: Evidence = frozenset()
-        task = Task(self.source.reader(wanted_by(jobs)), jobs)
+        task, vocabularies = Task(self.source.reader(wanted_by(jobs)), jobs), Vocabularies(jobs)
         outcomes: Any = self.executor.map(task, self.source.partitions())
         with closing(outcomes), reading(self.source.name) as advance:
             scanned: Scanned
             for scanned in outcomes:
+                vocabularies.recode(scanned.parts)
                 for job, accumulator, parts in zip(jobs, accumulators, scanned.parts, strict=True):
                     for so_far in filter(None, map(accumulator.add, parts)):
                         if so_far.size > 2 * checked[job]:
                             checked[job] = so_far.size
                             _check_limits(_Table(job, so_far), job_of)
+                    parts.clear()  # or the last partition's numbers would outlive their merging
                 evidence |= scanned.evidence
                 advance(scanned.progress)
         self.source.review(evidence)
@@ -242,6 +258,10 @@ class FirstRows:
         for held, frame in self._frames:
             if all(forms <= held.get(column, frozenset()) for column, forms in wanted.items()):
                 return frame
+        # The next question is often about both, and a wide frame is dear to read again.
+        for held, _ in self._frames:
+            if 8 * len(held) < len(wanted):
+                wanted = {**wanted} | {at: held[at].union(wanted.get(at, ())) for at in held}
         read = self._source.reader(wanted)
         for partition in self._source.partitions():
             for frame in read(partition):

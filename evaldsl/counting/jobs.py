@@ -7,12 +7,13 @@ thousand slices of one column cost no more than one.
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from evaldsl.base.labels import Matching
 from evaldsl.counting.reducers import reduction_of
 from evaldsl.ir import rows as ir
-from evaldsl.ir.queries import Query
+from evaldsl.ir.queries import COUNT, Keep, Query
 
 # Queries share a tally while it stays about this small, since every partition sends one back.
 _MOST_SHARED_ENTRIES = 4096
@@ -34,27 +35,51 @@ def plan(
     def entries(dimensions: Iterable[ir.RowExpr]) -> int:
         return math.prod(_size(each) or max(known[each], 1) for each in dimensions)
 
-    shared: dict[tuple[Any, ...], list[dict[ir.RowExpr, None]]] = {}
+    shared: dict[tuple[Any, ...], list[_Home]] = {}
     homes = {}
     for query in sorted(tallied, key=lambda query: -entries(needs[query])):
         tallies = shared.setdefault((query.reducer, query.times), [])
         keeps_rows = reduction_of(query).keeps_rows
-        for dimensions in tallies[-16:]:
-            together = entries(dimensions | needs[query])
-            alone = entries(dimensions)
+        for home in tallies[-16:]:
+            more = entries(each for each in needs[query] if each not in home.dimensions)
             # A second copy of kept numbers costs more than any number of entries.
-            if together <= max(_MOST_SHARED_ENTRIES, alone) or keeps_rows:
+            if more == 1 or home.entries * more <= _MOST_SHARED_ENTRIES or keeps_rows:
                 break
         else:
-            tallies.append(dimensions := {})
-        dimensions.update(needs[query])
-        homes[query] = dimensions
-    return {
-        query: Query(ir.ALWAYS, tuple(homes[query]), query.reducer, query.times)
-        if query in homes
-        else query
-        for query in queries
+            tallies.append(home := _Home())
+            more = entries(needs[query])
+        home.dimensions.update(needs[query])
+        home.entries *= more
+        homes[query] = home
+    jobs = {
+        home: Query(ir.ALWAYS, tuple(home.dimensions), reducer, times)
+        for (reducer, times), tallies in shared.items()
+        for home in tallies
     }
+    together = _kept_together(jobs.values())
+    jobs = {home: together.get(job, job) for home, job in jobs.items()}
+    return {query: jobs[homes[query]] if query in homes else query for query in queries}
+
+
+class _Home:
+    """A job, while queries still join it."""
+
+    def __init__(self) -> None:
+        self.dimensions: dict[ir.RowExpr, None] = {}
+        self.entries = 1
+
+
+def _kept_together(jobs: Iterable[Query]) -> dict[Query, Query]:
+    """Numbers under the same keys, such as the scores of all classes, are columns of one job."""
+    alike: dict[Query, dict[Query, tuple[ir.NumberExpr, ...]]] = {}
+    for job in jobs:
+        if type(job.reducer) is Keep:
+            alike.setdefault(job.replace(reducer=COUNT), {})[job] = job.reducer.numbers
+    together: dict[Query, Query] = {}
+    for keyed, own in alike.items():
+        numbers = tuple(dict.fromkeys(chain.from_iterable(own.values())))
+        together |= dict.fromkeys(own, keyed.replace(reducer=Keep(numbers)))
+    return together
 
 
 def _size(dimension: ir.RowExpr) -> int | None:

@@ -54,10 +54,15 @@ class Numbering:
             return tuple(Labels(key.codes[examples], key.values) for key in self._keys)
         if not self._keys or not len(used):
             return tuple(Labels(used, key.values) for key in self._keys)
-        keys = []
+        keys, zeros = [], np.broadcast_to(np.int32(0), len(used))
+        used = used.astype(np.int32 if self.space < 2**31 else np.int64)
         for key in reversed(self._keys):
-            used, codes = np.divmod(used, len(key.values))
-            keys.append(Labels(codes, key.values))
+            if (size := len(key.values)) == 1:  # as a guard has, and there may be thousands
+                keys.append(Labels(zeros, key.values))
+                continue
+            rest = used // size  # several times quicker than `divmod`
+            keys.append(Labels(used - rest * size, key.values))
+            used = rest
         return tuple(reversed(keys))
 
 

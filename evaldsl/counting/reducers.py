@@ -36,6 +36,9 @@ class Keeping(KeyedReduction[Runs]):
     def merge(self, parts: list[Runs]) -> Runs:
         return merged_runs(parts)
 
+    def rekeyed(self, part: Runs, keys: tuple[Labels, ...]) -> Runs:
+        return part._replace(cells=part.cells._replace(keys=keys))
+
     def regroup(self, part: Runs | Kept, keys: Sequence[Labels], only: Any = slice(None)) -> Kept:
         kept = tuple(taken(key, only) for key in keys)
         return Kept(kept, part.starts[only], part.ends[only], part.columns)

@@ -77,6 +77,10 @@ class KeyedReduction(Reduction[KeyedPart]):
     def entries(self, part: KeyedPart) -> int:
         return part.size
 
+    def rekeyed(self, part: KeyedPart, keys: tuple[Labels, ...]) -> KeyedPart:
+        """With other codes for the same keys, ready for `merge`. That only saves time."""
+        return part
+
     @abstractmethod
     def regroup(self, part: KeyedPart, keys: Sequence[Labels], only: Any = slice(None)) -> Keyed:
         """By other keys, given for each entry, and of `only` some entries."""

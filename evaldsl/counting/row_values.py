@@ -174,11 +174,12 @@ class RowValues:
                 texts = self._frame.all_text
                 return whole_differences(texts(one), texts(other), floats)
             case ir.Calculation(operation, operands):
-                numbers = [self._number(operand) for operand in operands]
+                numbers = map(self._number, operands)  # one at a time, for a thousand classes
                 if operation not in ("negative", "abs", "min", "max", "coalesce"):
-                    numbers = [np.asarray(number, float) for number in numbers]
-                calculate = _CALCULATIONS[operation]
-                return reduce(calculate, numbers) if numbers[1:] else _alone(operation, numbers[0])
+                    numbers = map(partial(np.asarray, dtype=float), numbers)
+                if not operands[1:]:
+                    return _alone(operation, next(numbers))
+                return reduce(_CALCULATIONS[operation], numbers)
             case ir.Length(cell):
                 lists = self.lists(cell)
                 return np.where(lists.missing | lists.bad, np.nan, lists.lengths)

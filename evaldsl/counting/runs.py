@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.counting.numbering import Numbering, end_to_end, spelled_out
+from evaldsl.counting.numbering import Numbering, end_to_end, spelled_out, taken
 from evaldsl.counting.tally import COUNTING, Tally
 from evaldsl.data.source import Labels
+
+_AT_ONCE = 32  # columns that are merged, and so held twice
 
 
 class Runs(NamedTuple):
@@ -47,19 +49,20 @@ def merged_runs(parts: list[Runs]) -> Runs:
     order = np.argsort(numbering.codes, kind="stable")
     targets = np.empty_like(lengths)
     targets[order] = np.cumsum(lengths[order]) - lengths[order]
-    columns = tuple(
-        np.empty(int(lengths.sum()), np.result_type(*{column.dtype for column in same}))
-        for same in zip(*(part.columns for part in parts), strict=True)
-    )
-    end = len(lengths)
-    while parts:
-        part = parts.pop()
-        sizes = part.cells.rows
-        places = spans(targets[end - len(sizes) : end], sizes)
-        end -= len(sizes)
-        for column, numbers in zip(columns, part.columns, strict=True):
-            column[places] = numbers
-    return Runs(COUNTING.tally(numbering, lengths, ()), columns)
+    sizes = [part.cells.rows for part in parts]
+    starts = np.split(targets, np.cumsum([len(each) for each in sizes]))
+    unmoved = [list(part.columns) for part in parts]
+    parts.clear()
+    columns: list[NDArray[Any]] = []
+    while unmoved[0]:
+        kinds = zip(*([each.dtype for each in own[:_AT_ONCE]] for own in unmoved), strict=True)
+        some = [np.empty(int(lengths.sum()), np.result_type(*set(same))) for same in kinds]
+        for at in reversed(range(len(unmoved))):
+            places = spans(starts[at], sizes[at])
+            for column in some:
+                column[places] = unmoved[at].pop(0)
+        columns += some
+    return Runs(COUNTING.tally(numbering, lengths, ()), tuple(columns))
 
 
 def spans(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[Any]:
@@ -82,9 +85,15 @@ class Kept(NamedTuple):
         return len(self.starts)
 
     def spans_by_key(self) -> dict[tuple[Any, ...], list[slice]]:
+        """Neighbouring runs of one key are one span, so all other classes make only two."""
+        is_first = np.ones(self.size, bool)
+        is_first[1:] = self.starts[1:] != self.ends[:-1]
+        for each in self.keys:
+            is_first[1:] |= each.codes[1:] != each.codes[:-1]
+        starts, ends = self.starts[is_first], self.ends[np.roll(is_first, -1)]
+        keys = spelled_out([taken(each, is_first) for each in self.keys], len(starts))
         found: dict[tuple[Any, ...], list[slice]] = {}
-        keys = spelled_out(self.keys, len(self.starts))
-        for key, start, end in zip(keys, self.starts.tolist(), self.ends.tolist(), strict=True):
+        for key, start, end in zip(keys, starts.tolist(), ends.tolist(), strict=True):
             found.setdefault(key, []).append(slice(start, end))
         return found
 

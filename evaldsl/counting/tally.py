@@ -75,6 +75,9 @@ class Aggregate(KeyedReduction[Tally]):
         state = tuple(map(np.concatenate, zip(*(each.state for each in parts), strict=True)))
         return self.tally(end_to_end([each.keys for each in parts], len(rows)), rows, state)
 
+    def rekeyed(self, part: Tally, keys: tuple[Labels, ...]) -> Tally:
+        return part._replace(keys=keys)
+
     def regroup(self, part: Tally, keys: Sequence[Labels], only: Any = slice(None)) -> Tally:
         rows, state = part.rows[only], tuple(each[only] for each in part.state)
         return self.tally(renumbered(keys, only, len(rows)), rows, state)

@@ -1,7 +1,8 @@
 """The groups of a `for each`."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import islice, product, repeat
+from itertools import count, islice, product, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -187,10 +188,15 @@ def _occurring(query: Query, outer: Key, tallies: Tallies) -> list[Key]:
 
 
 def _sorted(groups: Iterable[Key], keys: Sequence[ir.RowExpr]) -> list[Key]:
-    in_order = list(groups)
-    for at, order in reversed(list(enumerate(map(_order, keys)))):
-        in_order.sort(key=lambda values: order(values[at]))
-    return in_order
+    unsorted, ranks = list(groups), []
+    for at, key in enumerate(keys):
+        column = list(map(itemgetter(at), unsorted))
+        # Length and spelling compare quickly, and leave names like `cam7` almost in order.
+        values = sorted(sorted(filter(None, distinct := set(column))), key=len)
+        values = sorted([*values, *distinct & {None, ""}], key=_order(key))
+        places = dict(zip(values, count()))
+        ranks.append(np.fromiter(map(places.__getitem__, column), np.intp, len(column)))
+    return list(map(unsorted.__getitem__, np.lexsort(ranks[::-1]).tolist())) if keys else unsorted
 
 
 def _chosen(

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from evaldsl.base.labels import LOOSELY
 from evaldsl.base.parallel import Threads
 from evaldsl.counting.counter import Counter, TooManyKeys
+from evaldsl.counting.jobs import plan
 from evaldsl.counting.numbering import Numbering
 from evaldsl.counting.picks import Picks
 from evaldsl.counting.reducers import REDUCTIONS, reduction_of
@@ -266,3 +267,18 @@ def test_a_tally_can_be_reduced_again(rows):
 def test_every_reducer_has_a_reduction():
     # That of items is imported only when it is needed.
     assert {*REDUCTIONS, CountItems} == set(Reducer.__subclasses__())
+
+
+def test_kept_columns_share_one_job_and_each_query_gets_its_own():
+    rows = [(site, "a", age, age / 4, 2) for age, site in enumerate("nsnesn")]
+    counter = counter_of(rows, partition_bytes=32)
+    numbers = [AGE + step for step in range(70)]  # more than are merged at once
+    queries = [Query(keys=(SITE,), reducer=Keep((number, COST))) for number in numbers]
+    assert len(set(plan(queries, lambda labels: [3] * len(labels)).values())) == 1
+    counter.fetch(queries)
+    for step, query in enumerate(queries):
+        kept = counter[query]
+        ages, costs = kept.gathered(kept.spans_by_key()["n",])
+        assert (ages.tolist(), costs.tolist()) == ([step, step + 2, step + 5], [0, 0.5, 1.25])
+    counter[Query(reducer=Keep((COST, numbers[3])))]
+    assert counter.scans == 1

@@ -40,10 +40,14 @@ class ManyLabels(Sequence[str | None]):
         return iter(self._list)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and self._list == list(other)
+        return self is other or (isinstance(other, Sequence) and self._list == list(other))
 
     def __reduce__(self) -> tuple[type, tuple[Array]]:
         return ManyLabels, (self.texts,)
+
+
+class DistinctLabels(ManyLabels):
+    """Each label is there only once."""
 
 
 def picked(values: Sequence[str | None], places: Rows) -> list[str | None]:
@@ -101,6 +105,8 @@ def joined(parts: Sequence[Labels]) -> Labels:
     """The parts end to end, with each value once."""
     # Frames often share one list, which is then looked at once.
     lists = {id(part.values): part.values for part in parts}
+    if len(lists) == 1 and (isinstance(only := parts[0].values, DistinctLabels) or len(only) == 1):
+        return Labels(np.concatenate([part.codes for part in parts], dtype=np.int32), only)
     in_arrow = any(isinstance(each, ManyLabels) for each in lists.values())
     places, values = (_distinct_in_arrow if in_arrow else _distinct)(list(lists.values()))
     ends = pairwise(np.cumsum([0, *map(len, lists.values())]).tolist())
@@ -119,4 +125,4 @@ def _distinct_in_arrow(lists: list[Sequence[Any]]) -> tuple[Any, Sequence[Any]]:
         each.texts if isinstance(each, ManyLabels) else arrays.from_strings(each) for each in lists
     )
     coded = pa.concat_arrays([each.cast(pa.large_string()) for each in texts]).dictionary_encode()
-    return arrays.values_of(coded.indices), ManyLabels(coded.dictionary)
+    return arrays.values_of(coded.indices), DistinctLabels(coded.dictionary)

@@ -2,7 +2,8 @@
 
 import base64
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import accumulate, compress, pairwise
@@ -28,7 +29,7 @@ from evaldsl.messages import listing, msg
 _MARK = b"PAR1"
 _FRAME_BYTES = 32 << 20
 _BUFFER_BYTES = 1 << 18
-_DICTIONARY_BYTES = 1 << 20
+_DICTIONARY_BYTES = _PAGE_BYTES = 1 << 20
 
 
 class _Groups(NamedTuple):
@@ -111,7 +112,8 @@ class Parquet:
         first = done = rows = 0
         for number in range(metadata.num_row_groups):
             rows += metadata.row_group(number).num_rows
-            if rows and (2 * rows >= self._frame_rows or number == metadata.num_row_groups - 1):
+            # Joining row groups hashes their dictionaries again, so it is only for small ones.
+            if rows and (4 * rows >= self._frame_rows or number == metadata.num_row_groups - 1):
                 share = (done + rows) / max(metadata.num_rows, 1)
                 yield _Groups(range(first, number + 1), done, rows), share
                 first, done, rows = number + 1, done + rows, 0
@@ -130,9 +132,12 @@ class Parquet:
         size = max(1, min(self._frame_rows, fitting))
         # The file's first frame is small, because it is also read alone, as a sample.
         first = size if piece.first_row else max(size // 16, 1)
-        cursors = {
-            at: _Cursor(partial(self._arrays, reader, piece, at, first, size)) for at in wanted
-        }
+        cursors = {}
+        for at in wanted:
+            begin = partial(self._arrays, reader, piece, at, first, size)
+            if size < piece.rows and _fits_a_page(self._leaves[at].type, piece.rows):
+                begin = partial(_read_ahead, begin, piece.rows)
+            cursors[at] = _Cursor(begin)
         for start, end in pairwise([0, *range(first, piece.rows, size), piece.rows]):
             rows = end - start
             columns = {
@@ -230,6 +235,22 @@ class _Cursor:
             held.append(next(self._arrays))
         self._held = held[0] if len(held) == 1 else pa.concat_arrays(held)
         return self._held.slice(0, rows)
+
+
+def _fits_a_page(kind: Any, rows: int) -> bool:
+    return bool(pa.types.is_floating(kind) and rows * kind.byte_width <= _PAGE_BYTES)
+
+
+def _read_ahead(begin: Callable[[], Iterator[Array]], rows: int) -> Iterator[Array]:
+    """An open column holds its page several times over, and a wide file has thousands."""
+    unread, ahead = begin(), deque[Array]()
+    while rows > 0:
+        # Copied to where NumPy allocates, so that what a scan keeps can take its place.
+        ahead.append(pa.concat_arrays([next(unread)], pa.system_memory_pool()))
+        rows -= len(ahead[-1])
+    del unread
+    while ahead:
+        yield ahead.popleft()
 
 
 def _left_out(file: str, columns: Collection[str]) -> Diagnostic:
