@@ -18,7 +18,7 @@ _OPENING = """\
 Names ignore letter case. A metric marked ◆ sets one class against all the others: the `positive`
 class, the class in its first argument as in `recall("乙")`, or the class of `for each class`.
 Every metric is [undefined](language.md#undefined-values) on no rows, unless it says otherwise.
-[Statistics](statistics.md) covers confidence, and the definitions on which libraries disagree.
+[Statistics](statistics.md) covers confidence, and [Definitions](definitions.md) where libraries disagree.
 
 ## Named arguments
 

@@ -223,7 +223,7 @@ def metric(
     averages: Averaged | None = None,
     columns: tuple[str, ...] = (),
 ) -> Callable[[Callable[..., Any]], Metric]:
-    """Declares a metric, and registers nothing. docs/architecture.md explains each argument."""
+    """Declares a metric, and registers nothing. docs/extending.md explains each argument."""
 
     def declare(formula: Callable[..., Any]) -> Metric:
         takes, called = _input_of(formula), name or formula.__name__

@@ -8,8 +8,9 @@ import pytest
 
 from evaldsl.base.diagnostics import CAUTIONS
 from evaldsl.checker.settings import SETTINGS
+from evaldsl.cli import commands
 from evaldsl.data.roles import ROLE_NAMES
-from tests.docs.pages import FENCE, MANUAL, PAGES, ROOT
+from tests.docs.pages import FENCE, MANUAL, PAGES, ROOT, report
 
 MAKERS = {"error", "note", "mistake", "problem", "remark", "Guard", "caution", "doubt"}
 CODE = re.compile(r"[a-z]+(-[a-z]+)*")
@@ -19,9 +20,13 @@ def read(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
+def section(page, heading):
+    return re.split(r"\n#+ ", read(page).partition(f"# {heading}\n")[2])[0]
+
+
 def first_cells(page, heading):
-    section = re.split(r"\n#+ ", read(page).partition(f"# {heading}\n")[2])[0]
-    cells = re.findall(r"^\| (`.+?) \|", section, re.MULTILINE)
+    """The names in the first column of a table, or in the second if the first only groups rows."""
+    cells = re.findall(r"^\|(?:[^|`]*\|)? (`.+?) \|", section(page, heading), re.MULTILINE)
     return {word for cell in cells for word in re.findall("`(.+?)`", cell)}
 
 
@@ -49,10 +54,33 @@ def test_every_code_is_listed():
 
 def test_every_caution_is_listed():
     assert listed_cautions() == codes_in_source() & CAUTIONS.keys()
+    assert listed_cautions() == set(re.findall("`(.+?)`", section("language.md", "Cautions")))
 
 
 def test_every_setting_is_listed():
     assert first_cells("language.md", "Settings") == set(SETTINGS)
+
+
+def test_every_command_is_listed():
+    listed = {usage.split()[0] for usage in first_cells("command-line.md", "Commands")}
+    assert listed == set(commands.PURPOSES)
+
+
+@pytest.mark.parametrize("command", commands.PURPOSES)
+def test_every_option_is_listed_with_its_commands(command):
+    rows = re.findall(r"^\| `(-[\w-]+).*?\|(.+?)\|", section("command-line.md", "Options"), re.M)
+    listed = {option for option, takers in rows if f"`{command}`" in takers}
+    assert listed == {each.name for each in commands.load(command).ARGUMENTS if each.name[0] == "-"}
+
+
+def test_every_json_key_is_listed(scratch):
+    spec = 'positive = "需要检查"; require FN <= 20; show n; show confusion'
+    whole = report("check", "-e", spec, "specs/data/inspection.csv")
+    (model,) = whole["models"]
+    lists = (model["results"], model["shown"], model["reading"], whole["diagnostics"])
+    assert all(lists)
+    keys = {*whole, *model, *(key for entries in lists for entry in entries for key in entry)}
+    assert first_cells("command-line.md", "The JSON report") == keys
 
 
 @pytest.mark.parametrize("role", ROLE_NAMES)

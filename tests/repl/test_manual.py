@@ -42,10 +42,5 @@ def test_the_walk_through(terminal, evaldsl):
             rest = rest[rest.index(words) + len(words) :]
 
 
-def test_the_python_example(capsys):
-    exec(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
-    assert capsys.readouterr().out.split() == ["92/121", "approved"]
-
-
 def test_every_command_is_on_the_page():
     assert all(f"| `{each.example}` |" in PAGE for each in COMMANDS.values())

@@ -20,7 +20,7 @@ EMPTY = msg("it is empty")
 
 
 def from_the_manual():
-    (example,) = [each for each in blocks(ROOT / "docs/architecture.md") if "def FDR" in each.text]
+    (example,) = [each for each in blocks(ROOT / "docs/extending.md") if "def FDR" in each.text]
     names = {}
     exec("from __future__ import annotations\n" + example.text, names)
     return names["FDR"]
