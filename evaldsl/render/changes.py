@@ -53,6 +53,11 @@ def summary(diff: Diff) -> Message:
     return joined([said, msg("{count:,} specs were compared.", count=len(diff.specs))], SPACE)
 
 
+def names_specs(diff: Diff) -> bool:
+    """A spec that is gone has no line to point to, so it is named even as a folder's only one."""
+    return len(diff.specs) > 1 or any(each.code == "spec" for each in diff.changes)
+
+
 def title_of(change: Change) -> str:
     """Without a title a requirement goes by its text, which some sentences hold already."""
     return "" if change.is_spelled_out else change.requirement or ""
@@ -75,8 +80,9 @@ def changes_text(diff: Diff, *, colour: bool = False, width: int = 100) -> str:
     verdict = paint(str(NAMES[diff.comparison]).upper(), "bold", _ink(diff.comparison))
     blocks = [hanging(verdict + GAP, summary(diff), width)]
     column = max((width_of(str(NAMES[each.effect])) for each in diff.changes), default=0)
+    is_named = names_specs(diff)
     for spec, changes in groupby(diff.changes, lambda each: each.spec):
-        lines = hanging("", spec, width, "bold") if len(diff.specs) > 1 else []
+        lines = hanging("", spec, width, "bold") if is_named else []
         for change in changes:
             label = padded(paint(NAMES[change.effect], _ink(change.effect)), column) + GAP
             head = wording.joined([title_of(change), change.cause], wording.COLON)

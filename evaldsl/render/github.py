@@ -43,7 +43,7 @@ def changes_github(diff: Diff) -> str:
     annotations = [_Annotation(kind(diff.comparison), title, [changes.summary(diff)])]
     for each in diff.changes:
         head = wording.joined([changes.NAMES[each.effect], each.requirement], wording.COLON)
-        lines = [each.cause, changes.place_of(each, len(diff.specs) > 1)]
+        lines = [each.cause, changes.place_of(each, changes.names_specs(diff))]
         # A line that is gone has no place in the new file.
         file, line = (each.new.file, each.new.line) if each.new else (each.spec, None)
         annotations.append(_Annotation(kind(each.effect), head, lines, file, line))

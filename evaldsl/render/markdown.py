@@ -48,7 +48,7 @@ def changes_markdown(diff: Diff) -> str:
         [
             named(each.effect),
             wording.joined([_text(changes.title_of(each)), _message(each.cause)], wording.COLON),
-            _text(changes.place_of(each, len(diff.specs) > 1)),
+            _text(changes.place_of(each, changes.names_specs(diff))),
         ]
         for each in sorted(diff.changes, key=lambda each: WORST_FIRST.index(each.effect))
     ]

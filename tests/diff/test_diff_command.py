@@ -209,3 +209,11 @@ def test_a_folder_that_the_disk_finds_in_any_case():
     if not os.path.exists("Gates"):
         os.symlink("gates", "Gates")
     assert changes("Gates", "--against", "main") == [("looser", "limit", "Gates/a.eval")]
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "github"])
+def test_the_only_spec_of_a_folder_is_named_when_it_is_gone(format):
+    commit({"gates/fraud.eval": HIGH})
+    os.rename("gates/fraud.eval", "gates/fraud.txt")
+    outcome = evaldsl("diff", "gates", "--against", "main", "--format", format)
+    assert "gates/fraud.eval" in outcome.out
