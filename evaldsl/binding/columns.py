@@ -92,6 +92,8 @@ class File:
         fitting = self.named_like(role)
         free = [position for position in fitting if position not in taken]
         if len(free) > 1:
+            for position in free:  # no setting tells equal names apart, so that error comes first
+                self.find(self.name_of(position), None)
             names = [quoted(self.name_of(position)) for position in free]
             cause = msg(
                 "{names} in {file} could each be {role}",
@@ -99,7 +101,7 @@ class File:
                 file=self.name,
                 role=ROLE_NOUNS[role],
             )
-            fix = add_one_of(f"{role} = {name}" for name in dict.fromkeys(names))
+            fix = add_one_of(f"{role} = {name}" for name in names)
             raise HeaderError(error("ambiguous-column", cause, fix))
         return free[0] if free else None
 

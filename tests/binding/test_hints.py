@@ -115,3 +115,8 @@ def test_the_spellings_of_a_value(judged, spellings):
         r"`(in .*?)`", hint(judged(spec % '== "timeout"', rows), "remarked-value")
     )
     assert judged(spec % offered, rows).verdict == ("rejected" if spellings == 2 else "undecided")
+
+
+def test_no_setting_is_offered_between_columns_of_one_name(judged):
+    findings = judged("require accuracy >= 50%", "truth,truth,prediction\n1,0,1\n0,0,0\n")
+    assert hint(findings, "ambiguous-column") == "rename all but one of them"
