@@ -17,7 +17,7 @@ from evaldsl.binding.models import Model
 from evaldsl.binding.plan import plan_for_reading
 from evaldsl.data.roles import ROLE_NAMES
 from evaldsl.ir.rows import RowExpr
-from evaldsl.ir.spec import Choice
+from evaldsl.ir.spec import Choice, ranks_items
 from evaldsl.messages import SEMICOLON, SPACE, joined, listing, msg, plural
 from evaldsl.scaffold import words
 from evaldsl.scaffold.advice import (
@@ -70,7 +70,8 @@ def draft(
         ),
         _settings(model, data, saved_in),
         _guesses(model, guesses, saved_in),
-        _roles(model, rows),
+        # A ranking is judged as a table of queries, whose rows and columns are not the file's.
+        () if ranks_items(model.settings) else _roles(model, rows),
         *map(_doubt, {each.cause: each for each in doubts}.values()),
         advice.choices,
         () if "cautions" in model.settings else _blocking(),

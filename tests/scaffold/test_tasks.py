@@ -125,6 +125,7 @@ def test_a_run_with_its_grades_in_another_file(tmp_path):
     spec = draft_of(tmp_path, "query_id,doc_id,score\nq,a,.9\nq,b,.5\n", labels=labels)
     assert_sound(spec)
     assert value(spec, "recall_at(k = 2)") == 0.5
+    assert "n_relevant" not in spec  # evaldsl adds that column, and the file has none
 
 
 @pytest.mark.parametrize("name", ["qrels.txt", "grades.txt"])
