@@ -74,7 +74,7 @@ class Extent(NamedTuple):
 class Sample(NamedTuple):
     """The data that a model was judged on."""
 
-    files: tuple[str, ...] = ()
+    files: tuple[Text, ...] = ()
     kind: RowKind = "rows"
     excluded: int = 0
     classes: Mapping[str, int] = {}  # how often each is true

@@ -9,11 +9,13 @@ from evaldsl.base.formatting import format_number
 from evaldsl.base.nodes import find_all
 from evaldsl.base.outline import Extent, Sample
 from evaldsl.binding.columns import column_key
+from evaldsl.binding.inputs import settings_of_labels
 from evaldsl.binding.models import Model
 from evaldsl.binding.schema import Schema
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Largest
 from evaldsl.ir.terms import Measure
+from evaldsl.messages import Text, listing, msg
 
 _MOST_DATE_COLUMNS = 2
 _MOST_SEARCHED_COLUMNS = 200
@@ -22,9 +24,11 @@ _MOST_SEARCHED_COLUMNS = 200
 def sample_of(model: Model, excluded: int, with_extents: bool) -> Sample:
     schema = model.schema
     metrics = [each.metric for each in find_all(schema.spec.rules, Measure)]
-    files = (*model.files[:1], *filter(None, [schema.inputs.labels]))
+    files = [_with_sheet(file.name, model.settings.value("sheet")) for file in model.files[:1]]
+    if labels := schema.inputs.labels:
+        files.append(_with_sheet(labels.name, settings_of_labels(schema.spec).value("sheet")))
     sample = Sample(
-        tuple(dict.fromkeys(file.name for file in files)),
+        tuple(dict.fromkeys(files)),
         "queries" if schema.inputs.by_query else "rows",
         excluded,
     )
@@ -39,6 +43,14 @@ def sample_of(model: Model, excluded: int, with_extents: bool) -> Sample:
         return sample
     is_regression = any(each.reads == "numbers" for each in metrics)
     return sample._replace(extents=tuple(_extents(schema, is_regression)))
+
+
+def _with_sheet(file: str, sheet: str | tuple[str, ...] | None) -> Text:
+    """One workbook may hold several trials."""
+    if sheet is None:
+        return file
+    sheets = listing([sheet] if isinstance(sheet, str) else sheet)
+    return msg("{text} ({aside})", text=file, aside=sheets)
 
 
 def _extents(schema: Schema, is_regression: bool) -> Iterator[Extent]:

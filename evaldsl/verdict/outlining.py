@@ -49,8 +49,14 @@ class Thinnest:
             if reading.shape == "plain" and _hangs_on_classes(measure.metric):
                 others = alike if each.group == alike[0] else each.alike
                 for group in others or [each.group]:
-                    for rows, basis in _scarce(self._evaluator.scope(measure, group), measure):
-                        self._offer(rows, basis, measure, group, repr((group, basis)))
+                    self._add_scarce(measure, group)
+
+    def _add_scarce(self, measure: Measure, group: Group) -> None:
+        scope = self._evaluator.scope(measure, group)
+        for rows, kind, label in _scarce(scope, measure):
+            if 0 < rows <= self._rank[0]:
+                basis = _basis(scope, "rows")._replace(kind=kind, label=label)
+                self._offer(rows, basis, measure, group, repr((group, basis)))
 
     def _offer(
         self, rows: int, basis: Basis, measure: Measure, group: Group, tie: str = ""
@@ -67,7 +73,7 @@ def _hangs_on_classes(metric: Metric) -> bool:
     return bool(is_of_all) or metric.takes in (Ranking, Confusion)
 
 
-def _scarce(scope: Scope, measure: Measure) -> Iterator[tuple[int, Basis]]:
+def _scarce(scope: Scope, measure: Measure) -> Iterator[tuple[int, RowKind, str]]:
     """The classes whose few rows can decide a metric of many rows, as one positive does an AUC."""
     metric = measure.metric
     if metric.takes is Ranking:
@@ -75,16 +81,16 @@ def _scarce(scope: Scope, measure: Measure) -> Iterator[tuple[int, Basis]]:
         sides: dict[RowKind, ir.Condition] = {"positives": truly, "negatives": ir.Not(truly)}
         for kind, only in sides.items():
             (scores, *_), times, _ = scope.kept(score, only=only)
-            yield len(scores) if times is None else int(times.sum()), _basis(scope, kind)
+            yield len(scores) if times is None else int(times.sum()), kind, scope.positive
     elif scope.weight is not None or scope.option("point") or scope.model.task:
         return
     elif metric.takes is Confusion:
-        yield Confusion.of(scope).positives, _basis(scope, "positives")
+        yield Confusion.of(scope).positives, "positives", scope.positive
     else:
         truly_of = Matrix.of(scope).truly
         for label, rows in truly_of.items():
             if rows * len(truly_of) < FEWEST_ROWS:  # each class has only its share of the say
-                yield rows, _basis(scope, "rows")._replace(kind="positives", label=label)
+                yield rows, "positives", label
 
 
 def _kind_of(scope: Scope, metric: Metric) -> RowKind:

@@ -12,6 +12,7 @@ import evaldsl
 from evaldsl.cli.main import main
 from evaldsl.messages import speaking
 from evaldsl.render.html import render_html
+from tests.docs.pages import ROOT
 from tests.helpers import run, write
 from tests.render.readers import Page
 from tests.render.test_html import CHROMIUM, RECORD
@@ -234,6 +235,11 @@ def test_the_dates_never_stop_a_report(days, dates, project):
         text = first_of((project / name).read_text("utf-8")).text
         assert "True values1.5" in text
         assert dates in text if dates else "Dates" not in text
+
+
+def test_the_sheet_of_a_workbook_is_named():
+    findings = run('sheet = "复测"; require n >= 1', str(ROOT / "specs/data/vendor_trial.xlsx"))
+    assert "vendor_trial.xlsx (复测)" in first_of(render_html(findings)).text
 
 
 def test_the_hash_is_of_the_file_without_it():
