@@ -21,6 +21,7 @@ from evaldsl.messages import Message, joined
 
 BETWEEN_PARTS = "\x1f"
 _MOST_EXAMPLES = 3
+_MOST_NARROW_BYTES = 2**31 - 2  # of Arrow's text with offsets of 32 bits
 
 
 class Ids(NamedTuple):
@@ -57,12 +58,15 @@ class _Growing:
     """Texts end to end, null where empty. Concatenating at the end would hold them all twice."""
 
     def __init__(self) -> None:
-        self._offsets, self._data, self._rows = np.zeros(1, np.int64), np.empty(0, np.uint8), 0
+        self._offsets: NDArray[Any] = np.zeros(1, np.int32)
+        self._data, self._rows = np.empty(0, np.uint8), 0
 
     def add(self, texts: Array) -> None:
         offsets, data = arrays.text_buffers(texts)
         size = int(self._offsets[self._rows])
-        self._offsets = _continued(self._offsets, self._rows, offsets + size)
+        if size + len(data) > _MOST_NARROW_BYTES:
+            self._offsets = self._offsets.astype(np.int64, copy=False)
+        self._offsets = _continued(self._offsets, self._rows, offsets + np.int64(size))
         self._data = _continued(self._data, size, data)
         self._rows += len(texts)
 

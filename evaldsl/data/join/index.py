@@ -6,6 +6,7 @@ another in their slot try again among those that lost theirs. Hashes only propos
 """
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from evaldsl.base.parallel import Executor
@@ -21,7 +22,7 @@ _ROUNDS = 3  # each leaves at most a fifth of the texts, unless their hashes are
 def index_in(texts: Array, others: Array, executor: Executor, rounds: int = _ROUNDS) -> Rows:
     """For each text, the first row of `others` that equals it, or -1. Neither has nulls."""
     if len(others) <= _FEW or not rounds:
-        places = compute().index_in(texts, others.cast(texts.type))
+        places = compute().index_in(*(each.cast(pa.large_string()) for each in (texts, others)))
         return np.where(arrays.nulls_of(places), -1, arrays.values_of(places)).astype(np.intp)
     rows, unsettled, losers = _one_round(texts, others, executor, np.uint64(rounds))
     left = arrays.take(texts, unsettled), arrays.take(others, losers)

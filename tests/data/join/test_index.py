@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaldsl.data.hashing import hashes_of
-from evaldsl.data.join import index
-from tests.data.reading import EXECUTOR
+from evaldsl.data.join import ids, index
+from tests.data.reading import EXECUTOR, look
 
 TEXTS = st.lists(st.text("ab\0", max_size=3) | st.text("ab", min_size=9, max_size=9), max_size=40)
 
@@ -33,3 +33,11 @@ def test_many_texts_are_found_as_arrow_finds_them():
     texts, others = (pa.array(each).cast(pa.string()) for each in numbers)
     expected = index.compute().index_in(texts, others).fill_null(-1)
     assert np.array_equal(index.index_in(texts, others, EXECUTOR), expected)
+
+
+@pytest.mark.parametrize("narrow_bytes", [3, 1000])
+def test_ids_are_gathered_whatever_the_width_of_their_offsets(narrow_bytes, save, monkeypatch):
+    monkeypatch.setattr(ids, "_MOST_NARROW_BYTES", narrow_bytes)
+    path = save("id,a\nab,1\n,1\n猫,1\nlonger,1\n")
+    found = look(path, lambda source: ids.read_ids(source, [0], EXECUTOR), size=1)
+    assert found.values.to_pylist() == ["ab", None, "猫", "longer"]
