@@ -1,6 +1,8 @@
 """A file that is one JSON object, which may wrap its rows or hold a table by columns."""
 
+import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from evaldsl.base.diagnostics import DataError, quoted
@@ -19,6 +21,7 @@ from evaldsl.data.storage import Spool
 from evaldsl.messages import Message, listing, msg
 
 _MOST_OWN_FIELDS = 10_000
+_NAMED_LINES = re.compile(r"\.(jsonl|ndjson)(\.\w+)?$", re.IGNORECASE)
 
 
 def open_object(
@@ -72,13 +75,12 @@ def _chosen(file: str, root: Outline, context: ReadContext) -> tuple[Route, Outl
             return (), root
         cause = msg("{file} has no table in {field}", file=file, field=quoted(given))
         raise problems.problem("missing-setting", cause, _say_which(tables), file)
-    has_no_scalar = bool(root.fields) and not any(
-        part.is_scalar for part in (root.fields or {}).values()
-    )
-    if not tables and not has_no_scalar:
+    own = _own_fields(root)
+    if _NAMED_LINES.search(file) and not (tables and _is_bare(root)):
+        return None  # as when the last part of a folder has one row
+    if not tables and (own or not root.fields):
         return None
     if given is None:
-        own = _own_fields(root)
         if named_like("truth", own) and named_like("prediction", own):
             return None
         raise HoldsTable(frozenset(own))
@@ -98,9 +100,17 @@ def _tables(root: Outline) -> list[tuple[Route, Outline]]:
     return [each for each in lists if each[0] != ("schema", "fields") or not lists[1:]]
 
 
+def _is_bare(root: Outline) -> bool:
+    """Whether nothing stands beside its table."""
+    parts = (root.fields or {}).values()
+    if root.shape == "columns":
+        return all(part.length is not None for part in parts)
+    return not any(part.is_scalar for part in parts)
+
+
 def _own_fields(root: Outline) -> list[str]:
     scalars = (route for route, value in root.below() if value.is_scalar)
-    return [".".join(route) for route, _ in zip(scalars, range(_MOST_OWN_FIELDS), strict=False)]
+    return [".".join(route) for route in islice(scalars, _MOST_OWN_FIELDS)]
 
 
 def _say_which(tables: Iterable[tuple[Route, Outline]]) -> Message:

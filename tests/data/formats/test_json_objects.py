@@ -90,3 +90,32 @@ def test_a_field_is_there_however_late_and_whatever_it_holds(early, late, tmp_pa
 def test_an_object_that_a_late_row_lacks_is_a_column(tmp_path):
     path = write(tmp_path / "p.jsonl", '20000× {"a": 1, "reply": {"text": "x"}}\n{"a": 1}\n')
     assert statuses(run("require n[reply is missing] <= 0", path)) == ["fail"]
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("p.json", {"truth": ["a"], "scores": {"a": 0.9, "b": 0.1}}),
+        ("p.jsonl", {"truth": ["a"], "scores": {"a": 0.9, "b": 0.1}}),
+        ("p.jsonl", {"truth": ["a"], "prediction": ["a", "b"]}),
+        ("p.jsonl", {"truth": ["a", "b"], "prediction": ["b", "a"], "id": 7}),
+        ("p.ndjson", {"truth": ["a", "b"], "prediction": ["b", "a"], "about": {"site": "x"}}),
+    ],
+)
+def test_a_lone_row_may_hold_lists(name, row, tmp_path):
+    path = write(tmp_path / name, json.dumps(row))
+    spec = 'multilabel = true; classes = ["a", "b"]; require positives("a") == 1; require n == 1'
+    assert statuses(run(spec, path)) == ["pass"] * 2
+
+
+def test_the_list_in_a_part_of_one_row_is_not_taken_for_its_rows(tmp_path):
+    steps = [{"truth": 1, "score": 0.9}] * 2
+    write(tmp_path / "0.jsonl", '2× {"truth": 0, "score": 0.1, "steps": []}\n')
+    write(tmp_path / "1.jsonl", json.dumps({"truth": 1, "score": 0.1, "steps": steps}))
+    assert shown("n, recall(threshold = 0.5)", tmp_path) == [3, 0]
+
+
+@pytest.mark.parametrize("orient", ["columns", "split", "table"])
+def test_a_bare_table_is_one_under_any_name(orient, tmp_path):
+    TABLE.to_json(path := tmp_path / "p.jsonl", orient=orient)
+    assert shown("n, correct", path) == [3, 2]
