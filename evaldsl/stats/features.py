@@ -47,10 +47,10 @@ def value_test(column: str, value: str | None) -> Test:
 
 def passes(test: Test, feature: Feature) -> NDArray[np.bool_]:
     """The rows of `feature` that pass `test`."""
+    absent = are_absent(feature)
     if isinstance(feature, Categories):
-        absent, holds = _rows_holding(None, feature), _rows_holding(test.value, feature)
+        holds = _rows_holding(test.value, feature)
     else:
-        absent = np.isnan(feature.values)
         holds = np.ones(len(absent), dtype=bool)
         if test.low is not None:
             holds &= feature.values >= as_stored(test.low, feature.values)
@@ -74,13 +74,19 @@ def cut_between(above: np.floating, up_to: np.floating) -> float:
     return roundest_between(low, max(float(up_to), float(str(up_to))))
 
 
+def are_absent(feature: Feature) -> NDArray[np.bool_]:
+    if isinstance(feature, Categories):
+        return _rows_holding(None, feature)
+    return np.asarray(np.isnan(feature.values))
+
+
 def _rows_holding(value: str | None, feature: Categories) -> NDArray[np.bool_]:
     if value not in feature.values:
         return np.zeros(len(feature.codes), dtype=bool)
     return np.asarray(feature.codes == feature.values.index(value))
 
 
-def take(feature: Feature, rows: NDArray[np.intp]) -> Feature:
+def take(feature: Feature, rows: slice | NDArray[np.intp]) -> Feature:
     if isinstance(feature, Categories):
         return feature._replace(codes=feature.codes[rows])
     return feature._replace(values=feature.values[rows])

@@ -6,10 +6,7 @@ import numpy as np
 
 from evaldsl.messages import Message
 from evaldsl.stats.bounds import Bounds
-from evaldsl.stats.worst_case import DRAWS, DrawnBounds, Floats
-
-_SEED = 0
-_KINDS_AT_ONCE = 100
+from evaldsl.stats.worst_case import DRAWS, SEED, DrawnBounds, Floats, reweighted
 
 
 def ratio_sum_bounds(
@@ -20,13 +17,9 @@ def ratio_sum_bounds(
     The units are reweighted at random. One more, as large as any can be, is imagined to be wholly
     wrong for what is added and wholly right for what is subtracted, or the other way round.
     """
-    kinds, of_units = np.unique(sums.reshape(2 * len(factors), -1), axis=1, return_inverse=True)
-    alike, random = np.bincount(of_units.ravel(), times), np.random.default_rng(_SEED)
+    random = np.random.default_rng(SEED)
     imagined = random.standard_exponential(DRAWS) * largest
-    totals = np.zeros((len(kinds), DRAWS))
-    for start in range(0, len(alike), _KINDS_AT_ONCE):
-        some = slice(start, start + _KINDS_AT_ONCE)
-        totals += kinds[:, some] @ np.array([random.standard_gamma(n, DRAWS) for n in alike[some]])
+    totals = reweighted(sums.reshape(2 * len(factors), -1), times, random)
     scale = np.array(factors)
     lowest, highest = (
         scale @ ((totals[::2] + np.outer(is_right, imagined)) / (totals[1::2] + imagined))

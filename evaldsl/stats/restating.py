@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.stats.features import Categories, Feature
+from evaldsl.stats.features import Categories, Feature, are_absent, take
 
 Codes = NDArray[np.integer]
 
@@ -16,37 +16,32 @@ _MOST_ROWS = 50_000
 
 def restates(feature: Feature, answer: Categories) -> bool:
     """Whether the column gives the answer away, or is filled according to it."""
-    rows = _spread(len(answer.codes))
+    rows = _sample(len(answer.codes))
     told = answer.codes[rows]
     return is_filled_by(feature, answer) or any(
-        _tells(levels, told) for levels in _levels(feature, told, rows)
+        _tells(levels, told) for levels in _levels(take(feature, rows), told)
     )
 
 
 def is_filled_by(feature: Feature, answer: Categories) -> bool:
     """Whether the answer decides if the cell is blank."""
-    rows = _spread(len(answer.codes))
-    if isinstance(feature, Categories):
-        blank = np.array([value is None for value in feature.values], bool)[feature.codes[rows]]
-    else:
-        blank = np.isnan(feature.values[rows])
+    rows = _sample(len(answer.codes))
+    blank = are_absent(take(feature, rows))
     return bool(blank.any()) and _tells(answer.codes[rows], blank.astype(np.int8))
 
 
 @lru_cache(maxsize=1)
-def _spread(rows: int) -> slice | NDArray[np.intp]:
-    return (
-        slice(None)
-        if rows <= _MOST_ROWS
-        else np.random.default_rng(0).integers(0, rows, _MOST_ROWS)
-    )
+def _sample(rows: int) -> slice | NDArray[np.intp]:
+    if rows <= _MOST_ROWS:
+        return slice(None)
+    return np.random.default_rng(0).integers(0, rows, _MOST_ROWS)
 
 
-def _levels(feature: Feature, told: Codes, rows: slice | NDArray[np.intp]) -> list[Codes]:
+def _levels(feature: Feature, told: Codes) -> list[Codes]:
     """A score under another name parts two classes at the rank where one of them runs out."""
     if isinstance(feature, Categories):
-        return [feature.codes[rows]]
-    values, sizes = feature.values[rows], np.bincount(told)
+        return [feature.codes]
+    values, sizes = feature.values, np.bincount(told)
     if np.count_nonzero(sizes) != 2:
         return []
     ranks = sizes[sizes > 0]

@@ -19,8 +19,8 @@ Floats = NDArray[np.float64]
 WithExtraWeight = Callable[[Mapping[int, Floats]], Floats]
 
 DRAWS = 20_000
-_SEED = 0
-_CLUSTERS_AT_ONCE = 100
+SEED = 0
+_KINDS_AT_ONCE = 100
 _MOST_CELLS_FOR_ALL_PAIRS = 4
 
 
@@ -43,19 +43,13 @@ def worst_case_bounds(
     """
     if not len(counts):
         raise ValueError("a table needs at least one cell")
-    random = np.random.default_rng(_SEED)
+    random = np.random.default_rng(SEED)
     imagined_row = random.standard_exponential(DRAWS)
-    weights = np.zeros((len(counts), DRAWS))
     if clusters:
         imagined_row *= clusters.most_rows
-        # Clusters with equal counts share one draw, since a sum of exponentials is a gamma.
-        # That also sorts them, so the order of the rows has no say.
-        kinds, alike = np.unique(clusters.counts, axis=1, return_counts=True)
-        for start in range(0, len(alike), _CLUSTERS_AT_ONCE):
-            some = slice(start, start + _CLUSTERS_AT_ONCE)
-            draws = [random.standard_gamma(float(each), DRAWS) for each in alike[some]]
-            weights += kinds[:, some] @ np.array(draws)
+        weights = reweighted(clusters.counts, None, random)
     else:
+        weights = np.zeros((len(counts), DRAWS))
         for cell, count in enumerate(counts):
             if count:
                 random.standard_gamma(float(count), out=weights[cell])
@@ -80,6 +74,21 @@ def worst_case_bounds(
             place_row(split)
     method = msg("worst-case subject") if clusters else msg("worst-case row")
     return DrawnBounds(method, lowest, highest)
+
+
+def reweighted(sums: NDArray[Any], times: Floats | None, random: np.random.Generator) -> Floats:
+    """For each draw, the totals of `sums`, which has a column for each unit, under random weights.
+
+    Equal units share one draw, since a sum of exponentials is a gamma. That also sorts them, so the
+    order of the rows has no say.
+    """
+    kinds, kind_of = np.unique(sums, axis=1, return_inverse=True)
+    alike = np.bincount(kind_of.ravel(), times)
+    totals = np.zeros((len(kinds), DRAWS))
+    for start in range(0, len(alike), _KINDS_AT_ONCE):
+        some = slice(start, start + _KINDS_AT_ONCE)
+        totals += kinds[:, some] @ np.array([random.standard_gamma(n, DRAWS) for n in alike[some]])
+    return totals
 
 
 def _splits(harms: Floats) -> Iterator[Sequence[int]]:
