@@ -11,20 +11,16 @@ from evaldsl.ir.rows import (
     Highest,
     Indicator,
     NumberExpr,
-    NumberOf,
     SameLabel,
     calculate,
     holds,
 )
 from evaldsl.messages import msg
 from evaldsl.metrics import reasons
-from evaldsl.metrics.bounding import (
-    UNRELIABLE_ON_FEW_ROWS,
-    OfMean,
-)
+from evaldsl.metrics.bounding import UNRELIABLE_ON_FEW_ROWS, OfMean
 from evaldsl.metrics.capping import capped, capped_reading
 from evaldsl.metrics.declaration import metric
-from evaldsl.metrics.inputs import Outputs, Rows, RowsOfModel
+from evaldsl.metrics.inputs import Outputs, Rows, RowsOfModel, of_true_class
 from evaldsl.metrics.listings import least_sure_of_truth
 from evaldsl.metrics.parameters import CAP, Parameter
 from evaldsl.metrics.readings import Reading
@@ -57,9 +53,7 @@ def _squared_distance(model: Outputs) -> NumberExpr:
 
 def _given_to_truth(model: Outputs) -> tuple[NumberExpr, NumberExpr]:
     """The true class's probability, and the loss."""
-    each = model.probabilities()
-    keys = tuple(map(model.matching.key, each))
-    given = NumberOf(model.true_label(), keys, tuple(each.values()), model.matching)
+    given = of_true_class(model, model.probabilities())
     return given, -calculate("log", given)
 
 

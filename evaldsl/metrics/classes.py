@@ -7,9 +7,7 @@ from evaldsl.base.values import Value, average, divide, present, provided, sqrt
 from evaldsl.ir.rows import Condition, all_of
 from evaldsl.messages import Message, msg
 from evaldsl.metrics import nouns, reasons
-from evaldsl.metrics.bounding import (
-    FROM_COUNTS,
-)
+from evaldsl.metrics.bounding import FROM_COUNTS
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.listings import Outcome
@@ -37,12 +35,15 @@ def balanced_accuracy(m: Matrix) -> Value:
 
     Undefined below two true classes.
     """
-    classes = sum(map(present, m.truly.values()))
-    return provided(classes >= 2, macro_recall(m).value, _one_true_class(m))
+    return _if_two_true_classes(m, macro_recall(m).value)
 
 
 def _one_true_class(m: Matrix) -> Message:
     return msg("the rows{where} have only one true class", where=m.where)
+
+
+def _if_two_true_classes(m: Matrix, value: Value) -> Value:
+    return provided(sum(map(present, m.truly.values())) >= 2, value, _one_true_class(m))
 
 
 def _by_chance(m: Matrix) -> Value:
@@ -70,11 +71,8 @@ def kappa(m: Matrix) -> Value:
     Undefined where the truth has only one class.
     """
     chance = _by_chance(m)
-    reason = _one_true_class(m)
-    classes = sum(map(present, m.truly.values()))
-    return provided(
-        classes >= 2, divide(m.correct * m.n - chance, m.n * m.n - chance, reason), reason
-    )
+    beyond = divide(m.correct * m.n - chance, m.n * m.n - chance, _one_true_class(m))
+    return _if_two_true_classes(m, beyond)
 
 
 @metric("number", "higher", range=(-1, 1), confidence=FROM_COUNTS, reads="labels")
@@ -95,8 +93,8 @@ def quadratic_kappa(rows: Rows) -> Value:
         for a, truly in m.truly.items()
         for b, predicted in m.predicted.items()
     )
-    reason, classes = _one_true_class(m), sum(map(present, m.truly.values()))
-    return provided(classes >= 2, divide(by_chance - observed * m.n, by_chance, reason), reason)
+    beyond = divide(by_chance - observed * m.n, by_chance, _one_true_class(m))
+    return _if_two_true_classes(m, beyond)
 
 
 def _over_classes(

@@ -8,16 +8,10 @@ from evaldsl.base.values import Value, divide, multiply, sqrt
 from evaldsl.ir.rows import Condition, Not, NumberExpr
 from evaldsl.messages import msg
 from evaldsl.metrics import nouns, reasons
-from evaldsl.metrics.bounding import (
-    FROM_COUNTS,
-    Ends,
-    FromOrder,
-    OfMean,
-    Refusal,
-)
+from evaldsl.metrics.bounding import FROM_COUNTS, Ends, FromOrder, OfMean, Refusal
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
-from evaldsl.metrics.listings import Listing
+from evaldsl.metrics.listings import Listing, most_extreme
 from evaldsl.metrics.parameters import RANGE, Parameter
 from evaldsl.metrics.quantiles import median_of, quantile_bounds
 from evaldsl.metrics.ranking import Ranked
@@ -34,12 +28,6 @@ def _against_the_limit(rows: Rows, floor: bool, condition: Condition) -> Listing
     if floor:
         return Listing(msg("for which the condition is false"), Not(condition))
     return Listing(msg("for which the condition is true"), condition)
-
-
-def _most_extreme(rows: Rows, floor: bool, column: NumberExpr, *others: object) -> Listing:
-    if floor:
-        return Listing(msg("lowest first"), by=-column)
-    return Listing(msg("highest first"), by=column)
 
 
 @metric(
@@ -66,7 +54,7 @@ def share(rows: Rows, condition: Condition) -> Reading:
     parameters=(Parameter("column", "quantity", "amount"),),
     on_arrays=True,
     confidence=_UNBOUNDED,
-    behind=_most_extreme,
+    behind=most_extreme,
 )
 def sum_of(rows: Rows, column: NumberExpr) -> Value:
     """The sum of a column. A missing cell is an error."""
@@ -78,7 +66,7 @@ def sum_of(rows: Rows, column: NumberExpr) -> Value:
     parameters=(Parameter("column", "quantity", "judge_score"), RANGE),
     on_arrays=True,
     confidence=OfMean(lambda rows, column, ends: column, RANGE, lambda ends: ends),
-    behind=_most_extreme,
+    behind=most_extreme,
 )
 def mean(rows: Rows, column: NumberExpr, ends: Ends | None = None) -> Value:
     """The mean of a column. A missing cell is an error.
@@ -92,7 +80,7 @@ def mean(rows: Rows, column: NumberExpr, ends: Ends | None = None) -> Value:
     "number",
     parameters=(Parameter("column", "quantity", "latency_ms"), SHARE),
     confidence=FromOrder(quantile_bounds),
-    behind=_most_extreme,
+    behind=most_extreme,
 )
 def quantile(rows: Rows, column: NumberExpr, share: Fraction) -> Value:
     """The lowest value that this share of the rows does not exceed.
@@ -109,7 +97,7 @@ def quantile(rows: Rows, column: NumberExpr, share: Fraction) -> Value:
     "number",
     parameters=(Parameter("column", "quantity", "latency_ms"),),
     confidence=FromOrder(quantile_bounds),
-    behind=_most_extreme,
+    behind=most_extreme,
 )
 def median(rows: Rows, column: NumberExpr) -> Value:
     """The middle value of a column, or the mean of the middle two. A missing cell is an error."""
@@ -123,7 +111,7 @@ def median(rows: Rows, column: NumberExpr) -> Value:
     weighted=False,
     on_arrays=True,
     confidence=_UNBOUNDED,
-    behind=_most_extreme,
+    behind=most_extreme,
 )
 def least(rows: Rows, column: NumberExpr) -> Value:
     """The lowest value of a column. A missing cell is an error, and weights never change it."""
@@ -137,7 +125,7 @@ def least(rows: Rows, column: NumberExpr) -> Value:
     weighted=False,
     on_arrays=True,
     confidence=_UNBOUNDED,
-    behind=_most_extreme,
+    behind=most_extreme,
 )
 def greatest(rows: Rows, column: NumberExpr) -> Value:
     """The highest value of a column. A missing cell is an error, and weights never change it."""
@@ -149,7 +137,7 @@ def greatest(rows: Rows, column: NumberExpr) -> Value:
     range=(0, math.inf),
     parameters=(Parameter("column", "quantity", "latency_ms"),),
     confidence=_UNBOUNDED,
-    behind=_most_extreme,
+    behind=most_extreme,
 )
 def std(rows: Rows, column: NumberExpr) -> Value:
     """The standard deviation of a column, with n − 1. A missing cell is an error.

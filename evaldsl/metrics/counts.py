@@ -1,8 +1,6 @@
 """Counts"""
 
-from evaldsl.metrics.bounding import (
-    FROM_COUNTS,
-)
+from evaldsl.metrics.bounding import FROM_COUNTS
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.matrix import Confusion
 from evaldsl.metrics.readings import Reading, count

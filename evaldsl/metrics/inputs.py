@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from evaldsl.base.labels import Matching
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import Value
-from evaldsl.ir.rows import ALWAYS, Condition, LabelExpr, NumberExpr, RowExpr
+from evaldsl.ir.rows import ALWAYS, Condition, LabelExpr, NumberExpr, NumberOf, RowExpr
 from evaldsl.ir.sets import ClassOf, OfItem, Overlap
 from evaldsl.messages import Message
 from evaldsl.metrics.cells import CellSet
@@ -107,6 +107,12 @@ class Outputs(Protocol):
     def true_number(self) -> NumberExpr: ...
 
     def predicted_number(self) -> NumberExpr: ...
+
+
+def of_true_class(model: Outputs, numbers: Mapping[str, NumberExpr]) -> NumberExpr:
+    """Of a number for each class, that of the row's own."""
+    keys = tuple(map(model.matching.key, numbers))
+    return NumberOf(model.true_label(), keys, tuple(numbers.values()), model.matching)
 
 
 class KeptRows(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evaldsl.ir import rows as ir
 from evaldsl.messages import Message, msg
 from evaldsl.metrics import cells
-from evaldsl.metrics.inputs import Outputs, Rows
+from evaldsl.metrics.inputs import Outputs, Rows, of_true_class
 
 
 class Listing(NamedTuple):
@@ -55,15 +55,21 @@ def in_file_order(rows: Rows, floor: bool, *arguments: object) -> Listing:
     return Listing(msg("in file order"))
 
 
+def most_extreme(rows: Rows, floor: bool, number: ir.NumberExpr, *others: object) -> Listing:
+    if floor:
+        return Listing(msg("lowest first"), by=-number)
+    return Listing(msg("highest first"), by=number)
+
+
 def least_sure_of_truth(rows: Rows, floor: bool, *arguments: object) -> Listing:
     model = rows.model
     scores = model.scores()
     if model.sets:
         off = (abs(score - ir.Indicator(model.truly(label))) for label, score in scores.items())
         return Listing(msg("the scores furthest from the truth first"), by=ir.calculate("+", *off))
-    keys = tuple(map(model.matching.key, scores))
-    of_truth = ir.NumberOf(model.true_label(), keys, tuple(scores.values()), model.matching)
-    return Listing(msg("the lowest score for the true class first"), by=-of_truth)
+    return Listing(
+        msg("the lowest score for the true class first"), by=-of_true_class(model, scores)
+    )
 
 
 def most_misplaced(rows: Rows, floor: bool, *arguments: object) -> Listing:

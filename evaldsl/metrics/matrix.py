@@ -1,6 +1,8 @@
 """Truth against prediction, for all classes or for one against the rest."""
 
+import operator
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import product
 from typing import Self
 
@@ -142,10 +144,7 @@ class Matrix(ByClass):
     def against_rest(self, label: str) -> Confusion:
         tp = self.cells.get((label, label), 0)
         fn, fp = self.truly.get(label, 0) - tp, self.predicted.get(label, 0) - tp
-        tn = self.n - tp - fn - fp
-        if isinstance(tn, float) and tn < self.n * FLOAT_TOLERANCE:
-            tn = 0.0
-        return Confusion([tp, fn, fp, tn], label, self.where)
+        return Confusion([tp, fn, fp, rest_of(self.n, tp, fn, fp)], label, self.where)
 
     def each_class(self) -> Iterator[tuple[Confusion, int]]:
         alike: dict[object, list[str]] = {}
@@ -169,15 +168,18 @@ class Marks(Input):
     @classmethod
     def of(cls, rows: Rows) -> Self:
         model = rows.model
-        if (model.task and rows.option("point") is None) or (model.sets and not _is_on_curve(rows)):
-            is_right = model.right_as_baseline if rows.option("is_baseline") else model.right
-            cells = rows.counts(model.sets.right(threshold_of(rows)) if model.sets else is_right())
-            right, wrong = cells.get((True,), 0), cells.get((False,), 0)
-            return cls(right, wrong, right + wrong, rows.where)
-        matrix = Matrix.of(rows)
-        marks = cls(matrix.correct, matrix.errors, matrix.n, matrix.where)
-        marks.remark = matrix.remark
-        return marks
+        if model.sets and not _is_on_curve(rows):
+            is_right = model.sets.right(threshold_of(rows))
+        elif model.task and rows.option("point") is None:
+            is_right = model.right_as_baseline() if rows.option("is_baseline") else model.right()
+        else:
+            matrix = Matrix.of(rows)
+            marks = cls(matrix.correct, matrix.errors, matrix.n, matrix.where)
+            marks.remark = matrix.remark
+            return marks
+        cells = rows.counts(is_right)
+        right, wrong = cells.get((True,), 0), cells.get((False,), 0)
+        return cls(right, wrong, right + wrong, rows.where)
 
     @classmethod
     def with_sizes(cls, sizes: Sequence[int]) -> Self:
@@ -186,6 +188,12 @@ class Marks(Input):
     @property
     def no_weight(self) -> Message:
         return reasons.no_weight(self.where)
+
+
+def rest_of(whole: Value, *parts: Value) -> Value:
+    """What is left, without the rounding that a subtraction of weights leaves."""
+    rest = reduce(operator.sub, parts, whole)
+    return 0.0 if isinstance(rest, float) and rest < whole * FLOAT_TOLERANCE else rest
 
 
 def threshold_of(rows: Rows) -> Fixed | None:
@@ -212,8 +220,8 @@ def _outcomes(rows: Rows, about: str | None) -> tuple[Cells, Message | None]:
     point = rows.option("point")
     if point is None and (labels := rows.prepared(_labels_of_every_class)):
         return rows.counts(*labels), None
-    if point is None or point[0] == THRESHOLD.name:
-        at = point and Fixed(float(point[1]))
+    if not _is_on_curve(rows):
+        at = threshold_of(rows)
         return rows.counts(model.true_label(), model.predicted_label(about, at)), None
     positive = rows.positive
     model.predicted_label(about, Fixed(0.0))  # refuses what no threshold can answer

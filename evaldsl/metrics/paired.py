@@ -2,9 +2,7 @@
 
 from evaldsl.ir.rows import Condition, Not, SameLabel, all_of
 from evaldsl.metrics import nouns
-from evaldsl.metrics.bounding import (
-    FROM_COUNTS,
-)
+from evaldsl.metrics.bounding import FROM_COUNTS
 from evaldsl.metrics.columns import share
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Cells, Outputs, Rows

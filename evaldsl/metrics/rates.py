@@ -5,14 +5,11 @@ from fractions import Fraction
 from evaldsl.base.values import Value, add, divide, multiply
 from evaldsl.messages import Message, msg
 from evaldsl.metrics import reasons
-from evaldsl.metrics.bounding import (
-    FROM_COUNTS,
-    FromCounts,
-)
+from evaldsl.metrics.bounding import FROM_COUNTS, FromCounts
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.matrix import Confusion
 from evaldsl.metrics.parameters import Parameter
-from evaldsl.metrics.readings import Reading, proportion
+from evaldsl.metrics.readings import Reading, f1_of, proportion
 from evaldsl.stats.bounds import F1_OF_JACCARD
 
 
@@ -90,9 +87,7 @@ def F1(c: Confusion) -> Reading:
 
     2TP / (2TP + FP + FN). Undefined only where all three are 0.
     """
-    top, bottom = 2 * c.tp, 2 * c.tp + c.fp + c.fn
-    value = divide(top, bottom, _nothing_positive(c))
-    return Reading(value, "quotient", top, bottom, rows=c.tp + c.fp + c.fn)
+    return f1_of(c.tp, c.fn, c.fp, _nothing_positive(c))
 
 
 @metric("share", "higher", parameters=(Parameter("beta", "positive", "2"),), confidence=FROM_COUNTS)

@@ -24,3 +24,8 @@ def proportion(hits: Value, of: Value, if_empty: Message) -> Reading:
 
 def count(rows: Value, at_most: Value = None, untested: Message | None = None) -> Reading:
     return Reading(rows, "count", rows, at_most, at_most, untested)
+
+
+def f1_of(tp: Value, fn: Value, fp: Value, if_empty: Message) -> Reading:
+    top, bottom = 2 * tp, 2 * tp + fp + fn
+    return Reading(divide(top, bottom, if_empty), "quotient", top, bottom, rows=tp + fp + fn)

@@ -9,12 +9,7 @@ from evaldsl.base.values import Value, divide, provided, sqrt, subtract
 from evaldsl.ir.rows import NumberExpr, calculate, holds
 from evaldsl.messages import msg
 from evaldsl.metrics import nouns
-from evaldsl.metrics.bounding import (
-    FROM_COUNTS,
-    FromOrder,
-    OfMean,
-    Refusal,
-)
+from evaldsl.metrics.bounding import FROM_COUNTS, FromOrder, OfMean, Refusal
 from evaldsl.metrics.capping import capped, capped_reading
 from evaldsl.metrics.columns import SHARE, quantile, share
 from evaldsl.metrics.declaration import metric
@@ -163,10 +158,10 @@ def RMSLE(r: Residuals) -> Value:
 
     Undefined if either is −1 or less in any row.
     """
-    both = r.error.predicted, r.error.truth
-    apart = calculate("log1p", both[0]) - calculate("log1p", both[1])
+    predicted, truth = r.error.predicted, r.error.truth
+    apart = calculate("log1p", predicted) - calculate("log1p", truth)
     reason = msg("a truth or a prediction{where} is −1 or less", where=r.rows.where)
-    is_above = r.rows.largest(-calculate("min", *both)) < 1
+    is_above = r.rows.largest(-calculate("min", predicted, truth)) < 1
     return provided(is_above, sqrt(r.rows.mean(apart * apart)), reason)
 
 

@@ -1,5 +1,6 @@
 """Ranking"""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
@@ -12,7 +13,7 @@ from evaldsl.metrics.bounding import FROM_COUNTS, OfMean
 from evaldsl.metrics.columns import share
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
-from evaldsl.metrics.listings import Listing
+from evaldsl.metrics.listings import Listing, most_extreme
 from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.readings import Reading, count
 
@@ -60,19 +61,13 @@ def _nothing_relevant(rows: Rows) -> Message:
     )
 
 
-def _mean_of(of_query: Any) -> dict[str, Any]:
+def _mean_of(of_query: Callable[..., NumberExpr]) -> dict[str, Any]:
     """What is declared of a mean of this value."""
-
-    def lowest_first(rows: Rows, floor: bool, *k: int) -> Listing:
-        if floor:
-            return Listing(msg("lowest first"), by=-of_query(rows, *k))
-        return Listing(msg("highest first"), by=of_query(rows, *k))
-
     return {
         "on_arrays": True,
         "confidence": OfMean(of_query),
         "reads": "scores",
-        "behind": lowest_first,
+        "behind": lambda rows, floor, *k: most_extreme(rows, floor, of_query(rows, *k)),
     }
 
 

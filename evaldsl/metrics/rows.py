@@ -4,10 +4,7 @@ from evaldsl.base.values import provided
 from evaldsl.ir.rows import Not
 from evaldsl.messages import msg
 from evaldsl.metrics import nouns, reasons
-from evaldsl.metrics.bounding import (
-    FROM_COUNTS,
-    Refusal,
-)
+from evaldsl.metrics.bounding import FROM_COUNTS, Refusal
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.listings import Listing

@@ -12,12 +12,7 @@ from evaldsl.base.values import Value, average, divide, present, subtract
 from evaldsl.ir.rows import Not, RankOf, holds
 from evaldsl.messages import msg
 from evaldsl.metrics import nouns, reasons
-from evaldsl.metrics.bounding import (
-    FROM_COUNTS,
-    UNRELIABLE_ON_FEW_ROWS,
-    OwnMethod,
-    Ranks,
-)
+from evaldsl.metrics.bounding import FROM_COUNTS, UNRELIABLE_ON_FEW_ROWS, OwnMethod, Ranks
 from evaldsl.metrics.columns import share
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import NoReturn, Self
 
 from evaldsl.base.diagnostics import SpecError, error
-from evaldsl.base.formatting import FLOAT_TOLERANCE
 from evaldsl.base.values import Value
 from evaldsl.ir import sets
 from evaldsl.messages import Message, msg
 from evaldsl.metrics.inputs import Cells, Input, Rows, Sets
-from evaldsl.metrics.matrix import ByClass, Confusion, threshold_of
+from evaldsl.metrics.matrix import ByClass, Confusion, rest_of, threshold_of
 from evaldsl.metrics.parameters import THRESHOLD
 from evaldsl.metrics.sizes import Truth
 
@@ -75,10 +74,7 @@ def by_class(rows: Rows, overlap: sets.Overlap) -> Cells:
 
 
 def _rest(rows: Rows, counted: Value) -> Value:
-    """The weight of the other rows, without the rounding that a subtraction leaves."""
-    whole = rows.counts().get((), 0)
-    rest = whole - counted
-    return 0.0 if isinstance(rest, float) and rest < whole * FLOAT_TOLERANCE else rest
+    return rest_of(rows.counts().get((), 0), counted)
 
 
 def confusion_of(rows: Rows, task: Sets) -> Confusion:

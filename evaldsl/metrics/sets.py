@@ -1,6 +1,6 @@
 """Several labels, or entities"""
 
-from evaldsl.base.values import Value, divide
+from evaldsl.base.values import Value
 from evaldsl.ir import sets
 from evaldsl.ir.rows import NumberExpr, calculate
 from evaldsl.messages import msg
@@ -8,7 +8,7 @@ from evaldsl.metrics.bounding import FROM_COUNTS, OfMean
 from evaldsl.metrics.declaration import metric
 from evaldsl.metrics.inputs import Rows
 from evaldsl.metrics.matrix import Marks
-from evaldsl.metrics.readings import Reading, proportion
+from evaldsl.metrics.readings import Reading, f1_of, proportion
 from evaldsl.metrics.set_counts import Pooled, no_negatives, task_of
 
 
@@ -36,9 +36,8 @@ def micro_F1(p: Pooled) -> Reading:
 
     Undefined where none is true or predicted.
     """
-    top, bottom = 2 * p.tp, 2 * p.tp + p.fp + p.fn
     reason = msg("there is nothing{where} to find, and nothing was predicted", where=p.where)
-    return Reading(divide(top, bottom, reason), "quotient", top, bottom, rows=p.tp + p.fp + p.fn)
+    return f1_of(p.tp, p.fn, p.fp, reason)
 
 
 def _right_and_wrong(rows: Rows) -> tuple[NumberExpr, NumberExpr]:

@@ -15,6 +15,7 @@ from evaldsl.ir.queries import Pick, Query
 from evaldsl.ir.sets import OUTCOMES, Described, Number
 from evaldsl.messages import Message, Text, msg
 from evaldsl.metrics.declaration import Metric
+from evaldsl.metrics.inputs import of_true_class
 from evaldsl.metrics.listings import Outcome
 from evaldsl.metrics.ranking import Ranking
 from evaldsl.metrics.set_counts import no_negatives
@@ -26,7 +27,7 @@ from evaldsl.views.listing_options import (
     prediction_at_threshold,
     refuse_threshold,
 )
-from evaldsl.views.outcomes import absolute_error, of_true_class, outcome_of
+from evaldsl.views.outcomes import absolute_error, outcome_of
 from evaldsl.views.row_tables import Column, PickedRows, columns_of, row_tables
 
 if TYPE_CHECKING:

@@ -1,7 +1,5 @@
 """How each row fares under a model: right or wrong, and by how much."""
 
-from collections.abc import Mapping
-
 from evaldsl.binding.models import Model
 from evaldsl.ir import rows as ir
 from evaldsl.metrics.declaration import Metric
@@ -50,9 +48,3 @@ def wrong_rows(model: Model) -> ir.Condition:
 
 def absolute_error(model: Model) -> ir.NumberExpr:
     return abs(model.predicted_number() - model.true_number())
-
-
-def of_true_class(model: Model, numbers: Mapping[str, ir.NumberExpr]) -> ir.NumberExpr:
-    """Of a number for each class, that of the row's own."""
-    keys = tuple(map(model.matching.key, numbers))
-    return ir.NumberOf(model.true_label(), keys, tuple(numbers.values()), model.matching)

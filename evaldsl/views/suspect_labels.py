@@ -18,11 +18,11 @@ from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Keep, Pick, Query, Sum
 from evaldsl.messages import msg
+from evaldsl.metrics.inputs import of_true_class
 from evaldsl.views.bound import BoundView, Drawing, ViewRows
 from evaldsl.views.first_rows import is_regression
 from evaldsl.views.listing import USUAL_LIMIT, Listing, listing_of, pick_query
 from evaldsl.views.listing_options import prediction_at_threshold
-from evaldsl.views.outcomes import of_true_class
 
 _ROUNDING = 1e-9  # the mean of equal scores may come out above them all
 _OUT_OF_REACH = 2.0  # for a probability, or the gap between two
