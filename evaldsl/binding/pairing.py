@@ -73,7 +73,7 @@ class Pairing:
 
     def _insist_on_same_order(self, main: Paired, other: Paired, joined: Source) -> None:
         """Rows that are paired by position must not have the same ids in another order."""
-        from evaldsl.data.join.joined import counts_up, shared_ids
+        from evaldsl.data.join.ids import counts_up, shared_ids
 
         try:
             ours, theirs = main.file.ids(main.settings), other.file.ids(other.settings)
@@ -132,7 +132,7 @@ class Pairing:
     def _only_numbered(
         self, main: Paired, other: Paired, ours: tuple[int, ...], theirs: tuple[int, ...]
     ) -> bool:
-        from evaldsl.data.join.joined import counts_up
+        from evaldsl.data.join.ids import counts_up
 
         return (
             bool(ours)

@@ -97,7 +97,7 @@ def indicated(lists: Lists, labels: Sequence[str]) -> Items:
     is_whole = lists.missing | lists.bad | (lists.lengths == len(labels))
     faulty = lists.any(others) | ~is_whole
     found = np.flatnonzero(ones)
-    owners = np.searchsorted(lists.offsets, found, "right") - 1
+    owners = arrays.run_of(lists.offsets, found)
     items = Items(owners, Labels(found - lists.offsets[owners], labels), faulty)
     return items.only(~faulty[owners])
 
@@ -121,24 +121,21 @@ def tagged(lists: Lists, matching: Matching) -> Items:
     goes_on[1:-1] = (kind[1:] == kind[:-1]) & ~marked("BSU")[1:] & ~marked("ESLU")[:-1]
     goes_on[lists.offsets] = False
     firsts, lasts = (np.flatnonzero((kind >= 0) & ~side) for side in (goes_on[:-1], goes_on[1:]))
-    owners = np.searchsorted(lists.offsets, firsts, "right") - 1
+    owners = arrays.run_of(lists.offsets, firsts)
     places = placed(firsts - lists.offsets[owners], lasts + 1 - lists.offsets[owners])
     faulty = lists.any(np.array(is_bad, bool)[codes])
     return Items(owners, Labels(codes[firsts], types), faulty, places)
 
 
 def spans(lists: Lists) -> Items:
-    known = {name.casefold(): name for name in lists.fields}
-    start, end, kind = (
-        next((known[name] for name in usual if name in known), usual[0]) for usual in SPAN_FIELDS
-    )
+    start, end, kind = (lists.field_among(usual) or usual[0] for usual in SPAN_FIELDS)
     starts, ends = (lists.numbers(field).values for field in (start, end))
     codes, labels = lists.labels(kind)
     sound = (starts >= 0) & (starts <= ends) & (ends < 1 << _PLACE_BITS)
     sound &= (starts == np.floor(starts)) & (ends == np.floor(ends)) & ~are_missing(labels)[codes]
-    if kind.casefold() == "type" and "label" in known:
+    if kind.casefold() == "type" and (other := lists.field_among(["label"])):
         # Either may be the class. The other is often the same in all spans, and would match always.
-        other_codes, others = lists.labels(known["label"])
+        other_codes, others = lists.labels(other)
         numbers = {text: at for at, text in enumerate(labels)}
         types = np.array([numbers[text] for text in labels])[codes]
         sound &= types == np.array([numbers.get(text, -1) for text in others])[other_codes]

@@ -21,11 +21,7 @@ class Scores(NamedTuple):
 
 def fields_of(lists: Lists) -> tuple[str, str] | None:
     """The fields with each item's class and its score, where the items name their classes."""
-    known = {name.casefold(): name for name in lists.fields}
-    label, score = (
-        next((known[name] for name in usual if name in known), None)
-        for usual in (_LABEL_FIELDS, _SCORE_FIELDS)
-    )
+    label, score = lists.field_among(_LABEL_FIELDS), lists.field_among(_SCORE_FIELDS)
     return None if label is None or score is None else (label, score)
 
 

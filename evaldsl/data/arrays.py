@@ -13,6 +13,7 @@ Mask = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 
 NO_ROWS: Rows = np.empty(0, np.intp)
+TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 def compute() -> Any:
@@ -116,8 +117,19 @@ def repeated(text: str | None, rows: int) -> Array:
 
 def ranges(starts: Rows, lengths: Rows) -> Rows:
     """`range(start, start + length)` for each pair, one after another."""
-    shifts = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
-    return np.asarray(shifts + np.arange(len(shifts)))
+    indices: Rows = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+    indices += np.arange(len(indices))
+    return indices
+
+
+def offsets_of(lengths: Rows) -> Rows:
+    """Where runs of these lengths start when they lie end to end, and then where they end."""
+    return np.concatenate(([0], np.cumsum(lengths)))
+
+
+def run_of(offsets: Rows | Sequence[int], items: Rows | Sequence[int]) -> Rows:
+    """The run that holds each item."""
+    return np.searchsorted(offsets, items, "right") - 1
 
 
 def byte_set(members: bytes) -> Mask:

@@ -7,8 +7,8 @@ from itertools import repeat
 import numpy as np
 
 from evaldsl.counting.numbering import Numbering, spelled_out, taken
-from evaldsl.counting.runs import spans
 from evaldsl.counting.tally import Tally
+from evaldsl.data.arrays import ranges
 from evaldsl.data.source import Labels
 from evaldsl.evaluate.partition import Places
 from evaldsl.metrics.inputs import Cells, Key
@@ -93,7 +93,7 @@ class GroupedCells:
         """Each cell as an array of floats, with 0 for a group that lacks it."""
         runs = self._index.places_of(groups)
         sizes = self._edges[runs + 1] - self._edges[runs]
-        entries, owners = spans(self._edges[runs], sizes), np.repeat(np.arange(len(runs)), sizes)
+        entries, owners = ranges(self._edges[runs], sizes), np.repeat(np.arange(len(runs)), sizes)
         used = np.flatnonzero(np.bincount(self._cell_of[entries]))
         most_rows = np.bincount(owners, self._tally.rows[entries]).max(initial=0)
         if len(used) * len(groups) > _MOST_FLOATS or most_rows > _MOST_ROWS:

@@ -20,9 +20,8 @@ class Collected:
         assert isinstance(query.reducer, Collect)
         columns = list(tallies.answer(query))
         for at, expr in enumerate(query.reducer.values):
-            if (at < depth or ir.is_class(expr)) and (respell := tallies.schema.respelling(expr)):
-                codes, texts = columns[at]
-                columns[at] = Labels(codes, [text and respell(text) for text in texts])
+            if at < depth or ir.is_class(expr):
+                columns[at] = tallies.respelled(expr, columns[at])
         self._columns = columns[depth:]
         first = columns[0].codes if isinstance(columns[0], Labels) else columns[0]
         groups = Numbering(columns[:depth], len(first))

@@ -14,7 +14,7 @@ from evaldsl.counting.runs import Kept
 from evaldsl.data.source import Labels
 from evaldsl.evaluate.cells import GroupedCells
 from evaldsl.ir.queries import Query
-from evaldsl.ir.rows import Pending
+from evaldsl.ir.rows import Pending, RowExpr
 from evaldsl.messages import msg
 from evaldsl.metrics.inputs import Cells, Key
 
@@ -43,7 +43,7 @@ class Tallies:
     def by_group(self, query: Query, depth: int) -> GroupedCells:
         if (query, depth) not in self._grouped:
             recent = islice(reversed(self._grouped.values()), _MOST_COMPARED)
-            self._grouped[query, depth] = GroupedCells(self._respelled(query), depth, recent)
+            self._grouped[query, depth] = GroupedCells(self._merged(query), depth, recent)
         return self._grouped[query, depth]
 
     def kept(self, query: Query, group: Key) -> tuple[NDArray[Any], ...]:
@@ -72,20 +72,21 @@ class Tallies:
         """As `answer`, but a stand-in for one threshold may scan for it."""
         return self.answer(query)
 
+    def respelled(self, expr: RowExpr, labels: Labels) -> Labels:
+        """With one spelling for each class, or for each group."""
+        if (respell := self.schema.respelling(expr)) is None:
+            return labels
+        return Labels(labels.codes, [text and respell(text) for text in labels.values])
+
     def _finished(self, query: Query) -> Mapping[Key, Any]:
         if query not in self._by_key:
-            self._by_key[query] = keyed_reduction_of(query).finish(self._respelled(query))
+            self._by_key[query] = keyed_reduction_of(query).finish(self._merged(query))
         return self._by_key[query]
 
-    def _respelled(self, query: Query) -> Any:
+    def _merged(self, query: Query) -> Any:
         """The result with the spellings of one class, or of one group, merged."""
         result = self.answer(query)
-        keys = [
-            key
-            if (respell := self.schema.respelling(expr)) is None
-            else Labels(key.codes, [text and respell(text) for text in key.values])
-            for expr, key in zip(query.keys, result.keys, strict=True)
-        ]
+        keys = [self.respelled(*each) for each in zip(query.keys, result.keys, strict=True)]
         pairs = zip(keys, result.keys, strict=True)
         if all(new is old or new.values == old.values for new, old in pairs):
             return result

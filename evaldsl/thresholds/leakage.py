@@ -11,7 +11,7 @@ from evaldsl.binding.columns import File, column_in
 from evaldsl.binding.models import Model
 from evaldsl.data.files import Files
 from evaldsl.data.folders import same_content
-from evaldsl.data.join.joined import counts_up, shared_ids
+from evaldsl.data.join.ids import counts_up, shared_ids
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query, Sum
 from evaldsl.ir.spec import Choice, Settings

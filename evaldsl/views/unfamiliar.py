@@ -13,7 +13,7 @@ from evaldsl.base.values import Value, divide
 from evaldsl.binding.columns import File, listed, own_truth
 from evaldsl.binding.relabelling import class_cell
 from evaldsl.counting.counter import Counter
-from evaldsl.data.join.joined import counts_up, shared_ids
+from evaldsl.data.join.ids import counts_up, shared_ids
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Census, Largest, Query, Reducer, Sum
 from evaldsl.messages import Message, Text, listing, msg, plural

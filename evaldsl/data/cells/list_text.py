@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evaldsl.data import arrays
-from evaldsl.data.arrays import Array, Bytes, Mask, Rows, compute
+from evaldsl.data.arrays import Array, Bytes, Mask, Rows, compute, offsets_of
 from evaldsl.data.cells import list_shapes, strings
-from evaldsl.data.cells.lists import MOST_FIELDS, PLAIN, Lists, joined, offsets_of
+from evaldsl.data.cells.lists import MOST_FIELDS, PLAIN, Lists, joined
 from evaldsl.data.cells.numbers import declared_missing
 from evaldsl.data.cells.shapes import without_value
 

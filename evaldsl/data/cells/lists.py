@@ -1,13 +1,13 @@
 """Cells as lists: where each row's items start, and the items of all rows in Arrow arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from evaldsl.data import arrays
-from evaldsl.data.arrays import Array, Mask, Rows
+from evaldsl.data.arrays import Array, Mask, Rows, offsets_of
 from evaldsl.data.cells import strings
 from evaldsl.data.cells.numbers import numbers_of
 from evaldsl.data.source import Labels, Numbers
@@ -43,6 +43,11 @@ class Lists(NamedTuple):
         """The place of each item in its list, from 0."""
         return np.asarray(np.arange(self.offsets[-1]) - np.repeat(self.offsets[:-1], self.lengths))
 
+    def field_among(self, names: Iterable[str]) -> str | None:
+        """The first of these, which are in lower case, as the items spell it."""
+        spelt = {name.casefold(): name for name in self.fields}
+        return next((spelt[name] for name in names if name in spelt), None)
+
     def labels(self, field: str = PLAIN) -> Labels:
         """A label for each item, which is missing where the item has no such field."""
         return strings.labels_of(self._cells(field), self.missing_words)
@@ -57,7 +62,7 @@ class Lists(NamedTuple):
     def any(self, items: Mask) -> Mask:
         """The rows that hold one of these items."""
         found = np.zeros(len(self.bad), bool)
-        found[np.searchsorted(self.offsets, np.flatnonzero(items), "right") - 1] = True
+        found[arrays.run_of(self.offsets, np.flatnonzero(items))] = True
         return found
 
     def take(self, rows: Rows) -> "Lists":
@@ -70,10 +75,6 @@ class Lists(NamedTuple):
 
     def _cells(self, field: str) -> Array:
         return self.fields[field] if field in self.fields else pa.nulls(int(self.offsets[-1]))
-
-
-def offsets_of(lengths: Rows) -> Rows:
-    return np.concatenate(([0], np.cumsum(lengths)))
 
 
 def lists_of(array: Array, missing: frozenset[str]) -> Lists:

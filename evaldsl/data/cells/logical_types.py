@@ -14,7 +14,6 @@ from evaldsl.data import arrays
 from evaldsl.data.arrays import Array
 from evaldsl.data.cells import strings
 
-_TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 # pandas counts these from 1970 as NumPy does. Capitals are the names before pandas 2.2.
 _UNITS = {"A": "Y", "H": "h", "T": "m", "min": "m", "S": "s", "L": "ms", "U": "us", "N": "ns"}
 _WEEKDAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
@@ -62,7 +61,7 @@ def meant(array: Array, special: PandasType | None) -> Array:
     nulls = arrays.nulls_of(array)
     values = np.where(nulls, 0, arrays.values_of(array))
     if pa.types.is_duration(array.type):
-        return arrays.from_numpy(values / _TICKS_A_SECOND[array.type.unit], nulls)
+        return arrays.from_numpy(values / arrays.TICKS_PER_SECOND[array.type.unit], nulls)
     distinct, codes = np.unique(values, return_inverse=True)
     if special:
         written = arrays.from_strings(_periods(distinct, special.detail))

@@ -13,6 +13,7 @@ from evaldsl.data import arrays
 from evaldsl.data.arrays import NO_ROWS, Array, Bytes, Rows
 from evaldsl.data.cells import strings
 from evaldsl.data.cells.conventions import Clue, Convention
+from evaldsl.data.cells.label_lists import are_missing
 from evaldsl.data.cells.shapes import Shapes, shape_of, without_value
 from evaldsl.data.source import Numbers
 
@@ -143,7 +144,7 @@ def _parsed(
 
 def declared_missing(texts: Array, missing: frozenset[str]) -> arrays.Mask:
     codes, labels = strings.labels_of(texts, missing)
-    return np.array([label is None for label in labels], bool).take(codes)
+    return are_missing(labels).take(codes)
 
 
 def _cast(texts: Array) -> Array | None:

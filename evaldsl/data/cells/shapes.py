@@ -37,7 +37,7 @@ class Shapes:
         likely &= np.diff(arrays.text_buffers(self._shapes)[0]) <= _LONGEST
         narrow = self._codes.astype(np.min_scalar_type(len(self._shapes)))
         order = np.argsort(narrow, kind="stable")
-        bounds = np.concatenate(([0], np.cumsum(np.bincount(self._codes))))
+        bounds = arrays.offsets_of(np.bincount(self._codes))
         for code in likely.nonzero()[0].tolist():
             yield self._shapes[code].as_py().encode(), order[bounds[code] : bounds[code + 1]]
 

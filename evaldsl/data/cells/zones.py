@@ -13,7 +13,6 @@ from evaldsl.base.diagnostics import DataError, error, quoted
 from evaldsl.data import arrays
 from evaldsl.messages import msg
 
-_TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _DAY = 86_400
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SECONDS_OF_DATETIME = (-719_000 * _DAY, 2_932_000 * _DAY)  # within the years 1 to 9999
@@ -24,14 +23,14 @@ def on_the_clock(stamps: Any) -> Any:
     zone, unit = _zone(stamps.type.tz), stamps.type.unit
     nulls = arrays.nulls_of(stamps)
     ticks = np.where(nulls, 0, arrays.values_of(stamps.view(pa.int64())))
-    seconds = np.clip(ticks // _TICKS_PER_SECOND[unit], *_SECONDS_OF_DATETIME)
+    seconds = np.clip(ticks // arrays.TICKS_PER_SECOND[unit], *_SECONDS_OF_DATETIME)
     days, day_of_row = np.unique(seconds // _DAY, return_inverse=True)
     first, last = _offsets(zone, days * _DAY), _offsets(zone, (days + 1) * _DAY - 1)
     offsets = first[day_of_row]
     for day in np.flatnonzero(first != last):
         change = _change_on(zone, int(days[day]) * _DAY)
         offsets[(day_of_row == day) & (seconds >= change)] = last[day]
-    local = ticks + offsets * _TICKS_PER_SECOND[unit]
+    local = ticks + offsets * arrays.TICKS_PER_SECOND[unit]
     return arrays.from_numpy(local, nulls).view(pa.timestamp(unit))
 
 

@@ -68,7 +68,7 @@ def with_scalars_quoted(content: bytes) -> bytes | None:
     bare = np.frombuffer(content.translate(_IS_BARE), bool) & ~_in_strings(content)
     edges = np.flatnonzero(np.diff(bare, prepend=False, append=False))
     starts, ends = edges[::2], edges[1::2]
-    offsets = np.concatenate(([0], np.cumsum(ends - starts)))
+    offsets = arrays.offsets_of(ends - starts)
     shapes = arrays.from_buffers(offsets, shape_of(data[bare].tobytes())).unique()
     if not arrays.values_of(compute().match_substring_regex(shapes, _SCALAR)).all():
         return None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaldsl.data.arrays import NO_ROWS, Bytes, Mask, Rows, byte_set, ranges
+from evaldsl.data.arrays import NO_ROWS, Bytes, Mask, Rows, byte_set, ranges, run_of
 
 _QUOTE, _FEED, _RETURN, _SPACE = b'"\n\r '
 _MOST_PADDING = 200
@@ -183,7 +183,7 @@ class Records:
         if not len(self.quotes.edges) or not self.quoted_line_ends.any():
             return NO_ROWS
         lines = Records(self.content, self.delimiter, quoting=False)
-        rows = np.searchsorted(self.bounds, lines.bounds[:-1], "right") - 1
+        rows = run_of(self.bounds, lines.bounds[:-1])
         whole = np.bincount(rows, lines.widths == width)
         broken = np.bincount(rows, (lines.widths != width) & ~lines.blank)
         return np.flatnonzero((whole > 1) & (broken == 0))

@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from evaldsl.data import arrays
 from evaldsl.data.cells.conventions import NO_MARKS
 from evaldsl.data.formats.delimited import Delimited
@@ -143,7 +141,7 @@ class Stack:
         return [place.line for place in self.places(rows, None)]
 
     def places(self, rows: Sequence[int], column: int | None) -> list[Place]:
-        layers = (np.searchsorted(self.starts, rows, "right") - 1).tolist()
+        layers = arrays.run_of(self.starts, rows).tolist()
         return [
             Place(self._layers[at].file.name, row - self.starts[at] + _FIRST_ROW_LINE, column)
             for row, at in zip(rows, layers, strict=True)

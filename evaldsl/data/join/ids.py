@@ -31,9 +31,8 @@ class Ids(NamedTuple):
     starts: Rows  # the first row of each partition, and then the number of rows
 
     def place(self, row: int) -> Place:
-        partition = int(np.searchsorted(self.starts, row, "right")) - 1
         column = self.columns[0] if self.columns else None
-        return self.source.locate(partition, [row - int(self.starts[partition])], column)[0]
+        return places_in(self.source, self.starts, np.array([row]), column)[0]
 
     def examples(self, rows: Rows) -> list[str]:
         chosen = arrays.take(self.values, rows[:_MOST_EXAMPLES]).to_pylist()
@@ -41,6 +40,17 @@ class Ids(NamedTuple):
 
     def quoted_examples(self, rows: Rows) -> Message:
         return joined([*map(quoted, self.examples(rows)), *["…"] * (len(rows) > _MOST_EXAMPLES)])
+
+
+def places_in(source: Source, starts: Rows, rows: Rows, column: int | None) -> list[Place]:
+    """Where these rows of the whole source are. `starts` has the first row of each partition."""
+    partitions = arrays.run_of(starts, rows)
+    places: dict[int, Place] = {}
+    for number in set(partitions.tolist()):
+        chosen = np.flatnonzero(partitions == number)
+        found = source.locate(number, (rows[chosen] - starts[number]).tolist(), column)
+        places.update(zip(chosen.tolist(), found, strict=True))
+    return [places[at] for at in range(len(rows))]
 
 
 def read_ids(source: Source, columns: Sequence[int], executor: Executor) -> Ids:

@@ -10,7 +10,7 @@ from evaldsl.base.parallel import Executor
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Rows
 from evaldsl.data.cells.lists import Lists
-from evaldsl.data.join.ids import Ids, counts_up, read_ids, shared_ids
+from evaldsl.data.join.ids import Ids, places_in, read_ids
 from evaldsl.data.join.lookup import Lookup
 from evaldsl.data.join.matching import match_by_id, match_by_position
 from evaldsl.data.source import (
@@ -26,8 +26,6 @@ from evaldsl.data.source import (
     Wanted,
 )
 from evaldsl.messages import msg
-
-__all__ = ["Join", "Side", "counts_up", "shared_ids"]
 
 
 class Side(NamedTuple):
@@ -99,14 +97,7 @@ class Join:
         if column is None or (side := self._side_of(column)) is None:
             return self._main.locate(partition, rows, column)
         theirs = side.rows[self._starts[partition] + np.asarray(rows, np.intp)]
-        partitions = np.searchsorted(side.starts, theirs, "right") - 1
-        places: dict[int, Place] = {}
-        for number in set(partitions.tolist()):
-            chosen = (partitions == number).nonzero()[0]
-            within = (theirs[chosen] - side.starts[number]).tolist()
-            found = side.lookup.source.locate(number, within, column - side.first_column)
-            places.update(zip(chosen.tolist(), found, strict=True))
-        return [places[at] for at in range(len(rows))]
+        return places_in(side.lookup.source, side.starts, theirs, column - side.first_column)
 
     def _side_of(self, column: int) -> _Attached | None:
         return next((side for side in reversed(self._sides) if column >= side.first_column), None)
@@ -119,7 +110,7 @@ class Join:
 
 
 class _JoinedFrame:
-    def __init__(self, main: Any, start: int, side_of: Callable[[int], _Attached | None]) -> None:
+    def __init__(self, main: Frame, start: int, side_of: Callable[[int], _Attached | None]) -> None:
         self.rows, self.offset = main.rows, main.offset
         self._main = main
         self._span = slice(start + main.offset, start + main.offset + main.rows)
@@ -128,7 +119,7 @@ class _JoinedFrame:
 
     def labels(self, column: int) -> Labels:
         if (side := self._side_of(column)) is None:
-            return Labels(*self._main.labels(column))
+            return self._main.labels(column)
         codes, values = side.lookup.column(column - side.first_column, "labels")[0]
         codes = codes[side.rows[self._span]]
         if len(values) <= 2 * self.rows:
@@ -146,13 +137,13 @@ class _JoinedFrame:
 
     def lists(self, column: int) -> Lists:
         if (side := self._side_of(column)) is None:
-            return Lists(*self._main.lists(column))
+            return self._main.lists(column)
         whole: Lists = side.lookup.column(column - side.first_column, "lists")[0]
         return whole.take(side.rows[self._span])
 
     def text(self, column: int, rows: Sequence[int]) -> list[str | None]:
         if (side := self._side_of(column)) is None:
-            return list(self._main.text(column, rows))
+            return self._main.text(column, rows)
         if not len(rows):
             return []
         texts = side.lookup.column(column - side.first_column, "text")[0]
@@ -168,11 +159,11 @@ class _JoinedFrame:
     def search(self, column: int, keys: frozenset[str]) -> frozenset[str]:
         """For a side, the answer is for its whole file, all of whose rows are in the join."""
         if (side := self._side_of(column)) is None:
-            return frozenset(self._main.search(column, keys))
+            return self._main.search(column, keys)
         return side.lookup.search(column - side.first_column, keys)
 
     def evidence(self) -> Evidence:
-        return frozenset(self._main.evidence() | self._seen)
+        return self._main.evidence() | self._seen
 
     def _measured(self, column: int, form: str, kind: type[Numbers | Dates]) -> Any:
         if (side := self._side_of(column)) is None:

@@ -8,8 +8,7 @@ import pyarrow as pa
 
 from evaldsl.base.parallel import Executor
 from evaldsl.data import arrays
-from evaldsl.data.arrays import Array, Rows
-from evaldsl.data.cells.lists import offsets_of
+from evaldsl.data.arrays import Array, Rows, offsets_of
 from evaldsl.data.retrieval.items import Floats, Items
 
 # Queries are sorted in blocks that fit the cache, and hold few enough for a radix sort.
@@ -57,9 +56,9 @@ def ordered(
     table = np.concatenate([[-np.inf], grades])
 
     def block(ends: tuple[int, int]) -> tuple[Ranks, Rows]:
-        own = first, _ = ends
-        lengths = sizes[slice(*own)]
-        items = arrays.ranges(starts[slice(*own)], lengths)
+        first, end = ends
+        lengths = sizes[first:end]
+        items = arrays.ranges(starts[first:end], lengths)
         items = _by_score(run, items if is_grouped else by_query[items], lengths)
         owners = np.repeat(np.arange(len(lengths)), lengths)
         places = np.arange(len(items)) - np.repeat(offsets_of(lengths)[:-1], lengths)

@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.data import arrays
-from evaldsl.data.arrays import Array, Rows
-from evaldsl.data.cells.conventions import Marks
-from evaldsl.data.cells.lists import Lists, offsets_of
+from evaldsl.data.arrays import Array, Rows, offsets_of
+from evaldsl.data.cells.conventions import NO_MARKS
+from evaldsl.data.cells.lists import Lists
 from evaldsl.data.dataset import Dataset, Member
 from evaldsl.data.formats.part import ReadContext
 from evaldsl.data.frame import Batch
-from evaldsl.data.join.ids import BETWEEN_PARTS
+from evaldsl.data.join.ids import BETWEEN_PARTS, places_in
 from evaldsl.data.retrieval.judging import Judged, JudgedFile
 from evaldsl.data.source import Frame, Partition, Place, Wanted
 from evaldsl.messages import msg
@@ -40,15 +40,10 @@ class QueryTable(Dataset):
         """A query is where its first line is: in another file, if this one lacks it."""
         queries, places = self._judged.kept[list(rows)], dict[int, Place]()
         for file in (self._file, *reversed(self._judged.files)):
-            chosen = [at for at, query in enumerate(queries) if file.own[query] >= 0]
-            chosen = [at for at in chosen if at not in places]
-            lines = file.first_rows[file.own[queries[chosen]]]
-            partitions = np.searchsorted(file.starts, lines, "right") - 1
-            for number in set(partitions.tolist()):
-                here = np.flatnonzero(partitions == number)
-                within = (lines[here] - file.starts[number]).tolist()
-                found = file.source.locate(number, within, None)
-                places.update(zip(np.take(chosen, here).tolist(), found, strict=True))
+            own = file.own[queries]
+            chosen = [at for at in np.flatnonzero(own >= 0).tolist() if at not in places]
+            found = places_in(file.source, file.starts, file.first_rows[own[chosen]], None)
+            places.update(zip(chosen, found, strict=True))
         return [places[at] for at in range(len(rows))]
 
 
@@ -66,7 +61,7 @@ class _Frame:
 class _Queries:
     """A `Part` of one piece."""
 
-    sparse, marks, local_because = False, Marks(), None
+    sparse, marks, local_because = False, NO_MARKS, None
 
     def __init__(self, judged: Judged, file: JudgedFile) -> None:
         self._judged, self._file, self._kept = judged, file, judged.kept

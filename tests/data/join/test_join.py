@@ -5,7 +5,8 @@ import pytest
 from evaldsl.base.diagnostics import DataError
 from evaldsl.data.column_cache import ColumnCache
 from evaldsl.data.files import Files
-from evaldsl.data.join.joined import Side, counts_up, shared_ids
+from evaldsl.data.join.ids import counts_up, shared_ids
+from evaldsl.data.join.joined import Side
 from tests.data.reading import BAD, EXECUTOR, columns_of, lines_of, scan
 
 
