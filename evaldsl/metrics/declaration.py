@@ -48,6 +48,7 @@ class Metric:
     rate: str  # code for what to bound in place of a count
     behind: "Lister | tuple[Metric, ...] | None"
     averages: Averaged | None
+    made_of: "tuple[Metric, ...]"  # those that its help speaks of
     columns: tuple[str, ...]  # the roles and columns that a metric in Python takes
     _counts: nouns.Noun | None
     _spares: nouns.Noun | None
@@ -221,6 +222,7 @@ def metric(
     picks: Picker | None = None,
     behind: Lister | tuple[Metric, ...] | None = None,
     averages: Averaged | None = None,
+    made_of: tuple[Metric, ...] = (),
     columns: tuple[str, ...] = (),
 ) -> Callable[[Callable[..., Any]], Metric]:
     """Declares a metric, and registers nothing. docs/extending.md explains each argument."""
@@ -244,6 +246,7 @@ def metric(
             rate=rate or (f"{called}(…) / n" if parameters else "share(…)"),
             behind=behind or (takes.behind if takes else None),
             averages=averages,
+            made_of=made_of,
             columns=columns,
             _counts=counts,
             _spares=spares,

@@ -81,7 +81,9 @@ def _nothing_positive(c: Confusion) -> Message:
     )
 
 
-@metric("share", "higher", confidence=FromCounts(of_share=F1_OF_JACCARD))
+@metric(
+    "share", "higher", confidence=FromCounts(of_share=F1_OF_JACCARD), made_of=(precision, recall)
+)
 def F1(c: Confusion) -> Reading:
     """The harmonic mean of precision and recall.
 
@@ -90,7 +92,13 @@ def F1(c: Confusion) -> Reading:
     return f1_of(c.tp, c.fn, c.fp, _nothing_positive(c))
 
 
-@metric("share", "higher", parameters=(Parameter("beta", "positive", "2"),), confidence=FROM_COUNTS)
+@metric(
+    "share",
+    "higher",
+    parameters=(Parameter("beta", "positive", "2"),),
+    confidence=FROM_COUNTS,
+    made_of=(precision, recall),
+)
 def Fbeta(c: Confusion, beta: Fraction) -> Value:
     """Like F1, with recall counting beta times as much as precision.
 

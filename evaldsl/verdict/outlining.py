@@ -12,7 +12,8 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule
 from evaldsl.ir.terms import Measure
-from evaldsl.metrics import Metric, cells, rates
+from evaldsl.metrics import Metric, cells
+from evaldsl.metrics.bounding import FromCounts
 from evaldsl.metrics.matrix import ByClass, Confusion, Matrix
 from evaldsl.metrics.ranking import Ranking
 from evaldsl.verdict.one_group import GroupJudge
@@ -102,7 +103,7 @@ def _kind_of(scope: Scope, metric: Metric) -> RowKind:
         return _KINDS.get(metric.cells.bottom, "rows")
     if metric.about in (cells.POSITIVES, cells.NEGATIVES):
         return _KINDS[metric.about]
-    if metric is rates.F1:
+    if isinstance(metric.confidence, FromCounts) and metric.confidence.of_share:
         return "involved"
     return "eligible" if metric.unit == "count" and metric.parameters else "rows"
 
@@ -147,10 +148,9 @@ def _definitions(metric: Metric, basis: Basis | None, words: Phrasing) -> Iterat
 
     basis = basis and basis._replace(where="")
     yield defined(metric, basis if metric.cells and metric.cells.bottom else None)
-    if metric in (rates.F1, rates.Fbeta):  # their help speaks of these two
-        label = basis.label if basis else None
-        yield defined(rates.precision, Basis("flagged", label))
-        yield defined(rates.recall, Basis("positives", label))
+    for part in metric.made_of:
+        kind = _KINDS.get(part.cells.bottom) if part.cells else None
+        yield defined(part, kind and Basis(kind, basis.label if basis else None))
 
 
 def parts_of(evaluator: Evaluator, rule: Rule) -> tuple[Requirement, ...]:
