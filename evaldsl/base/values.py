@@ -54,6 +54,14 @@ def as_floats(value: Value) -> Value:
     return math.nan if isinstance(value, Undefined) else to_float(value)
 
 
+def as_decimals(values: Value) -> Value:
+    """An array's float32 0.7 as the float64 0.7, and not as 0.699999988."""
+    if values.dtype != np.float32:
+        return values
+    distinct, places = np.unique(values, return_inverse=True)
+    return distinct.astype(str).astype(float)[places]
+
+
 def first_undefined(values: Iterable[Value]) -> Undefined | None:
     return next((value for value in values if isinstance(value, Undefined)), None)
 

@@ -82,6 +82,11 @@ class File:
             )
         return next(iter(exact or found), None)
 
+    def refuse_namesakes(self, positions: Iterable[int]) -> None:
+        """Before a hint offers a choice by name, which cannot tell equal names apart."""
+        for position in positions:
+            self.find(self.name_of(position), None)
+
     def named_like(self, role: str) -> list[int]:
         return [self.first + at for at in named_like(role, self.source.columns)]
 
@@ -92,8 +97,7 @@ class File:
         fitting = self.named_like(role)
         free = [position for position in fitting if position not in taken]
         if len(free) > 1:
-            for position in free:  # no setting tells equal names apart, so that error comes first
-                self.find(self.name_of(position), None)
+            self.refuse_namesakes(free)
             names = [quoted(self.name_of(position)) for position in free]
             cause = msg(
                 "{names} in {file} could each be {role}",

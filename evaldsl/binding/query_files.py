@@ -119,6 +119,7 @@ class RoleFinder:
     def _only(self, key: str, named: list[int], taken: Collection[int]) -> tuple[int, ...]:
         free = tuple(at for at in named if at not in taken)
         if free[1:]:
+            self._file.refuse_namesakes(free)
             names = list(map(self._file.name_of, free))
             cause = msg(
                 "{names} in {file} could each be the `{setting}`",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.base.values import as_decimals
 from evaldsl.counting.numbering import Codes
 from evaldsl.counting.row_values import RowValues
 from evaldsl.counting.tally import Aggregate, State
@@ -50,8 +51,7 @@ class Maximising(Aggregate):
         else:
             largest = np.full(space, -np.inf, state[0].dtype)
             np.maximum.at(largest, codes, state[0])
-        # By way of its digits, so that a float32 0.7 is not 0.699999988.
-        return (largest.astype(str).astype(float) if largest.dtype == np.float32 else largest,)
+        return (as_decimals(largest),)
 
 
 class Spreading(Aggregate):

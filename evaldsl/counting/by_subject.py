@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from evaldsl.counting.id_samples import hashes_of_ids
@@ -19,7 +18,6 @@ from evaldsl.ir.queries import Query
 
 Array = NDArray[Any]
 
-_ROW_BITS = 40
 _BLOCK = 1 << 16
 _GLANCE = 2048  # lines, which tell whether a frame's subjects repeat enough to be added up at once
 
@@ -49,7 +47,7 @@ class Subjecting(Reduction[SubjectRuns]):
         if reducer.ids:
             hashes, named = hashes_of_ids([batch.frame.ids(column) for column in reducer.ids])
             hashes, nameless = hashes[lines], np.flatnonzero(~named[lines])
-            hashes[nameless] = lines[nameless] + (batch.partition << _ROW_BITS) + batch.frame.offset
+            hashes[nameless] = batch.places(lines[nameless])
         rows = values.numbers(job.times)[lines] if job.times else np.ones(len(lines), np.uint8)
         numbers = [values.numbers(each)[lines] for each in reducer.numbers]
         cells = renumbered([values.key(key) for key in job.keys], lines, len(lines))
@@ -79,8 +77,7 @@ def _numbered(hashes: Array) -> tuple[Array, Array]:
     """The place of each among the distinct ones, and those."""
     if not len(hashes):
         return np.empty(0, np.int32), hashes
-    coded = pa.Array.from_buffers(pa.uint64(), len(hashes), [None, pa.py_buffer(hashes)])
-    coded = coded.dictionary_encode()
+    coded = arrays.from_numpy(hashes).dictionary_encode()
     return arrays.values_of(coded.indices), arrays.values_of(coded.dictionary)
 
 

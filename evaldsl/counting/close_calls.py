@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evaldsl.base.values import COMPARISONS
+from evaldsl.base.values import COMPARISONS, as_decimals
 from evaldsl.counting.row_values import TRUE, RowValues
 from evaldsl.data.source import Frame
 from evaldsl.ir import rows as ir
@@ -66,7 +66,7 @@ class CloseCalls:
         if any(values.dtype == np.float32 for values in cells.values()):
             finer = RowValues(len(close))
             for leaf, values in cells.items():
-                finer.know_numbers(leaf, _as_decimals(values))
+                finer.know_numbers(leaf, as_decimals(values))
             holds[close] = finer.truth(comparison) == TRUE
         sizes = reduce(np.maximum, map(np.abs, cells.values()), np.zeros(len(close)))
         huge = (sizes >= _MOST_WHOLE) & np.isfinite(sizes)
@@ -125,14 +125,6 @@ def _leaves(*numbers: ir.NumberExpr) -> Iterator[ir.NumberExpr]:
             yield from _leaves(*number.operands)
         elif not isinstance(number, ir.Fixed | ir.Whole):
             yield number
-
-
-def _as_decimals(values: NDArray[Any]) -> NDArray[Any]:
-    """A float32 0.7 as the float64 0.7."""
-    if values.dtype != np.float32:
-        return values
-    distinct, places = np.unique(values, return_inverse=True)
-    return distinct.astype(str).astype(float)[places]
 
 
 def _as_fractions(values: NDArray[Any], texts: Sequence[str | None]) -> NDArray[Any]:

@@ -11,10 +11,11 @@ from evaldsl.base.progress import reading
 from evaldsl.counting.jobs import Dimensions, NotCovered, plan
 from evaldsl.counting.reducers import keyed_reduction_of, reduction_of
 from evaldsl.counting.reduction import Keyed
-from evaldsl.counting.row_values import TRUE, RowValues, columns_read
+from evaldsl.counting.row_values import TRUE, RowValues
 from evaldsl.counting.runs import Runs
-from evaldsl.counting.scan import Accumulator, Scanned, Task, run_jobs, wanted_by
+from evaldsl.counting.scan import Accumulator, Scanned, Task, run_jobs
 from evaldsl.counting.vocabularies import Vocabularies
+from evaldsl.counting.wanted import columns_read, wanted_by
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Source, Wanted
 from evaldsl.ir.queries import Keep, Pick, Query, Reducer
 from evaldsl.ir.rows import Condition, LabelExpr, RowExpr

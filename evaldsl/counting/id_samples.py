@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evaldsl.base.labels import LOOSELY, Matching
-from evaldsl.counting.reduction import Batch, Reduction
+from evaldsl.counting.reduction import ROW_BITS, Batch, Reduction
 from evaldsl.counting.row_values import TRUE
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Mask
@@ -24,7 +24,6 @@ from evaldsl.ir.rows import ALWAYS
 
 SAMPLE_SIZE = 1 << 20
 _FEW_ROWS = 4096
-_ROW_BITS = 40
 _MIXED = 0  # in place of the hash of a truth, for an id that has several
 
 
@@ -130,7 +129,7 @@ class IdSample(NamedTuple):
     @property
     def first_repeated(self) -> tuple[int, int]:
         """The partition and the row."""
-        return divmod(int(self.places[self.rows > 1].min()), 1 << _ROW_BITS)
+        return divmod(int(self.places[self.rows > 1].min()), 1 << ROW_BITS)
 
 
 class IdSampling(_OfIds, Reduction[IdSample]):
@@ -148,8 +147,7 @@ class IdSampling(_OfIds, Reduction[IdSample]):
         truths = np.ones(len(rows), np.uint64)
         if truth is not None:
             truths |= _of_labels(values.labels(truth), self.reducer.matching)[rows]
-        places = rows + (batch.partition << _ROW_BITS) + batch.frame.offset
-        return IdSample(hashes[rows], np.ones(len(rows), np.int64), places, truths)
+        return IdSample(hashes[rows], np.ones(len(rows), np.int64), batch.places(rows), truths)
 
     def merge(self, parts: list[IdSample]) -> IdSample:
         is_whole = all(part.is_whole for part in parts)

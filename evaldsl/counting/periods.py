@@ -25,9 +25,8 @@ def period_labels(microseconds: NDArray[Any], unit: str) -> Labels:
         return Labels(places, [*map(str, range(24)), None])
     if missing.all():
         return Labels(np.zeros(len(microseconds), np.int8), [None])
-    days = np.floor(np.where(missing, np.nanmin(microseconds), microseconds) / _DAY).astype(
-        np.int64
-    )
+    filled = np.where(missing, np.nanmin(microseconds), microseconds)
+    days = np.floor(filled / _DAY).astype(np.int64)
     first, last = days.min(), days.max()
     if last - first < _MOST_DENSE_DAYS:
         distinct, codes = np.arange(first, last + 1), days - first

@@ -156,9 +156,8 @@ def reduction_of(query: Query) -> Reduction[Any]:
     if isinstance(query.reducer, CountItems | KeepItems):
         from evaldsl.counting.set_values import ItemCounting, ItemKeeping
 
-        return (ItemKeeping if isinstance(query.reducer, KeepItems) else ItemCounting)(
-            query.reducer
-        )
+        of_items = ItemKeeping if isinstance(query.reducer, KeepItems) else ItemCounting
+        return of_items(query.reducer)
     return REDUCTIONS[type(query.reducer)](query.reducer)
 
 

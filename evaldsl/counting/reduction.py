@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from evaldsl.counting.numbering import Numbering
 from evaldsl.counting.row_values import RowValues
+from evaldsl.data.arrays import Rows
 from evaldsl.data.source import Form, Frame, Labels
 from evaldsl.ir.queries import Query
 from evaldsl.ir.rows import RowExpr
@@ -31,6 +32,9 @@ Part = TypeVar("Part")
 KeyedPart = TypeVar("KeyedPart", bound=Keyed)
 
 
+ROW_BITS = 40  # a row's place is one integer, with its partition above these
+
+
 class Batch:
     """The rows of one frame, with what all jobs on them share."""
 
@@ -38,6 +42,10 @@ class Batch:
         self.frame, self.partition = frame, partition
         self.values = RowValues(frame.rows, frame)
         self._numberings: dict[tuple[RowExpr, ...], Numbering] = {}
+
+    def places(self, rows: Rows) -> Rows:
+        """For each of these rows, a number that no other row of the source has."""
+        return rows + (self.partition << ROW_BITS) + self.frame.offset
 
     def numbering(self, keys: tuple[RowExpr, ...]) -> Numbering:
         if keys not in self._numberings:

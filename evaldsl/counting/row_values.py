@@ -1,6 +1,6 @@
 """Works out `RowExpr`s for many rows at once. Python only ever loops over distinct labels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldsl.base.labels import Matching
-from evaldsl.base.nodes import Node, find_all
 from evaldsl.base.values import COMPARISONS
 from evaldsl.counting.periods import on_the_clock, period_labels
 from evaldsl.data.cells.label_lists import (
@@ -20,7 +19,7 @@ from evaldsl.data.cells.label_lists import (
 )
 from evaldsl.data.cells.lists import Lists
 from evaldsl.data.cells.numbers import has_huge, whole_differences
-from evaldsl.data.source import Form, Frame, Labels, MergedNumbers
+from evaldsl.data.source import Frame, Labels, MergedNumbers
 from evaldsl.ir import rows as ir
 
 # In this order, `and` is the minimum and `or` the maximum.
@@ -30,7 +29,7 @@ Truth = NDArray[np.int8]
 Floats = NDArray[Any]
 
 _FEW_POINTS = 6
-_CALCULATIONS: dict[str, Callable[..., Any]] = {
+_OPERATORS: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -38,6 +37,8 @@ _CALCULATIONS: dict[str, Callable[..., Any]] = {
     "min": np.minimum,
     "max": np.maximum,
     "coalesce": lambda value, fallback: np.where(np.isnan(value), fallback, value),
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "negative": np.negative,
     "abs": np.abs,
     "sqrt": np.sqrt,
@@ -45,26 +46,6 @@ _CALCULATIONS: dict[str, Callable[..., Any]] = {
     "log1p": np.log1p,
     "floor": np.floor,
 }
-
-
-def columns_read(exprs: Iterable[Node]) -> dict[int, set[Form]]:
-    wanted: dict[int, set[Form]] = {}
-    for part in find_all(exprs, ir.RowExpr):
-        match part:
-            case ir.AsLabel(ir.Column(index)):
-                wanted.setdefault(index, set()).add("labels")
-            case ir.AsNumber(ir.Column(index), dates):
-                wanted.setdefault(index, set()).add("dates" if dates else "numbers")
-            case ir.AsList(ir.Column(index)):
-                wanted.setdefault(index, set()).add("lists")
-            case ir.SparseVector(size, indices):
-                wanted.setdefault(size.index, set()).add("numbers")
-                wanted.setdefault(indices.index, set()).add("lists")
-            case ir.ScoreMatrix(columns):
-                form: Form = "lists" if isinstance(part, ir.ListedScores) else "numbers"
-                for column in columns:
-                    wanted.setdefault(column.index, set()).add(form)
-    return wanted
 
 
 class RowValues:
@@ -177,9 +158,9 @@ class RowValues:
                 numbers = map(self._number, operands)  # one at a time, for a thousand classes
                 if operation not in ("negative", "abs", "min", "max", "coalesce"):
                     numbers = map(partial(np.asarray, dtype=float), numbers)
-                if not operands[1:]:
-                    return _alone(operation, next(numbers))
-                return reduce(_CALCULATIONS[operation], numbers)
+                if operation in _FUNCTIONS:
+                    return _FUNCTIONS[operation](*numbers)
+                return reduce(_OPERATORS[operation], numbers)
             case ir.Length(cell):
                 lists = self.lists(cell)
                 return np.where(lists.missing | lists.bad, np.nan, lists.lengths)
@@ -316,11 +297,6 @@ class RowValues:
         return _three_valued(
             holds, np.isnan(a) if isinstance(b, float) else np.isnan(a) | np.isnan(b)
         )
-
-
-def _alone(operation: str, number: Any) -> Any:
-    is_function = operation in ("negative", "abs", "sqrt", "log", "log1p", "floor")
-    return _CALCULATIONS[operation](number) if is_function else number
 
 
 def _passed(values: Floats, points: tuple[float, ...], side: Any) -> Any:

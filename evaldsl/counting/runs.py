@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from evaldsl.counting.numbering import Numbering, end_to_end, spelled_out, taken
 from evaldsl.counting.tally import COUNTING, Tally
+from evaldsl.data.arrays import ranges
 from evaldsl.data.source import Labels
 
 _AT_ONCE = 32  # columns that are merged, and so held twice
@@ -58,18 +59,11 @@ def merged_runs(parts: list[Runs]) -> Runs:
         kinds = zip(*([each.dtype for each in own[:_AT_ONCE]] for own in unmoved), strict=True)
         some = [np.empty(int(lengths.sum()), np.result_type(*set(same))) for same in kinds]
         for at in reversed(range(len(unmoved))):
-            places = spans(starts[at], sizes[at])
+            places = ranges(starts[at], sizes[at])
             for column in some:
                 column[places] = unmoved[at].pop(0)
         columns += some
     return Runs(COUNTING.tally(numbering, lengths, ()), tuple(columns))
-
-
-def spans(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[Any]:
-    """The indices start, start + 1, … of every span, end to end."""
-    indices: NDArray[Any] = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-    indices += np.arange(len(indices))
-    return indices
 
 
 class Kept(NamedTuple):

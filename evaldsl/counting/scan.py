@@ -1,6 +1,6 @@
 """One pass over a source, for any number of jobs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -8,22 +8,12 @@ import numpy as np
 
 from evaldsl.counting.reducers import reduction_of
 from evaldsl.counting.reduction import Batch
-from evaldsl.counting.row_values import columns_read
-from evaldsl.data.source import Evidence, Frame, Partition, Wanted
+from evaldsl.data.source import Evidence, Frame, Partition
 from evaldsl.ir.queries import Query
 
 # Parts wait until merging them is worth the fixed cost, and no longer.
 _MOST_WAITING_ENTRIES = 1 << 17
 _MOST_WAITING_PARTS = 512
-
-
-def wanted_by(jobs: Iterable[Query]) -> Wanted:
-    jobs = tuple(jobs)
-    wanted = columns_read(jobs)
-    for job in jobs:
-        for column, form in reduction_of(job).forms():
-            wanted.setdefault(column, set()).add(form)
-    return {column: frozenset(forms) for column, forms in sorted(wanted.items())}
 
 
 def run_jobs(jobs: Sequence[Query], frame: Frame, partition: int) -> list[Any]:

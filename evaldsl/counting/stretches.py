@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 from evaldsl.counting.counter import Counter
 from evaldsl.counting.reducers import reduction_of
-from evaldsl.counting.scan import run_jobs, wanted_by
+from evaldsl.counting.scan import run_jobs
+from evaldsl.counting.wanted import wanted_by
 from evaldsl.data.source import Frame, Partition, Source
 from evaldsl.ir.queries import Query
 

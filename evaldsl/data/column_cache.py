@@ -5,9 +5,8 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-import numpy as np
-
 from evaldsl.data.arrays import Array
+from evaldsl.data.cells.label_lists import narrowed
 from evaldsl.data.cells.lists import Lists
 from evaldsl.data.source import (
     Dates,
@@ -140,8 +139,3 @@ class _CachedFrame:
         answer, evidence = self._answers[question]
         self._seen |= evidence
         return answer
-
-
-def narrowed(labels: Labels) -> Labels:
-    kind = next(k for k in (np.int8, np.int16, np.int32) if len(labels.values) <= np.iinfo(k).max)
-    return Labels(labels.codes.astype(kind, copy=False), labels.values)

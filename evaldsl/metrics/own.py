@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.base.os_errors import reason_of
 from evaldsl.base.undefined import Undefined
-from evaldsl.base.values import Value
+from evaldsl.base.values import Value, as_decimals
 from evaldsl.messages import Message, msg
 from evaldsl.metrics import BUILT_IN, Registry, declaration, reasons
 from evaldsl.metrics.bounding import Refusal
@@ -177,9 +177,7 @@ def _array(column: Any, times: NDArray[Any] | None) -> NDArray[Any]:
         codes = column.codes if times is None else np.repeat(column.codes, times)
         used, places = np.unique(codes, return_inverse=True)
         return np.array([column.names[at] for at in used.tolist()], object)[places].view(_Texts)
-    if column.dtype == np.float32:
-        column = column.astype(str)  # so that its 0.7 is at least 0.7, as it is in a spec
-    values: NDArray[Any] = column if column.dtype == bool else column.astype(float)
+    values: NDArray[Any] = column if column.dtype == bool else as_decimals(column).astype(float)
     return values if times is None else np.repeat(values, times)
 
 

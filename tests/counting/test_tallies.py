@@ -18,7 +18,7 @@ from evaldsl.counting.numbering import Numbering
 from evaldsl.counting.picks import Picks
 from evaldsl.counting.reducers import REDUCTIONS, reduction_of
 from evaldsl.counting.reduction import Batch
-from evaldsl.counting.scan import wanted_by
+from evaldsl.counting.wanted import wanted_by
 from evaldsl.data.files import Files
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Keep, Largest, Pick, Query, Reducer, Spread, Sum

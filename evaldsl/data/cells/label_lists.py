@@ -101,6 +101,12 @@ def _folds_as_ascii(values: ManyLabels) -> bool:
     return bool(data.max(initial=0) < 128 or not _CASED.take(data).any())
 
 
+def narrowed(labels: Labels) -> Labels:
+    """With the smallest codes that fit, for keeping."""
+    kind = next(k for k in (np.int8, np.int16, np.int32) if len(labels.values) <= np.iinfo(k).max)
+    return Labels(labels.codes.astype(kind, copy=False), labels.values)
+
+
 def joined(parts: Sequence[Labels]) -> Labels:
     """The parts end to end, with each value once."""
     # Frames often share one list, which is then looked at once.

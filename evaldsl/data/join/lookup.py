@@ -9,8 +9,7 @@ import pyarrow as pa
 
 from evaldsl.base.parallel import Executor
 from evaldsl.data.cells import lists
-from evaldsl.data.cells.label_lists import joined
-from evaldsl.data.column_cache import narrowed
+from evaldsl.data.cells.label_lists import joined, narrowed
 from evaldsl.data.passes import over_partitions
 from evaldsl.data.source import Evidence, MergedNumbers, Partition, Source, Wanted
 
