@@ -64,10 +64,10 @@ class MetricRows(ABC):
         only: ir.Condition = ir.ALWAYS,
     ) -> Query:
         """Every group asks again, so the reducer comes in parts and is built only once."""
-        return self._once(  # type: ignore[no-any-return]
-            (keys, kind, fields, only),
-            lambda: self.binding.query(*keys, reducer=kind(*fields), only=only),
-        )
+        cache, key = self.binding.cache, (keys, kind, fields, only)
+        if (query := cache.get(key)) is None:
+            query = cache[key] = self.binding.query(*keys, reducer=kind(*fields), only=only)
+        return query  # type: ignore[no-any-return]
 
     @property
     def n(self) -> Value:

@@ -81,9 +81,9 @@ def rendered(findings: Findings, format: str, record: Mapping[str, Any] | None) 
             for it in record.get("tables", ())
         ]
         return render_html(findings, record={**record, "files": [*record["files"], *tables]})
-    from evaldsl.render.json_report import dumps, to_dict
+    from evaldsl.render.json_report import render_json
 
-    return dumps(to_dict(findings) | {"record": record})
+    return render_json(findings, record=record)
 
 
 def table_name(model: str | None) -> Message:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from itertools import repeat
 from typing import Any
@@ -30,20 +30,35 @@ FORMAT = 1
 _MOST_BITS = 1000  # about 300 digits, which a reader that has only doubles can still take
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 _TO_ESCAPE = re.compile(f"[{UNSAFE}]")
+_MOST_RECALLED = 1 << 14
+
+_Entries = Callable[[Requirement], Iterable[Any]]
 
 
-def render_json(findings: Findings) -> str:
-    return dumps(to_dict(findings))
+class _Line(str):
+    """An entry that is JSON already."""
+
+    __slots__ = ()
+
+
+def render_json(findings: Findings, **more: Any) -> str:
+    return dumps(_report(findings, _lines) | more)
 
 
 def to_dict(findings: Findings) -> dict[str, Any]:
+    return _report(
+        findings, lambda requirement: map(_result, requirement.results, repeat(requirement))
+    )
+
+
+def _report(findings: Findings, entries: _Entries) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "verdict": findings.verdict,
         "cautions": len(findings.cautions),
         "accepted": len(findings.accepted),
         "waivers": [_waiver(each) for each in findings.waivers],
-        "models": [_model(model, findings.spec_file) for model in findings.models],
+        "models": [_model(model, findings.spec_file, entries) for model in findings.models],
         "diagnostics": [_diagnostic(each) for each in findings.diagnostics],
         "given": _facts(findings.given),
         **_cover(findings.cover),
@@ -90,7 +105,7 @@ def _lay_out(value: Any, indent: str, pieces: list[str]) -> None:
     elif isinstance(value, dict) and (not indent or _holds_entries(value)):
         brackets, entries = "{}", ((f"{_encoded(key)}: ", each) for key, each in value.items())
     else:
-        pieces.append(_encoded(value))
+        pieces.append(value if type(value) is _Line else _encoded(value))
         return
     inner = indent + "  "
     before, between = f"{brackets[0]}\n{inner}", f",\n{inner}"
@@ -110,7 +125,7 @@ def _encoded(value: Any) -> str:
 
 
 def _is_list_of_entries(value: Any) -> bool:
-    return type(value) is list and bool(value) and isinstance(value[0], dict | list)
+    return type(value) is list and bool(value) and isinstance(value[0], dict | list | _Line)
 
 
 def _holds_entries(entry: dict[str, Any]) -> bool:
@@ -119,7 +134,7 @@ def _holds_entries(entry: dict[str, Any]) -> bool:
     return list in map(type, values) and any(map(_is_list_of_entries, values))
 
 
-def _model(model: ModelReport, spec: str | None) -> dict[str, Any]:
+def _model(model: ModelReport, spec: str | None, entries: _Entries) -> dict[str, Any]:
     return {
         "name": model.name,
         "spec": model.spec or spec,
@@ -127,17 +142,30 @@ def _model(model: ModelReport, spec: str | None) -> dict[str, Any]:
         "verdict": model.verdict,
         "rows": _number(model.rows),
         "threshold": _number(model.threshold),
-        "results": [
-            _result(result, requirement)
-            for requirement in model.requirements
-            for result in requirement.results
-        ],
+        "results": [entry for requirement in model.requirements for entry in entries(requirement)],
         "shown": [
             _table(item) if isinstance(item, Table) else _value(item) for item in model.shown
         ],
         "reading": _facts(model.reading),
         "choice": model.choice and _table(model.choice),
     }
+
+
+def _lines(requirement: Requirement) -> Iterator[_Line]:
+    """Groups with the same counts share the very parts of a result, and so most of a line."""
+    # A result is held beside its text, so that nothing else can take the ids of its parts.
+    known: dict[tuple[int, ...], tuple[str, str, Result]] = {}
+    for result in requirement.results:
+        parts = tuple(map(id, (*result[:3], *result[4:], requirement.cause_of(result))))
+        if parts not in known:
+            if len(known) > _MOST_RECALLED:
+                known.clear()
+            text = _encoded(_result(result, requirement) | {"group": None})
+            before, _, after = text.partition('"group": null')
+            known[parts] = before, after, result
+        before, after, _ = known[parts]
+        group = None if result.group is None else dict(result.group)
+        yield _Line(f'{before}"group": {_encoded(group)}{after}')
 
 
 def _result(result: Result, requirement: Requirement) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import pytest
 from evaldsl.base.report import ShownValue
 from evaldsl.render import render
 from evaldsl.render.json_report import dumps, to_dict
+from tests.helpers import run
 from tests.render import samples
 
 
@@ -46,3 +47,17 @@ def test_numbers(number, value, exact):
     report = json.loads(render(samples.showing(ShownValue("x", number)), "json"))
     [shown] = report["models"][0]["shown"]
     assert (shown["value"], type(shown["value"]), shown["exact"]) == (value, type(value), exact)
+
+
+def test_groups_that_share_most_of_a_line_each_keep_their_own():
+    stores = [f'"group": null \u2028##[{at % 40}' for at in range(200)]
+    truth = [int(at % 3 == 0) for at in range(200)]
+    table = {"store": stores, "truth": truth, "score": [at / 200 for at in range(200)]}
+    findings = run(
+        """threshold = 0.5
+        require accuracy >= 50% for each store
+        require brier <= 0.3 for each store where positives > 1""",
+        table,
+    )
+    assert len(findings.models[0].requirements[0].results) == 40
+    assert render(findings, "json") == dumps(to_dict(findings))
