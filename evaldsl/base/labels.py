@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
+from itertools import filterfalse
 from typing import NamedTuple
 
 YES = frozenset({"1", "yes", "y", "是"})
@@ -65,7 +67,21 @@ def natural_order(label: str | None) -> tuple[object, ...]:
         return (2,)
     if _SIGNED.fullmatch(label):
         return (0, float(label), label)
+    return (1, _padded(label.casefold()), label)
+
+
+def naturally_sorted(labels: Collection[str | None]) -> list[str | None]:
+    """As `sorted` by `natural_order`, but with a few passes in C for any number of labels."""
+    texts = sorted([label for label in labels if label is not None])
+    numbers = sorted(filter(_SIGNED.fullmatch, texts), key=float)
+    words = list(filterfalse(_SIGNED.fullmatch, texts)) if numbers else texts
+    keys = _padded("A".join(map(str.casefold, words))).split("A")  # no folded text has a capital
+    in_order = map(words.__getitem__, sorted(range(len(words)), key=keys.__getitem__))
+    return [*numbers, *in_order, *[None] * (len(labels) - len(texts))]
+
+
+def _padded(text: str) -> str:
     # One text compares far quicker than a list of parts. The NUL puts a number before any letter.
-    parts = _DIGITS.split(label.casefold())
+    parts = _DIGITS.split(text)
     parts[1::2] = [digits.zfill(30) for digits in parts[1::2]]
-    return (1, "\0".join(parts), label)
+    return "\0".join(parts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evaldsl.base.diagnostics import Diagnostic, SpecError, error, quoted
 from evaldsl.base.labels import LOOSELY, Matching, clean_label
@@ -112,8 +112,12 @@ class Schema:
         return self.query(keys=(label,), most=MOST_KEYS)
 
     def rows_by_value(self, label: ir.RowExpr) -> dict[str, int]:
-        cells = self.counter[self.values_query(label)].as_dict()
-        return {value: rows for (value,), rows in cells.items() if value is not None}
+        tally = self.counter[self.values_query(label)]
+        codes, values = tally.keys[0]
+        spelled = map(list(values).__getitem__, codes.tolist())
+        rows: dict[Any, int] = dict(zip(spelled, tally.rows.tolist(), strict=True))
+        rows.pop(None, None)
+        return rows
 
     def no_rows(self) -> Diagnostic:
         cause = msg("no row of {file} is left to judge", file=self.inputs.data.name)

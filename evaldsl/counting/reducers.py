@@ -41,7 +41,7 @@ class Keeping(KeyedReduction[Runs]):
 
     def regroup(self, part: Runs | Kept, keys: Sequence[Labels], only: Any = slice(None)) -> Kept:
         kept = tuple(taken(key, only) for key in keys)
-        return Kept(kept, part.starts[only], part.ends[only], part.columns)
+        return Kept(kept, part.starts[only], part.ends[only], part.columns).coalesced()
 
     def finish(self, part: Runs | Kept) -> dict[tuple[Any, ...], list[slice]]:
         """Where the numbers are, since copies of them all would double the memory."""

@@ -78,16 +78,19 @@ class Kept(NamedTuple):
     def size(self) -> int:
         return len(self.starts)
 
-    def spans_by_key(self) -> dict[tuple[Any, ...], list[slice]]:
-        """Neighbouring runs of one key are one span, so all other classes make only two."""
+    def coalesced(self) -> "Kept":
+        """Neighbouring runs of one key as one, so that all other classes make only two."""
         is_first = np.ones(self.size, bool)
         is_first[1:] = self.starts[1:] != self.ends[:-1]
-        for each in self.keys:
-            is_first[1:] |= each.codes[1:] != each.codes[:-1]
-        starts, ends = self.starts[is_first], self.ends[np.roll(is_first, -1)]
-        keys = spelled_out([taken(each, is_first) for each in self.keys], len(starts))
+        for key in self.keys:
+            is_first[1:] |= key.codes[1:] != key.codes[:-1]
+        keys = tuple(taken(key, is_first) for key in self.keys)
+        return Kept(keys, self.starts[is_first], self.ends[np.roll(is_first, -1)], self.columns)
+
+    def spans_by_key(self) -> dict[tuple[Any, ...], list[slice]]:
         found: dict[tuple[Any, ...], list[slice]] = {}
-        for key, start, end in zip(keys, starts.tolist(), ends.tolist(), strict=True):
+        keys = spelled_out(self.keys, len(self.starts))
+        for key, start, end in zip(keys, self.starts.tolist(), self.ends.tolist(), strict=True):
             found.setdefault(key, []).append(slice(start, end))
         return found
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldsl.base.bin_names import as_read
-from evaldsl.base.labels import natural_order
+from evaldsl.base.labels import naturally_sorted
 from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.condition_checks import unknown_value
 from evaldsl.binding.groupings import classes_of, groups_query, too_many_groups
@@ -191,10 +191,7 @@ def _sorted(groups: Iterable[Key], keys: Sequence[ir.RowExpr]) -> list[Key]:
     unsorted, ranks = list(groups), []
     for at, key in enumerate(keys):
         column = list(map(itemgetter(at), unsorted))
-        # Length and spelling compare quickly, and leave names like `cam7` almost in order.
-        values = sorted(sorted(filter(None, distinct := set(column))), key=len)
-        values = sorted([*values, *distinct & {None, ""}], key=_order(key))
-        places = dict(zip(values, count()))
+        places = dict(zip(_in_order(set(column), key), count()))
         ranks.append(np.fromiter(map(places.__getitem__, column), np.intp, len(column)))
     return list(map(unsorted.__getitem__, np.lexsort(ranks[::-1]).tolist())) if keys else unsorted
 
@@ -235,8 +232,9 @@ def _chosen(
             yield tuple(given.get(at, ANY_VALUE) for at in range(len(columns))), True
 
 
-def _order(key: ir.RowExpr) -> Any:
-    if not isinstance(key, ir.Bin):
-        return natural_order
-    places = {name: place for place, name in enumerate(key.names)}
-    return lambda value: (places.get(value, len(places)), natural_order(value))
+def _in_order(values: set[str | None], key: ir.RowExpr) -> list[str | None]:
+    in_order = naturally_sorted(values)
+    if isinstance(key, ir.Bin):
+        places: dict[str | None, int] = {name: place for place, name in enumerate(key.names)}
+        in_order.sort(key=lambda value: places.get(value, len(places)))
+    return in_order

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -22,16 +23,29 @@ class Ranked:
     """Ascending values with their weights. Whole weights stay whole, so results stay exact."""
 
     def __init__(self, kept: KeptRows) -> None:
-        self.values = kept.columns[0]
+        self._values, self.size = kept.columns[0], len(kept.columns[0])
         self.weights, self._times = kept.weights, kept.times
-        if self.weights is None:
-            self.values.sort()
-        else:
-            order = np.argsort(self.values)
-            self.values, self.weights = self.values[order], self.weights[order]
+        if self.weights is not None:
+            order = np.argsort(self._values)
+            self._values, self.weights = self._values[order], self.weights[order]
             self._times = None if self._times is None else self._times[order]
         self._above = _sums_from_top(self.weights)
-        self.total: Value = len(self.values) if self._above is None else self._above[0].item()
+        self.total: Value = self.size if self._above is None else self._above[0].item()
+
+    @cached_property
+    def values(self) -> NDArray[Any]:
+        if self.weights is None:
+            self._values.sort()
+        return self._values
+
+    def rivals_of(self, other: "Ranked") -> "Ranked":
+        """Those that reach any of the other's values, or all. Of many classes, few need sorting."""
+        if self.weights is not None or not other.size:
+            return self
+        reach = self._values >= other.values[0]
+        if 2 * np.count_nonzero(reach) > self.size:
+            return self
+        return Ranked(KeptRows((self._values.compress(reach),), None, None))
 
     def from_index(self, indices: Any) -> Any:
         """The weight of the entries from each index on."""

@@ -40,8 +40,8 @@ def _doubled_wins(ranked: Ranked, others: Ranked) -> Iterator[Any]:
 
 def _area(r: Ranking) -> Value:
     pairs = 2 * r.positives.total * r.negatives.total
-    if len(r.positives.values) < len(r.negatives.values):
-        right = pairs - sum(_doubled_wins(r.positives, r.negatives))
+    if r.positives.size < r.negatives.size:
+        right = pairs - sum(_doubled_wins(r.positives, r.negatives.rivals_of(r.positives)))
     else:
         right = sum(_doubled_wins(r.negatives, r.positives))
     if isinstance(right, float):  # rounding must not leave a perfect or a reversed score inexact

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from evaldsl.base.labels import natural_order
+from evaldsl.base.labels import natural_order, naturally_sorted
 from evaldsl.counting import close_calls, vocabularies
 from evaldsl.counting.row_values import RowValues
 from evaldsl.counting.vocabularies import Vocabulary
@@ -55,6 +55,11 @@ def test_many_groups_are_counted_alike_however_the_file_is_cut(tmp_path, monkeyp
         assert shown(spec, str(tmp_path / "p.parquet"), partition_bytes=size, jobs=jobs) == [wanted]
 
 
+@given(st.lists(st.none() | st.text("aAß东01-.\0", max_size=5) | st.text("19", min_size=28)))
+def test_many_labels_are_sorted_as_their_keys_say(labels):
+    assert naturally_sorted(labels) == sorted(labels, key=natural_order)
+
+
 def test_groups_of_two_columns_are_in_natural_order():
     names = ["cam10", "cam2", "Z", "-1", "10", "9.5", "东", None]
     pairs = [(one, other) for one in names for other in names[::-1]][::3] * 2
@@ -68,7 +73,8 @@ def test_the_scores_of_many_classes_in_many_frames(tmp_path, monkeypatch, page_b
     monkeypatch.setattr(parquet, "_FRAME_BYTES", 1 << 14)
     monkeypatch.setattr(parquet, "_PAGE_BYTES", page_bytes)
     random, own = np.random.default_rng(0), np.arange(600) % 40
-    scores = (random.random((40, 600)) + 0.3 * (own == np.arange(40)[:, None])).round(1)
+    is_own = own == np.arange(40)[:, None]
+    scores = (random.random((40, 600)) + np.arange(40)[:, None] / 40 * is_own).round(1)
     columns = {f"score_c{at}": each.astype("f4") for at, each in enumerate(scores)}
     pq.write_table(pa.table({"truth": [f"c{at}" for at in own], **columns}), tmp_path / "p.parquet")
     mean, table = shown("macro_AUC; AUC for each class", str(tmp_path / "p.parquet"))

@@ -111,10 +111,12 @@ def joined(parts: Sequence[Labels]) -> Labels:
     """The parts end to end, with each value once."""
     # Frames often share one list, which is then looked at once.
     lists = {id(part.values): part.values for part in parts}
-    if len(lists) == 1 and (isinstance(only := parts[0].values, DistinctLabels) or len(only) == 1):
+    if len(lists) == 1 and isinstance(only := parts[0].values, DistinctLabels):
         return Labels(np.concatenate([part.codes for part in parts], dtype=np.int32), only)
     in_arrow = any(isinstance(each, ManyLabels) for each in lists.values())
     places, values = (_distinct_in_arrow if in_arrow else _distinct)(list(lists.values()))
+    if len(values) == 1:  # as for each of thousands of guards
+        return Labels(np.broadcast_to(np.int32(0), sum(len(each.codes) for each in parts)), values)
     ends = pairwise(np.cumsum([0, *map(len, lists.values())]).tolist())
     recoded = {key: places[start:end] for key, (start, end) in zip(lists, ends, strict=True)}
     return Labels(np.concatenate([recoded[id(each)].take(codes) for codes, each in parts]), values)
