@@ -67,7 +67,7 @@ class MetricRows(ABC):
         cache, key = self.binding.cache, (keys, kind, fields, only)
         if (query := cache.get(key)) is None:
             query = cache[key] = self.binding.query(*keys, reducer=kind(*fields), only=only)
-        return query  # type: ignore[no-any-return]
+        return query
 
     @property
     def n(self) -> Value:
