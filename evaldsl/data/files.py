@@ -247,7 +247,7 @@ class Files:
         local = next(filter(None, (member.part.local_because for member in members)), copied)
         source = _dataset(name, members, context, local)
         source.notes += tuple(folders.unfinished(name, given, files, empty))
-        source.notes += tuple(folders.copies(name, files))
+        source.notes += tuple(folders.copies(name, stamps))
         return _Opened(source, given, stamps, _is_sampled(members))
 
     def _open_stream(self, given: Location, name: str, context: ReadContext) -> _Opened:

@@ -3,12 +3,14 @@
 import operator
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from evaldsl.base.diagnostics import DataError, Diagnostic
 from evaldsl.data.problems import doubt, problem, remark, unreadable
-from evaldsl.data.storage import Location
+from evaldsl.data.storage import Location, Stamp
 from evaldsl.messages import Message, listing, msg
 
 _TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}  # code
@@ -65,18 +67,33 @@ def unfinished(
     return notes
 
 
-def copies(name: str, files: Sequence[Location]) -> Iterator[Diagnostic]:
+def copies(name: str, stamps: Mapping[Location, Stamp]) -> Iterator[Diagnostic]:
+    # A linked folder has as many links as parts, and the first says it all.
+    for file, original in (*_named_as_copies(stamps), *islice(_linked(stamps), 1)):
+        cause = msg(
+            "{file} is a copy of {other}, so its rows count twice",
+            file=str(file),
+            other=str(original),
+        )
+        yield doubt("copied-part", cause, msg("move the copy out of the folder"), name)
+
+
+def _named_as_copies(files: Collection[Location]) -> Iterator[tuple[Location, Location]]:
     by_path = {file.parsed: file for file in files}
     for file in files:
         bare, is_marked = _COPY.subn("", file.name)
         original = is_marked and by_path.get(file.parsed.parent / bare)
         if original and same_content(file, original):
-            cause = msg(
-                "{file} is a copy of {other}, so its rows count twice",
-                file=str(file),
-                other=str(original),
-            )
-            yield doubt("copied-part", cause, msg("move the copy out of the folder"), name)
+            yield file, original
+
+
+def _linked(stamps: Mapping[Location, Stamp]) -> Iterator[tuple[Location, Location]]:
+    """A link, such as `latest`, and the part that it leads to. Only equal stamps are followed."""
+    times, seen = Counter(stamps.values()), dict[Location, Location]()
+    alike = [file for file, stamp in stamps.items() if stamp.size and times[stamp] > 1]
+    for file in sorted(alike, key=lambda file: file.absolute() != file.resolved()):
+        if (original := seen.setdefault(file.resolved(), file)) is not file:
+            yield file, original
 
 
 def same_content(one: Location, other: Location) -> bool:

@@ -108,3 +108,15 @@ def test_columns_of_one_name(save, size):
     for spec, last in [("accuracy > 0", "1,1,0,a,b\n"), ('n[x == "a"] > 0', "")]:
         findings = run(f"require {spec}", str(save(rows + last)), partition_bytes=size)
         assert codes(findings) == ["ambiguous-column"]
+
+
+@pytest.mark.parametrize(("link", "target"), [("latest", "run"), ("latest.csv", "run/a.csv")])
+def test_a_link_to_a_part_counts_its_rows_twice(save, link, target):
+    folder = save(ROWS, "out/run/a.csv").parent.parent
+    save(ROWS, "out/run/b.csv")
+    (folder / "other.csv").symlink_to(save(ROWS, "elsewhere/a.csv"))
+    assert not cautions(folder)
+    (folder / link).symlink_to(target)
+    (found,) = cautions(folder)
+    assert found.code == "copied-part"
+    assert str(found.cause).startswith(str(folder / "latest"))
