@@ -47,7 +47,7 @@ class Cautions:
     def __init__(self, rule: Rule) -> None:
         self._rule, self._small, self._safe = rule, _Cases(), _Cases()
         self.passing_by_caps: Groups | None = None
-        self.infinite: Term | None = None  # a limit that turned out infinite
+        self.infinite: Diagnostic | None = None
 
     def add(self, small: Iterable[Seen], safe: Iterable[Seen], alike: Groups) -> None:
         """Of the first of these groups, which stands for them all."""
@@ -85,12 +85,7 @@ class Cautions:
             fix = msg("get more such rows, or add `at 95% confidence` to learn what these can show")
             yield caution("small-group", cause, fix, smallest.measure.span)
         if self.infinite:
-            cause = msg(
-                "no finite value could break this limit: `{limit}` is infinite",
-                limit=self.infinite.span.words,
-            )
-            fix = msg("compare with a number, or use a metric that stays finite, such as brier")
-            yield caution("cannot-fail", cause, fix, self.infinite.span)
+            yield self.infinite
         if self._safe.by_group:
             first = next(iter(self._safe.by_group.values()))
             cause = msg(
@@ -107,6 +102,22 @@ class Cautions:
                 cause = joined([cause, too], SEMICOLON)
             fix = msg("test on more such rows, or limit a rate, such as recall")
             yield caution("cannot-fail", cause, fix, self._rule.condition.span)
+
+
+def infinite_caution(infinite: Iterable[Seen], limit: Term | None) -> Diagnostic | None:
+    """For a pass with these infinite readings. `limit` is the side that they made infinite."""
+    if limit:
+        cause = msg(
+            "no finite value could break this limit: `{limit}` is infinite", limit=limit.span.words
+        )
+        fix = msg("compare with a number, or use a metric that stays finite, such as brier")
+        return caution("cannot-fail", cause, fix, limit.span)
+    for each in infinite:
+        if each.measure.metric.better != "lower":  # an infinite loss flatters no model
+            cause = msg("{metric} is infinite, whatever the finite rows hold", metric=_named(each))
+            fix = msg("replace the infinite values in the data, or limit a median instead")
+            return caution("cannot-fail", cause, fix, each.measure.span)
+    return None
 
 
 def _is_grouped(seen: Seen) -> bool:

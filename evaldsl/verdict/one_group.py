@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import compress
 from typing import Any, NamedTuple
 
+from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.report import Limit, Result, Status
 from evaldsl.base.undefined import Undefined
 from evaldsl.base.values import MIRRORED, Value
@@ -16,7 +17,7 @@ from evaldsl.evaluate.screening import Screening
 from evaldsl.ir import terms
 from evaldsl.ir.spec import Rule
 from evaldsl.metrics import nouns
-from evaldsl.verdict.cautions import too_small
+from evaldsl.verdict.cautions import infinite_caution, too_small
 from evaldsl.verdict.margins import cannot_fail, margin
 from evaldsl.verdict.skipping import way_out
 from evaldsl.verdict.working import of_comparison, of_condition, style_of
@@ -29,7 +30,7 @@ class Judgement(NamedTuple):
     p_value: float | None = None
     small: tuple[Seen, ...] = ()
     safe: tuple[Seen, ...] = ()
-    infinite: terms.Term | None = None
+    infinite: Diagnostic | None = None
     seen: tuple[Seen, ...] = ()
 
 
@@ -52,10 +53,10 @@ class GroupJudge:
 
     def judge(self, group: Group) -> Judgement:
         judgement = self._judge(group)._replace(seen=tuple(self._evaluator.seen))
-        values = (each.reading.value for each in self._evaluator.seen)
-        if judgement.result.status == "pass" and any(map(_is_infinite, values)):
-            limits = self._infinite_limits(self.rule.condition, group)
-            return judgement._replace(infinite=next(limits, None))
+        infinite = [each for each in judgement.seen if _is_infinite(each.reading.value)]
+        if judgement.result.status == "pass" and infinite:
+            limit = next(self._infinite_limits(self.rule.condition, group), None)
+            return judgement._replace(infinite=infinite_caution(infinite, limit))
         return judgement
 
     def _infinite_limits(self, term: terms.Term, group: Group) -> Iterator[terms.Term]:

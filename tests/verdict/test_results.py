@@ -166,6 +166,24 @@ def test_a_note_counts_every_small_group():
     )
 
 
+@pytest.mark.parametrize(
+    ("requirement", "verdict"),
+    [
+        ("mean(psnr) >= 30", "undecided"),
+        ("30 <= sum(psnr) / n", "undecided"),
+        ("mean(psnr) >= 11 for each site", "undecided"),
+        ("min(mean(psnr) for each site) >= 11", "undecided"),
+        ("median(psnr) >= 11", "approved"),
+        ("mean(psnr) <= 30", "rejected"),
+    ],
+)
+def test_one_infinite_cell_does_not_carry_a_mean_over_its_floor(requirement, verdict):
+    table = {"psnr": [12.0] * 79 + [float("inf")], "site": ["a", "b"] * 40}
+    found = run(f'cautions = "block"; require {requirement}', table)
+    assert found.verdict == verdict
+    assert ("cannot-fail" in [each.code for each in found.diagnostics]) == (verdict == "undecided")
+
+
 def test_infinite_losses_name_their_rows_but_not_by_the_thousand():
     table = {"truth": [1] * 20 + [0], "score": [0.0] * 21, "site": [*range(20), 0]}
     found = results("require log_loss <= 1 for each site", table)
