@@ -14,6 +14,7 @@ TEXT_STYLES = ("text", "code")
 FLOAT_TOLERANCE = 1e-12
 # Among large numbers that share would forgive whole units, so only the last digits may differ.
 LARGEST_ROUNDING, LAST_DIGITS = 1e-6, 1e-15
+_MOST_WRITTEN_PLACES = 12
 
 
 def to_float(number: Number) -> float:
@@ -38,10 +39,19 @@ def in_full(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
+def decimal_places(number: Number) -> int | None:
+    """Of an exact number that ends, as one that a person wrote does."""
+    if isinstance(number, float):
+        return None
+    places = range(_MOST_WRITTEN_PLACES + 1)
+    return next((each for each in places if 10**each % number.denominator == 0), None)
+
+
 def format_number(number: Number, style: Style = "number", beside: Number | None = None) -> Text:
     """`1,250`, `0.6768` or `69.2%`, with enough digits to tell it from `beside`.
 
-    A share that is not 0 or 1 never prints as 0% or 100%.
+    A share that is not 0 or 1 never prints as 0% or 100%. A number that is level with `beside` has
+    all of its decimals, since 94% would seem to miss a limit of 94.04%.
     """
     rough = to_float(number)
     if not math.isfinite(rough):
@@ -56,6 +66,8 @@ def format_number(number: Number, style: Style = "number", beside: Number | None
         return f"{rough * scale:.6g}{suffix}"
     whole_digits = math.floor(math.log10(size)) + 1 if size else 1
     places = 1 if style == "share" else max(4 - whole_digits, 1)
+    if beside is not None and is_level(beside, number):
+        places = max(places, decimal_places(beside * scale) or 0)
     rivals = [
         rival
         for rival in (0, 1 if style == "share" else None, beside)

@@ -51,6 +51,7 @@ class Definition(NamedTuple):
     metric: str
     meaning: Message
     denominator: Basis | None = None
+    is_weighted: bool = False
 
 
 class Outline(NamedTuple):
@@ -58,7 +59,7 @@ class Outline(NamedTuple):
     basis: Basis | None = None  # of each result's `rows`; None where those are what it measures
     unit: str | None = None
     definitions: tuple[Definition, ...] = ()
-    few_rows: FewRows | None = None
+    few_rows: FewRows | None = None  # `LazyResults` find their own; read `Requirement.few_rows`
     uses_majority: bool = False  # the built-in model
 
 
@@ -77,6 +78,7 @@ class Sample(NamedTuple):
     files: tuple[Text, ...] = ()
     kind: RowKind = "rows"
     excluded: int = 0
+    exclusions: tuple[str, ...] = ()  # each `exclude`'s condition, as written
     classes: Mapping[str, int] = {}  # how often each is true
     positive: str | None = None
     extents: tuple[Extent, ...] = ()  # only for an HTML report, since they take a scan

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.formatting import Number, Style
-from evaldsl.base.outline import Outline, Sample
+from evaldsl.base.outline import FewRows, Outline, Sample
 from evaldsl.messages import Message, Text
 
 Status = Literal["pass", "fail", "undefined", "inconclusive", "waived", "skipped"]
@@ -99,6 +99,10 @@ class LazyResults(Sequence[Result]):
     def distinct(self) -> Sequence[Result]:
         """Of results with one status: at least one with each reason and working."""
 
+    @abstractmethod
+    def few_rows(self) -> FewRows | None:
+        """Of all the requirement's groups. It can take a look at each, so ask only to show it."""
+
 
 class Cause(NamedTuple):
     """What the wrong rows behind one result share."""
@@ -125,6 +129,12 @@ class Requirement(NamedTuple):
     def status(self) -> Status:
         judged = (status for status in STATUSES_WORST_FIRST[:-1] if self.having(status))
         return next(judged, "undefined")
+
+    @property
+    def few_rows(self) -> FewRows | None:
+        if isinstance(self.results, LazyResults):
+            return self.results.few_rows()
+        return self.outline and self.outline.few_rows
 
     def cause_of(self, result: Result) -> Message | None:
         return self.cause.finding if self.cause and self.cause.group == result.group else None

@@ -48,13 +48,15 @@ def value_of(
         items = tree.items_of(expr)
         texts = tuple(_text(setting, item) for item in items)
         if not texts and not declared.may_be_empty:
-            raise _wrong(setting, expr, msg("`{setting}` cannot be an empty list", setting=key))
+            raise _wrong(
+                setting, expr, msg("`{setting}` cannot be an empty list", setting=setting.name.text)
+            )
         return texts
     text = _text(setting, expr)
     if declared.holds == "path" and isinstance(expr, tree.String):
         return image_pattern(expr) if key == "images" else path_in(expr)
     if declared.choices and text.lower() not in declared.choices:
-        cause = msg("`{setting}` cannot be {text}", setting=key, text=quoted(text))
+        cause = msg("`{setting}` cannot be {text}", setting=setting.name.text, text=quoted(text))
         hint = msg("write {code}", code=listing(map(quoted, declared.choices), last="or"))
         raise mistake("type", cause, hint, expr.span)
     if declared.rule:
@@ -70,7 +72,7 @@ def _whole(setting: tree.Setting, expressions: ExpressionChecker) -> int | None:
     if number is not None and not (1 <= number <= _MOST_WHOLE and number == int(number)):
         cause = msg(
             "`{setting}` takes a whole number from 1 to {most:,}",
-            setting=setting.name.key,
+            setting=setting.name.text,
             most=_MOST_WHOLE,
         )
         raise _wrong(setting, setting.value, cause)
@@ -80,7 +82,7 @@ def _whole(setting: tree.Setting, expressions: ExpressionChecker) -> int | None:
 def _positive(setting: tree.Setting, expressions: ExpressionChecker) -> float | None:
     number = expressions.constant_of(setting.value)
     if number is not None and not 0 < to_float(number) < math.inf:
-        cause = msg("`{setting}` takes a number above 0", setting=setting.name.key)
+        cause = msg("`{setting}` takes a number above 0", setting=setting.name.text)
         raise _wrong(setting, setting.value, cause)
     return None if number is None else to_float(number)
 
@@ -88,7 +90,7 @@ def _positive(setting: tree.Setting, expressions: ExpressionChecker) -> float | 
 def _flag(setting: tree.Setting) -> bool:
     word = (tree.label_in(setting.value) or "").lower()
     if word not in ("true", "false"):
-        cause = msg("`{setting}` takes `true` or `false`", setting=setting.name.key)
+        cause = msg("`{setting}` takes `true` or `false`", setting=setting.name.text)
         raise _wrong(setting, setting.value, cause)
     return word == "true"
 
@@ -107,7 +109,7 @@ def _check_logits(setting: tree.Setting, call: tree.Call) -> None:
     fits = setting.name.key in _OF_LOGITS[call.name.key] and not call.each
     if not fits or len(call.arguments) != 1 or call.arguments[0].has(tree.Call):
         cause = msg(
-            "`{setting}` cannot be `{code}`", setting=setting.name.key, code=call.span.words
+            "`{setting}` cannot be `{code}`", setting=setting.name.text, code=call.span.words
         )
         hint = msg('write scores = softmax("logits"), or score = sigmoid("logit")')
         raise mistake("type", cause, hint, call.span)
@@ -138,18 +140,20 @@ def _text(setting: tree.Setting, expr: tree.Expr) -> str:
         words = expr.span.words
         if isinstance(expr, tree.List | tree.Choice):
             raise _wrong(
-                setting, expr, msg("`{setting}` cannot be `{code}`", setting=key, code=words)
+                setting,
+                expr,
+                msg("`{setting}` cannot be `{code}`", setting=setting.name.text, code=words),
             )
-        message = msg("`{setting}` takes text in quotes", setting=key)
+        message = msg("`{setting}` takes text in quotes", setting=setting.name.text)
         raise mistake("type", message, msg("write {code}", code=quoted(words)), expr.span)
     text = text.strip() if key == "title" else text
     text = text if holds in ("path", "text") else clean_label(text)
     if not text and not declared.may_be_empty:
-        raise _wrong(setting, expr, msg("`{setting}` cannot be empty", setting=key))
+        raise _wrong(setting, expr, msg("`{setting}` cannot be empty", setting=setting.name.text))
     return text
 
 
 def _wrong(setting: tree.Setting, expr: tree.Expr, cause: Message) -> SpecError:
-    key = setting.name.key
-    hint = msg("for example: {setting} = {example}", setting=key, example=SETTINGS[key].example)
+    name, example = setting.name.text, SETTINGS[setting.name.key].example
+    hint = msg("for example: {setting} = {example}", setting=name, example=example)
     return mistake("type", cause, hint, expr.span)

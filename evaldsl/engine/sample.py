@@ -31,6 +31,7 @@ def sample_of(model: Model, excluded: int, with_extents: bool) -> Sample:
         tuple(dict.fromkeys(files)),
         "queries" if schema.inputs.by_query else "rows",
         excluded,
+        tuple(each.span.words for each in schema.spec.exclusions),
     )
     has_classes = any(each.reads in ("labels", "scores") or each.one_class for each in metrics)
     if has_classes and (model.sets or not model.task):

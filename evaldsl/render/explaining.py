@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 
-from evaldsl.base.formatting import Number, Style, format_number, to_float
+from evaldsl.base.formatting import Number, Style, decimal_places, format_number, to_float
 from evaldsl.base.outline import Basis
 from evaldsl.base.report import Confidence, Result, ShownValue
 from evaldsl.messages import Message, Text, listing, msg, plural
@@ -21,6 +21,11 @@ def number_text(number: Number | None, style: Style, beside: Number | None = Non
     if number is None or math.isnan(to_float(number)):
         return str(_UNDEFINED)
     return str(format_number(number, style, beside))
+
+
+def limit_text(limit: Number, style: Style, value: Number | None = None) -> str:
+    """With every decimal if it ends, and else with enough to tell it from the value."""
+    return number_text(limit, style, value if decimal_places(limit) is None else limit)
 
 
 def value_text(result: Result) -> str:
@@ -70,10 +75,12 @@ def rows_text(result: Result) -> Text:
     """The rows that it rests on, unless they are the very thing that was measured."""
     if result.rows is None or result.counts_rows:
         return ""
-    rows = plural(result.rows, "{count:,} row", "{count:,} rows")
-    if subjects := _subjects(result.confidence):
-        return msg("{rows} of {subjects}", rows=rows, subjects=subjects)
-    return rows
+    return _of_subjects(plural(result.rows, "{count:,} row", "{count:,} rows"), result)
+
+
+def _of_subjects(rows: Message, result: Result) -> Message:
+    subjects = _subjects(result.confidence)
+    return msg("{rows} of {subjects}", rows=rows, subjects=subjects) if subjects else rows
 
 
 def _subjects(confidence: Confidence | None) -> Text:
@@ -85,9 +92,7 @@ def _subjects(confidence: Confidence | None) -> Text:
 def _working_on_rows(result: Result, basis: Basis | None) -> Text:
     working = working_text(result)
     if basis and working and result.rows is not None:
-        rows = which_rows.counted(result.rows, basis)
-        if subjects := _subjects(result.confidence):
-            rows = msg("{rows} of {subjects}", rows=rows, subjects=subjects)
+        rows = _of_subjects(which_rows.counted(result.rows, basis), result)
         return msg("{working}, on {sample}", working=working, sample=rows)
     if subjects := _subjects(result.confidence):
         # Translators: {sample} is "280 rows of 29 subjects", or only "29 subjects".
@@ -119,7 +124,7 @@ def range_text(result: Result) -> Text:
 
 
 def _bounds_name(confidence: Confidence) -> Message:
-    level = format_number(confidence.level, "share")
+    level = limit_text(confidence.level, "share")
     if confidence.of:
         return msg("{level} bounds of {quantity}", level=level, quantity=confidence.of)
     return msg("{level} bounds", level=level)
@@ -186,7 +191,7 @@ def shown_text(shown: ShownValue) -> Text:
 def _interval(confidence: Confidence, style: Style) -> Message:
     return msg(
         "{level} interval: {range} ({method})",
-        level=format_number(confidence.level, "share"),
+        level=limit_text(confidence.level, "share"),
         range=_range(*(number_text(bound, style) for bound in confidence.bounds)),
         method=_method(confidence),
     )

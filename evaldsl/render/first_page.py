@@ -10,7 +10,7 @@ from evaldsl.base.report import Fact, Findings, ModelReport, Requirement
 from evaldsl.messages import PAUSE, Message, Text, listing, msg, plural
 from evaldsl.render import which_rows, wording
 from evaldsl.render.escaping import shortened
-from evaldsl.render.requirement_lines import decisive, line_of, outline_of, severity
+from evaldsl.render.requirement_lines import decisive, line_of, severity
 
 _MOST_CLASSES = 6
 
@@ -65,7 +65,7 @@ def worst_finding(findings: Findings) -> Text:
     if not found:
         return ""
     model, requirement = min(found, key=lambda pair: severity(pair[1]))
-    text = wording.joined([_owner(findings, model), _finding(requirement)], wording.COLON)
+    text = wording.joined([wording.owner(findings, model), _finding(requirement)], wording.COLON)
     if requirement.status != "pass":
         return msg("Worst finding: {finding}.", finding=text)
     is_measured = math.isfinite(severity(requirement)[1])
@@ -95,10 +95,6 @@ def _finding(requirement: Requirement) -> Text:
     return wording.joined([text, None if result.confidence else result.margin])
 
 
-def _owner(findings: Findings, model: ModelReport) -> str:
-    return model.label if findings.models[1:] or model.spec else ""
-
-
 def remarks(findings: Findings) -> list[Remark]:
     """All that qualifies the verdict, the weightiest first."""
     errors = [each for each in findings.diagnostics if each.severity == "error"]
@@ -116,7 +112,10 @@ def remarks(findings: Findings) -> list[Remark]:
         found += (Remark("caution" if each.caution else "accepted", text) for text in texts)
     found += (Remark("few", text) for key, text in _few_rows(findings) if key not in told)
     found += (
-        Remark("warning", wording.joined([_owner(findings, model), _finding(each)], wording.COLON))
+        Remark(
+            "warning",
+            wording.joined([wording.owner(findings, model), _finding(each)], wording.COLON),
+        )
         for model in findings.models
         for each in model.requirements
         if not wording.counts(each, findings.strict) and each.status not in ("pass", "waived")
@@ -146,7 +145,7 @@ def _few_rows(
     fewest: dict[tuple[str, str | None], FewRows] = {}
     for model in findings.models:
         for each in model.requirements:
-            few, key = outline_of(each).few_rows, (each.name, model.spec)
+            few, key = each.few_rows, (each.name, model.spec)
             upholds = model.verdict == "approved" and wording.counts(each, findings.strict)
             if few and (upholds or of_any):
                 fewest[key] = min(fewest.get(key, few), few, key=lambda it: it.rows)
@@ -184,6 +183,7 @@ def _facts_of(model: ModelReport) -> list[Fact]:
     facts = [
         Fact(msg("Model file"), artifact),
         Fact(msg("Size"), size_of(model)),
+        Fact(msg("Excluded"), _exclusions(sample)),
         Fact(msg("True classes"), _classes(sample)),
         Fact(msg("Threshold"), "" if model.threshold is None else str(model.threshold)),
     ]
@@ -204,6 +204,11 @@ def size_of(model: ModelReport) -> Text:
         "{rows}, after {count:,} were excluded",
         rows=rows,
     )
+
+
+def _exclusions(sample: Sample) -> Text:
+    conditions = [shortened(each, 80) for each in sample.exclusions]
+    return listing(conditions, 3, "or") if sample.excluded and conditions else ""
 
 
 def _classes(sample: Sample) -> Text:

@@ -15,7 +15,9 @@ from evaldsl.base.report import (
     ModelReport,
     Requirement,
     Result,
+    ShownValue,
     Status,
+    Table,
 )
 from evaldsl.messages import Message, Text, joined, listing, msg, plural
 from evaldsl.render import explaining, overview, wording
@@ -184,6 +186,11 @@ def brief(requirement: Requirement) -> Text:
     if alike == judged:
         return plural(judged, "{count:,} group", "{count:,} groups")
     return plural(judged, "{some:,} of {count:,} group", "{some:,} of {count:,} groups", some=alike)
+
+
+def views_of(model: ModelReport) -> list[ShownValue | Table]:
+    """What the spec shows, after the table of a chosen threshold."""
+    return [model.choice, *model.shown] if model.choice else list(model.shown)
 
 
 def side_by_side(models: Sequence[ModelReport]) -> list[tuple[Requirement, ...]]:

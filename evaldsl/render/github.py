@@ -82,7 +82,7 @@ def _annotations(findings: Findings) -> Iterator[_Annotation]:
         for model, requirement in judged:
             if requirement.status != status:
                 continue
-            owner = model.label if model.spec or findings.models[1:] else ""
+            owner = wording.owner(findings, model)
             yield _Annotation(
                 "error"
                 if status != "waived" and wording.counts(requirement, findings.strict)

@@ -64,7 +64,7 @@ def chart(trend: Trend, timeline: Timeline) -> Chart | None:
         return round(HEIGHT * (1 - axis.share(number * scale)), 1)
 
     def line(group: Group, own: dict[int, Point]) -> Line:
-        name = trends.group_name(group)
+        name = wording.named_values(group)
         drawn = {at: it.value for at, it in own.items() if it.value is not None}
         # The line breaks where the requirement had no value.
         steps = (f"{'L' if at - 1 in drawn else 'M'}{x(at)} {y(it)}" for at, it in drawn.items())

@@ -61,7 +61,7 @@ def _trend(trend: Trend, timeline: Timeline, width: int) -> list[str]:
     groups, more = trends.worst_groups(trend, _MOST_GROUPS)
     overview = [
         [
-            *([clipped(trends.group_name(group), width // 3)] if any(groups) else []),
+            *([clipped(wording.named_values(group), width // 3)] if any(groups) else []),
             _sparkline(trend, group),
             visible(drift),
         ]

@@ -145,7 +145,7 @@ def _filled_with(sentence: Text, markup: Markup) -> Markup:
 
 def _views_of(model: ModelReport) -> list[ShownValue | Table]:
     """What the spec shows, with the confusion matrix unless that is among it."""
-    views = [model.choice, *model.shown] if model.choice else list(model.shown)
+    views = folding.views_of(model)
     confusion = model.confusion
     if confusion and not any(isinstance(v, Table) and v.rows == confusion.rows for v in views):
         views.append(confusion)

@@ -8,7 +8,7 @@ from evaldsl.base.formatting import Number, Style, to_float
 from evaldsl.base.report import Limit, Plot, Result
 from evaldsl.messages import Text
 from evaldsl.render.axes import Axis, Point, axes_of, axis_around
-from evaldsl.render.explaining import number_text
+from evaldsl.render.explaining import limit_text, number_text
 from evaldsl.render.tables import Matrix
 
 Tick = tuple[float, str]  # a position and its label
@@ -96,7 +96,7 @@ def _gauge(result: Result, value: Number, limits: Sequence[Limit], axis: Axis) -
 
     start = max((at(limit) for sign, limit in limits if sign[0] in ">="), default=0)
     end = min((at(limit) for sign, limit in limits if sign[0] in "<="), default=100)
-    marks = [tick(limit.value, value) for limit in limits]
+    marks = [(at(limit), limit_text(limit, style, value)) for _, limit in limits]
     scale: list[Tick] = []
     for mark in (*marks, tick(axis.low), tick(axis.high)):
         if all(abs(mark[0] - position) >= _LABEL_ROOM for position, _ in scale):

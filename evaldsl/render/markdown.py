@@ -102,10 +102,10 @@ def _blocks(findings: Findings) -> Iterator[Text]:
         yield from _requirements(listed, findings.strict)
     yield from _notes(msg("Notes"), findings.plain_notes)
     for model in detailed:
-        if model.choice or model.shown:
+        if views := folding.views_of(model):
             own_heading = msg("Measurements of {model}", model=_text(model.label))
             yield _heading(own_heading if several else msg("Measurements"))
-        yield from _shown([model.choice, *model.shown] if model.choice else model.shown)
+        yield from _shown(views)
     if models:
         shared, own = folding.brief_readings(models)
         yield _heading(wording.HOW_READ)

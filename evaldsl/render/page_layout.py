@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 from evaldsl.base.report import Fact, Findings, ModelReport, Requirement
 from evaldsl.base.wrapping import cells_in
 from evaldsl.messages import PAUSE, Text, msg, plural
-from evaldsl.render import first_page, requirement_lines, wording
+from evaldsl.render import first_page, folding, requirement_lines, wording
 from evaldsl.render.first_page import Remark
 from evaldsl.render.requirement_lines import Cell, Line
 
-MOST_SIDE_BY_SIDE = 4
+_MODELS_ABREAST = 4
 SIGNERS_ABREAST = 4
 
 # In CSS pixels, as first_page.css lays them out for print.
@@ -33,6 +33,10 @@ class Row(NamedTuple):
     requirements: Sequence[Requirement]
     model: ModelReport | None = None
     about_model: Cell = Cell("")
+
+    @property
+    def is_met(self) -> bool:
+        return all(each.status == "pass" for each in self.requirements)
 
 
 class Layout(NamedTuple):
@@ -54,7 +58,7 @@ def layout_of(findings: Findings) -> Layout:
     signers: Sequence[Text] | None = findings.cover.signers
     signers = [msg("Signed by")] if signers is None else signers
     shown = remarks if len(remarks) <= _MOST_REMARKS else _of_every_kind(remarks)
-    is_by_model = len(models) > MOST_SIDE_BY_SIDE or any(model.spec for model in models)
+    is_by_model = len(models) > _MODELS_ABREAST or any(model.spec for model in models)
     rows = _model_rows(findings) if is_by_model else _requirement_rows(models)
     layout = Layout(
         "one row each" if is_by_model else "side by side" if models[1:] else "one",  # code
@@ -71,18 +75,20 @@ def layout_of(findings: Findings) -> Layout:
 
 
 def _of_every_kind(remarks: Sequence[Remark]) -> list[Remark]:
-    """The first few of each, so that many waivers cannot crowd out the one caution."""
+    """The first few of each, so that many waivers cannot crowd out the one caution.
+
+    A failed warning bears on no verdict, so all but the first give way to the others.
+    """
     places: defaultdict[str, Iterator[int]] = defaultdict(count)
     ranks = {each: next(places[each.kind]) for each in remarks}
-    kept = sorted(remarks, key=ranks.__getitem__)[: _MOST_REMARKS - 1]
-    return [each for each in remarks if each in kept]
+    urgent = sorted(remarks, key=lambda it: (it.kind == "warning" and ranks[it] > 0, ranks[it]))
+    return [each for each in remarks if each in urgent[: _MOST_REMARKS - 1]]
 
 
 def _requirement_rows(models: Sequence[ModelReport]) -> list[Row]:
-    every = zip(*(model.requirements for model in models), strict=True)
     return [
         Row(number, _said_once(list(map(requirement_lines.line_of, each))), each)
-        for number, each in enumerate(every, 1)
+        for number, each in enumerate(folding.side_by_side(models), 1)
     ]
 
 
@@ -124,7 +130,10 @@ def shared_limit(row: Row) -> Cell | None:
 
 
 def _fitted(layout: Layout, findings: Findings) -> Layout:
-    """First the type shrinks, then the terms go overleaf, and last the safest rows give way."""
+    """First the type shrinks, then the terms go overleaf, and last the safest rows give way.
+
+    Whatever counts and is not met stays above the signatures, even if those then go overleaf.
+    """
     for scale in _SCALES:
         ruler = _Ruler(layout := layout._replace(scale=scale), findings)
         room, table = ruler.room(), sum(map(ruler.row, layout.rows))
@@ -133,18 +142,22 @@ def _fitted(layout: Layout, findings: Findings) -> Layout:
     if table <= room:
         return layout._replace(terms_overleaf=True)
 
-    def urgency(row: Row) -> tuple[bool, bool, tuple[int, float]]:
-        is_met = all(each.status == "pass" for each in row.requirements)
-        is_binding = wording.counts(row.requirements[0], findings.strict)
-        return is_met, not is_binding, min(map(requirement_lines.severity, row.requirements))
+    def is_binding(row: Row) -> bool:
+        return wording.counts(row.requirements[0], findings.strict)
+
+    def urgency(row: Row) -> tuple[bool, bool, bool, tuple[int, float]]:
+        skips = any(each.having("skipped") for each in row.requirements)
+        worst = min(map(requirement_lines.severity, row.requirements))
+        return row.is_met, not is_binding(row), not skips, worst
 
     def spare(rows: Sequence[Row], with_terms: bool) -> float:
         terms = _Ruler(layout._replace(terms=_terms(rows, findings.models)), findings).terms()
         return room - 2 * _LINE - sum(map(ruler.row, rows)) - terms * with_terms
 
-    rows, kept = sorted(layout.rows, key=urgency), _FEWEST_ROWS
+    rows = sorted(layout.rows, key=urgency)
+    kept = max(_FEWEST_ROWS, sum(is_binding(row) and not row.is_met for row in rows))
     # A row that passes may not push the terms off the page, whereas one that fails may.
-    while rows[kept:] and spare(rows[: kept + 1], with_terms=urgency(rows[kept])[0]) >= 0:
+    while rows[kept:] and spare(rows[: kept + 1], with_terms=rows[kept].is_met) >= 0:
         kept += 1
     shown = sorted(rows[:kept], key=lambda row: row.number)
     return layout._replace(
@@ -169,11 +182,12 @@ def _left_out(rows: Sequence[Row]) -> Text:
             "The details have {count:,} more, which is approved.",
             "The details have {count:,} more, which are all approved.",
         )
-    if unmet := sum(any(each.status != "pass" for each in row.requirements) for row in rows):
-        return msg(
-            "The details have {count:,} more, of which {unmet:,} did not pass.",
-            count=len(rows),
-            unmet=unmet,
+    if unmet := sum(not row.is_met for row in rows):
+        return plural(
+            unmet,
+            "The details have {more:,} more, which pass but for {count:,} warning.",
+            "The details have {more:,} more, which pass but for {count:,} warnings.",
+            more=len(rows),
         )
     return plural(
         len(rows),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from evaldsl.base.chinese_names import BUILT_IN_NAMES
-from evaldsl.base.formatting import Number, format_number, to_float
+from evaldsl.base.formatting import to_float
 from evaldsl.base.outline import Definition, Outline, Phrasing
 from evaldsl.base.report import STATUSES_WORST_FIRST, Fact, ModelReport, Requirement, Result
 from evaldsl.base.values import MIRRORED
@@ -106,12 +106,13 @@ def _limit(outline: Outline, result: Result) -> Cell:
         for at, sign in enumerate(words.signs)
     ]
     written = _limits((sign, _in_readers_words(side, outline)) for sign, side in others)
-    level = result.confidence and format_number(result.confidence.level, "share")
+    level = result.confidence and explaining.limit_text(result.confidence.level, "share")
     confidence = msg("at {level} confidence", level=level) if level else ""
     if not result.limits or len(others) > len(result.limits):
         return Cell(written or msg("must hold"), confidence)
     values = _limits(
-        (sign, _figure(value, result.value, result, outline)) for sign, value in result.limits
+        (sign, _in_unit(explaining.limit_text(limit, result.style, result.value), result, outline))
+        for sign, limit in result.limits
     )
     is_computed = any(re.search(r"[^\W\d_]", side.removesuffix("ppm")) for _, side in others)
     source = wording.joined([_in_readers_words(side, outline) for _, side in others], PAUSE)
@@ -121,10 +122,6 @@ def _limit(outline: Outline, result: Result) -> Cell:
 def _limits(limits: Iterable[tuple[str, Text]]) -> Text:
     texts = (f"{_SIGNS.get(sign, sign)}\N{NO-BREAK SPACE}{side}" for sign, side in limits)
     return wording.joined((shortened(text, _LONGEST) for text in texts), PAUSE)
-
-
-def _figure(value: Number, beside: Number | None, result: Result, outline: Outline) -> str:
-    return _in_unit(explaining.number_text(value, result.style, beside), result, outline)
 
 
 def _in_unit(number: str, result: Result, outline: Outline) -> str:
@@ -149,7 +146,10 @@ def _measured(outline: Outline, result: Result) -> Cell:
         is_difference = confidence.of and not result.turned
         bounds = msg("bounds {range}", range=ends)
         bounds = msg("bounds of the difference {range}", range=ends) if is_difference else bounds
-    return Cell(value, wording.joined([group, rows], PAUSE), bounds)
+    is_weighted = any(each.is_weighted for each in outline.definitions)
+    # Translators: follows "on 40 rows", where not every row counts the same.
+    weighted = msg("by weight") if is_weighted else ""
+    return Cell(value, wording.joined([group, rows, weighted], PAUSE), bounds)
 
 
 def _without_value(working: str, value: str) -> str:
@@ -175,9 +175,9 @@ def _in_readers_words(code: str, outline: Outline) -> str:
 def glossary(requirements: Iterable[Requirement], models: Sequence[ModelReport]) -> list[Fact]:
     """Each metric, name and slice of the requirements, once."""
     outlines = list(map(outline_of, requirements))
-    by_metric: dict[str, list[Definition]] = {}
+    by_metric: dict[tuple[str, bool], list[Definition]] = {}
     for definition in (each for outline in outlines for each in outline.definitions):
-        by_metric.setdefault(definition.metric, []).append(definition)
+        by_metric.setdefault((definition.metric, definition.is_weighted), []).append(definition)
     names = [
         Fact(name, _in_readers_words(text, outline))
         for outline in outlines
@@ -203,6 +203,8 @@ def _defined(uses: Sequence[Definition]) -> Fact:
     if first is not None:
         rows = which_rows.named(first._replace(label=None) if others else first)
         below = msg("The denominator is the number of {rows}.", rows=rows)
+        if uses[0].is_weighted:
+            below = msg("The denominator is the total weight of the {rows}.", rows=rows)
     return Fact(" / ".join(filter(None, names)), wording.joined([uses[0].meaning, below], SPACE))
 
 

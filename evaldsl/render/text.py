@@ -16,7 +16,7 @@ from evaldsl.render.terminal import (
     paragraphs,
 )
 from evaldsl.render.text_requirements import comparison_lines, requirements_lines, verdict_label
-from evaldsl.render.text_shown import shown_lines, table_lines
+from evaldsl.render.text_shown import shown_lines
 
 
 def render_whole(findings: Findings) -> str:
@@ -37,7 +37,7 @@ def render_text(findings: Findings, *, colour: bool = False, width: int = 100) -
         blocks.append(
             requirements_lines(model.requirements, findings.strict, findings.spec_file, width)
         )
-        blocks.append(_views_lines(model, width))
+        blocks.append(shown_lines(folding.views_of(model), width))
     else:
         if any(model.requirements for model in findings.models):
             blocks.append(comparison_lines(findings.models, findings.strict, width))
@@ -76,18 +76,13 @@ def render_reading(model: ModelReport, *, colour: bool = False, width: int = 100
     return finished(labelled(folding.facts_of(model), max(width, NARROWEST), "dim"), colour)
 
 
-def _views_lines(model: ModelReport, width: int) -> list[str]:
-    choice = table_lines(model.choice, width) if model.choice else []
-    return paragraphs([choice, shown_lines(model.shown, width)])
-
-
 def _model_lines(model: ModelReport, findings: Findings, width: int) -> list[str]:
     """What the table of models has no room for: what did not pass, and what the spec shows."""
     inner = width - len(GAP)
     troubled = [each for each in model.requirements if each.status != "pass"]
     blocks = [
         requirements_lines(troubled, findings.strict, findings.spec_file, inner),
-        _views_lines(model, inner),
+        shown_lines(folding.views_of(model), inner),
     ]
     if wording.held_by_notes(model, findings.strict):
         blocks.insert(0, hanging("", wording.why_model(model, findings.strict), inner))

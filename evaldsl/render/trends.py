@@ -78,10 +78,6 @@ def style_of(stage: Stage) -> Style:
     return "share" if stage.percent else "number"
 
 
-def group_name(group: Group) -> str:
-    return ", ".join(f"{key} = {wording.group_value(value)}" for key, value in group)
-
-
 def worst(stage: Stage) -> Group:
     return min(stage.points, key=lambda group: _rank(stage.points[group]))
 
@@ -155,7 +151,7 @@ def trend_rows(trend: Trend, timeline: Timeline, most: int) -> list[Row | int]:
             stage.level == "warn",
             value_text(point, trend.latest),
             limit_text(point, trend.latest),
-            group_name(groups[at]),
+            wording.named_values(groups[at]),
             wording.joined([*_news(stage, earlier.get(at), point), *_changed_inputs(runs[at])]),
         )
 

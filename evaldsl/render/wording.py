@@ -260,6 +260,11 @@ def model_heading(name: str) -> Message:
     return msg("Model {name}", name=name)
 
 
+def owner(findings: Findings, model: ModelReport) -> str:
+    """Its label, where a finding could be another model's."""
+    return model.label if findings.models[1:] or model.spec else ""
+
+
 def heading_of(model: ModelReport) -> Text:
     if model.spec:
         return with_aside(model.cover.title, model.label) if model.cover.title else model.label
@@ -277,8 +282,11 @@ def title_with_level(requirement: Requirement) -> str:
 
 
 def group_name(result: Result) -> str:
+    return named_values((result.group or {}).items())
+
+
+def named_values(pairs: Iterable[tuple[str, str | None]]) -> str:
     """`camera = a, light = (missing)`."""
-    pairs = (result.group or {}).items()
     return ", ".join(f"{key} = {group_value(value)}" for key, value in pairs)
 
 

@@ -23,13 +23,15 @@ _FOREIGN = {"&&": "and", "||": "or", "=>": ">=", "=<": "<=", "<>": "!=", "===": 
 _FOREIGN |= {"&": "and", "|": "or", "!": "not", "~": "not", "> =": ">=", "< =": "<="}
 _PICK_ROWS = msg("to pick rows, use square brackets: accuracy[night]")
 _GROUPS = msg("groups are written `for each camera`")
+_CONFIDENCE = msg("a confidence is written `at 95% confidence`")
 # What people carry over from English, SQL and Python, where an operator or a clause should be.
 _HABITS = {
     "in": _PICK_ROWS,
     "on": _PICK_ROWS,
     "if": msg("to pick rows, use square brackets: accuracy[night]; for groups, `for each … where`"),
     "when": _PICK_ROWS,
-    "with": msg("a confidence is written `at 95% confidence`"),
+    "with": _CONFIDENCE,
+    "置信度": _CONFIDENCE,
     "by": _GROUPS,
     "per": _GROUPS,
     "each": msg("a metric comes before `for each`: min(recall for each camera)"),
@@ -49,8 +51,10 @@ _IN_WORDS = {
     "==": "等于",
     "!=": "不等于",
 }
+# What the Chinese reports call statements that have no Chinese keyword.
+_ONLY_IN_ENGLISH = {"豁免": "waive", "接受": "accept", "参数": "param", "引入": "include"}
 _WAIVER = 'waive "TITLE" for GROUPS until "YYYY-MM-DD" because "…" while CONDITION'  # code
-_ABOUT = 'about { Vendor = "…"; "Model version" = "…" }'  # code
+_ABOUT = msg('write about {{ Vendor = "…"; "Model version" = "…" }}')
 # Unlike `STATEMENT_WORDS`, with the Chinese ones.
 _STARTING = [word for word, each in KEYWORDS.items() if Layout.STARTS in each.layout]
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -147,6 +151,8 @@ def not_a_statement(piece: Piece, at: Locate) -> Diagnostic:
         )
     elif spaced := lacking_space(word):
         hint = spaced
+    elif word in _ONLY_IN_ENGLISH:
+        hint = msg("did you mean `{name}`?", name=_ONLY_IN_ENGLISH[word])
     elif close := nearest(word, _STARTING):
         hint = msg("did you mean `{name}`?", name=close[0])
     elif word and rest[:1] == ":":
@@ -201,7 +207,7 @@ def unexpected(piece: Piece, token: Token | None, expected: Set[str], at: Locate
     if piece.tokens[0].keyword.terminal == "WAIVE" and opener is None:
         hint = msg("write {code}", code=_WAIVER)
     if piece.tokens[0].keyword.terminal == "ABOUT" and token.text != ",":
-        hint = msg("write {code}", code=_ABOUT)
+        hint = _ABOUT
     if not shown.isprintable():
         shown = unicodedata.name(token.plain[0], ascii(token.plain[0]))
         hint = msg("remove this invisible character")
@@ -265,6 +271,8 @@ def _habit(before: str, token: str, expected: Set[str]) -> Message | None:
         return _HABITS[":"] if token == ":" else None
     if token in ("for", "where", "at"):
         return msg("clauses come once, in this order: `for each …`, `where …`, `at 95% confidence`")
+    if token == "," and re.search(r'=\s*"+$', before) and not re.search("[=!<>]=", before):
+        return msg('several values go in square brackets: ["a", "b"]')
     if token == ",":
         return msg("write one statement for each, or join conditions with `and`")
     if "COMPARE" not in expected:

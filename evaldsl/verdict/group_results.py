@@ -6,6 +6,7 @@ from typing import Any, Protocol, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.base.outline import FewRows
 from evaldsl.base.report import STATUSES_WORST_FIRST, LazyResults, Result, Status
 from evaldsl.evaluate import intervals
 from evaldsl.evaluate.intervals import Interval
@@ -20,6 +21,9 @@ class Judge(Protocol):
     """Knows the groups by their places."""
 
     statuses: NDArray[np.int8]  # as `CODES`
+
+    @property
+    def few_rows(self) -> FewRows | None: ...
 
     def results_at(self, places: Places) -> list[Result]: ...
 
@@ -64,6 +68,10 @@ class GroupResults(LazyResults):
                 return self[:most]
             near = self._only(intervals.among_lowest(room, most))
             return near._only(self._judge.kinds(near._places).ranks() < most)
+
+    def few_rows(self) -> FewRows | None:
+        with room_to_recurse():
+            return self._judge.few_rows
 
     def _only(self, which: Any) -> "GroupResults":
         return GroupResults(self._judge, self._places[which])

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from evaldsl.base.diagnostics import Diagnostic
+from evaldsl.base.outline import FewRows
 from evaldsl.base.report import Requirement, Result, Verdict
 from evaldsl.binding.planner import Planner
 from evaldsl.evaluate import intervals
-from evaldsl.evaluate.evaluator import Evaluator, no_group
+from evaldsl.evaluate.evaluator import Evaluator, Seen, no_group
 from evaldsl.evaluate.groups import EVERYTHING, WHOLE, Group, Groups, Members
 from evaldsl.evaluate.intervals import Interval
 from evaldsl.evaluate.partition import Partition, Places
@@ -64,7 +65,7 @@ def judge(evaluator: Evaluator, rules: Sequence[Rule], strict: bool) -> Judged:
             rule.span.line,
             each.results(),
             waivers=tuple(each.waiving.used) if each.waiving else (),
-            outline=outline_of(evaluator, rule, each.thinnest.found),
+            outline=outline_of(evaluator, rule, None if each.is_lazy else each.few_rows),
             parts=parts_of(evaluator, rule),
         )
         for rule, each in zip(rules, judges, strict=True)
@@ -111,7 +112,7 @@ class RuleJudge:
         """`members` are the groups to judge, where that is not all of them."""
         self._evaluator, self.rule, self._one = evaluator, rule, GroupJudge(evaluator, rule)
         self.name, self.cautions = rule.name, Cautions(rule)
-        self.thinnest = Thinnest(evaluator)
+        self._seen: list[tuple[Sequence[Seen], Groups]] = []  # in each kind of group
         self.members = members or (evaluator.members(rule.each, EVERYTHING) if rule.each else WHOLE)
         is_skipped = self.members.is_skipped
         self.statuses = np.full(len(is_skipped), CODES["skipped"], np.int8)
@@ -132,7 +133,7 @@ class RuleJudge:
             alike = kept.taken(partition.members(number))
             self.cautions.add(each.small, each.safe, alike)
             if not self.rule.confidence:  # which allows for few rows
-                self.thinnest.add(each.seen, alike)
+                self._seen.append((each.seen, alike))
             self.cautions.infinite = self.cautions.infinite or each.infinite
         places = np.flatnonzero(~self.members.is_skipped)
         codes = np.array([CODES[each.result.status] for each in judgements], np.int8)
@@ -176,9 +177,20 @@ class RuleJudge:
         results = GroupResults(self, np.arange(len(self.statuses)))
         if self.rule.each and not self.members.kept:
             return (*results, self._one.blank._replace(reason=no_group(self.rule.each)))
-        # A few are made at once, so that the findings need not hold on to the tallies.
-        are_many = self.rule.each and (self._screening.is_on or self._skipping.is_on)
-        return results if are_many else tuple(results)
+        return results if self.is_lazy else tuple(results)
+
+    @property
+    def is_lazy(self) -> bool:
+        """A few results are made at once, so that the findings need not hold on to the tallies."""
+        has_groups = bool(self.rule.each and self.members.kept)
+        return has_groups and (self._screening.is_on or self._skipping.is_on)
+
+    @cached_property
+    def few_rows(self) -> FewRows | None:
+        thinnest = Thinnest(self._evaluator)
+        for seen, alike in self._seen:
+            thinnest.add(seen, alike)
+        return thinnest.found
 
     def _by_outcome(self) -> Partition:
         condition = self.rule.condition

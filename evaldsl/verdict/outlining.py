@@ -114,11 +114,13 @@ def _basis(scope: Scope, kind: RowKind) -> Basis:
     return Basis(kind, scope.positive if is_of_a_class else None, where)
 
 
-def _basis_in_any_group(evaluator: Evaluator, measure: Measure) -> Basis:
+def _basis_in_any_group(
+    evaluator: Evaluator, measure: Measure, kind: RowKind | None = None
+) -> Basis:
     binding = evaluator.bindings[measure]
     group = Group((None,) * len(binding.keys), positive=_ANY_CLASS)
     scope = evaluator.scope(measure, group)
-    basis = _basis(scope, _kind_of(scope, measure.metric))
+    basis = _basis(scope, kind or _kind_of(scope, measure.metric))
     return basis._replace(label=None) if basis.label == _ANY_CLASS else basis
 
 
@@ -134,23 +136,27 @@ def outline_of(evaluator: Evaluator, rule: Rule, few_rows: FewRows | None) -> Ou
         tuple(
             definition
             for each in measures
-            for definition in _definitions(each.metric, bases.get(each), rule.phrasing)
+            for definition in _definitions(evaluator, each, bases.get(each), rule.phrasing)
         ),
         few_rows,
         any(isinstance(evaluator.bindings[each].model, Majority) for each in measures),
     )
 
 
-def _definitions(metric: Metric, basis: Basis | None, words: Phrasing) -> Iterator[Definition]:
+def _definitions(
+    evaluator: Evaluator, measure: Measure, basis: Basis | None, words: Phrasing
+) -> Iterator[Definition]:
+    metric, is_weighted = measure.metric, evaluator.bindings[measure].weight is not None
+
     def defined(metric: Metric, denominator: Basis | None) -> Definition:
         written = dict(words.spellings).get(metric.name, "")
-        return Definition(written, metric.name, metric.help, denominator)
+        return Definition(written, metric.name, metric.help, denominator, is_weighted)
 
     basis = basis and basis._replace(where="")
     yield defined(metric, basis if metric.cells and metric.cells.bottom else None)
     for part in metric.made_of:
         kind = _KINDS.get(part.cells.bottom) if part.cells else None
-        yield defined(part, kind and Basis(kind, basis.label if basis else None))
+        yield defined(part, kind and _basis_in_any_group(evaluator, measure, kind))
 
 
 def parts_of(evaluator: Evaluator, rule: Rule) -> tuple[Requirement, ...]:

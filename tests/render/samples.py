@@ -1,10 +1,12 @@
 """Findings built by hand, since that is all that a renderer gets."""
 
+from datetime import date
 from fractions import Fraction
 
 from evaldsl.base.diagnostics import Span, error, note
 from evaldsl.base.report import (
     Confidence,
+    Cover,
     Fact,
     Findings,
     Limit,
@@ -14,6 +16,7 @@ from evaldsl.base.report import (
     Result,
     ShownValue,
     Table,
+    Waiver,
 )
 from evaldsl.messages import msg
 
@@ -222,11 +225,14 @@ def saying(text):
     table = Table(said, (text, said), ((text, 1), (said, 2)), ("text", "number"), remarks=(said,))
     shown = (ShownValue(text, None, said), table._replace(plot=plot), table._replace(kind="matrix"))
     facts = (Fact(text, said), Fact(said, text))
+    waiver = Waiver(text, text, date(2099, 1, 31), text, text, text, 1, 1)
+    requirements = (requirements[0]._replace(waivers=(waiver,)), requirements[1])
     first = model("rejected", *requirements, name=text, shown=shown, reading=facts, choice=table)
     place = Span(text, text, 0, len(text))
     diagnostics = (error("syntax", said, said, place), note("small-group", said, said, place))
     second = first._replace(name=text + "!", reading=())
-    return Findings("rejected", (first, second), diagnostics, False, facts, text, text, (text,))
+    found = Findings("rejected", (first, second), diagnostics, False, facts, text, text, (text,))
+    return found._replace(cover=Cover(text, (Fact(text, text),), (text,)))
 
 
 APPROVED = judged("approved", FEW_MISSES, COST)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from evaldsl.base.report import Confidence, Limit, ShownValue, Table
 from evaldsl.render import FORMATS, render
 from evaldsl.render.csv_export import render_csv
-from evaldsl.render.escaping import visible
+from evaldsl.render.escaping import shortened, visible
 from evaldsl.render.text import render_text
 from tests.render import samples
 from tests.render.readers import Page, read_markdown, workflow_commands
@@ -41,9 +41,15 @@ def stays_text(text):
 
     shown = visible(text)
     assert json.loads(reports["json"])["models"][0]["results"][1]["group"] == {text: text}
-    assert ElementTree.fromstring(reports["junit"].encode())[0][0].get("name") == shown
+    assert ElementTree.fromstring(reports["junit"].encode()).find("*/testcase").get("name") == shown
     page = Page(reports["html"])
     assert page.names <= HTML_TAGS and [shown, "1"] in page.rows
+
+    margin = re.search(
+        r'@bottom-left { content: "((?:[^\\"\n<]|\\[0-9a-f]{6} )*)"; }', reports["html"]
+    )
+    title = re.sub(r"\\(\w{6}) ", lambda code: chr(int(code[1], 16)), margin[1])
+    assert title == shortened(shown, 70) or not text
 
     comment = read_markdown(reports["markdown"])
     assert comment.names <= MARKDOWN_TAGS

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ import evaldsl
 from evaldsl.cli.main import main
 from evaldsl.messages import speaking
 from evaldsl.render.html import render_html
+from evaldsl.verdict.outlining import Thinnest
 from tests.docs.pages import ROOT
 from tests.helpers import run, write
 from tests.render.readers import Page
@@ -68,7 +70,8 @@ def test_it_stands_alone_and_the_source_comes_last():
     page = first_of(html)
     parts = [
         *("Acceptance", "2026-01-02 03:04:05 UTC", "VendorAcme"),
-        *("199 test rows, after 1 was excluded", "NG 40 (the positive class), OK 159"),
+        *("199 test rows, after 1 was excluded", 'Excludedsite == "c"'),
+        "NG 40 (the positive class), OK 159",
         *("2026-03-01 to 2026-03-20", "Rejected", "“Catches” measures 90%, and must be ≥ 95%"),
         *("Limit", "TestedSignatureDate", "ApprovedSignatureDate"),
         "The denominator is the number of rows that are truly “NG”.",
@@ -93,6 +96,10 @@ def test_it_stands_alone_and_the_source_comes_last():
         ("positives >= 30", "≥ 30", "40"),
         ('errors[site == "b"] < 1', "< 1", '0 on 52 test rows in [site == "b"]'),
         ("85% <= recall", "≥ 85%", "90% on 40 rows that are truly “NG”"),
+        ("recall >= 85.04%", "≥ 85.04%", "90% on 40 rows that are truly “NG”"),
+        ("FPR <= 9.96%", "≤ 9.96%", "5% on 160 rows that are not truly “NG”"),
+        ("FN <= 20.004", "≤ 20.004", "4 on 40 rows that are truly “NG”"),
+        ("FN / 125 / 8 <= 0.4004%", "≤ 0.4004%", "0.4% on 40 rows that are truly “NG”"),
         ("1 <= FN <= 9", "≥ 1, ≤ 9", "4 on 40 rows that are truly “NG”"),
         ("10 * FN + FP <= 50", "≤ 50", "48 FN = 4, FP = 8"),
         ("accuracy > majority.accuracy", "> 80% majority.accuracy", "94% on 200 test rows"),
@@ -101,6 +108,28 @@ def test_it_stands_alone_and_the_source_comes_last():
 )
 def test_the_limit_the_value_and_which_rows(condition, limit, measured):
     assert table(first(f"require {condition}"))[0][1:3] == [limit, measured]
+
+
+def test_a_value_on_its_limit_has_as_many_digits():
+    write("level.csv", "truth,prediction\n2351× NG,NG\n149× NG,OK\n")
+    assert table(first("require recall >= 94.04%", "level.csv"))[0][1:] == [
+        *("≥ 94.04%", "94.04% on 2,500 rows that are truly “NG”", "✓ pass")
+    ]
+
+
+def test_weights_are_owned_up_to():
+    page = first("require recall(weight = score) >= 50%; require FPR <= 50%")
+    assert [row[2].endswith("by weight") for row in table(page)] == [True, False]
+    assert "denominator is the total weight of the rows that are truly “NG”." in page.text
+    assert "denominator is the number of rows that are not truly “NG”." in page.text
+
+
+def test_the_terms_of_fbeta_name_the_class():
+    assert "the number of rows predicted “NG”." in first("require Fbeta(2) >= 0.5").text
+
+
+def test_about_is_printed_as_written():
+    assert "Lot`7` <b>" in first('about { Lot = "`7` <b>" }; require FN <= 9').text
 
 
 def test_each_part_of_an_and_has_its_own_limit():
@@ -139,6 +168,17 @@ def test_one_thin_group_among_many_is_found(metric):
         r"rests on only [12] .*\(site = z\)",
         first(f"require {metric} for each site", "many.csv").text,
     )
+
+
+def test_many_groups_are_searched_for_few_rows_only_when_that_is_shown(monkeypatch):
+    searched, add = [], Thinnest.add
+    monkeypatch.setattr(Thinnest, "add", lambda *given: searched.append(add(*given)))
+    groups = "".join(f"NG,NG,s{at}\n40× OK,OK,s{at}\n" for at in range(40))
+    write("many.csv", f"truth,prediction,site\n{groups}")
+    report = evaldsl.parse('positive = "NG"; require MCC >= 0.5 for each site').check("many.csv")
+    assert report.to_dict() and str(report) and not searched
+    report.save("r.html")
+    assert "rests on only 1 row" in first_of(Path("r.html").read_text("utf-8")).text
 
 
 @pytest.mark.parametrize(
@@ -254,6 +294,24 @@ def test_rows_that_give_way_are_counted_and_a_failure_stays():
     page = first("\n".join(f"require FN <= {limit}" for limit in limits))
     assert table(page)[-1][-1] == "✗ fail"
     assert f"The details have {len(limits) - len(table(page))} more, which all pass." in page.text
+
+
+@pytest.mark.parametrize(
+    ("waiver", "result"),
+    [("", "✗ fail"), ('; waive "r{0}" until "2999-01-31" because "x" while FN <= 9', "~ waived")],
+)
+def test_nothing_unmet_gives_way(waiver, result):
+    unmet = (('require "r{0}": FN <= 1' + waiver).format(at) for at in range(25))
+    page = first("\n".join([*unmet, "require FN <= 8; warn FP <= 1; warn FP <= 2"]))
+    assert [row[-1] for row in table(page)] == [result] * 25
+    assert "3 more, which pass but for 2 warnings." in page.text
+    assert page.text.count("waived until") == (5 if waiver else 0)
+
+
+def test_a_pass_with_skipped_groups_gives_way_last():
+    rules = [f"require FN <= {limit}" for limit in range(5, 35)]
+    page = first("\n".join([*rules, "require FP <= 99 for each site where n > 1"]))
+    assert table(page)[-1][-1].endswith("1 skipped") and "The details have" in page.text
 
 
 @pytest.mark.skipif(not (CHROMIUM and shutil.which("pdftotext")), reason="no chromium or poppler")

@@ -139,6 +139,8 @@ def test_the_repl_takes_them_for_statements(typed):
      ("要求 FN<=3 置信水平 95% 对每个 相机", "in this order"), ("要球 FN<=3", "`要求`"),
      ("阀值 = 0.5", "`阈值`"), ("要求 招回率 > 0.5", "`召回率`"), ("positive = 1", "already set"),
      ("要求 FN 不超过 3", "`<=`"), ("要求 TP 大于3", "`>`"), ("要求 模型准确率 > 0", "`准确率`"),
+     ("签批人 = “甲”、“乙”", "square brackets"), ("要求 FNR <= 5% 置信度 95%", "a confidence is"),
+     ('豁免 "甲"', "`waive`"), ("标题 = 验收", "`标题` takes text"),
      ("模型宽 = any(a, b)", "`模型 宽`"),
      ("要求 误检率 <= 5%", "FPR"), ("要求 精度 >= 5%", "`准确率`")],
 )  # fmt: skip
