@@ -37,6 +37,7 @@ class ColumnCache:
     def __init__(self, source: Source) -> None:
         self.name, self.columns = source.name, source.columns
         self.description, self.notes = source.description, source.notes
+        self.sheets = source.sheets
         self._source = source
         self._partitions: list[Partition] | None = None
         self._frames: dict[tuple[int, int], _FrameCache] = {}

@@ -18,6 +18,7 @@ from evaldsl.data.cells.conventions import (
     Unsettled,
     convention_to_reread,
 )
+from evaldsl.data.formats.memory import Table
 from evaldsl.data.formats.part import Part, ReadContext, file_starts
 from evaldsl.data.frame import ArrowFrame, Conventions
 from evaldsl.data.problems import check_width, problem, unreadable
@@ -115,6 +116,8 @@ class Dataset:
         if (count := sum(len(file_starts(member.part)) for member in members)) > 1:
             parts = plural(count, "{count:,} part", "{count:,} parts")
             self.description = joined([self.description, parts], PAUSE)
+        tables = (member.part for member in members if isinstance(member.part, Table))
+        self.sheets = tuple(dict.fromkeys(table.sheet for table in tables if table.sheet))
         firsts: dict[tuple[str, bool, str | None], Diagnostic] = {}
         for member in members:
             for note in member.part.notes:

@@ -151,6 +151,10 @@ class Source(Protocol):
         """How it is read: `CSV, GB18030, separated by ";"`."""
 
     @property
+    def sheets(self) -> Sequence[str]:
+        """The titles of those that it reads of a workbook."""
+
+    @property
     def notes(self) -> Sequence[Diagnostic]:
         """What a reader should know about guesses that were made, complete after `review`."""
 

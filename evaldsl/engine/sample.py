@@ -8,8 +8,7 @@ from evaldsl.base.diagnostics import Error, SpecError
 from evaldsl.base.formatting import format_number
 from evaldsl.base.nodes import find_all
 from evaldsl.base.outline import Extent, Sample
-from evaldsl.binding.columns import column_key
-from evaldsl.binding.inputs import settings_of_labels
+from evaldsl.binding.columns import File, column_key
 from evaldsl.binding.models import Model
 from evaldsl.binding.schema import Schema
 from evaldsl.ir import rows as ir
@@ -24,11 +23,9 @@ _MOST_SEARCHED_COLUMNS = 200
 def sample_of(model: Model, excluded: int, with_extents: bool) -> Sample:
     schema = model.schema
     metrics = [each.metric for each in find_all(schema.spec.rules, Measure)]
-    files = [_with_sheet(file.name, model.settings.value("sheet")) for file in model.files[:1]]
-    if labels := schema.inputs.labels:
-        files.append(_with_sheet(labels.name, settings_of_labels(schema.spec).value("sheet")))
+    files = filter(None, [*model.files[:1], schema.inputs.labels])
     sample = Sample(
-        tuple(dict.fromkeys(files)),
+        tuple(dict.fromkeys(map(_with_sheets, files))),
         "queries" if schema.inputs.by_query else "rows",
         excluded,
         tuple(each.span.words for each in schema.spec.exclusions),
@@ -46,12 +43,10 @@ def sample_of(model: Model, excluded: int, with_extents: bool) -> Sample:
     return sample._replace(extents=tuple(_extents(schema, is_regression)))
 
 
-def _with_sheet(file: str, sheet: str | tuple[str, ...] | None) -> Text:
+def _with_sheets(file: File) -> Text:
     """One workbook may hold several trials."""
-    if sheet is None:
-        return file
-    sheets = listing([sheet] if isinstance(sheet, str) else sheet)
-    return msg("{text} ({aside})", text=file, aside=sheets)
+    sheets = file.source.sheets
+    return msg("{text} ({aside})", text=file.name, aside=listing(sheets)) if sheets else file.name
 
 
 def _extents(schema: Schema, is_regression: bool) -> Iterator[Extent]:

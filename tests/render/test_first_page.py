@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import evaldsl
@@ -280,6 +281,15 @@ def test_the_dates_never_stop_a_report(days, dates, project):
 def test_the_sheet_of_a_workbook_is_named():
     findings = run('sheet = "复测"; require n >= 1', str(ROOT / "specs/data/vendor_trial.xlsx"))
     assert "vendor_trial.xlsx (复测)" in first_of(render_html(findings)).text
+
+
+def test_so_is_a_sheet_that_the_spec_does_not_name():
+    book = openpyxl.Workbook()
+    book.active.title = "三月"
+    for row in (["truth", "prediction"], ["NG", "NG"], ["OK", "OK"]):
+        book.active.append(row)
+    book.save("one.xlsx")
+    assert "one.xlsx (三月)" in first("require FN <= 1", "one.xlsx").text
 
 
 def test_the_hash_is_of_the_file_without_it():

@@ -36,6 +36,7 @@ class Matrix(Table):
 
     def __init__(self, part: Part, context: ReadContext) -> None:
         self.name = part.name
+        self.sheet = part.sheet if isinstance(part, Table) else None
         down = context.options.matrix == "truth down"  # code
         if not part.has_rows():
             raise problems.no_rows(part.name)

@@ -31,6 +31,7 @@ class Table:
     # Translators: completes "… cannot be spread over a cluster".
     local_because = msg("a table")
     marks = NO_MARKS
+    sheet: str | None = None  # its title, in a workbook
 
     def __init__(
         self,

@@ -50,7 +50,7 @@ class _SideEvidence(NamedTuple):
 
 class Join:
     def __init__(self, main: Source, sides: Sequence[Side], executor: Executor) -> None:
-        self.name, self.description = main.name, main.description
+        self.name, self.description, self.sheets = main.name, main.description, main.sheets
         # Translators: completes "… cannot be spread over a cluster".
         self.local_because = main.local_because or msg("a join")
         self.notes = tuple(

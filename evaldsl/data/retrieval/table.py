@@ -66,6 +66,7 @@ class _Queries:
     def __init__(self, judged: Judged, file: JudgedFile) -> None:
         self._judged, self._file, self._kept = judged, file, judged.kept
         self.name, self.description = file.source.name, file.source.description
+        self.sheets = file.source.sheets
         self.notes: Sequence[Diagnostic] = file.source.notes
         names, query = file.source.columns, file.roles.query
         cells = [(names[at], self._query(place)) for place, at in enumerate(query)]

@@ -55,6 +55,7 @@ class Sheet(Table):
         else:
             description = msg("workbook, sheet {sheet}", sheet=quoted(grid.title))
         super().__init__(name, description, named, context)
+        self.sheet = grid.title
 
         # What stops a run only if it reads the column.
         self._refusals = {
