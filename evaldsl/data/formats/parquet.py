@@ -11,7 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from pyarrow.parquet import ParquetReader
+
+# `pyarrow.parquet` exports this very class, but loads every file system first. Those 20 ms are a
+# twentieth of a run on 10 million rows.
+from pyarrow._parquet import ParquetReader
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.data import arrays, problems

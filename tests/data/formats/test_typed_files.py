@@ -4,6 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from evaldsl.data.formats.parquet import ParquetReader
 from tests.data.reading import notes, read
 from tests.helpers import run, shown
 
@@ -52,3 +53,7 @@ def test_what_cannot_be_read_is_called_unsupported(name, start, tmp_path):
     (tmp_path / name).write_bytes(start + bytes(99) + start)
     (problem,) = run("require n > 0", tmp_path / name).diagnostics
     assert "unsupported" in str(problem.cause)
+
+
+def test_the_parquet_reader_is_the_one_that_pyarrow_exports():
+    assert ParquetReader is pq.ParquetReader
