@@ -17,7 +17,7 @@ from evaldsl.counting.reduction import KeyedReduction
 from evaldsl.data import arrays
 from evaldsl.data.arrays import Array, Rows
 from evaldsl.data.cells.label_lists import DistinctLabels, ManyLabels
-from evaldsl.data.hashing import hashes_of
+from evaldsl.data.hashing import UNIQUE_BYTES, Hashes, hashes_of
 from evaldsl.data.source import Labels
 from evaldsl.ir.queries import MOST_KEYS, Query
 from evaldsl.ir.rows import RowExpr
@@ -37,44 +37,56 @@ class Vocabulary(DistinctLabels):
     def __init__(self) -> None:
         super().__init__(arrays.from_strings([]))
         self._slots = np.full(1, _FREE, np.int32)
+        self._hashes, self._sizes = np.empty(0, np.uint64), np.empty(0, np.int32)
 
     def learn(self, texts: Array) -> NDArray[np.int32]:
         """The code of each."""
-        texts = texts.cast(pa.large_string())
         codes = self._found(texts)
         if len(unknown := np.flatnonzero(codes == _FREE)):
-            new = arrays.take(texts, unknown).dictionary_encode()
+            new = arrays.take(texts, unknown).cast(pa.large_string()).dictionary_encode()
             codes[unknown] = len(self) + arrays.values_of(new.indices)
             self._add(new.dictionary)
         return codes
 
-    def _homes(self, texts: Array) -> Rows:
-        return hashes_of(texts).view(np.int64) & (len(self._slots) - 1)
+    def _homes(self, hashes: Hashes) -> Rows:
+        return hashes.view(np.int64) & (len(self._slots) - 1)
 
     def _found(self, texts: Array) -> NDArray[np.int32]:
-        slots = self._homes(texts)
+        hashes, sizes = hashes_of(texts), _sizes(texts)
+        slots = self._homes(hashes)
         codes = self._slots[slots]
         doubted = np.flatnonzero(codes != _FREE)
         while len(doubted):
-            own = texts if len(doubted) == len(texts) else arrays.take(texts, doubted)
-            differ = arrays.compute().not_equal(own, arrays.take(self.texts, codes[doubted]))
-            doubted = doubted[arrays.values_of(differ)]
+            met, own_sizes = codes[doubted], sizes[doubted]
+            differ = (self._hashes[met] != hashes[doubted]) | (self._sizes[met] != own_sizes)
+            if len(long := np.flatnonzero(~differ & (own_sizes > UNIQUE_BYTES))):
+                own = texts if len(long) == len(texts) else arrays.take(texts, doubted[long])
+                unequal = arrays.compute().not_equal(own, arrays.take(self.texts, met[long]))
+                differ[long] = arrays.values_of(unequal)
+            doubted = doubted[differ]
             slots[doubted] += 1
             codes[doubted] = self._slots.take(slots[doubted], mode="wrap")
             doubted = doubted[codes[doubted] != _FREE]
         return codes
 
     def _add(self, texts: Array) -> None:
+        first = len(self)
         self.texts = pa.concat_arrays([self.texts, texts])
+        self._hashes = np.append(self._hashes, hashes_of(texts))
+        self._sizes = np.append(self._sizes, _sizes(texts))
         self.__dict__.pop("_list", None)
         if (needed := _SLOTS_PER_LABEL * len(self)) > len(self._slots):
-            self._slots, texts = np.full(1 << needed.bit_length(), _FREE, np.int32), self.texts
-        codes, slots = np.arange(len(self) - len(texts), len(self)), self._homes(texts)
+            self._slots, first = np.full(1 << needed.bit_length(), _FREE, np.int32), 0
+        codes, slots = np.arange(first, len(self)), self._homes(self._hashes[first:])
         while len(codes):
             is_free = self._slots[slots] == _FREE
             self._slots[slots[is_free]] = codes[is_free]
             has_lost = self._slots[slots] != codes
             codes, slots = codes[has_lost], (slots[has_lost] + 1) % len(self._slots)
+
+
+def _sizes(texts: Array) -> NDArray[np.int32]:
+    return np.diff(arrays.text_buffers(texts)[0]).astype(np.int32, copy=False)
 
 
 class Vocabularies:

@@ -10,6 +10,9 @@ from evaldsl.data.arrays import Array, Bytes
 
 Hashes = NDArray[np.uint64]
 
+# Each step can be undone, so texts of one size up to this never share a hash.
+UNIQUE_BYTES = 8
+
 _ODD = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)  # SplitMix64's
 _LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 _CACHED_ROWS = 1 << 15  # so many rows' arrays stay in the processor's cache

@@ -1,6 +1,6 @@
 """The groups of a `for each`."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import count, islice, product, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple, overload
@@ -188,6 +188,8 @@ def _occurring(query: Query, outer: Key, tallies: Tallies) -> list[Key]:
 
 
 def _sorted(groups: Iterable[Key], keys: Sequence[ir.RowExpr]) -> list[Key]:
+    if len(keys) == 1:
+        return list(zip(_in_order(list(map(itemgetter(0), groups)), keys[0])))
     unsorted, ranks = list(groups), []
     for at, key in enumerate(keys):
         column = list(map(itemgetter(at), unsorted))
@@ -232,7 +234,7 @@ def _chosen(
             yield tuple(given.get(at, ANY_VALUE) for at in range(len(columns))), True
 
 
-def _in_order(values: set[str | None], key: ir.RowExpr) -> list[str | None]:
+def _in_order(values: Collection[str | None], key: ir.RowExpr) -> list[str | None]:
     in_order = naturally_sorted(values)
     if isinstance(key, ir.Bin):
         places: dict[str | None, int] = {name: place for place, name in enumerate(key.names)}

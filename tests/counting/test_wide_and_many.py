@@ -1,6 +1,7 @@
 """Very many groups or classes take shorter ways, which must lead to the same results."""
 
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from evaldsl.counting.row_values import RowValues
 from evaldsl.counting.vocabularies import Vocabulary
 from evaldsl.data import arrays
 from evaldsl.data.formats import parquet
+from evaldsl.data.hashing import UNIQUE_BYTES, hashes_of
 from evaldsl.ir import rows as ir
 from tests.helpers import shown
 
@@ -28,11 +30,20 @@ def test_a_vocabulary_numbers_labels_as_a_dict_does(collide, batches):
     with pytest.MonkeyPatch.context() as patch:
         if collide:  # on the last slot, from which a search has to wrap around
             patch.setattr(vocabularies, "hashes_of", lambda texts: ~np.zeros(len(texts), "u8"))
+            patch.setattr(vocabularies, "UNIQUE_BYTES", 0)
         vocabulary, known = Vocabulary(), {}
         for batch in batches:
             codes = vocabulary.learn(arrays.from_strings(batch))
             assert codes.tolist() == [known.setdefault(each, len(known)) for each in batch]
             assert list(vocabulary) == [each or None for each in known]
+
+
+def test_short_texts_of_one_size_never_share_a_hash():
+    texts = ["".join(each) for each in product("ab\0", repeat=UNIQUE_BYTES)]
+    alone = hashes_of(arrays.from_strings(texts))
+    among_others = hashes_of(arrays.from_strings([*texts, "a longer text"]))[:-1]
+    assert len(set(alone.tolist())) == len(texts)
+    assert alone.tolist() == among_others.tolist()
 
 
 @pytest.mark.parametrize("most", [300, 200_000])
