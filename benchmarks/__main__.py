@@ -7,10 +7,22 @@ import platform
 from pathlib import Path
 
 import evaldsl
-from benchmarks import cliffs, extras, features, growth, history, labels, lists, race, ranking
+from benchmarks import (
+    cliffs,
+    extras,
+    features,
+    growth,
+    history,
+    labels,
+    lists,
+    race,
+    ranking,
+    shapes,
+)
 
 PARTS = {
     "race": race,
+    "shapes": shapes,
     "growth": growth,
     "features": features,
     "cliffs": cliffs,

@@ -72,10 +72,19 @@ def _write(form, rows, path):
         table = table.with_columns(
             label=truth, prediction=truth.zip_with(right, drawn("class", 1000))
         )
+    elif kind == "scores":
+        label = drawn("class", 1000)
+        names = label.unique().sort()
+        odds = random.lognormal(size=(len(names), rows))
+        odds[names.search_sorted(label).to_numpy(), range(rows)] *= 20
+        columns = zip("prob_" + names, (odds / odds.sum(axis=0)).astype("f4"), strict=True)
+        table = pl.DataFrame({"label": label, **dict(columns)})
     elif kind == "subjects":
         table = table.with_columns(patient=drawn("P", rows // 10))
     elif kind == "groups":
         table = table.with_columns(region=drawn("shop", 100_000))
+    elif kind == "truth":
+        table = table.select(id="k" + pl.col("id").cast(str), label="label")
     elif kind in ("shuffled", "baseline"):
         table = table.with_columns(id="k" + pl.col("id").cast(str))
         table = table.sample(fraction=1, shuffle=True, seed=len(kind) + (kind == "baseline"))
@@ -87,6 +96,10 @@ def _write(form, rows, path):
                 writer.write_table(arrow, row_group_size=rows)
         else:
             pq.write_table(arrow, path, store_schema=False)
+    elif kind == "parts":
+        path.mkdir(exist_ok=True)
+        for at, part in enumerate(table.iter_slices(200)):
+            part.write_csv(path / f"part-{at:05}.csv")
     elif form.endswith(".jsonl"):
         table.write_ndjson(path)
     elif form.endswith(".gz"):
