@@ -5,6 +5,7 @@ however the rows are cut. Two of a million ids share a hash in about one file of
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,12 +53,18 @@ class _OfIds:
         return [batch.frame.ids(column) for column in self.reducer.ids]
 
 
-class Screen(NamedTuple):
-    pieces: Sequence[Hashes]  # a hash for each row, in no order
-    unhashed: Sequence[Array] = ()  # the ids of a small frame, to be hashed along with others
-    greatest: np.uint64 | None = None  # of a full sample, which no greater hash can enter
+class Screen:
+    def __init__(
+        self,
+        pieces: Sequence[Hashes],
+        unhashed: Sequence[Array] = (),
+        greatest: np.uint64 | None = None,
+    ) -> None:
+        self.pieces = pieces  # a hash for each row, in no order
+        self.unhashed = unhashed  # the ids of a small frame, to be hashed along with others
+        self.greatest = greatest  # of a full sample, which no greater hash can enter
 
-    @property
+    @cached_property  # every bound asks
     def has_repeats(self) -> bool:
         hashes = np.concatenate(self.pieces)
         hashes.sort()
