@@ -52,7 +52,7 @@ class Vocabulary(DistinctLabels):
         return hashes.view(np.int64) & (len(self._slots) - 1)
 
     def _found(self, texts: Array) -> NDArray[np.int32]:
-        hashes, sizes = hashes_of(texts), _sizes(texts)
+        hashes, sizes = hashes_of(texts), arrays.text_sizes(texts)
         slots = self._homes(hashes)
         codes = self._slots[slots]
         doubted = np.flatnonzero(codes != _FREE)
@@ -73,7 +73,7 @@ class Vocabulary(DistinctLabels):
         first = len(self)
         self.texts = pa.concat_arrays([self.texts, texts])
         self._hashes = np.append(self._hashes, hashes_of(texts))
-        self._sizes = np.append(self._sizes, _sizes(texts))
+        self._sizes = np.append(self._sizes, arrays.text_sizes(texts))
         self.__dict__.pop("_list", None)
         if (needed := _SLOTS_PER_LABEL * len(self)) > len(self._slots):
             self._slots, first = np.full(1 << needed.bit_length(), _FREE, np.int32), 0
@@ -83,10 +83,6 @@ class Vocabulary(DistinctLabels):
             self._slots[slots[is_free]] = codes[is_free]
             has_lost = self._slots[slots] != codes
             codes, slots = codes[has_lost], (slots[has_lost] + 1) % len(self._slots)
-
-
-def _sizes(texts: Array) -> NDArray[np.int32]:
-    return np.diff(arrays.text_buffers(texts)[0]).astype(np.int32, copy=False)
 
 
 class Vocabularies:

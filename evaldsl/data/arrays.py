@@ -90,6 +90,11 @@ def text_buffers(texts: Array) -> tuple[NDArray[np.signedinteger[Any]], Bytes]:
     return (offsets - offsets[0] if offsets[0] else offsets), data
 
 
+def text_sizes(array: Array) -> NDArray[Any]:
+    """In bytes."""
+    return np.diff(text_buffers(array)[0])
+
+
 def from_buffers(offsets: NDArray[Any], data: Bytes | bytes, nulls: Mask | None = None) -> Array:
     kind = pa.large_string() if offsets.itemsize == 8 else pa.string()
     buffers = [_validity(nulls), pa.py_buffer(offsets), pa.py_buffer(data)]

@@ -58,7 +58,7 @@ def picked(values: Sequence[str | None], places: Rows) -> list[str | None]:
 
 def are_missing(values: Sequence[str | None]) -> Mask:
     if isinstance(values, ManyLabels):
-        lengths: Mask = np.diff(arrays.text_buffers(values.texts)[0]) == 0
+        lengths: Mask = arrays.text_sizes(values.texts) == 0
         return lengths
     return np.array([value is None for value in values], bool)
 

@@ -34,7 +34,7 @@ class Shapes:
     def matching(self, rough_pattern: str) -> Iterator[tuple[bytes, Rows]]:
         """Each shape with its rows. The pattern spares Python the many shapes of free text."""
         likely = arrays.values_of(compute().match_substring_regex(self._shapes, rough_pattern))
-        likely &= np.diff(arrays.text_buffers(self._shapes)[0]) <= _LONGEST
+        likely &= arrays.text_sizes(self._shapes) <= _LONGEST
         narrow = self._codes.astype(np.min_scalar_type(len(self._shapes)))
         order = np.argsort(narrow, kind="stable")
         bounds = arrays.offsets_of(np.bincount(self._codes))

@@ -9,7 +9,6 @@ from functools import partial
 from itertools import accumulate, compress, pairwise
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 # `pyarrow.parquet` exports this very class, but loads every file system first. Those 20 ms are a
@@ -282,7 +281,7 @@ def _longest_cell(array: Array) -> int:
     texts = array.dictionary if isinstance(array, pa.DictionaryArray) else array
     if not arrays.is_text(texts.type) or texts.get_total_buffer_size() <= problems.MOST_ROW_BYTES:
         return 0
-    return int(np.diff(arrays.text_buffers(texts)[0]).max(initial=0))
+    return int(arrays.text_sizes(texts).max(initial=0))
 
 
 def _plain_columns(kind: Any) -> int:

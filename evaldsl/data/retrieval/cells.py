@@ -66,7 +66,7 @@ class FrameItems:
         lists: Lists = self._frame.lists(column)
         self._blank(lists.missing, column, msg("write [] where a query has no items"))
         owners, ids = lists.owners, _ids_in(lists)
-        unnamed = lists.any(np.diff(arrays.text_buffers(ids)[0]) == 0)
+        unnamed = lists.any(arrays.text_sizes(ids) == 0)
         self._fault(
             np.flatnonzero(lists.bad | unnamed),
             column,
