@@ -3,12 +3,16 @@
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import reduce
 from typing import Any
+
+import numpy as np
 
 from evaldsl.base.diagnostics import DataError, error
 from evaldsl.base.parallel import Executor
 from evaldsl.base.progress import reading
 from evaldsl.counting.jobs import Dimensions, NotCovered, plan
+from evaldsl.counting.presorting import presort
 from evaldsl.counting.reducers import keyed_reduction_of, reduction_of
 from evaldsl.counting.reduction import Keyed
 from evaldsl.counting.row_values import TRUE, RowValues
@@ -16,6 +20,7 @@ from evaldsl.counting.runs import Runs
 from evaldsl.counting.scan import Accumulator, Scanned, Task, run_jobs
 from evaldsl.counting.vocabularies import Vocabularies
 from evaldsl.counting.wanted import columns_read, wanted_by
+from evaldsl.data.arrays import Mask
 from evaldsl.data.source import Evidence, Frame, Partition, Place, Source, Wanted
 from evaldsl.ir.queries import Keep, Pick, Query, Reducer
 from evaldsl.ir.rows import Condition, LabelExpr, RowExpr
@@ -66,8 +71,18 @@ class _Table:
             return result._replace(columns=tuple(columns))
         return result if reducer == self.job.reducer else None
 
+    def _entries(self, query: Query) -> Mask:
+        meets: Mask = self._values.truth(self.dimensions.expressed(query.where)) == TRUE
+        return meets
+
+    def presort(self, queries: Iterable[Query], threads: Executor) -> None:
+        # Several columns have to stay aligned.
+        if isinstance(runs := self._result, Runs) and len(runs.columns) == 1:
+            read = reduce(np.logical_or, map(self._entries, queries))
+            presort(runs.columns[0], runs.starts[read], runs.ends[read], threads)
+
     def answer(self, query: Query) -> Keyed:
-        only = self._values.truth(self.dimensions.expressed(query.where)) == TRUE
+        only = self._entries(query)
         keys = [self._values.key(self.dimensions.expressed(key)) for key in query.keys]
         answer = keyed_reduction_of(query).regroup(self._reduced(query.reducer), keys, only)
         if query.most is not None and answer.size > query.most:
@@ -76,8 +91,9 @@ class _Table:
 
 
 class Counter:
-    def __init__(self, source: Source, executor: Executor) -> None:
-        self.source, self.executor = source, executor
+    def __init__(self, source: Source, threads: Executor, cluster: Executor | None = None) -> None:
+        """A `cluster` does the scans. What they keep is always worked on here."""
+        self.source, self.threads, self.executor = source, threads, cluster or threads
         self.scans = 0
         self._first = FirstRows(source)
         self._tables: list[_Table] = []
@@ -115,6 +131,8 @@ class Counter:
         jobs = tuple(dict.fromkeys(job_of.values()))
         results = dict(zip(jobs, self._run(jobs, job_of), strict=True))
         tables = {job: _Table(job, results[job]) for job in jobs if reduction_of(job).is_shared}
+        for job, table in tables.items():
+            table.presort((query for query in job_of if job_of[query] == job), self.threads)
         self._tables += tables.values()
         for query, job in job_of.items():
             if job in tables:
@@ -225,7 +243,7 @@ class Rehearsal(Counter):
     """Answers from the first rows alone, and remembers what it was asked."""
 
     def __init__(self, whole: Counter) -> None:
-        super().__init__(whole.source, whole.executor)
+        super().__init__(whole.source, whole.threads)
         self._first = whole._first
         self.asked: dict[Query, None] = {}
 

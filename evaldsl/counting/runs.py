@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evaldsl.base.parallel import Executor
 from evaldsl.counting.numbering import Numbering, end_to_end, spelled_out, taken
+from evaldsl.counting.presorting import united
 from evaldsl.counting.tally import COUNTING, Tally
 from evaldsl.data.arrays import ranges
 from evaldsl.data.source import Labels
@@ -94,9 +96,7 @@ class Kept(NamedTuple):
             found.setdefault(key, []).append(slice(start, end))
         return found
 
-    def gathered(self, spans: Sequence[slice]) -> tuple[NDArray[Any], ...]:
-        """Fresh copies."""
-        return tuple(
-            np.concatenate([column[span] for span in spans or [slice(0)]])
-            for column in self.columns
-        )
+    def gathered(self, spans: Sequence[slice], threads: Executor) -> tuple[NDArray[Any], ...]:
+        """Fresh copies, aligned but in no promised order."""
+        pieces = [[column[span] for span in spans or [slice(0)]] for column in self.columns]
+        return tuple(map(np.concatenate, pieces)) if pieces[1:] else (united(pieces[0], threads),)

@@ -157,11 +157,10 @@ class Engine:
                 yield note("not-spread", cause, None if ranks_items(spec.settings) else fix)
 
     def _counter(self, inputs: Inputs) -> Counter:
-        executor = self._cluster if self._cluster and not inputs.source.local_because else None
-        executor = executor or self._executor
+        cluster = None if inputs.source.local_because else self._cluster
         for source in (inputs.source, *(each.source for each in inputs.of_views.values())):
             self.paths.update(dict.fromkeys(map(_as_named, self._files.locations(source))))
-        new = partial(Counter, inputs.source, executor)
+        new = partial(Counter, inputs.source, self._executor, cluster)
         self.counters.append(self._caches.counters(inputs.source, new))
         return self.counters[-1]
 

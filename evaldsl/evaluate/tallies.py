@@ -49,7 +49,7 @@ class Tallies:
     def kept(self, query: Query, group: Key) -> tuple[NDArray[Any], ...]:
         spans = self.spans(query).get(group, [])
         kept: Kept = self.schema.counter[query]
-        return kept.gathered(spans)
+        return kept.gathered(spans, self.schema.counter.threads)
 
     def spans(self, query: Query) -> Mapping[Key, list[slice]]:
         return self._finished(query)

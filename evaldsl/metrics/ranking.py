@@ -17,6 +17,7 @@ from evaldsl.metrics import reasons
 from evaldsl.metrics.inputs import Input, KeptRows, Rows
 from evaldsl.metrics.listings import most_misplaced
 from evaldsl.metrics.parameters import AT_PRECISION, AT_RECALL, AT_SPECIFICITY
+from evaldsl.stats.sorting import sort
 
 
 class Ranked:
@@ -35,7 +36,7 @@ class Ranked:
     @cached_property
     def values(self) -> NDArray[Any]:
         if self.weights is None:
-            self._values.sort()
+            sort(self._values)
         return self._values
 
     def rivals_of(self, other: "Ranked") -> "Ranked":
@@ -129,7 +130,8 @@ class Ranking(Input):
 
     def distinct(self) -> NDArray[Any]:
         parts = [distinct_in_sorted(side.values) for side in (self.positives, self.negatives)]
-        return distinct_in_sorted(np.sort(np.concatenate(parts)))
+        sort(both := np.concatenate(parts))
+        return distinct_in_sorted(both)
 
     def threshold_for(self, option: str, wanted: Any) -> float | Undefined | None:
         """The score from which rows are flagged. None flags no row."""

@@ -21,17 +21,17 @@ from evaldsl.metrics.parameters import Parameter
 from evaldsl.metrics.ranking import Ranked, Ranking, distinct_in_sorted
 from evaldsl.metrics.readings import Reading
 from evaldsl.stats.bounds import Bounds
+from evaldsl.stats.sorting import below_and_up_to
 
-_CHUNK = 1 << 18  # bounds the memory of the index arrays
+_CHUNK = 1 << 13  # few enough that what they span stays in the processor's cache
 
 
 def _doubled_wins(ranked: Ranked, others: Ranked) -> Iterator[Any]:
     """Twice the weight of the pairs in which the other scores higher, with a tie as a half."""
     too_large = ranked.total * others.total >= 2**61
     for start in range(0, len(ranked.values), _CHUNK):
-        chunk = ranked.values[start : start + _CHUNK]
-        wins = others.from_index(np.searchsorted(others.values, chunk, "left"))
-        wins = wins + others.from_index(np.searchsorted(others.values, chunk, "right"))
+        below, up_to = below_and_up_to(others.values, ranked.values[start : start + _CHUNK])
+        wins = others.from_index(below) + others.from_index(up_to)
         wins = wins.astype(float) if too_large else wins
         if ranked.weights is not None:
             wins = wins * ranked.weights[start : start + _CHUNK]

@@ -14,6 +14,7 @@ from evaldsl.messages import msg
 from evaldsl.stats.beta import beta_quantile
 from evaldsl.stats.bounds import Bounds
 from evaldsl.stats.moments import Moments
+from evaldsl.stats.sorting import ascending, below_and_up_to
 
 Scores = NDArray[np.number]
 Floats = NDArray[np.float64]
@@ -24,7 +25,7 @@ _BLOCK = 1 << 15
 def auc_bounds(positives: Scores, negatives: Scores) -> Bounds:
     """Bound the AUC of these raw scores."""
     _require_both_classes(positives, negatives)
-    positives, negatives = np.sort(positives), np.sort(negatives)
+    positives, negatives = ascending(positives), ascending(negatives)
     return _PlacementBounds(
         _moments(shares_below(block, negatives) for block in blocks(positives)),
         _moments(shares_below(block, positives) for block in blocks(negatives)).mirrored(),
@@ -126,11 +127,8 @@ def _require_both_classes(positives: Scores, negatives: Scores) -> None:
 
 def shares_below(scores: Scores, others: Scores) -> Floats:
     """The share of the sorted `others` below each score, ties counting half."""
-    # Searching only the stretch that the scores span stays within the processor's cache.
-    first = np.searchsorted(others, scores.min(), side="left")
-    nearby = others[first : np.searchsorted(others, scores.max(), side="right")]
-    halves = np.searchsorted(nearby, scores, "left") + np.searchsorted(nearby, scores, "right")
-    return np.asarray((2 * first + halves) / (2.0 * len(others)))
+    below, up_to = below_and_up_to(others, scores)
+    return (below + up_to) / (2.0 * len(others))
 
 
 def _add_shares_below(totals: Floats, scores: Scores, others: Scores, factor: float) -> None:

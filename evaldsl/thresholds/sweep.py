@@ -17,6 +17,7 @@ from evaldsl.ir.queries import Count, Keep, Query, Sum
 from evaldsl.messages import msg
 from evaldsl.metrics.inputs import Cells, KeptRows, Key
 from evaldsl.metrics.ranking import Ranked, distinct_in_sorted
+from evaldsl.stats.sorting import sort
 
 # Small enough that every array of a long expression stays in the processor's cache.
 _CHUNK = 1 << 15
@@ -162,7 +163,7 @@ def scores_query(bindings: Bindings) -> Query:
 def candidates(evaluator: Evaluator) -> NDArray[Any]:
     """Every distinct score, ascending."""
     scores = evaluator.tallies.kept(scores_query(evaluator.bindings), ())[0]
-    scores.sort()
+    sort(scores)
     return distinct_in_sorted(scores)
 
 

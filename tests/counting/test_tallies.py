@@ -128,7 +128,9 @@ def test_kept_numbers_stay_aligned_under_their_keys(rows, partition_bytes):
     found = [
         (site, *numbers)
         for (site,), spans in kept.spans_by_key().items()
-        for numbers in zip(*(column.tolist() for column in kept.gathered(spans)), strict=True)
+        for numbers in zip(
+            *(column.tolist() for column in kept.gathered(spans, Threads(1))), strict=True
+        )
     ]
     wanted = [(site, cost, float(times)) for site, kind, _, cost, times in rows if kind == "a"]
     assert sorted(found, key=repr) == sorted(wanted, key=repr)
@@ -278,7 +280,7 @@ def test_kept_columns_share_one_job_and_each_query_gets_its_own():
     counter.fetch(queries)
     for step, query in enumerate(queries):
         kept = counter[query]
-        ages, costs = kept.gathered(kept.spans_by_key()["n",])
+        ages, costs = kept.gathered(kept.spans_by_key()["n",], Threads(1))
         assert (ages.tolist(), costs.tolist()) == ([step, step + 2, step + 5], [0, 0.5, 1.25])
     counter[Query(reducer=Keep((COST, numbers[3])))]
     assert counter.scans == 1
