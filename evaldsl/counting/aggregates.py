@@ -16,7 +16,6 @@ from evaldsl.ir.rows import Fixed
 
 class Summing(Aggregate):
     reducer: Sum
-    is_arithmetic = True
 
     def state(self, rows: RowValues, times: Any) -> State:
         numbers = rows.numbers(self.reducer.number)
@@ -40,7 +39,6 @@ class Summing(Aggregate):
 
 class Maximising(Aggregate):
     reducer: Largest
-    is_arithmetic = True
 
     def state(self, rows: RowValues, times: Any) -> State:
         return (rows.numbers(self.reducer.number),)
@@ -61,7 +59,6 @@ class Spreading(Aggregate):
     """
 
     reducer: Spread
-    is_arithmetic = True
 
     def state(self, rows: RowValues, times: Any) -> State:
         zeros = np.broadcast_to(0.0, rows.size)

@@ -59,8 +59,6 @@ class Reduction(ABC, Generic[Part]):
     is_shared: ClassVar[bool] = False
     # Its result grows with the rows, so it is merged only once and never held twice.
     keeps_rows: ClassVar[bool] = False
-    # It makes several arrays of floats for each frame.
-    is_arithmetic: ClassVar[bool] = False
 
     def __init__(self, reducer: Any) -> None:
         self.reducer = reducer

@@ -71,8 +71,7 @@ class Task:
         self.read, self.jobs = read, jobs
 
     def __call__(self, partition: Partition) -> Scanned:
-        if any(reduction_of(job).is_arithmetic for job in self.jobs):
-            _keep_freed_memory()
+        _keep_freed_memory()
         accumulators = [Accumulator(job) for job in self.jobs]
         evidence: Evidence = frozenset()
         for frame in self.read(partition):

@@ -247,12 +247,16 @@ def _read_ahead(begin: Callable[[], Iterator[Array]], rows: int) -> Iterator[Arr
     """An open column holds its page several times over, and a wide file has thousands."""
     unread, ahead = begin(), deque[Array]()
     while rows > 0:
-        # Copied to where NumPy allocates, so that what a scan keeps can take its place.
-        ahead.append(pa.concat_arrays([next(unread)], pa.system_memory_pool()))
+        ahead.append(_copied(next(unread)))
         rows -= len(ahead[-1])
     del unread
     while ahead:
         yield ahead.popleft()
+
+
+def _copied(floats: Array) -> Array:
+    """By NumPy, so that what a scan keeps can take its place."""
+    return arrays.from_numpy(arrays.values_of(floats).copy(), arrays.nulls_of(floats))
 
 
 def _left_out(file: str, columns: Collection[str]) -> Diagnostic:
