@@ -27,7 +27,7 @@ class CalamineBook:
 
     def grids(self, titles: Sequence[str]) -> Iterator[Grid]:
         for title in titles:
-            sheet = self._book.get_sheet_by_name(title)
+            sheet = self._book.get_sheet_by_name(title, load_merged_cells=True)
             merged = [Area.between(*corners) for corners in sheet.merged_cell_ranges or ()]
             yield Grid(title, filled_cells(sheet), merged)
 

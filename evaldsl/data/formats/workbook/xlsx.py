@@ -52,7 +52,7 @@ class XlsxBook:
         copy.seek(0)
         book = CalamineWorkbook.from_filelike(copy)
         for grid, rows, columns in found:
-            values = filled_cells(book.get_sheet_by_name(grid.title))
+            values = filled_cells(book.get_sheet_by_name(grid.title, load_merged_cells=False))
             if rows:
                 values = {
                     rows[row]: {columns[at]: cell for at, cell in cells.items()}
