@@ -1,12 +1,11 @@
 """One judged model's part of a run: what to count for it, and then its report."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, caution
+from evaldsl.base.diagnostics import Diagnostic, SpecError
 from evaldsl.base.fact_labels import labelled_facts
-from evaldsl.base.nodes import find_all
 from evaldsl.base.report import Fact, ModelReport, Table
 from evaldsl.binding.bound_metrics import Bindings
 from evaldsl.binding.columns import listed
@@ -14,26 +13,20 @@ from evaldsl.binding.mistakes import Mistakes
 from evaldsl.binding.models import Model
 from evaldsl.binding.plan import Plan
 from evaldsl.binding.planner import Planner
-from evaldsl.engine.sample import sample_of
 from evaldsl.evaluate.evaluator import Evaluator
-from evaldsl.evaluate.groups import EVERYTHING
 from evaldsl.evaluate.tallies import Tallies
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import Query
-from evaldsl.ir.spec import Choice, Rule
-from evaldsl.ir.terms import MAJORITY, Context, Measure, View
+from evaldsl.ir.spec import Choice
 from evaldsl.messages import SEMICOLON, Text, joined, msg, plural, verbatim
-from evaldsl.metrics.parameters import point_of
-from evaldsl.verdict import skipping
-from evaldsl.verdict.judging import RuleJudge, judge, plan_rule, verdict_of
-from evaldsl.verdict.weighing import withhold
-from evaldsl.views.dispatch import draw, plan_show, plan_view, shown
+from evaldsl.verdict.weighing import verdict_of, withhold
+from evaldsl.views.dispatch import plan_show, shown
 
 if TYPE_CHECKING:
+    from evaldsl.engine.judged_rules import JudgedRules
     from evaldsl.engine.validation_run import Chosen
 
 _FACT_ORDER = ("truth", "prediction", "score", "scores", "id", "positive", "count", "weight")
-_MOST_DRAWN_CLASSES = 200
 
 
 class JudgedModel:
@@ -48,19 +41,12 @@ class JudgedModel:
     ) -> None:
         self.bindings, self._model, self._judging = bindings, bindings.judged, judging
         self._binder, self._schema, self._spec = bindings.binder, bindings.schema, bindings.spec
-        self._rules = self._spec.rules if judging else ()
-        self._required = [rule for rule in self._rules if rule.level == "require"]
         planner = Planner(bindings, mistakes)
-        conditions = self._spec.conditions if judging else ()
-        for rule in conditions:
-            plan_rule(planner, rule)
-        for rule in conditions if not mistakes else ():
-            planner.also(skipping.queries_of(bindings, rule))
+        self._rules = _rules_for(planner) if judging and self._spec.rules else None
         for show in self._spec.shows:
             plan_show(planner, show)
-        self.planners, self.extras = [planner], list[Planner]()
-        self._matrix = None if mistakes else self._plan_matrix()
-        self._trivial = None if mistakes else self._plan_trivial_model()
+        self.planners = [planner]
+        self.extras = self._rules.plan_extras() if self._rules and not mistakes else []
         # A baseline's or a member's threshold can leak as well as the judged model's own.
         self._chosen = {
             model: chosen[choice]
@@ -71,32 +57,6 @@ class JudgedModel:
             self._plan_choices()
         if self._schema.excluded != ir.NEVER and planner.needs:
             planner.also([self._excluded_query()])
-
-    def _plan_matrix(self) -> View | None:
-        predicting = _first_prediction(self._rules)
-        if predicting is None or self._model.task or len(self._model.labels) > _MOST_DRAWN_CLASSES:
-            return None
-        declared = self._spec.registry.views["confusion"]
-        matrix = View(predicting.span, declared, (), None, Context(), declared.name)
-        planner = Planner(self.bindings, Mistakes())
-        with suppress(SpecError):
-            plan_view(planner, matrix, None)
-            self.extras.append(planner)
-            return matrix
-        return None
-
-    def _plan_trivial_model(self) -> Bindings | None:
-        is_other = self._model.name != MAJORITY and MAJORITY not in self._spec.models
-        has_none = self._model.task and not self._model.sets
-        if not is_other or has_none or _first_prediction(self._required) is None:
-            return None
-        planner = Planner(Bindings(self._binder, self._binder.new_model(MAJORITY)), Mistakes())
-        for rule in self._required:
-            plan_rule(planner, rule)
-        if planner.mistakes:
-            return None
-        self.extras.append(planner)
-        return planner.bindings
 
     def _plan_choices(self) -> None:
         from evaldsl.engine.validation_run import plan_comparison, plan_leakage
@@ -115,7 +75,7 @@ class JudgedModel:
         """With the notes that are this model's own."""
         evaluator, mistakes = Evaluator(self.bindings, tallies), Mistakes()
         with mistakes.recording():
-            requirements, own = judge(evaluator, self._rules, strict)
+            requirements, own = self._rules.judge(evaluator, strict) if self._rules else ((), ())
         items = tuple(
             item
             for show in self._spec.shows
@@ -124,8 +84,8 @@ class JudgedModel:
         if mistakes:
             raise SpecError(*mistakes)
         notes = list(own)
-        if verdict_of(requirements) == "approved":
-            notes += self._if_trivial_passes(tallies)
+        if self._rules and verdict_of(requirements) == "approved":
+            notes += self._rules.if_trivial_passes(tallies)
         said = [*self._spec.notes, *shared_notes, *plan.notes, *tallies.notes, *notes]
         is_held = self._judging and withhold(said, self._spec, strict)
         threshold = self._model.threshold
@@ -138,7 +98,7 @@ class JudgedModel:
             items,
             tuple(self._facts(plan)),
             self._choice(evaluator),
-            draw(evaluator, "confusion", self._matrix, EVERYTHING)[0] if self._matrix else None,
+            self._rules.matrix(evaluator) if self._rules else None,
             is_held,
         )
         return report, notes
@@ -146,6 +106,8 @@ class JudgedModel:
     def with_sample(self, report: ModelReport, with_extents: bool) -> ModelReport:
         if not (self._rules or with_extents):
             return report
+        from evaldsl.engine.sample import sample_of
+
         schema = self._schema
         excluded = schema.counter.count(self._excluded_query()) if self._spec.exclusions else 0
         return report._replace(sample=sample_of(self._model, excluded, with_extents))
@@ -167,26 +129,6 @@ class JudgedModel:
             refuse_same_rows(model, chosen)
         own = self._chosen.get(self._model)
         return side_by_side(evaluator, own) if own else None
-
-    def _if_trivial_passes(self, tallies: Tallies) -> Iterator[Diagnostic]:
-        if self._trivial is None:
-            return
-        evaluator = Evaluator(self._trivial, tallies)
-        with suppress(SpecError):
-            if all(RuleJudge(evaluator, rule).passes() for rule in self._required):
-                if self._model.sets:
-                    cause = msg("a model that predicts nothing would meet every requirement too")
-                    fix = msg("add one that it cannot meet, such as a floor on micro_recall")
-                else:
-                    cause = msg(
-                        "a model that always predicts {label} would meet every requirement too",
-                        label=self._schema.classes.majority,
-                    )
-                    fix = msg(
-                        "add one that it cannot meet, such as a floor on recall, F1 or "
-                        "balanced_accuracy"
-                    )
-                yield caution("trivial-model-passes", cause, fix)
 
     def _facts(self, plan: Plan) -> Iterator[Fact]:
         schema, spec = self._schema, self._spec
@@ -215,6 +157,12 @@ class JudgedModel:
                 yield Fact(verbatim(model.name), joined(each, SEMICOLON))
 
 
+def _rules_for(planner: Planner) -> "JudgedRules":
+    from evaldsl.engine.judged_rules import JudgedRules
+
+    return JudgedRules(planner)
+
+
 def _id_fact(model: Model) -> dict[Text, Text]:
     file = model.files[0]
     with suppress(SpecError):
@@ -223,12 +171,3 @@ def _id_fact(model: Model) -> dict[Text, Text]:
             role = "query" if model.schema.inputs.by_query else "id"
             return {role: plural(len(ids), "column {names}", "columns {names}", names=names)}
     return {}
-
-
-def _first_prediction(rules: Sequence[Rule]) -> Measure | None:
-    """The first metric that counts the judged model's own predicted classes."""
-    for measure in find_all((rule.condition for rule in rules), Measure):
-        is_own = measure.context.model is None and point_of(measure) is None
-        if is_own and measure.metric.reads == "labels":
-            return measure
-    return None

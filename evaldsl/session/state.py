@@ -15,7 +15,7 @@ from evaldsl.base.report import (
 from evaldsl.messages import Message
 from evaldsl.session.draft import Draft, keys_of
 from evaldsl.syntax import tree
-from evaldsl.verdict.judging import verdict_of
+from evaldsl.verdict.weighing import verdict_of
 
 
 class State(NamedTuple):

@@ -1,6 +1,6 @@
-"""Requirements to results, and results to a verdict."""
+"""Requirements to results."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from evaldsl.base.diagnostics import Diagnostic
 from evaldsl.base.outline import FewRows
-from evaldsl.base.report import Requirement, Result, Verdict
+from evaldsl.base.report import Requirement, Result
 from evaldsl.binding.planner import Planner
 from evaldsl.evaluate import intervals
 from evaldsl.evaluate.evaluator import Evaluator, Seen, no_group
@@ -72,17 +72,6 @@ def judge(evaluator: Evaluator, rules: Sequence[Rule], strict: bool) -> Judged:
     )
     notes = (note._replace(requirements=(each.name,)) for each in judges for note in each.notes())
     return Judged(requirements, tuple(notes))
-
-
-def verdict_of(
-    requirements: Iterable[Requirement], strict: bool = False, is_held: bool = False
-) -> Verdict:
-    """With `is_held`, a caution withholds approval."""
-    statuses = {each.status for each in requirements if strict or each.level == "require"}
-    if "fail" in statuses:
-        return "rejected"
-    is_met = statuses and statuses <= {"pass", "waived"}
-    return "approved" if is_met and not is_held else "undecided"
 
 
 def _correct_for_chance(judges: Sequence["RuleJudge"]) -> None:

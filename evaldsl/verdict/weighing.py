@@ -1,12 +1,23 @@
-"""What each caution is about, whether the spec accepts it, and whether it withholds approval."""
+"""Results and cautions to a verdict: what each caution is about, and whether it is accepted."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from evaldsl.base.diagnostics import CAUTIONS, Diagnostic, Span, note, quoted
 from evaldsl.base.nodes import Node, find_all
-from evaldsl.base.report import ModelReport
+from evaldsl.base.report import ModelReport, Requirement, Verdict
 from evaldsl.ir.spec import Acceptance, Spec
 from evaldsl.messages import SEMICOLON, joined, listing, msg
+
+
+def verdict_of(
+    requirements: Iterable[Requirement], strict: bool = False, is_held: bool = False
+) -> Verdict:
+    """With `is_held`, a caution withholds approval."""
+    statuses = {each.status for each in requirements if strict or each.level == "require"}
+    if "fail" in statuses:
+        return "rejected"
+    is_met = statuses and statuses <= {"pass", "waived"}
+    return "approved" if is_met and not is_held else "undecided"
 
 
 def withhold(notes: Iterable[Diagnostic], spec: Spec, strict: bool) -> bool:
