@@ -28,9 +28,6 @@ def run() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     # NumPy would start threads for linear algebra, and they spin while the scan needs the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if sys.platform == "linux":
-        # Arrow's own allocator takes huge pages, which a virtual machine is slow to hand out.
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Signals wait until an earlier report is withdrawn.
     held: list[int] = []
     handlers = _signal_handlers()

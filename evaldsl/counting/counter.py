@@ -127,7 +127,7 @@ class Counter:
         missing = [query for query in dict.fromkeys(queries) if not self._is_ready(query)]
         if not missing:
             return
-        job_of = plan(missing, self._sizes)
+        job_of = plan(missing, self._sizes, self._first.rows)
         jobs = tuple(dict.fromkeys(job_of.values()))
         results = dict(zip(jobs, self._run(jobs, job_of), strict=True))
         tables = {job: _Table(job, results[job]) for job in jobs if reduction_of(job).is_shared}
@@ -271,7 +271,7 @@ class FirstRows:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._frames: list[tuple[Wanted, Frame]] = []
-        self.is_partial = True
+        self.rows, self.is_partial = 0, True
 
     def frame(self, wanted: Wanted) -> Frame:
         for held, frame in self._frames:
@@ -286,6 +286,7 @@ class FirstRows:
             for frame in read(partition):
                 if frame.rows:
                     self._frames = [*self._frames[-2:], (wanted, frame)]
+                    self.rows = frame.rows
                     self.is_partial = partition.progress < 1 or frame.rows > _FEW_ROWS
                     return frame
         raise no_rows(self._source)

@@ -16,14 +16,20 @@ from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, Keep, Query
 
 # Queries share a tally while it stays about this small, since every partition sends one back.
-_MOST_SHARED_ENTRIES = 4096
+# Where frames are long, a larger one is cheaper than another pass over their rows.
+_MOST_SHARED_ENTRIES = 1 << 12
+_MOST_SHARED_IN_LONG_FRAMES = 1 << 15
 _LOGIC = (ir.And, ir.Or, ir.Not, ir.IsTrue, ir.Either, ir.FixedLabel)
 
 
 def plan(
-    queries: Sequence[Query], sizes: Callable[[list[ir.RowExpr]], list[int]]
+    queries: Sequence[Query], sizes: Callable[[list[ir.RowExpr]], list[int]], first_rows: int
 ) -> dict[Query, Query]:
-    """The job that answers each query. `sizes` estimates how many values labels have."""
+    """The job that answers each query. `sizes` estimates how many values labels have.
+
+    `first_rows` are those of the first frame, which is a small share of any other.
+    """
+    most = min(max(first_rows, _MOST_SHARED_ENTRIES), _MOST_SHARED_IN_LONG_FRAMES)
     tallied = [query for query in queries if reduction_of(query).is_shared]
     chooser = _Chooser(tallied)
     needs = {query: chooser.of_query(query) for query in tallied}
@@ -43,7 +49,7 @@ def plan(
         for home in tallies[-16:]:
             more = entries(each for each in needs[query] if each not in home.dimensions)
             # A second copy of kept numbers costs more than any number of entries.
-            if more == 1 or home.entries * more <= _MOST_SHARED_ENTRIES or keeps_rows:
+            if more == 1 or home.entries * more <= most or keeps_rows:
                 break
         else:
             tallies.append(home := _Home())

@@ -77,9 +77,8 @@ class RowValues:
             return Labels(truth - np.int8(low) if low else truth, TRUTHS[low : high + 1])
         assert isinstance(expr, ir.Position)
         places: Any = [*range(2 * len(expr.points) + 1), None]
-        return Labels(
-            np.nan_to_num(self.numbers(expr), nan=len(places) - 1).astype(np.int32), places
-        )
+        # `fmin` puts the last place for a NaN.
+        return Labels(np.fmin(self.numbers(expr), len(places) - 1).astype(np.int32), places)
 
     def numbers(self, expr: ir.NumberExpr) -> Floats:
         return np.broadcast_to(self._number(expr), self.size)

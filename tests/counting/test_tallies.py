@@ -276,7 +276,7 @@ def test_kept_columns_share_one_job_and_each_query_gets_its_own():
     counter = counter_of(rows, partition_bytes=32)
     numbers = [AGE + step for step in range(70)]  # more than are merged at once
     queries = [Query(keys=(SITE,), reducer=Keep((number, COST))) for number in numbers]
-    assert len(set(plan(queries, lambda labels: [3] * len(labels)).values())) == 1
+    assert len(set(plan(queries, lambda labels: [3] * len(labels), 6).values())) == 1
     counter.fetch(queries)
     for step, query in enumerate(queries):
         kept = counter[query]
@@ -284,3 +284,9 @@ def test_kept_columns_share_one_job_and_each_query_gets_its_own():
         assert (ages.tolist(), costs.tolist()) == ([step, step + 2, step + 5], [0, 0.5, 1.25])
     counter[Query(reducer=Keep((COST, numbers[3])))]
     assert counter.scans == 1
+
+
+@pytest.mark.parametrize(("first_rows", "jobs"), [(100, 2), (20_000, 1)])
+def test_long_frames_share_a_larger_tally(first_rows, jobs):
+    queries = [Query(keys=(SITE,)), Query(keys=(KIND,))]
+    assert len(set(plan(queries, lambda labels: [100] * 2, first_rows).values())) == jobs

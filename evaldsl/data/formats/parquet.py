@@ -3,7 +3,7 @@
 import base64
 import re
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import accumulate, compress, pairwise
@@ -32,6 +32,8 @@ _MARK = b"PAR1"
 _FRAME_BYTES = 32 << 20
 _BUFFER_BYTES = 1 << 18
 _DICTIONARY_BYTES = _PAGE_BYTES = 1 << 20
+# Arrow grows each array page by page, which jemalloc does in place, and in less memory.
+_POOL = pa.jemalloc_memory_pool() if "jemalloc" in pa.supported_memory_backends() else None
 
 
 class _Groups(NamedTuple):
@@ -128,19 +130,27 @@ class Parquet:
                 self._metadata = self._reader(None, []).metadata
             groups = [self._metadata.row_group(number) for number in piece.numbers]
             coded = [self._stored[at].start for at in wanted if self._is_coded(groups, at)]
-            reader = self._reader(self._metadata, coded)
+            compact = {at: self._is_compact(groups, at) for at in wanted}
+            readers = {
+                is_compact: self._reader(self._metadata, coded, buffered=not is_compact)
+                for is_compact in set(compact.values())
+            }
         # Frames are the same whatever is wanted, so that sums are added up in one order.
         fitting = _FRAME_BYTES * piece.rows // max(sum(g.total_byte_size for g in groups), 1)
-        size = max(1, min(self._frame_rows, fitting))
+        # Decoding is so quick that the fixed cost of a frame shows, so these are longer.
+        size = max(1, min(2 * self._frame_rows, fitting))
         # The file's first frame is small, because it is also read alone, as a sample.
         first = size if piece.first_row else max(size // 16, 1)
+        frames = list(pairwise([0, *range(first, piece.rows, size), piece.rows]))
         cursors = {}
         for at in wanted:
-            begin = partial(self._arrays, reader, piece, at, first, size)
+            in_batches = partial(self._arrays, readers[compact[at]], piece, at)
             if size < piece.rows and _fits_a_page(self._leaves[at].type, piece.rows):
-                begin = partial(_read_ahead, begin, piece.rows)
-            cursors[at] = _Cursor(begin)
-        for start, end in pairwise([0, *range(first, piece.rows, size), piece.rows]):
+                whole = partial(in_batches, piece.rows, piece.rows)
+                cursors[at] = _Cursor(partial(_read_ahead, whole, frames))
+            else:
+                cursors[at] = _Cursor(partial(in_batches, first, size))
+        for start, end in frames:
             rows = end - start
             columns = {
                 at: Deferred(
@@ -175,6 +185,17 @@ class Parquet:
             for chunk in chunks
         )
 
+    def _is_compact(self, groups: Sequence[Any], column: int) -> bool:
+        """Whether it takes at most a byte for each row, as classes do. It is then read whole.
+
+        For each page under 16 KB, Arrow's buffer grows and is copied, which takes quadratic time.
+        """
+        return all(
+            group.column(at).total_compressed_size <= group.num_rows
+            for group in groups
+            for at in self._stored[column]
+        )
+
     def _arrays(
         self, reader: Any, piece: _Groups, column: int, first: int, size: int
     ) -> Iterator[Array]:
@@ -189,9 +210,9 @@ class Parquet:
                 reader.set_batch_size(size)
             raise ValueError(msg("column {column} has too few rows", column=self.columns[column]))
 
-    def _reader(self, metadata: Any, coded: list[int]) -> Any:
+    def _reader(self, metadata: Any, coded: list[int], buffered: bool = True) -> Any:
         """It closes its file when the last frame that may still need it is gone."""
-        reader, file = ParquetReader(), self._location.open()
+        reader, file = ParquetReader(_POOL), self._location.open()
         if self._patches:
             from evaldsl.data.formats.arrow_metadata import patched
 
@@ -200,7 +221,7 @@ class Parquet:
             file,
             metadata=metadata,
             read_dictionary=coded,
-            buffer_size=_BUFFER_BYTES,
+            buffer_size=_BUFFER_BYTES if buffered else 0,
             pre_buffer=False,
             coerce_int96_timestamp_unit="us",
             page_checksum_verification=True,
@@ -243,20 +264,19 @@ def _fits_a_page(kind: Any, rows: int) -> bool:
     return bool(pa.types.is_floating(kind) and rows * kind.byte_width <= _PAGE_BYTES)
 
 
-def _read_ahead(begin: Callable[[], Iterator[Array]], rows: int) -> Iterator[Array]:
-    """An open column holds its page several times over, and a wide file has thousands."""
-    unread, ahead = begin(), deque[Array]()
-    while rows > 0:
-        ahead.append(_copied(next(unread)))
-        rows -= len(ahead[-1])
-    del unread
-    while ahead:
-        yield ahead.popleft()
+def _read_ahead(
+    whole: "partial[Iterator[Array]]", frames: Sequence[tuple[int, int]]
+) -> Iterator[Array]:
+    """An open column holds its page several times over, and a wide file has thousands.
 
-
-def _copied(floats: Array) -> Array:
-    """By NumPy, so that what a scan keeps can take its place."""
-    return arrays.from_numpy(arrays.values_of(floats).copy(), arrays.nulls_of(floats))
+    NumPy holds each frame's floats, so that what a scan keeps can take their place.
+    """
+    floats = _Cursor(whole).take(0, frames[-1][1])
+    values, nulls = arrays.values_of(floats), arrays.nulls_of(floats) if floats.null_count else None
+    ahead = deque(values[start:end].copy() for start, end in frames)
+    del floats, values
+    for start, end in frames:
+        yield arrays.from_numpy(ahead.popleft(), None if nulls is None else nulls[start:end])
 
 
 def _left_out(file: str, columns: Collection[str]) -> Diagnostic:

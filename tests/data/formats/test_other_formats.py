@@ -92,9 +92,21 @@ def test_json_that_is_not_rows(save, text):
     assert "one JSON object" in refusal(save(text)).message
 
 
+@pytest.mark.parametrize("size", [256, 4096, 1 << 22])
+def test_parquet_columns_stay_aligned_however_each_is_read(tmp_path, size):
+    """Classes are read whole, floats ahead and ids page by page."""
+    columns = {
+        "class": [at % 3 for at in range(3000)],
+        "score": [None if at % 7 == 0 else at / 8 for at in range(3000)],
+        "id": [at * 7919 for at in range(3000)],
+    }
+    pq.write_table(pa.table(columns), tmp_path / "p", row_group_size=2000, data_page_size=512)
+    assert read(tmp_path / "p", "numbers", size) == columns
+
+
 def test_one_row_group_streams_and_its_reader_travels(tmp_path):
     pq.write_table(pa.table({"l": [[{"p": 1, "q": 2}]] * 5, "n": range(5)}), tmp_path / "p")
-    assert look(tmp_path / "p", lambda s: scan(s, {}, lambda f: f.rows), 32) == [1, 2, 2]
+    assert look(tmp_path / "p", lambda s: scan(s, {}, lambda f: f.rows), 16) == [1, 2, 2]
     assert look(tmp_path / "p", lines_of, 64) == [1, 2, 3, 4, 5]
     sent = look(tmp_path / "p", lambda s: (s.reader({1: {"numbers"}}), next(s.partitions())))
     reader, partition = pickle.loads(pickle.dumps(sent))
