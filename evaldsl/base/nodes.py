@@ -1,9 +1,10 @@
 """The base of every tree in the package."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, ClassVar, NoReturn, Self, TypeVar, dataclass_transform
 
 Kind = TypeVar("Kind", bound="Node")
+Root = TypeVar("Root", bound="Node")
 
 
 @dataclass_transform(frozen_default=True)
@@ -87,6 +88,13 @@ def find_all(roots: Iterable[Node], kind: type[Kind], skip: Iterable[Node] = ())
             if isinstance(item, kind):
                 yield item
             pending.append(item.__dict__["_values"])
+
+
+def having(roots: Collection[Root], kind: type[Node]) -> dict[Root, None]:
+    """The roots with a node of that kind. Mostly none has, and one walk of them all tells."""
+    if next(find_all(roots, kind), None) is None:
+        return {}
+    return {root: None for root in roots if root.has(kind)}
 
 
 def _changed(value: Any, change: Callable[[Any], Any]) -> Any:

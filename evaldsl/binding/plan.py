@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from evaldsl.base.diagnostics import Diagnostic, Span, SpecError
-from evaldsl.base.nodes import Node, find_all
+from evaldsl.base.nodes import Node, find_all, having
 from evaldsl.binding import (
     cell_guards,
     condition_checks,
@@ -290,8 +290,9 @@ class _Derivation:
         )
 
 
-def _without_pending(schema: Schema, checks: Iterable[Check | Guard]) -> Iterator[Check | Guard]:
+def _without_pending(schema: Schema, checks: Sequence[Check | Guard]) -> Iterator[Check | Guard]:
     """What depends on a threshold that is yet to be chosen cannot be checked."""
+    pending = having(list(queries_of(schema, checks)), ir.Pending)
     for check in checks:
-        if not any(query.has(ir.Pending) for query in queries_of(schema, [check])):
+        if not pending or pending.keys().isdisjoint(queries_of(schema, [check])):
             yield check

@@ -39,7 +39,7 @@ def argument(name: ir.ColumnName, model: Model, rows: "RowBinder") -> ir.RowExpr
         label = rows.bound(ir.AsLabel(name), model)
         is_flag = ir.Matches(label, frozenset({"true", "false"}), Matching(booleans=False))
         flags, others = (schema.query(each) for each in (is_flag, ir.Not(is_flag)))
-        schema.counter.fetch([flags, others, schema.census([column])])
+        schema.counter.fetch([flags, others, *schema.census([column])])
         if schema.counter.total(flags) and not schema.counter.total(others):
             return ir.Matches(label, YES)
         if not schema.holds([column])[0]:
@@ -56,5 +56,5 @@ def _is_regression(model: Model) -> bool:
     known = [column for column in columns if column is not None]
     numbers = [ir.AsNumber(ir.Column(column)) for column in known]
     has_fraction = ir.any_of(ir.holds(ir.calculate("floor", each), "!=", each) for each in numbers)
-    schema.counter.fetch([schema.query(has_fraction), schema.census(known)])
+    schema.counter.fetch([schema.query(has_fraction), *schema.census(known)])
     return all(schema.holds(known)) and schema.counter.total(schema.query(has_fraction)) > 0

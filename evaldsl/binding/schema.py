@@ -1,6 +1,6 @@
 """The joined data as the spec sees it: its columns, its truth, and the rows that count."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -53,14 +53,14 @@ class Schema:
         names = self.settings.value("images").columns if "images" in self.settings else ()
         return [column_in(self.inputs.shared, name, self.settings.span("images")) for name in names]
 
-    def census(self, columns: Sequence[int], dates: bool = False) -> Query:
-        numbers = tuple(ir.AsNumber(ir.Column(column), dates) for column in columns)
-        return Query(reducer=Census(numbers))
+    def census(self, columns: Iterable[int], dates: bool = False) -> list[Query]:
+        """A query for each column, so that any later choice of them needs no other scan."""
+        return [Query(reducer=Census(ir.AsNumber(ir.Column(at), dates))) for at in columns]
 
     def holds(self, columns: Sequence[int], dates: bool = False) -> list[bool]:
         """Whether the filled cells of each column are mostly numbers, or dates."""
-        counts = self.counter.ask(self.census(columns, dates)).T.tolist() if columns else []
-        return [_mostly(*each) for each in counts]
+        self.counter.fetch(queries := self.census(columns, dates))
+        return [_mostly(*self.counter[query]) for query in queries]
 
     def seems_to_hold(self, columns: Sequence[int], dates: bool = False) -> list[bool]:
         """As `holds`, by the first rows alone: good for a hint, never for a verdict."""

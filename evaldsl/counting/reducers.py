@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evaldsl.counting.aggregates import Maximising, Spreading, Summing
 from evaldsl.counting.by_subject import Subjecting
@@ -126,14 +125,15 @@ class Searching(Reduction[Found]):
         return frozenset().union(*parts)
 
 
-class CensusTaking(Reduction[NDArray[np.int64]]):
+class CensusTaking(Reduction[tuple[int, int]]):
     reducer: queries.Census
 
-    def partial(self, job: Query, batch: Batch) -> NDArray[np.int64]:
-        return np.array([batch.values.census(number) for number in self.reducer.numbers]).T
+    def partial(self, job: Query, batch: Batch) -> tuple[int, int]:
+        return batch.values.census(self.reducer.number)
 
-    def merge(self, parts: list[NDArray[np.int64]]) -> NDArray[np.int64]:
-        return np.sum(parts, axis=0)  # type: ignore[no-any-return]
+    def merge(self, parts: list[tuple[int, int]]) -> tuple[int, int]:
+        readable, unreadable = map(sum, zip(*parts, strict=True))
+        return readable, unreadable
 
 
 REDUCTIONS: dict[type[queries.Reducer], type[Reduction[Any]]] = {

@@ -87,7 +87,8 @@ class Kept(NamedTuple):
         for key in self.keys:
             is_first[1:] |= key.codes[1:] != key.codes[:-1]
         keys = tuple(taken(key, is_first) for key in self.keys)
-        return Kept(keys, self.starts[is_first], self.ends[np.roll(is_first, -1)], self.columns)
+        is_last = np.concatenate((is_first[1:], is_first[:1]))
+        return Kept(keys, self.starts[is_first], self.ends[is_last], self.columns)
 
     def spans_by_key(self) -> dict[tuple[Any, ...], list[slice]]:
         found: dict[tuple[Any, ...], list[slice]] = {}

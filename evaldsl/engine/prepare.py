@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from evaldsl.base.diagnostics import DataError, Diagnostic, SpecError, error
+from evaldsl.base.nodes import having
 from evaldsl.binding.binder import Binder, Thresholds
 from evaldsl.binding.cell_guards import MOST_ROWS
 from evaldsl.binding.checks import verified
@@ -102,8 +103,9 @@ def _scannable(plan: Plan) -> Iterator[Query]:
     if plan.queries:
         yield plan.schema.query()
     # Those that wait for a threshold come last, since they may turn out to be mistakes.
-    yield from (query for query in plan.queries if not query.has(Pending))
-    if pending := [query for query in plan.queries if query.has(Pending)]:
+    pending = having(plan.queries, Pending)
+    yield from (query for query in plan.queries if query not in pending)
+    if pending:
         from evaldsl.thresholds.sweep import scannable
 
         yield from map(scannable, pending)

@@ -66,9 +66,9 @@ class Search(Reducer):
 
 
 class Census(Reducer):
-    """For each column, how many cells can be read as such a number, and how many cannot."""
+    """How many cells of a column can be read as such a number, and how many cannot."""
 
-    numbers: tuple[AsNumber, ...]
+    number: AsNumber
 
 
 class AnyRepeat(Reducer):

@@ -73,8 +73,8 @@ def _chosen(rows: ViewRows) -> list[int]:
 
 def kind_queries(rows: ViewRows) -> tuple[Query, ...]:
     """They tell which columns hold numbers, and which dates."""
-    columns = _before_roles(rows)
-    return tuple(rows.binding.schema.census(columns, dates) for dates in (False, True) if columns)
+    columns, census = _before_roles(rows), rows.binding.schema.census
+    return *census(columns), *census(columns, dates=True)
 
 
 def _before_roles(rows: ViewRows) -> list[int]:
@@ -90,9 +90,13 @@ def described(rows: ViewRows) -> dict[str, ir.RowExpr]:
     schema, outputs = rows.binding.schema, rows.bindings.binder.output_columns()
     labels = {at: ir.AsLabel(ir.Column(at)) for at in _before_roles(rows)}
     first = schema.counter.first_values(list(labels.values()))
-    # One cell that is no number makes a column text, since a feature needs every row.
-    counts = (schema.counter[query] for query in kind_queries(rows))
-    kinds = [(readable > 0) & (unreadable == 0) for readable, unreadable in counts]
+
+    def all_hold(dates: bool) -> list[bool]:
+        """One cell that is no number makes a column text, since a feature needs every row."""
+        counts = (schema.counter[query] for query in schema.census(labels, dates))
+        return [readable > 0 and not unreadable for readable, unreadable in counts]
+
+    kinds = all_hold(dates=False), all_hold(dates=True)
     found: dict[str, ir.RowExpr] = {}
     for (at, label), numeric, dated in zip(labels.items(), *kinds, strict=True):
         if at not in outputs:

@@ -166,14 +166,15 @@ def _tests(
     """With the names of the columns that cannot be compared."""
     if not pairs:
         return [], []
-    numbers = tuple(ir.AsNumber(pair.theirs.column) for pair in pairs)
+    censuses = [Query(reducer=Census(ir.AsNumber(pair.theirs.column))) for pair in pairs]
     dates = [ir.AsNumber(pair.theirs.column, dates=True) for pair in pairs]
-    readable, unreadable = training.ask(Query(reducer=Census(numbers)))
+    training.fetch(censuses)
     first = training.first_values([*dates, *(pair.theirs for pair in pairs)])
     quantities, labels, skipped = [], [], []
     for at, pair in enumerate(pairs):
         distinct = len(set(first.labels(pair.theirs).values))
-        is_numeric, dated = readable[at] > unreadable[at], first.census(dates[at])
+        readable, unreadable = training[censuses[at]]
+        is_numeric, dated = readable > unreadable, first.census(dates[at])
         is_date = not is_numeric and dated[0] > dated[1]
         if pair.ours.is_class or (distinct <= _FEW_VALUES and not is_date):
             labels.append(pair)

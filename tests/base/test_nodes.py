@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaldsl.base.nodes import Node
+from evaldsl.base.nodes import Node, having
 
 
 class Base(Node):
@@ -72,3 +72,10 @@ def test_replacing_what_is_no_field_is_refused():
 def test_copies_are_equal():
     node = Ours("x", (Ours(1),))
     assert {pickle.loads(pickle.dumps(node)), copy.deepcopy(node)} == {node}
+
+
+def test_the_roots_that_have_a_kind_keep_their_order():
+    shared = Ours(1)
+    roots = [Base((shared,)), Base(2), Sibling(Base(shared))]
+    assert list(having(roots, Ours)) == [roots[0], roots[2]]
+    assert not having(roots[:2], Sibling)

@@ -3,6 +3,8 @@
 import random
 from datetime import date, timedelta
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from evaldsl.base.parallel import Threads
@@ -92,3 +94,10 @@ def test_the_search_for_an_infinite_loss_stops_at_the_first(tmp_path, monkeypatc
     notes = run("log_loss", path, judging=False, partition_bytes=1024).diagnostics
     assert ["line 302 " in each.message for each in notes if each.code == "infinite-loss"] == [True]
     assert len(searched) < 5
+
+
+def test_class_scores_take_one_scan_though_the_first_rows_lack_classes(tmp_path):
+    truth = np.array([0, 1] * 2000 + [2] * 10)
+    scores = {f"prob_c{at}": np.where(truth == at, 0.5, 0.25) for at in range(3)}
+    pd.DataFrame({"truth": [f"c{at}" for at in truth], **scores}).to_parquet(tmp_path / "p")
+    assert scans("require macro_AUC >= 0.5", tmp_path / "p") == 1
