@@ -45,7 +45,8 @@ def test_bounds_on_means(data, claim, expected):
 
 
 def test_scores_know_their_range(tmp_path):
-    score, truth = RANDOM.random(80).round(2), RANDOM.integers(0, 2, 80)
+    random = np.random.default_rng(1)
+    score, truth = random.random(80).round(2), random.integers(0, 2, 80)
     score[0], truth[0] = 0, 1
     data = table(tmp_path, truth=truth, score=score)
     assert bounds("require brier <= 0.4", data) == approx(of_rows((score - truth) ** 2, 0, 1))

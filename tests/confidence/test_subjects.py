@@ -90,7 +90,7 @@ def test_auc(data):
 
 @pytest.mark.parametrize("claim", CLAIMS)
 def test_neither_order_nor_partitions_nor_counts_matter(tmp_path, data, claim):
-    spec, order = f"{SET}require {claim}", RANDOM.permutation(len(WHO))
+    spec, order = f"{SET}require {claim}", np.random.default_rng(1).permutation(len(WHO))
     shuffled = table(tmp_path, "b.csv", **{name: each[order] for name, each in COLUMNS.items()})
     assert bounds(spec, shuffled, partition_bytes=400, jobs=2) == approx(bounds(spec, data))
     spelled = {name: np.repeat(each, WEIGHT) for name, each in COLUMNS.items()}
@@ -107,7 +107,7 @@ def test_one_row_for_each_subject_changes_nothing(tmp_path, claim):
 
 @pytest.mark.parametrize("subjects", [80, 1500])
 def test_copies_of_a_row_add_nothing_to_a_formula(tmp_path, subjects):
-    truth, flip = RANDOM.random((2, subjects)) < [[0.5], [0.1]]
+    truth, flip = np.random.default_rng(1).random((2, subjects)) < [[0.5], [0.1]]
     once = {"who": np.arange(subjects), "truth": 1 * truth, "prediction": 1 * (truth ^ flip)}
     expected = bounds("require MCC >= 0.1", table(tmp_path, **once))
     copies = table(tmp_path, **{name: np.tile(each, 4) for name, each in once.items()})
@@ -208,7 +208,7 @@ def test_the_caution_on_fixed_groups(tmp_path, groups, rows, is_given):
 def test_copies_of_a_row_do_not_move_a_chosen_threshold(tmp_path, constraint):
     truth = np.arange(120) % 2
     once = {"who": np.arange(120), "truth": truth, "score": stats.norm.cdf(
-        RANDOM.normal(2 * truth - 1)).round(3)}  # fmt: skip
+        np.random.default_rng(1).normal(2 * truth - 1)).round(3)}  # fmt: skip
     test = table(tmp_path, who=["a", "b"], truth=[0, 1], score=[0, 1])
 
     def chosen(copies, setting):
