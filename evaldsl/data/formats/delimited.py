@@ -160,7 +160,7 @@ class Delimited(NamedTuple):
         checked = (types or {0: pa.binary()}) | dict.fromkeys(spare, _CODED)
         columns = None
         if dialect.width > 1 and damage.quotes_are_sound(records):
-            columns = self._parse(records.without(None), checked)
+            columns = self._parse(records.without(None), records.has_quotes, checked)
         if columns is None or damage.may_be_damaged(block, records, columns):
             damage.check(block, records)
             skipped = self._text.skipped(block, records)
@@ -187,7 +187,7 @@ class Delimited(NamedTuple):
     ) -> dict[int, Array] | None:
         kept = ~skipped[~records.empty]
         if parsed is None or _rows_in(parsed) != len(kept):
-            return self._parse(records.without(skipped), types)
+            return self._parse(records.without(skipped), records.has_quotes, types)
         if kept.all():
             return parsed
         return {at: cells.filter(arrays.from_numpy(kept)) for at, cells in parsed.items()}
@@ -197,9 +197,10 @@ class Delimited(NamedTuple):
             return pa.float64()
         return _CODED if "labels" in forms or "dates" in forms else pa.binary()
 
-    def _parse(self, content: bytes, types: dict[int, Any]) -> dict[int, Array] | None:
+    def _parse(
+        self, content: bytes, has_quotes: bool, types: dict[int, Any]
+    ) -> dict[int, Array] | None:
         """None if some row has too few or too many cells."""
-        has_quotes = self.dialect.quoting and b'"' in content
         # Arrow drops one byte-order mark from the start of any block, so give it a spare one.
         marked = BOM_UTF8 + content if content.startswith(BOM_UTF8) else content
         try:
@@ -224,10 +225,10 @@ class Delimited(NamedTuple):
             )
         except (pa.ArrowInvalid, UnicodeDecodeError):
             as_text = {at: pa.binary() if t == pa.float64() else t for at, t in types.items()}
-            return None if as_text == types else self._parse(content, as_text)
+            return None if as_text == types else self._parse(content, has_quotes, as_text)
         columns = dict(zip(types, map(arrays.whole, table.columns), strict=True))
         if huge := [at for at, cells in columns.items() if _loses_digits(cells)]:
-            return self._parse(content, types | dict.fromkeys(huge, pa.binary()))
+            return self._parse(content, has_quotes, types | dict.fromkeys(huge, pa.binary()))
         return columns
 
     def _decoded(self, block: Block, records: Records, cells: Array) -> Array:

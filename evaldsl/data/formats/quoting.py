@@ -84,7 +84,8 @@ class Records:
         self.content = content
         self.delimiter = delimiter
         self.quoting = quoting
-        self.quotes = find_quotes(content, delimiter) if quoting else NO_QUOTES
+        self.has_quotes = quoting and b'"' in content
+        self.quotes = find_quotes(content, delimiter) if self.has_quotes else NO_QUOTES
         self.data = np.frombuffer(content, np.uint8)
 
     @cached_property
@@ -136,7 +137,7 @@ class Records:
                 blank[blank.copy()] = found
                 return blank
         filled = np.frombuffer(self.content.translate((~filler).tobytes()), bool).copy()
-        if self.quoting and b'"' in self.content:
+        if self.has_quotes:
             quote = self.data == _QUOTE
             filled[2:] |= quote[2:] & quote[1:-1] & quote[:-2]
             filled[self.separators[self.quotes.inside(self.separators)]] = True
