@@ -183,9 +183,9 @@ def none_lost(
 
 def spellings_merged(schema: Schema, key: ir.AsLabel) -> Check:
     def verify() -> Iterator[Diagnostic]:
-        yield from lost_in_a_pipe(schema.rows_by_value(key), schema.described(ir.column_of(key)))
+        yield from lost_in_a_pipe(schema.values_of(key), schema.described(ir.column_of(key)))
         changed = schema.odd_spellings(key)
-        if changed and not matching_for(schema.rows_by_value(key)).booleans:
+        if changed and not matching_for(schema.values_of(key)).booleans:
             pairs = (
                 msg("{odd} with {usual}", odd=quoted(odd), usual=quoted(usual))
                 for odd, usual in sorted(changed.items())

@@ -39,7 +39,7 @@ def membership(schema: Schema, keys: Sequence[ir.LabelExpr], values: Key) -> ir.
         matching = schema.matching_of(key)
         if isinstance(key, ir.AsLabel) and not key.is_class:
             # `true` and `1` are one group only in a column of yes and no.
-            matching = matching_for(schema.rows_by_value(key))
+            matching = matching_for(schema.values_of(key))
         return ir.Matches(key, frozenset({matching.key(value)}), matching)
 
     return ir.all_of(map(test, keys, values))

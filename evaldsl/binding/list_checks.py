@@ -26,7 +26,7 @@ def of_lists(binding: BoundMetric, cells: Sequence[ir.AsLabel]) -> Iterator[Chec
     def verify() -> Iterator[Diagnostic]:
         for cell in cells:
             # A list that holds one empty text is left as it is, and is a wrong answer like another.
-            labels = (each for each in schema.rows_by_value(cell) if is_list(each))
+            labels = (each for each in schema.values_of(cell) if is_list(each))
             if lists := [each for each in labels if each[1:-1].strip() not in ('""', "''")]:
                 yield _of_column(binding, use, ir.column_of(cell), min(lists))
                 return

@@ -13,6 +13,7 @@ from evaldsl.binding.columns import File, column_in
 from evaldsl.binding.inputs import Inputs
 from evaldsl.binding.relabelling import class_cell, matching_in
 from evaldsl.counting.counter import Counter
+from evaldsl.counting.numbering import spelled
 from evaldsl.ir import rows as ir
 from evaldsl.ir.queries import COUNT, MOST_KEYS, Census, Query, Reducer
 from evaldsl.ir.spec import Spec
@@ -113,11 +114,13 @@ class Schema:
 
     def rows_by_value(self, label: ir.RowExpr) -> dict[str, int]:
         tally = self.counter[self.values_query(label)]
-        codes, values = tally.keys[0]
-        spelled = map(list(values).__getitem__, codes.tolist())
-        rows: dict[Any, int] = dict(zip(spelled, tally.rows.tolist(), strict=True))
+        rows: dict[Any, int] = dict(zip(spelled(tally.keys[0]), tally.rows.tolist(), strict=True))
         rows.pop(None, None)
         return rows
+
+    def values_of(self, label: ir.RowExpr) -> list[str]:
+        values = spelled(self.counter[self.values_query(label)].keys[0])
+        return [value for value in values if value is not None]
 
     def no_rows(self) -> Diagnostic:
         cause = msg("no row of {file} is left to judge", file=self.inputs.data.name)
@@ -183,8 +186,10 @@ class Schema:
     def odd_spellings(self, key: ir.AsLabel) -> dict[str, str]:
         """Each value that more rows spell in another way, with that spelling."""
         if key not in self._respellings:
-            rows = self.rows_by_value(key)
-            matching = matching_for(rows)
+            values = self.values_of(key)
+            matching = matching_for(values)
+            may_be_odd = matching.booleans or len(set(map(str.casefold, values))) < len(values)
+            rows = self.rows_by_value(key) if may_be_odd else {}
             usual = usual_spellings(rows, matching)
             odd = rows.keys() - usual.values()
             self._respellings[key] = {label: usual[matching.key(label)] for label in odd}

@@ -91,7 +91,11 @@ def end_to_end(parts: Sequence[Sequence[Labels]], size: int) -> Numbering:
     return Numbering([joined(same) for same in zip(*parts, strict=True)], size)
 
 
+def spelled(key: Labels) -> list[Any]:
+    """Each item's value."""
+    return list(map(list(key.values).__getitem__, key.codes.tolist()))
+
+
 def spelled_out(keys: Sequence[Labels], size: int) -> list[tuple[Any, ...]]:
     """Each item's values."""
-    columns = [list(map(list(key.values).__getitem__, key.codes.tolist())) for key in keys]
-    return list(zip(*columns, strict=True)) if keys else [()] * size
+    return list(zip(*map(spelled, keys), strict=True)) if keys else [()] * size

@@ -36,7 +36,7 @@ class Accumulator:
         if reduction.keeps_rows:
             return None
         self._waiting += reduction.entries(part)
-        due = self._waiting > max(_MOST_WAITING_ENTRIES, 2 * self._settled)
+        due = self._waiting > max(_MOST_WAITING_ENTRIES, 4 * self._settled)
         if not due and len(self.parts) < _MOST_WAITING_PARTS:
             return None
         self.parts = [whole := self.result()]

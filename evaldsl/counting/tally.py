@@ -59,10 +59,11 @@ class Aggregate(KeyedReduction[Tally]):
         """Of items that are single rows, or that each stand for `rows`."""
         codes, space = numbering.indices, numbering.space
         counts = numbering.sizes if rows is None else np.bincount(codes, rows, space)
-        used = counts.nonzero()[0]
+        used = np.flatnonzero(counts != 0)  # several times quicker on a mask than on numbers
         with np.errstate(all="ignore"):
-            reduced = tuple(part[used] for part in self.reduce(codes, space, state))
-        return Tally(self, numbering.keys_of(used), counts[used].astype(np.int64), reduced)
+            reduced = tuple(part.take(used) for part in self.reduce(codes, space, state))
+        sizes = counts.take(used).astype(np.int64, copy=False)
+        return Tally(self, numbering.keys_of(used), sizes, reduced)
 
     def partial(self, job: Query, batch: Batch) -> Tally:
         times = None if job.times is None else usable_times(batch.values.numbers(job.times))

@@ -54,16 +54,17 @@ class Vocabulary(DistinctLabels):
     def _found(self, texts: Array) -> NDArray[np.int32]:
         hashes, sizes = hashes_of(texts), arrays.text_sizes(texts)
         slots = self._homes(hashes)
-        codes = self._slots[slots]
+        codes = self._slots.take(slots)
         doubted = np.flatnonzero(codes != _FREE)
         while len(doubted):
-            met, own_sizes = codes[doubted], sizes[doubted]
-            differ = (self._hashes[met] != hashes[doubted]) | (self._sizes[met] != own_sizes)
+            met, own_sizes = codes.take(doubted).astype(np.intp), sizes.take(doubted)
+            differ = self._hashes.take(met) != hashes.take(doubted)
+            differ |= self._sizes.take(met) != own_sizes
             if len(long := np.flatnonzero(~differ & (own_sizes > UNIQUE_BYTES))):
                 own = texts if len(long) == len(texts) else arrays.take(texts, doubted[long])
                 unequal = arrays.compute().not_equal(own, arrays.take(self.texts, met[long]))
                 differ[long] = arrays.values_of(unequal)
-            doubted = doubted[differ]
+            doubted = doubted.compress(differ)
             slots[doubted] += 1
             codes[doubted] = self._slots.take(slots[doubted], mode="wrap")
             doubted = doubted[codes[doubted] != _FREE]
