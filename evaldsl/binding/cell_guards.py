@@ -1,7 +1,7 @@
 """What cells must hold before they can serve as numbers, roles, counts or weights."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from evaldsl.base.formatting import format_number
 from evaldsl.binding.checks import Guard
@@ -11,6 +11,22 @@ from evaldsl.ir import rows as ir
 from evaldsl.messages import msg
 
 MOST_ROWS = 2.0**53  # a float counts no further
+
+
+def all_readable(schema: Schema, numbers: Iterable[ir.AsNumber]) -> Iterator[Guard]:
+    """One bad logit spoils the scores of all classes, so the logits' own cells are looked at."""
+    matrices: dict[ir.ScoreMatrix, None] = {}
+    for number in numbers:
+        score = number.column
+        if isinstance(score, ir.ClassScore) and not isinstance(score.matrix, ir.ListedScores):
+            matrices[score.matrix] = None
+        else:
+            yield readable(schema, number)
+    for matrix in matrices:
+        logits = list(map(ir.AsNumber, matrix.columns))
+        yield from (readable(schema, logit) for logit in logits)
+        if matrix.function == "softmax":  # -inf only rules a class out, unless it is the highest
+            yield finite(ir.calculate("max", *logits), "score")
 
 
 def readable(schema: Schema, number: ir.AsNumber) -> Guard:
@@ -113,10 +129,10 @@ def present(schema: Schema, value: ir.AsLabel | ir.AsNumber | ir.AsList, role: s
     )
 
 
-def finite(number: ir.AsNumber, role: str) -> Guard:
+def finite(number: ir.NumberExpr, role: str) -> Guard:
     return Guard(
         ir.holds(abs(number), "==", math.inf),
-        ir.column_of(number),
+        ir.column_of(number) if isinstance(number, ir.AsNumber) else None,
         "bad-number",
         lambda at: msg("{role} is infinite {rows}", role=ROLE_NOUNS[role], rows=at.rows),
         msg("mend those rows"),

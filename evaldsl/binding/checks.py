@@ -17,10 +17,10 @@ _DATE = re.compile(r"\d{1,4}[-/.年]\d\d?[-/.月]\d")
 
 
 class Check(NamedTuple):
-    """Finds errors or notes in the answers to its queries."""
+    """Finds errors or notes in the answers to its queries, or guards that are worth a scan."""
 
     queries: Sequence[Query]
-    verify: Callable[[], Iterable[Diagnostic]]
+    verify: Callable[[], Iterable["Diagnostic | Guard"]]
 
 
 class Guard(NamedTuple):
@@ -113,13 +113,15 @@ def queries_of(schema: Schema, checks: Iterable[Check | Guard]) -> Iterator[Quer
 
 def verified(schema: Schema, checks: Sequence[Check | Guard]) -> list[Diagnostic]:
     """The broken guards, the earliest row first, and then what the other checks find."""
-    broken = [
-        guard
-        for guard in checks
-        if isinstance(guard, Guard) and schema.counter.total(schema.query(guard.condition))
+    found = [
+        each
+        for check in checks
+        for each in (check.verify() if isinstance(check, Check) else [check])
     ]
+    guards = [each for each in found if isinstance(each, Guard)]
+    schema.counter.fetch(queries_of(schema, guards))
+    broken = [guard for guard in guards if schema.counter.total(schema.query(guard.condition))]
     schema.counter.fetch(_first_row(schema, guard) for guard in broken)
     breaches = sorted((Breach(schema, guard) for guard in broken), key=lambda each: each.first)
-    found = [breach.error() for breach in breaches]
-    found += (each for check in checks if isinstance(check, Check) for each in check.verify())
-    return list(dict.fromkeys(found))
+    others = (each for each in found if not isinstance(each, Guard))
+    return list(dict.fromkeys([*(breach.error() for breach in breaches), *others]))

@@ -1,7 +1,6 @@
 """What must hold of a model's predictions and scores, where a metric reads them."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
 
 from evaldsl.base.diagnostics import Diagnostic, error, quoted
 from evaldsl.binding import cell_guards, class_checks
@@ -47,11 +46,20 @@ def of_score(model: ColumnModel, score: ir.AsNumber) -> Checks:
 
 def of_class_scores(model: ColumnModel) -> Checks:
     """They stand or fall together, so reading one of them vouches for all."""
-    schema, each = model.schema, model.class_scores() or {}
-    is_one_cell = any(score.has(ir.ListedScores) for score in islice(each.values(), 1))
-    for score in islice(each.values(), 1 if is_one_cell else None):
-        yield cell_guards.readable(schema, score)
-        yield cell_guards.present(schema, score, "score")
+    schema, scores = model.schema, list((model.class_scores() or {}).values())
+    if is_one_cell := scores[0].has(ir.ListedScores):
+        del scores[1:]
+    # The highest is lacking wherever any is, which spares a thousand classes their own guards.
+    lacking = schema.query(ir.IsMissing(ir.calculate("max", *scores)))
+
+    def verify() -> Iterator[Guard]:
+        if schema.counter.total(lacking):
+            yield from cell_guards.all_readable(schema, scores)
+            for score in scores:
+                cell = score if is_one_cell else ir.AsNumber(ir.Column(ir.column_of(score)))
+                yield cell_guards.present(schema, cell, "score")
+
+    yield Check([lacking], verify)
 
 
 def of_one_class_score(model: ColumnModel) -> Checks:

@@ -90,6 +90,7 @@ class _Derivation:
         self._facts: Facts = {}
         self._notes: list[Diagnostic] = []
         self._numbers: dict[ir.AsNumber, None] = {}
+        self._class_scores: set[ir.RowExpr] = set()  # which are checked together
         self._optional: dict[reads.Role, None] = {}  # read where they may be blank
         self._tested: set[int] = set()
         self._keys: dict[ir.RowExpr, Each] = {}
@@ -197,6 +198,8 @@ class _Derivation:
         for role in reads.roles_in(schema, models, nodes):
             if self._is_new(role.checked):
                 self.checks += reads.checks_of(schema, role)
+            if role.name == "scores":
+                self._class_scores.add(role.cell)
         for model in models:
             if model.task and self._is_new(model, *every):
                 self.checks += model.task.checks(every)
@@ -247,7 +250,8 @@ class _Derivation:
         if reads_rows and schema.times:
             self._setting("count", schema.times)
             yield from cell_guards.usable_counts(schema, schema.times)
-        yield from (cell_guards.readable(schema, number) for number in self._numbers)
+        alone = (number for number in self._numbers if number not in self._class_scores)
+        yield from cell_guards.all_readable(schema, alone)
         for role in self._optional:
             is_predicted = role.name == "prediction" and self._is_new(role.checked)
             if is_predicted and isinstance(role.cell, ir.AsNumber):

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from evaldsl.base.diagnostics import Diagnostic, SpecError, error
+from evaldsl.base.diagnostics import SpecError, error
 from evaldsl.binding.cell_guards import present
-from evaldsl.binding.checks import Check, Guard, queries_of, verified
+from evaldsl.binding.checks import Check, Guard
 from evaldsl.binding.columns import column_in
 from evaldsl.binding.repeats import RepeatedIds
 from evaldsl.binding.schema import Schema
@@ -55,12 +55,7 @@ def all_are_named(method: Method, column: int) -> Check | Guard:
         return guard
 
     # The guard would spell out every name, so it runs only once it is known to be broken.
-    def verify() -> Iterator[Diagnostic]:
-        if schema.counter[query].has_nameless:
-            schema.counter.fetch(queries_of(schema, [guard]))
-            yield from verified(schema, [guard])
-
-    return Check([query], verify)
+    return Check([query], lambda: [guard] if schema.counter[query].has_nameless else [])
 
 
 def _are_subjects(ids: RepeatedIds, method: Method) -> bool:

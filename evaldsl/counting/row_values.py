@@ -184,9 +184,7 @@ class RowValues:
                 chosen = np.where(own < 0, np.nan, table[own, np.arange(self.size)])
                 if not isinstance(expr, ir.RankOf):
                     return chosen
-                later = np.arange(len(keys))[:, None] >= own
-                ahead = ((table > chosen) | ((table == chosen) & later)).sum(axis=0)
-                return np.where(np.isnan(table).any(axis=0) | (own < 0), np.nan, ahead)
+                return np.where(_lacks_any(table) | (own < 0), np.nan, _rank(table, own, chosen))
             case ir.Position(number, points):
                 values = self.numbers(number)
                 places = _passed(values, points, "left") + _passed(values, points, "right")
@@ -209,7 +207,7 @@ class RowValues:
                 return Labels(self.truth(condition), [no, None, yes])
             case ir.Highest(numbers, names):
                 table = self.matrix(numbers)
-                return _unless_missing(table.argmax(axis=0), np.isnan(table).any(axis=0), names)
+                return _unless_missing(table.argmax(axis=0), _lacks_any(table), names)
             case ir.Vote(members, matching):
                 return self._vote([self.labels(member) for member in members], matching)
             case ir.Bin(number, edges, names, closed_right):
@@ -306,6 +304,20 @@ def _passed(values: Floats, points: tuple[float, ...], side: Any) -> Any:
     return sum(
         (passes(values, point).view(np.int8) for point in points), np.zeros(len(values), np.int8)
     )
+
+
+def _lacks_any(scores: Floats) -> Any:
+    """For each row of the data, whether a class has no score. A NaN wins every maximum."""
+    return np.isnan(scores.max(axis=0))
+
+
+def _rank(scores: Floats, own: Any, of_own: Floats) -> Any:
+    """The place of each row's own class, from 1. Of tied classes, the last comes first."""
+    places = (scores >= of_own).sum(axis=0, dtype=np.int32)
+    tied = np.flatnonzero((scores == of_own).sum(axis=0, dtype=np.int32) > 1)
+    earlier = np.arange(len(scores))[:, None] < own[tied]
+    places[tied] -= ((scores[:, tied] == of_own[tied]) & earlier).sum(axis=0)
+    return places
 
 
 def _per_label(labels: Labels, function: Callable[[Any], Any], dtype: Any) -> Any:

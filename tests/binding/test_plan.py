@@ -86,6 +86,33 @@ def test_all_rows_decide_that_a_column_holds_dates(tmp_path, order):
     assert shown("n[closed > opened]", data, partition_bytes=1 << 10) == [7]
 
 
+@pytest.mark.parametrize("scores", ['"p_{class}"', 'softmax("p_{class}")', 'sigmoid("p_{class}")'])
+@pytest.mark.parametrize(("cell", "code"), [("", "missing-value"), ("oops", "bad-number")])
+def test_only_the_lacking_class_score_is_blamed(csv, scores, cell, code):
+    data = csv(f"truth,p_a,p_b,p_c a,.5,.2,.3 b,.1,{cell},.1 ,.2,.2,.6 c,.1,.1,.8 b,.1,.8,.1")
+    found = run(f"scores = {scores}; require macro_AUC >= 0.6", data).diagnostics
+    assert [(at.code, at.line, at.column) for at in found] == [
+        (code, 3, 3),
+        ("missing-value", 4, 1),
+    ]
+
+
+@pytest.mark.parametrize("asked", ["macro_AUC >= 0.6", "n[score > 0.5] >= 1"])
+@pytest.mark.parametrize(
+    ("logits", "expected"),
+    [
+        ("-inf,2", []),
+        ("inf,2", ["bad-number"]),
+        ("-inf,-inf", ["bad-number"]),
+        ("oops,2", ["bad-number"]),
+    ],
+)
+def test_softmax_needs_a_finite_highest_logit(csv, asked, logits, expected):
+    data = csv(f"truth,z_a,z_b a,3,1 b,{logits} b,0,1")
+    found = run(f'positive = "b"; scores = softmax("z_{{class}}"); require {asked}', data)
+    assert [each.code for each in found.diagnostics if each.severity == "error"] == expected
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_all_rows_decide_that_columns_hold_scores(tmp_path, order):
     lines = ["3000× a,,\n", "4× a,0.9,0.1\n", "4× b,0.2,0.8\n"][::order]
