@@ -14,6 +14,8 @@ Bytes = NDArray[np.uint8]
 
 NO_ROWS: Rows = np.empty(0, np.intp)
 TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+# For the readers that grow their arrays bit by bit. jemalloc does so in place, and in less memory.
+LEAN_POOL = pa.jemalloc_memory_pool() if "jemalloc" in pa.supported_memory_backends() else None
 
 
 def compute() -> Any:

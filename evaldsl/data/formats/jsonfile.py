@@ -262,6 +262,7 @@ class JsonFile:
                 pa.BufferReader(lines),
                 pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1),
                 pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error"),
+                arrays.LEAN_POOL,
             )
         except (pa.ArrowException, UnicodeDecodeError):
             return None

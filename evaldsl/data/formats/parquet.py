@@ -32,8 +32,6 @@ _MARK = b"PAR1"
 _FRAME_BYTES = 32 << 20
 _BUFFER_BYTES = 1 << 18
 _DICTIONARY_BYTES = _PAGE_BYTES = 1 << 20
-# Arrow grows each array page by page, which jemalloc does in place, and in less memory.
-_POOL = pa.jemalloc_memory_pool() if "jemalloc" in pa.supported_memory_backends() else None
 
 
 class _Groups(NamedTuple):
@@ -212,7 +210,7 @@ class Parquet:
 
     def _reader(self, metadata: Any, coded: list[int], buffered: bool = True) -> Any:
         """It closes its file when the last frame that may still need it is gone."""
-        reader, file = ParquetReader(_POOL), self._location.open()
+        reader, file = ParquetReader(arrays.LEAN_POOL), self._location.open()
         if self._patches:
             from evaldsl.data.formats.arrow_metadata import patched
 
