@@ -130,11 +130,10 @@ def _css_string(text: Text) -> Markup:
 
 
 def _with_code(sentence: Text) -> Markup:
-    """Messages quote the spec in backticks."""
-    pieces = re.split(r"`([^`]+)`", visible(sentence))
+    """Messages quote the spec in backticks. Users' text is in quotes, and keeps its own."""
+    pieces = re.findall(r'(?s)`([^`]+)`|(“[^”]*”|"[^"]*"|.[^`“"]*)', visible(sentence))
     return Markup().join(
-        Markup("<code>{}</code>").format(piece) if at % 2 else piece
-        for at, piece in enumerate(pieces)
+        Markup("<code>{}</code>").format(code) if code else text for code, text in pieces
     )
 
 

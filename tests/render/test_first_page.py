@@ -218,6 +218,12 @@ def test_all_that_qualifies_the_verdict_is_there_without_hints_or_lines():
     assert "Help:" in html and "small-group" in html
 
 
+def test_a_reason_keeps_its_backticks():
+    html = html_of('require "A": FN <= 0; waive "A" until "2999-01-31" because "see `a` or `b`"')
+    assert "because “see `a` or `b`”" in first_of(html).text
+    assert "<code>while</code>" in html
+
+
 def test_many_waivers_do_not_hide_the_one_row():
     waived = 'require "{0}": FN <= 1; waive "{0}" until "2999-01-31" because "x" while FN <= 9'
     spec = "\n".join([*map(waived.format, "ABCDEFGHI"), 'require FN[site == "b"] <= 0'])
