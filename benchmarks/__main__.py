@@ -2,8 +2,10 @@
 
 import argparse
 import compileall
+import multiprocessing
 import os
 import platform
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import evaldsl
@@ -47,4 +49,6 @@ compileall.compile_dir(Path(evaldsl.__file__).parent, quiet=1)
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
 for name in options.parts or PARTS:
     print(f"\n## {name}\n", flush=True)
-    PARTS[name].run(options)
+    # In a process of its own, since the peak memory of a timed command starts from its parent's.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        pool.submit(PARTS[name].run, options).result()
