@@ -9,8 +9,8 @@ from typing import NamedTuple
 YES = frozenset({"1", "yes", "y", "是"})
 NO = frozenset({"0", "no", "n", "否"})
 LOOKS_MISSING = frozenset({"na", "n/a", "#n/a", "nan", "none", "null", "nil", "<na>", "\\n"})
-# What follows the value in `timeout: 30 s`, `夜班（加班）` and `night - late`.
-REMARK_OPENS = r"(?:\s*[:：(（\[【|]|\s[-–—]\s)"
+# What follows the value in `timeout: 30 s`, `夜班（加班）`, `night - late` and a judge's `Unsafe.`
+REMARK_OPENS = r"(?:\s*[:：(（\[【|]|\s[-–—]\s|[.。!！]+$)"
 
 _NARROW = {
     wide: wide - 0xFEE0

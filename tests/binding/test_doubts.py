@@ -86,6 +86,18 @@ def test_counts_as_other_tools_name_them(judged, name):
 
 
 @pytest.mark.parametrize("free_text", [0, 5000])
+@pytest.mark.parametrize(
+    ("cell", "is_doubted"),
+    [("Unsafe.", True), ("unsafe。", True), ("unsafe!!", True), ("unsafe.png", False)],
+)
+def test_a_value_that_ends_as_a_sentence(judged, free_text, cell, is_doubted):
+    rows = f"verdict,ms\n40× safe,1\nunsafe,1\n3× {cell},1\n"
+    rows += "".join(f"skipped {at},1\n" for at in range(free_text))
+    found = judged('require n[verdict == "unsafe"] <= 1', rows)
+    assert [each.code for each in found.cautions] == ["remarked-value"] * is_doubted
+
+
+@pytest.mark.parametrize("free_text", [0, 5000])
 def test_a_remark_after_a_value(judged, free_text):
     rows = "status,ms\n40× done,1\ntimeout,1\n3× Timeout: 30 s,1\n2× timeouts,1\n"
     rows += "".join(f"done at 9:{at},1\n" for at in range(free_text))
