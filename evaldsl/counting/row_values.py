@@ -184,7 +184,8 @@ class RowValues:
                 chosen = np.where(own < 0, np.nan, table[own, np.arange(self.size)])
                 if not isinstance(expr, ir.RankOf):
                     return chosen
-                return np.where(_lacks_any(table) | (own < 0), np.nan, _rank(table, own, chosen))
+                ranks = _rank(table, own, chosen)
+                return np.where(np.isnan(table).any(axis=0) | (own < 0), np.nan, ranks)
             case ir.Position(number, points):
                 values = self.numbers(number)
                 places = _passed(values, points, "left") + _passed(values, points, "right")
@@ -207,7 +208,7 @@ class RowValues:
                 return Labels(self.truth(condition), [no, None, yes])
             case ir.Highest(numbers, names):
                 table = self.matrix(numbers)
-                return _unless_missing(table.argmax(axis=0), _lacks_any(table), names)
+                return _unless_missing(table.argmax(axis=0), np.isnan(table).any(axis=0), names)
             case ir.Vote(members, matching):
                 return self._vote([self.labels(member) for member in members], matching)
             case ir.Bin(number, edges, names, closed_right):
@@ -304,11 +305,6 @@ def _passed(values: Floats, points: tuple[float, ...], side: Any) -> Any:
     return sum(
         (passes(values, point).view(np.int8) for point in points), np.zeros(len(values), np.int8)
     )
-
-
-def _lacks_any(scores: Floats) -> Any:
-    """For each row of the data, whether a class has no score. A NaN wins every maximum."""
-    return np.isnan(scores.max(axis=0))
 
 
 def _rank(scores: Floats, own: Any, of_own: Floats) -> Any:

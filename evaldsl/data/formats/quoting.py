@@ -33,8 +33,6 @@ NO_QUOTES = Quotes(NO_ROWS, NO_ROWS, NO_ROWS)
 
 
 def find_quotes(content: bytes, delimiter: bytes) -> Quotes:
-    if b'"' not in content:
-        return NO_QUOTES
     data = np.frombuffer(content, np.uint8)
     marks = np.flatnonzero(data == _QUOTE)
     # In well-formed text quotes take turns to open and close, each beside a boundary or a quote.
